@@ -1,0 +1,163 @@
+package forge
+
+import (
+	"context"
+	"regexp"
+	"time"
+)
+
+// Threads reads and writes the conversation of one issue or pull request.
+type Threads interface {
+	Item(ctx context.Context, repo Repo, number int) (Item, error)
+	// Thread reads afresh every published conversation and inline comment.
+	// Comments deleted or edited during the read never hide another.
+	Thread(ctx context.Context, repo Repo, item Item) ([]Comment, error)
+	// Post makes one attempt and returns the comment as stored. Unless the error
+	// is of class Unavailable, a failure means that nothing was posted.
+	Post(ctx context.Context, repo Repo, draft Draft) (Comment, error)
+}
+
+// Bus is what a forge needs beyond Threads to carry messages.
+type Bus interface {
+	Feeds
+	// OpenItems lists open issues and pull requests: all of them, or the limit
+	// most recently active.
+	OpenItems(ctx context.Context, repo Repo, limit int) ([]Item, error)
+	// Verify reports who wrote the text of each comment, by key. A comment that
+	// the forge no longer shows, or does not show yet, is left out.
+	Verify(ctx context.Context, repo Repo, comments []Comment) (map[string]Authorship, error)
+	// Marked reports, by key, which comments have a 👀 from this login.
+	Marked(ctx context.Context, repo Repo, comments []Comment) (map[string]bool, error)
+	// Mark adds the 👀. Repeating it is harmless.
+	Mark(ctx context.Context, repo Repo, comment Ref) error
+	// AddLabel creates the label if the repository lacks it.
+	AddLabel(ctx context.Context, repo Repo, number int, label string) error
+	// RemoveLabel succeeds if the label is already off.
+	RemoveLabel(ctx context.Context, repo Repo, number int, label string) error
+	// Exists reports whether ref (a branch or commit) exists and, when path is
+	// not empty, holds that file or directory. An empty ref is the default branch.
+	Exists(ctx context.Context, repo Repo, ref, path string) (bool, error)
+}
+
+// Feeds are the three repository-wide lists of changes. Each is independent of
+// the others, and when nothing has changed costs one request at most.
+type Feeds interface {
+	// Items lists issues and pull requests, open or closed.
+	Items(ctx context.Context, repo Repo, from Cursor) (Batch[Item], error)
+	// Comments lists conversation comments.
+	Comments(ctx context.Context, repo Repo, from Cursor) (Batch[Comment], error)
+	// InlineComments lists published review comments. One that was drafted long
+	// ago and submitted since the cursor is included.
+	InlineComments(ctx context.Context, repo Repo, from Cursor) (Batch[Comment], error)
+}
+
+// Cursor is where a feed resumes.
+type Cursor struct {
+	// Since is inclusive, and the overlap is already taken off.
+	Since time.Time `json:"since"`
+	// Tag is the Tag of the last batch that was recorded whole, or empty.
+	Tag string `json:"tag,omitempty"`
+}
+
+// Batch is every row updated at or after a cursor's Since, each once. It may
+// leave out rows that the batch behind the cursor's Tag held unchanged.
+type Batch[T any] struct {
+	Rows []T
+	// Now is the forge's clock when the read began.
+	Now time.Time
+	// Tag is the adapter's own note for the next read. It stays the same while
+	// nothing changes, and holds no secret.
+	Tag string
+}
+
+// Item is an issue or a pull request.
+type Item struct {
+	Number    int
+	Pull      bool
+	Open      bool
+	Title     string
+	Author    string
+	URL       string
+	Labels    []string
+	CreatedAt time.Time
+	UpdatedAt time.Time
+	ClosedAt  time.Time
+}
+
+// Kind is where a comment stands.
+type Kind string
+
+// The kinds of comment.
+const (
+	Conversation Kind = "conversation"
+	Inline       Kind = "inline"
+	ReviewBody   Kind = "review"
+)
+
+// Ref is enough to find a comment again, react to it and answer in its thread.
+type Ref struct {
+	Number int    `json:"number"`
+	Kind   Kind   `json:"kind"`
+	ID     int64  `json:"id"`
+	URL    string `json:"url"`
+	// Place is the adapter's own note on where a reply to the comment goes.
+	Place string `json:"place,omitempty"`
+}
+
+// Key tells a comment from every other in its repository.
+func (r Ref) Key() string { return CommentKey(r.URL) }
+
+// Comment is a comment of any kind.
+type Comment struct {
+	Ref
+	NodeID string // the adapter's own second id, if it needs one
+	Author string // an App's login ends in [bot]; a deleted account is "ghost"
+	Bot    bool
+	// Outsider is set when the forge says that the author cannot write here.
+	Outsider bool
+	Body     string
+	// Eyes is the number of 👀 reactions, where listings count them.
+	Eyes      int
+	Edited    bool // the listing itself shows that the text was changed
+	CreatedAt time.Time
+	// UpdatedAt is the last edit or, if later, the submission of its review.
+	UpdatedAt time.Time
+}
+
+// Authorship is who stands behind a comment's text.
+type Authorship struct {
+	Body    string // the text that Editors speaks of, which may be newer than the listing's
+	Edited  bool
+	Editors []string // everyone who ever edited it, where the forge tells
+	Draft   bool     // part of a review that is not submitted
+}
+
+// Draft is a comment to post.
+type Draft struct {
+	Number int
+	Body   string
+	// ReplyTo asks for the thread of that comment. Where the forge cannot do
+	// that, the comment goes to the conversation.
+	ReplyTo *Ref
+}
+
+var commentKeys = []struct {
+	pattern *regexp.Regexp
+	prefix  string
+}{
+	{regexp.MustCompile(`(?:#issuecomment-|/issues/comments/)(\d+)`), "c"},
+	{regexp.MustCompile(`(?:#discussion_r|#r|/pulls/comments/)(\d+)`), "r"},
+	{regexp.MustCompile(`#pullrequestreview-(\d+)`), "v"},
+	{regexp.MustCompile(`#comment-(\d+)`), "b"},
+}
+
+// CommentKey reduces any URL of a comment to its key, or to "" if the URL names
+// none. The repository is ignored, so the key survives a rename.
+func CommentKey(url string) string {
+	for _, k := range commentKeys {
+		if m := k.pattern.FindStringSubmatch(url); m != nil {
+			return k.prefix + m[1]
+		}
+	}
+	return ""
+}

@@ -1,0 +1,74 @@
+package forge
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Class is what a caller can do about an error.
+type Class int
+
+// The classes of error.
+const (
+	// Unavailable may pass: a 5xx, a time-out, a reply that is not the API's. A
+	// write that ends this way may have happened.
+	Unavailable Class = iota
+	// LoginNeeded is a missing or rejected credential.
+	LoginNeeded
+	// Forbidden is a missing right or scope, or a locked or archived target.
+	Forbidden
+	// NotFound is something deleted or hidden from this login, on the API's own word.
+	NotFound
+	// RateLimited must not be tried again before Error.RetryAt.
+	RateLimited
+	// Refused is a request that the forge, or the tool that reaches it, cannot take.
+	Refused
+)
+
+// Error is a failure to get something done on a forge. It never holds a token.
+type Error struct {
+	Class   Class
+	Cause   string    // what failed, and why
+	Next    string    // what the user can do about it
+	RetryAt time.Time // on the local clock
+	Err     error     // the underlying error, if any
+}
+
+// Errorf builds an Error from its next step and its cause.
+func Errorf(class Class, next, format string, args ...any) *Error {
+	err := fmt.Errorf(format, args...)
+	return &Error{Class: class, Cause: err.Error(), Next: next, Err: errors.Unwrap(err)}
+}
+
+func (e *Error) Error() string {
+	if e.Next == "" {
+		return e.Cause
+	}
+	return e.Cause + "; " + e.Next
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// Is reports whether err is an Error of one of the classes.
+func Is(err error, classes ...Class) bool {
+	var e *Error
+	if !errors.As(err, &e) {
+		return false
+	}
+	for _, c := range classes {
+		if e.Class == c {
+			return true
+		}
+	}
+	return false
+}
+
+// RetryAt is when a rate-limited call may be repeated, or zero for other errors.
+func RetryAt(err error) time.Time {
+	var e *Error
+	if errors.As(err, &e) {
+		return e.RetryAt
+	}
+	return time.Time{}
+}
