@@ -1,0 +1,49 @@
+package bbext
+
+import (
+	"context"
+	"time"
+
+	"gh-monitor/cycle/forge"
+)
+
+// Page lengths. Lists of pull requests and of their activity refuse the longer one.
+const (
+	longPage  = 100
+	shortPage = "50"
+)
+
+type page[T any] struct {
+	Values []T    `json:"values"`
+	Next   string `json:"next"`
+}
+
+func (p page[T]) genuine() bool { return p.Values != nil }
+
+// list reads every page.
+func list[T any](ctx context.Context, a *adapter, r request) ([]T, error) {
+	rows, _, err := listUntil(ctx, a, r, func([]T) bool { return false })
+	return rows, err
+}
+
+// listUntil reads pages until one that is not the last is enough. It also returns
+// the forge's clock at the first page.
+func listUntil[T any](ctx context.Context, a *adapter, r request, enough func(page []T) bool) ([]T, time.Time, error) {
+	var began time.Time
+	followed := map[string]bool{}
+	rows, err := forge.Collect(a.env, "rows from Bitbucket", "", func(link string) ([]T, string, error) {
+		if followed[link] {
+			return nil, "", r.fail(forge.Unavailable, checkRoute, "its pages lead in a circle")
+		}
+		followed[link], r.link = true, link
+		p, now, err := fetch[page[T]](ctx, a, r)
+		if began.IsZero() {
+			began = now
+		}
+		if p.Next != "" && enough(p.Values) {
+			p.Next = ""
+		}
+		return p.Values, p.Next, err
+	})
+	return rows, began, err
+}
