@@ -1,0 +1,83 @@
+package ghext
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"gh-monitor/cycle/forge"
+)
+
+func (a *adapter) Diagnose(ctx context.Context, repo forge.Repo) []forge.Finding {
+	findings := []forge.Finding{a.diagnoseProgram(ctx)}
+	login, err := a.viewer(ctx)
+	if err != nil {
+		return append(findings, failedFinding("credential", err))
+	}
+	findings = append(findings, forge.Finding{Check: "credential", Detail: a.host + " accepts the token of " + login})
+	found, r, err := a.repository(ctx, repo)
+	if r.status != 0 {
+		// A missing scope is one reason for a 404, so it is worth naming even then.
+		findings = append(findings, diagnoseScopes(a.host, r.header, err == nil && !found.Private))
+	}
+	if err != nil {
+		return append(findings, failedFinding("permissions", err))
+	}
+	return append(findings, diagnosePermissions(repo, found))
+}
+
+// diagnoseProgram never fails: a token in the environment is enough.
+func (a *adapter) diagnoseProgram(ctx context.Context) forge.Finding {
+	if a.opts.Token != "" {
+		return forge.Finding{Check: "gh", Detail: "not needed: the token was given directly"}
+	}
+	version, _, _ := strings.Cut(runGH(ctx, "--version"), "\n")
+	return forge.Finding{Check: "gh", Detail: cmp.Or(version, "not found, so a token in its keyring cannot be read")}
+}
+
+func diagnoseScopes(host string, header http.Header, public bool) forge.Finding {
+	finding := forge.Finding{Check: "scopes"}
+	listed := header.Values("X-OAuth-Scopes")
+	if listed == nil {
+		finding.Detail = "not listed for a fine-grained or App token; it needs write access to issues and pull requests, and read access to contents, actions, checks and statuses"
+		return finding
+	}
+	scopes := strings.Fields(strings.ReplaceAll(strings.Join(listed, ","), ",", " "))
+	finding.Detail = cmp.Or(strings.Join(scopes, ", "), "none")
+	if enough := slices.Contains(scopes, "repo") || (public && slices.Contains(scopes, "public_repo")); !enough {
+		finding.Detail = "the token lacks the scope repo; it has " + finding.Detail
+		finding.Fix = "run `gh auth refresh --hostname " + host + " --scopes repo`, or use a token that has it"
+	}
+	return finding
+}
+
+func diagnosePermissions(repo forge.Repo, found restRepo) forge.Finding {
+	finding := forge.Finding{Check: "permissions"}
+	switch can := found.Permissions; {
+	case found.Archived:
+		finding.Detail = repo.Path() + " is archived, so nothing can be posted"
+		finding.Fix = "unarchive it in its settings"
+	case can == nil || !can.Pull:
+		finding.Detail = "can read; GitHub does not report what else this token may do"
+	case can.Admin:
+		finding.Detail = "admin"
+	case can.Push:
+		finding.Detail = "write; webhooks need admin"
+	case can.Triage:
+		finding.Detail = "triage; someone with write access must create the agent/* labels"
+	default:
+		finding.Detail = "read only, so the agent/* labels cannot be set"
+		finding.Fix = "ask an administrator of " + repo.Path() + " for write access"
+	}
+	return finding
+}
+
+func failedFinding(check string, err error) forge.Finding {
+	if e, ok := errors.AsType[*forge.Error](err); ok {
+		return forge.Finding{Check: check, Detail: e.Cause, Fix: e.Next}
+	}
+	return forge.Finding{Check: check, Detail: err.Error(), Fix: tryLater}
+}

@@ -1,0 +1,52 @@
+// Package ghext owns the GitHub adapter: github.com, *.ghe.com and Enterprise
+// Server, reached with the hosts, settings and credentials of gh.
+//
+// Feeds, writes and runs use REST, where an unchanged answer costs no quota.
+// Pull requests and authorship use GraphQL, which reads many in one request.
+// A call that fails is not repeated here: the next cycle does that.
+package ghext
+
+import (
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"gh-monitor/cycle/forge"
+)
+
+// Options replaces what gh's configuration would supply. It is empty in production.
+type Options struct {
+	Token     string
+	Transport http.RoundTripper
+}
+
+type adapter struct {
+	host string
+	env  forge.Env
+	opts Options
+
+	endpoint func() (endpoint, error)
+	// turn is held for the length of a request: GitHub asks for one at a time.
+	turn chan struct{}
+
+	mu    sync.Mutex
+	token string
+}
+
+// New builds the client for a host. Nothing is read or run until its first use.
+func New(host string, env forge.Env, opts Options) *forge.Client {
+	a := &adapter{host: strings.ToLower(host), env: env, opts: opts, turn: make(chan struct{}, 1)}
+	a.endpoint = sync.OnceValues(func() (endpoint, error) { return findEndpoint(a.host, opts.Transport) })
+	return &forge.Client{
+		Can: forge.Capabilities{
+			Name:    "github",
+			MaxBody: 65536,
+			ReadLag: 30 * time.Second,
+		},
+		Account: a,
+		Threads: a,
+		Bus:     a,
+		Hooks:   a,
+	}
+}

@@ -1,0 +1,169 @@
+package ghext
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"gh-monitor/cycle/forge"
+)
+
+// errTooHeavy marks a query that GitHub gave up on. A smaller one may succeed.
+var errTooHeavy = errors.New("the query failed or timed out")
+
+type variables map[string]any
+
+// fault is a GraphQL error. With a path it concerns only that part of the answer.
+type fault struct {
+	Type    string
+	Message string
+	Path    []json.RawMessage
+}
+
+func (f fault) err(what string) error {
+	class, next := forge.Unavailable, tryLater
+	switch {
+	case f.Type == "NOT_FOUND":
+		class, next = forge.NotFound, checkAccess
+	case f.forbidden():
+		class, next = forge.Forbidden, checkRights
+	case strings.Contains(f.Message, "doesn't exist on type"):
+		class, next = forge.Refused, "this needs a newer GitHub Enterprise Server"
+	}
+	return forge.Errorf(class, next, "cannot %s: GitHub answered %.300q", what, f.Message)
+}
+
+func (f fault) forbidden() bool { return f.Type == "FORBIDDEN" || f.Type == "INSUFFICIENT_SCOPES" }
+
+func (f fault) tooHeavy() bool {
+	return f.Type == "RESOURCE_LIMITS_EXCEEDED" || f.Type == "MAX_NODE_LIMIT_EXCEEDED" || strings.Contains(strings.ToLower(f.Message), "timeout")
+}
+
+// steps is the path with its list indexes as text.
+func (f fault) steps() []string {
+	steps := make([]string, len(f.Path))
+	for i, step := range f.Path {
+		steps[i] = strings.Trim(string(step), `"`)
+	}
+	return steps
+}
+
+// answer is the data of a query, which its faults may have left holes in.
+type answer[T any] struct {
+	Data   *T
+	Errors []fault
+	now    time.Time
+}
+
+// query fails only if the request as a whole did.
+func query[T any](ctx context.Context, a *adapter, what, text string, vars variables) (answer[T], error) {
+	req := request{what: what, method: http.MethodPost, graphQL: true, body: struct {
+		Query     string    `json:"query"`
+		Variables variables `json:"variables,omitempty"`
+	}{text, vars}}
+	tooHeavy := forge.Errorf(forge.Unavailable, tryLater, "cannot %s on %s: %w", what, a.host, errTooHeavy)
+	r, err := a.send(ctx, req)
+	switch {
+	case r.status == http.StatusBadGateway || r.status == http.StatusGatewayTimeout:
+		return answer[T]{}, tooHeavy
+	case r.redirected() || forge.Is(err, forge.NotFound):
+		// GraphQL reports what is missing inside a 200.
+		return answer[T]{}, notTheAPI(req, r)
+	case err != nil:
+		return answer[T]{}, err
+	}
+	got, err := decode[answer[T]](req, r)
+	if err != nil {
+		return got, err
+	}
+	got.now = r.began
+	if slices.ContainsFunc(got.Errors, fault.tooHeavy) {
+		return got, tooHeavy
+	}
+	for _, f := range got.Errors {
+		if got.Data == nil || len(f.Path) == 0 {
+			return got, f.err(what)
+		}
+	}
+	if got.Data == nil {
+		return got, notTheAPI(req, r)
+	}
+	return got, nil
+}
+
+// queryWhole also fails on any fault that is not excused.
+func queryWhole[T any](ctx context.Context, a *adapter, what, text string, vars variables, excused func(fault) bool) (T, error) {
+	var none T
+	got, err := query[T](ctx, a, what, text, vars)
+	if err != nil {
+		return none, err
+	}
+	if err := firstFault(what, got.Errors, excused); err != nil {
+		return none, err
+	}
+	return *got.Data, nil
+}
+
+func firstFault(what string, faults []fault, excused func(fault) bool) error {
+	for _, f := range faults {
+		if excused == nil || !excused(f) {
+			return f.err(what)
+		}
+	}
+	return nil
+}
+
+// connection is a GraphQL list, as far as it has been read.
+type connection[T any] struct {
+	PageInfo struct {
+		HasNextPage bool
+		EndCursor   string
+	}
+	Nodes []T
+}
+
+// edge describes a connection, so that its first page and the rest ask the same.
+type edge struct {
+	on    string // the type that has the field
+	field string
+	args  string // beside the paging, each with a comma before it
+	nodes string
+	// excused picks the faults that a page may have.
+	excused func(fault) bool
+}
+
+func (e edge) first(n int) string { return e.selection(fmt.Sprint("first: ", n)) }
+
+func (e edge) selection(paging string) string {
+	return fmt.Sprintf("%s(%s%s) { pageInfo { hasNextPage endCursor } nodes { %s } }", e.field, paging, e.args, e.nodes)
+}
+
+// finish reads the remaining pages of a connection of the node id.
+func (c *connection[T]) finish(ctx context.Context, a *adapter, e edge, id string) error {
+	if !c.PageInfo.HasNextPage {
+		return nil
+	}
+	what := "read further " + e.field
+	text := "query More($id: ID!, $after: String) { node(id: $id) { ... on " + e.on + " { page: " + e.selection("first: 100, after: $after") + " } } }"
+	rest, err := forge.Collect(a.env, e.field, c.PageInfo.EndCursor, func(after string) ([]T, string, error) {
+		got, err := queryWhole[struct{ Node struct{ Page *connection[T] } }](ctx, a, what, text, variables{"id": id, "after": after}, e.excused)
+		page := got.Node.Page
+		switch {
+		case err != nil && !forge.Is(err, forge.NotFound):
+			return nil, "", err
+		case page == nil || (page.PageInfo.HasNextPage && (page.PageInfo.EndCursor == "" || page.PageInfo.EndCursor == after)):
+			// What vanished may be one thread, which says nothing of its pull request.
+			return nil, "", forge.Errorf(forge.Unavailable, tryLater, "cannot %s: the list broke off", what)
+		case page.PageInfo.HasNextPage:
+			return page.Nodes, page.PageInfo.EndCursor, nil
+		}
+		return page.Nodes, "", nil
+	})
+	c.Nodes = append(c.Nodes, rest...)
+	return err
+}
