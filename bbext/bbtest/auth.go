@@ -1,0 +1,81 @@
+package bbtest
+
+import (
+	"net/http"
+	"slices"
+
+	"gh-monitor/cycle/forge/forgetest"
+)
+
+// The scopes of an API token.
+const (
+	ScopeUser          = "read:user:bitbucket"
+	ScopeRepository    = "read:repository:bitbucket"
+	ScopePullRequest   = "read:pullrequest:bitbucket"
+	ScopePipeline      = "read:pipeline:bitbucket"
+	ScopeReadWebhook   = "read:webhook:bitbucket"
+	ScopeWriteWebhook  = "write:webhook:bitbucket"
+	ScopeDeleteWebhook = "delete:webhook:bitbucket"
+)
+
+var users = []forgetest.User{forgetest.Owner, forgetest.Writer, forgetest.Reviewer, forgetest.Reader, Robot}
+
+func token(u forgetest.User) string { return "bbtest-" + hash("token" + string(u))[:24] }
+
+func email(u forgetest.User) string { return string(u) + "@example.invalid" }
+
+// SetScopes limits the user's token to these scopes. With none it has them all again.
+func (w *World) SetScopes(user forgetest.User, scopes ...string) {
+	defer w.lock()()
+	w.scopes[user] = scopes
+}
+
+// Revoke makes the user's token invalid.
+func (w *World) Revoke(user forgetest.User) {
+	defer w.lock()()
+	w.revoked[user] = true
+}
+
+// authenticate returns "" for a credential that is not valid.
+func (w *World) authenticate(r *http.Request) forgetest.User {
+	name, password, basic := r.BasicAuth()
+	for _, u := range users {
+		asBasic := basic && u != Robot && name == email(u) && password == token(u)
+		asBearer := r.Header.Get("Authorization") == "Bearer "+token(u) && (u == Robot || !w.quirks.BasicOnly)
+		if (asBasic || asBearer) && !w.revoked[u] {
+			return u
+		}
+	}
+	return ""
+}
+
+func (w *World) checkScopes(user forgetest.User, required []string) (refusal reply, ok bool) {
+	granted := w.scopes[user]
+	if len(granted) == 0 || !slices.ContainsFunc(required, func(s string) bool { return !slices.Contains(granted, s) }) {
+		return reply{}, true
+	}
+	return reply{status: http.StatusForbidden, body: object{"type": "error", "error": object{
+		"message": "Your credentials lack one or more required privilege scopes.",
+		"detail":  object{"required": required, "granted": granted},
+	}}}, false
+}
+
+func (w *World) account(u forgetest.User) object {
+	account := object{"type": "user", "uuid": uuid(string(u)), "account_id": hash(string(u))[:24], "display_name": string(u)}
+	switch {
+	case u == Robot:
+		account["type"], account["kind"] = "app_user", "repository_access_token"
+	case w.quirks.SameNicknames:
+		account["nickname"] = "user"
+	default:
+		account["nickname"] = string(u)
+	}
+	return account
+}
+
+func (w *World) getUser(c call) reply {
+	if c.user == Robot && !w.quirks.RobotHasAccount {
+		return failure(http.StatusUnauthorized, "Token is invalid, expired, or not supported for this endpoint.")
+	}
+	return found(w.account(c.user))
+}

@@ -1,0 +1,132 @@
+package bbtest
+
+import (
+	"net/http"
+	"regexp"
+	"slices"
+	"time"
+
+	"gh-monitor/cycle/forge/forgetest"
+)
+
+const stateOpen = "OPEN"
+
+type pull struct {
+	number           int
+	author           forgetest.User
+	title, branch    string
+	from             string // the workspace of the source repository
+	state            string
+	head, base       string
+	draft, conflict  bool
+	orphaned         bool
+	tasks            int
+	participants     []*participant
+	activity         []event
+	comments         []*comment
+	statuses         []*status
+	created, updated time.Time
+}
+
+func (w *World) pull(number int) *pull {
+	if number < 1 || number > len(w.pulls) {
+		w.t.Fatalf("bbtest: there is no pull request %d", number)
+	}
+	return w.pulls[number-1]
+}
+
+func (w *World) update(number int, change func(*pull)) {
+	defer w.lock()()
+	p := w.pull(number)
+	change(p)
+	p.updated = w.stamp()
+}
+
+// OpenPull opens a pull request from a branch of the repository itself.
+func (w *World) OpenPull(as forgetest.User, title, branch string) int {
+	return w.OpenForkPull(as, workspace, title, branch)
+}
+
+// OpenForkPull opens a pull request from a fork in the workspace from.
+func (w *World) OpenForkPull(as forgetest.User, from, title, branch string) int {
+	defer w.lock()()
+	now := w.stamp()
+	w.pulls = append(w.pulls, &pull{
+		number: len(w.pulls) + 1, author: as, title: title, branch: branch, from: from,
+		state: stateOpen, head: w.newCommit(), base: w.base, created: now, updated: now,
+	})
+	return len(w.pulls)
+}
+
+// Push adds a commit and returns its hash as a pull request shows it: 12 characters.
+func (w *World) Push(number int) (head string) {
+	w.update(number, func(p *pull) {
+		p.head, p.base = w.newCommit(), w.base
+		head = p.head[:12]
+	})
+	return head
+}
+
+// SetDraft marks or unmarks a draft.
+func (w *World) SetDraft(number int, draft bool) { w.update(number, func(p *pull) { p.draft = draft }) }
+
+// SetTasks sets the number of open tasks.
+func (w *World) SetTasks(number, open int) { w.update(number, func(p *pull) { p.tasks = open }) }
+
+// Merge merges the pull request.
+func (w *World) Merge(number int) { w.update(number, func(p *pull) { p.state = "MERGED" }) }
+
+// Close declines the pull request.
+func (w *World) Close(number int) { w.update(number, func(p *pull) { p.state = "DECLINED" }) }
+
+// Supersede closes the pull request in favour of another.
+func (w *World) Supersede(number int) { w.update(number, func(p *pull) { p.state = "SUPERSEDED" }) }
+
+// Orphan deletes the author's account and fork, which leaves nulls in their place.
+func (w *World) Orphan(number int) { w.update(number, func(p *pull) { p.orphaned = true }) }
+
+func (w *World) renderPull(p *pull) object {
+	side := func(branch, commit, owner string) object {
+		return object{"branch": object{"name": branch}, "commit": object{"type": "commit", "hash": commit[:12]}, "repository": w.repository(owner)}
+	}
+	source := side(p.branch, p.head, p.from)
+	row := object{
+		"type": "pullrequest", "id": p.number, "title": p.title, "state": p.state, "draft": p.draft, "queued": false,
+		"author": w.account(p.author), "source": source, "destination": side(trunk, p.base, workspace),
+		"participants": w.renderParticipants(p), "comment_count": len(p.comments), "task_count": p.tasks,
+		"merge_commit": nil, "closed_by": nil, "reason": "", "created_on": format(p.created), "updated_on": format(p.updated),
+		"links": object{"html": link(w.web("/pull-requests/%d", p.number))},
+	}
+	if p.orphaned {
+		row["author"], source["commit"], source["repository"] = nil, nil, nil
+	}
+	return row
+}
+
+var (
+	idFilter        = regexp.MustCompile(`\bid\s*=`)
+	stateFilter     = regexp.MustCompile(`\bstate\s*=`)
+	addParticipants = regexp.MustCompile(`(^|,)\+values\.participants(,|$)`)
+)
+
+func (w *World) listPulls(c call) reply {
+	q, states := c.query.Get("q"), c.query["state"]
+	if w.quirks.NoIDFilter && idFilter.MatchString(q) {
+		return failure(http.StatusBadRequest, `Field "id" does not support filtering`)
+	}
+	if states == nil && !stateFilter.MatchString(q) {
+		states = []string{stateOpen}
+	}
+	var rows []object
+	for _, p := range w.pulls {
+		if states != nil && !slices.Contains(states, p.state) {
+			continue
+		}
+		row := w.renderPull(p)
+		if w.quirks.NoListParticipants || !addParticipants.MatchString(c.query.Get("fields")) {
+			delete(row, "participants")
+		}
+		rows = append(rows, row)
+	}
+	return w.search(c, 50, rows)
+}
