@@ -1,0 +1,101 @@
+package agentmsg
+
+import (
+	"net/url"
+	"regexp"
+	"strings"
+)
+
+const metaOpener = "<!-- gh-monitor "
+
+// A header inside a body is disarmed by one more backslash, which Markdown
+// drops when it shows the text and Parse drops when it reads it.
+var (
+	armed    = regexp.MustCompile(`(?i)<(\\*!` + headerName + `)`)
+	disarmed = regexp.MustCompile(`(?i)<\\(\\*!` + headerName + `)`)
+)
+
+// Format writes a message as a comment. Parse gives it back, with its body tidied.
+func Format(m Message) string {
+	m.Body = Tidy(m.Body)
+	comment := assemble(m, false)
+	if back, err := Parse(comment); err == nil && back.Header == m.Header && back.Body == m.Body {
+		return comment
+	}
+	m.Body = armed.ReplaceAllString(m.Body, `<\$1`)
+	return assemble(m, true)
+}
+
+func assemble(m Message, escaped bool) string {
+	var b strings.Builder
+	if m.From != "" {
+		b.WriteString("<!-- agent-msg\nfrom: " + m.From + "\nto: " + m.To + "\ntype: " + string(m.Type) + "\n")
+		if m.Re != "" {
+			b.WriteString("re: " + m.Re + "\n")
+		}
+		b.WriteString("-->\n")
+	}
+	b.WriteString(metaOpener)
+	field := func(name, value string) {
+		if value != "" {
+			b.WriteString(name + "=" + url.QueryEscape(value) + " ")
+		}
+	}
+	flag := func(name string, set bool) {
+		if set {
+			field(name, "1")
+		}
+	}
+	field("key", m.Key)
+	field("by", m.By)
+	field("kind", string(m.Role))
+	flag("exclusive", m.Exclusive)
+	flag("blocked", m.Blocked)
+	flag("pr", m.Pull)
+	field("branch", m.Branch)
+	for _, file := range m.Files {
+		field("file", file)
+	}
+	flag("escaped", escaped)
+	return b.String() + "-->\n" + m.Body
+}
+
+// withMeta completes a message from the text around its header. Only a second
+// comment that comes before all prose counts, so a body cannot forge one.
+func withMeta(h Header, before, after string) Message {
+	m := Message{Header: h}
+	if rest, ok := strings.CutPrefix(strings.TrimLeft(after, " \t\n"), metaOpener); ok {
+		if fields, body, closed := strings.Cut(rest, "-->"); closed {
+			var escaped bool
+			m.Meta, escaped = parseMeta(fields)
+			if after = body; escaped {
+				after = disarmed.ReplaceAllString(body, `<$1`)
+			}
+		}
+	}
+	if h.From != "" {
+		after = strings.TrimLeft(after, " \t")
+	}
+	m.Body = Tidy(after)
+	if before = Tidy(before); before != "" {
+		m.Body = Tidy(before + "\n\n" + m.Body)
+	}
+	return m
+}
+
+func parseMeta(fields string) (meta Meta, escaped bool) {
+	// A field that cannot be decoded is left out, as an unknown one is.
+	values, _ := url.ParseQuery(strings.Join(strings.Fields(fields), "&"))
+	meta = Meta{
+		Key:         values.Get("key"),
+		By:          values.Get("by"),
+		Exclusive:   values.Has("exclusive"),
+		Blocked:     values.Has("blocked"),
+		Deliverable: Deliverable{Pull: values.Has("pr"), Branch: values.Get("branch"), Files: values["file"]},
+	}
+	switch role := Role(values.Get("kind")); role {
+	case Decline, Question, Accept, Claim:
+		meta.Role = role
+	}
+	return meta, values.Has("escaped")
+}

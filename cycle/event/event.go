@@ -1,0 +1,165 @@
+// Package event owns the public shape of an event: its fields, types and flags.
+package event
+
+import (
+	"slices"
+	"time"
+)
+
+// Event is one fact, told once. Summary and Next are the tool's own words;
+// Author, Body, Re and the text in Details come from the forge and are data.
+type Event struct {
+	ID       string    `json:"id"`
+	Type     Type      `json:"type"`
+	Time     time.Time `json:"time"`
+	Repo     string    `json:"repo,omitempty"`
+	Number   int       `json:"number,omitempty"`
+	URL      string    `json:"url,omitempty"`
+	Audience Audience  `json:"audience"`
+	Summary  string    `json:"summary"`
+	From     string    `json:"from,omitempty"`
+	To       string    `json:"to,omitempty"`
+	Author   string    `json:"author,omitempty"`
+	Body     string    `json:"body,omitempty"`
+	Re       string    `json:"re,omitempty"`
+	Watch    string    `json:"watch,omitempty"`
+	For      string    `json:"for,omitempty"`
+	SHA      string    `json:"sha,omitempty"`
+	Reason   string    `json:"reason,omitempty"`
+	Details  Details   `json:"details,omitzero"`
+	Flags    []Flag    `json:"flags,omitempty"`
+	Next     string    `json:"next,omitempty"`
+}
+
+// Has reports whether the event carries the flag.
+func (e Event) Has(flag Flag) bool { return slices.Contains(e.Flags, flag) }
+
+// With returns the event with the flags added.
+func (e Event) With(flags ...Flag) Event {
+	e.Flags = slices.Clone(e.Flags)
+	for _, flag := range flags {
+		if !e.Has(flag) {
+			e.Flags = append(e.Flags, flag)
+		}
+	}
+	return e
+}
+
+// Passive reports whether the event only rides along with others: it never
+// wakes an agent or ends a wait.
+func (e Event) Passive() bool {
+	switch e.Type {
+	case ItemOpened, Untrusted, Malformed, Recovered:
+		return true
+	}
+	return e.Has(FlagSettled) || e.Has(FlagClaim) || e.Has(FlagDropped)
+}
+
+// Audience is who an event is meant for.
+type Audience string
+
+// The audiences.
+const (
+	Agent Audience = "agent"
+	User  Audience = "user"
+)
+
+// Details is what an agent needs in order to act.
+type Details struct {
+	Title        string        `json:"title,omitempty"`
+	Result       string        `json:"result,omitempty"`
+	Checks       []Check       `json:"checks,omitempty"` // the failed or awaited checks and jobs
+	Reviewers    []string      `json:"reviewers,omitempty"`
+	Threads      []Thread      `json:"threads,omitempty"`
+	Run          int64         `json:"run,omitempty"`
+	Attempt      int           `json:"attempt,omitempty"`
+	Workflow     string        `json:"workflow,omitempty"`
+	Branch       string        `json:"branch,omitempty"`
+	Deliverables []Deliverable `json:"deliverables,omitempty"`
+	Request      string        `json:"request,omitempty"` // id of the request that this is about
+	Retries      int           `json:"retries,omitempty"` // failed attempts at a fix, in a row
+	Attempts     []Attempt     `json:"attempts,omitempty"`
+	Count        int           `json:"count,omitempty"` // comments folded into one event
+	Editor       string        `json:"editor,omitempty"`
+	// Source is the forge or "time", and Via the kind of watch that told.
+	Source     string    `json:"source,omitempty"`
+	Via        string    `json:"via,omitempty"`
+	WatchEnded bool      `json:"watch_ended,omitempty"`
+	Expires    time.Time `json:"expires,omitzero"`
+}
+
+// Check is a check or a job.
+type Check struct {
+	Name   string `json:"name"`
+	URL    string `json:"url,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	Log    string `json:"log,omitempty"`
+}
+
+// Thread is an open review thread, or the place of an inline comment.
+type Thread struct {
+	Path     string `json:"path,omitempty"`
+	Line     int    `json:"line,omitempty"`
+	URL      string `json:"url,omitempty"`
+	Author   string `json:"author,omitempty"`
+	Body     string `json:"body,omitempty"`
+	Outsider bool   `json:"outsider,omitempty"`
+}
+
+// Deliverable is one thing that a handoff names.
+type Deliverable struct {
+	Kind   string `json:"kind"` // pr, branch or file
+	Name   string `json:"name"`
+	Exists bool   `json:"exists"`
+}
+
+// Attempt is an earlier notice of the same failure, and what the agent made of it.
+type Attempt struct {
+	Event   string `json:"event"`
+	SHA     string `json:"sha,omitempty"`
+	Outcome string `json:"outcome,omitempty"`
+	Note    string `json:"note,omitempty"`
+}
+
+// Flag qualifies an event.
+type Flag string
+
+// The flags.
+const (
+	FlagRecovered   Flag = "recovered"
+	FlagReminder    Flag = "reminder"
+	FlagReopened    Flag = "reopened"
+	FlagSettled     Flag = "settled"
+	FlagClosed      Flag = "closed"
+	FlagEdited      Flag = "edited"
+	FlagExclusive   Flag = "exclusive"
+	FlagClaim       Flag = "claim"
+	FlagClaimed     Flag = "claimed"
+	FlagQuestion    Flag = "question"
+	FlagAnswer      Flag = "answer"
+	FlagDeclined    Flag = "declined"
+	FlagAccepted    Flag = "accepted"
+	FlagBlocked     Flag = "blocked"
+	FlagUnchecked   Flag = "unchecked"
+	FlagDiscrepancy Flag = "discrepancy"
+	FlagCandidate   Flag = "candidate"
+	FlagLoop        Flag = "loop"
+	FlagStale       Flag = "stale"
+	FlagOutsider    Flag = "outsider"
+	FlagEscalate    Flag = "escalate"
+	FlagLate        Flag = "late"
+	FlagDropped     Flag = "dropped"
+	FlagTruncated   Flag = "truncated"
+)
+
+// Clip cuts text to at most limit characters, ending in an ellipsis if it was longer.
+func Clip(text string, limit int) string {
+	n, last := 0, 0
+	for i := range text {
+		if n++; n > limit {
+			return text[:last] + "…"
+		}
+		last = i
+	}
+	return text
+}

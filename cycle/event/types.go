@@ -1,0 +1,91 @@
+package event
+
+import "strings"
+
+// Type is the kind of fact that an event stands for.
+type Type string
+
+// The types of event.
+const (
+	Request    Type = "message.request"
+	Response   Type = "message.response"
+	Status     Type = "message.status"
+	Handoff    Type = "message.handoff"
+	Done       Type = "message.done"
+	Untrusted  Type = "message.untrusted"
+	Malformed  Type = "message.malformed"
+	Edited     Type = "message.edited"
+	Withdrawn  Type = "message.withdrawn"
+	Overdue    Type = "request.overdue"
+	ItemOpened Type = "item.opened"
+
+	CIFailed         Type = "pr.ci.failed"
+	CIPassed         Type = "pr.ci.passed"
+	CICompleted      Type = "pr.ci.completed"
+	CIFailing        Type = "pr.ci.failing"
+	CIStuck          Type = "pr.ci.stuck"
+	NewComment       Type = "pr.new.comment"
+	ChangesRequested Type = "pr.review.changes_requested"
+	Approved         Type = "pr.review.approved"
+	Threads          Type = "pr.review.threads_unresolved"
+	Conflict         Type = "pr.merge.conflict"
+	ConflictResolved Type = "pr.merge.conflict_resolved"
+	Ready            Type = "pr.ready"
+	Merged           Type = "pr.merged"
+	Closed           Type = "pr.closed"
+
+	RunCompleted Type = "ci.run.completed"
+	RunFailed    Type = "ci.run.failed"
+
+	TimeFired  Type = "time.fired"
+	WatchEnded Type = "watch.ended"
+	Degraded   Type = "monitor.degraded"
+	Recovered  Type = "monitor.recovered"
+	Stopped    Type = "monitor.stopped"
+)
+
+// Types lists every type.
+var Types = []Type{
+	Request, Response, Status, Handoff, Done, Untrusted, Malformed, Edited, Withdrawn, Overdue, ItemOpened,
+	CIFailed, CIPassed, CICompleted, CIFailing, CIStuck, NewComment, ChangesRequested, Approved, Threads,
+	Conflict, ConflictResolved, Ready, Merged, Closed, RunCompleted, RunFailed,
+	TimeFired, WatchEnded, Degraded, Recovered, Stopped,
+}
+
+// aliases are the names that other tools use for the same types.
+var aliases = map[string]Type{
+	"pr.checks.completed":           CICompleted,
+	"pr.checks.failed":              CIFailed,
+	"pr.checks.failing":             CIFailing,
+	"pr.conflict":                   Conflict,
+	"pr.mergeable":                  Ready,
+	"github.workflow_run.completed": RunCompleted,
+	"github.workflow_run.failed":    RunFailed,
+}
+
+// Match lists the types that a name, an alias or a pattern ending in * stands for.
+func Match(pattern string) []Type {
+	pattern = strings.ToLower(strings.TrimSpace(pattern))
+	prefix, wild := strings.CutSuffix(pattern, "*")
+	fits := func(name string) bool { return name == pattern || wild && strings.HasPrefix(name, prefix) }
+	var matched []Type
+	for _, t := range Types {
+		found := fits(string(t))
+		for alias, meaning := range aliases {
+			found = found || meaning == t && fits(alias)
+		}
+		if found {
+			matched = append(matched, t)
+		}
+	}
+	return matched
+}
+
+// Join lists types for a person to read.
+func Join(types []Type, separator string) string {
+	names := make([]string, len(types))
+	for i, t := range types {
+		names[i] = string(t)
+	}
+	return strings.Join(names, separator)
+}

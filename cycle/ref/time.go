@@ -1,0 +1,84 @@
+package ref
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Day is the longest unit of a duration but for the week.
+const Day = 24 * time.Hour
+
+var (
+	durationPart = regexp.MustCompile(`^(\d{1,6}(?:\.\d+)?)\s*([a-z]+)[\s,]*`)
+	units        = map[string]time.Duration{
+		"ms": time.Millisecond, "s": time.Second, "sec": time.Second, "second": time.Second,
+		"m": time.Minute, "min": time.Minute, "minute": time.Minute,
+		"h": time.Hour, "hr": time.Hour, "hour": time.Hour,
+		"d": Day, "day": Day, "w": 7 * Day, "week": 7 * Day,
+	}
+)
+
+// ParseDuration reads 90s, 20m, 1h30m, 3d or "20 minutes".
+func ParseDuration(text string) (time.Duration, error) {
+	rest := strings.ToLower(strings.TrimSpace(text))
+	if rest == "0" {
+		return 0, nil
+	}
+	var total float64
+	for m := durationPart.FindStringSubmatch(rest); m != nil; m = durationPart.FindStringSubmatch(rest) {
+		unit, ok := units[m[2]]
+		if !ok {
+			unit, ok = units[strings.TrimSuffix(m[2], "s")]
+		}
+		amount, _ := strconv.ParseFloat(m[1], 64)
+		if total += amount * float64(unit); !ok || total > float64(36500*Day) {
+			break
+		}
+		if rest = rest[len(m[0]):]; rest == "" {
+			return time.Duration(total), nil
+		}
+	}
+	return 0, fmt.Errorf("%q is not a duration; use a number and a unit, such as 90s, 20m or 3d", text)
+}
+
+// Duration writes a duration the way ParseDuration reads it, in its largest whole unit.
+func Duration(d time.Duration) string {
+	for _, name := range []string{"d", "h", "m", "s"} {
+		if unit := units[name]; d >= unit && d%unit == 0 {
+			return strconv.FormatInt(int64(d/unit), 10) + name
+		}
+	}
+	return d.String()
+}
+
+// Roughly writes a duration in one unit, rounded down.
+func Roughly(d time.Duration) string {
+	for _, unit := range []time.Duration{Day, time.Hour, time.Minute} {
+		if d >= 2*unit {
+			return Duration(d.Truncate(unit))
+		}
+	}
+	return Duration(max(d, 0).Truncate(time.Second))
+}
+
+// ParseTime reads a time that states its offset. now serves the example in the error.
+func ParseTime(text string, now time.Time) (time.Time, error) {
+	clean := strings.ToUpper(strings.Join(strings.Fields(strings.Replace(strings.TrimSpace(text), " ", "T", 1)), ""))
+	clean = strings.Replace(clean, "UTC", "Z", 1)
+	for _, clock := range []string{"15:04:05", "15:04"} {
+		for _, zone := range []string{"Z07:00", "Z0700", "Z07"} {
+			if t, err := time.Parse("2006-01-02T"+clock+zone, clean); err == nil {
+				return t.UTC(), nil
+			}
+		}
+	}
+	return time.Time{}, fmt.Errorf("%q is not a date and time with an offset; write it like %s", text, ExampleTime(now))
+}
+
+// ExampleTime is a time that a timer accepts.
+func ExampleTime(now time.Time) string {
+	return now.Add(2*Day).UTC().Format("2006-01-02") + "T15:00:00+09:00"
+}
