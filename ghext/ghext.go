@@ -47,6 +47,8 @@ func New(host string, env forge.Env, opts Options) *forge.Client {
 		Account: a,
 		Threads: a,
 		Bus:     a,
+		Pulls:   a,
+		Runs:    a,
 		Hooks:   a,
 	}
 }

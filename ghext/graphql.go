@@ -127,14 +127,20 @@ type connection[T any] struct {
 	Nodes []T
 }
 
+// next is the cursor of the page that follows, or empty.
+func (c *connection[T]) next() string {
+	if !c.PageInfo.HasNextPage {
+		return ""
+	}
+	return c.PageInfo.EndCursor
+}
+
 // edge describes a connection, so that its first page and the rest ask the same.
 type edge struct {
 	on    string // the type that has the field
 	field string
 	args  string // beside the paging, each with a comma before it
 	nodes string
-	// excused picks the faults that a page may have.
-	excused func(fault) bool
 }
 
 func (e edge) first(n int) string { return e.selection(fmt.Sprint("first: ", n)) }
@@ -151,7 +157,7 @@ func (c *connection[T]) finish(ctx context.Context, a *adapter, e edge, id strin
 	what := "read further " + e.field
 	text := "query More($id: ID!, $after: String) { node(id: $id) { ... on " + e.on + " { page: " + e.selection("first: 100, after: $after") + " } } }"
 	rest, err := forge.Collect(a.env, e.field, c.PageInfo.EndCursor, func(after string) ([]T, string, error) {
-		got, err := queryWhole[struct{ Node struct{ Page *connection[T] } }](ctx, a, what, text, variables{"id": id, "after": after}, e.excused)
+		got, err := queryWhole[struct{ Node struct{ Page *connection[T] } }](ctx, a, what, text, variables{"id": id, "after": after}, inHiddenDetail)
 		page := got.Node.Page
 		switch {
 		case err != nil && !forge.Is(err, forge.NotFound):
@@ -159,10 +165,8 @@ func (c *connection[T]) finish(ctx context.Context, a *adapter, e edge, id strin
 		case page == nil || (page.PageInfo.HasNextPage && (page.PageInfo.EndCursor == "" || page.PageInfo.EndCursor == after)):
 			// What vanished may be one thread, which says nothing of its pull request.
 			return nil, "", forge.Errorf(forge.Unavailable, tryLater, "cannot %s: the list broke off", what)
-		case page.PageInfo.HasNextPage:
-			return page.Nodes, page.PageInfo.EndCursor, nil
 		}
-		return page.Nodes, "", nil
+		return page.Nodes, page.next(), nil
 	})
 	c.Nodes = append(c.Nodes, rest...)
 	return err

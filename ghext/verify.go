@@ -67,20 +67,23 @@ func (a *adapter) Verify(ctx context.Context, repo forge.Repo, comments []forge.
 	return verified, nil
 }
 
+type reactionGroup struct {
+	Content          string
+	ViewerHasReacted bool
+}
+
+var ownEyes = reactionGroup{"EYES", true}
+
 func (a *adapter) Marked(ctx context.Context, repo forge.Repo, comments []forge.Comment) (map[string]bool, error) {
-	type group struct {
-		Content          string
-		ViewerHasReacted bool
-	}
 	eyed := slices.DeleteFunc(slices.Clone(comments), func(c forge.Comment) bool { return c.Eyes == 0 })
-	nodes, err := commentNodes[struct{ ReactionGroups []group }](ctx, a, repo, "read reactions",
+	nodes, err := commentNodes[struct{ ReactionGroups []reactionGroup }](ctx, a, repo, "read reactions",
 		"... on Reactable { reactionGroups { content viewerHasReacted } }", eyed)
 	if err != nil {
 		return nil, err
 	}
 	marked := map[string]bool{}
 	for key, node := range nodes {
-		if slices.Contains(node.ReactionGroups, group{"EYES", true}) {
+		if slices.Contains(node.ReactionGroups, ownEyes) {
 			marked[key] = true
 		}
 	}

@@ -1,0 +1,121 @@
+package ghext
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"gh-monitor/cycle/forge"
+)
+
+// pullRead is one pull request's share of a batch.
+type pullRead[T any] struct {
+	what   string
+	node   *T
+	faults []fault
+	err    error // of the whole request
+	now    time.Time
+}
+
+// check fails unless the node is there, with no fault but those excused.
+func (r pullRead[T]) check(excused func(fault) bool) error {
+	if r.err != nil {
+		return r.err
+	}
+	err := firstFault(r.what, r.faults, excused)
+	switch {
+	case err == nil && r.node == nil:
+		return forge.Errorf(forge.Unavailable, tryLater, "cannot %s: GitHub left it out of its answer", r.what)
+	case r.node != nil && forge.Is(err, forge.NotFound, forge.Forbidden):
+		// The pull request itself is there, and its watch must not end.
+		return forge.Errorf(forge.Unavailable, "", "%w", err)
+	}
+	return err
+}
+
+// readPulls reads fields of each pull request, in batches that halve when GitHub
+// gives up on one. One pull request that is too much even alone is passed over;
+// two in a row mean an outage, and the rest are not asked for.
+func readPulls[T any](ctx context.Context, a *adapter, queries []forge.PullQuery, fields string, full int) []pullRead[T] {
+	reads := make([]pullRead[T], 0, len(queries))
+	size, passedOver := full, false
+	for len(reads) < len(queries) {
+		batch := queries[len(reads):min(len(reads)+size, len(queries))]
+		got, err := readBatch[T](ctx, a, batch, fields)
+		switch heavy := errors.Is(err, errTooHeavy); {
+		case err == nil:
+			reads = append(reads, got...)
+			if passedOver {
+				size, passedOver = full, false
+			}
+		case heavy && len(batch) > 1:
+			size = (len(batch) + 1) / 2
+		case heavy && !passedOver:
+			reads, passedOver = append(reads, pullRead[T]{err: err}), true
+		default:
+			return append(reads, slices.Repeat([]pullRead[T]{{err: err}}, len(queries)-len(reads))...)
+		}
+	}
+	return reads
+}
+
+func readBatch[T any](ctx context.Context, a *adapter, batch []forge.PullQuery, fields string) ([]pullRead[T], error) {
+	const what = "read pull requests"
+	text, vars, places := batchQuery(batch, fields)
+	got, err := query[map[string]json.RawMessage](ctx, a, what, text, vars)
+	if err != nil {
+		return nil, err
+	}
+	reads := make([]pullRead[T], len(batch))
+	for i, place := range places {
+		reads[i] = pullRead[T]{what: "read " + itemName(batch[i].Repo, batch[i].Number), now: got.now}
+		for _, f := range got.Errors {
+			steps := f.steps()
+			if n := min(len(steps), len(place)); slices.Equal(steps[:n], place[:n]) {
+				reads[i].faults = append(reads[i].faults, f)
+			}
+		}
+		if raw := gjson.GetBytes((*got.Data)[place[0]], place[1]).Raw; raw != "" {
+			if err := json.Unmarshal([]byte(raw), &reads[i].node); err != nil {
+				reads[i].err = forge.Errorf(forge.Unavailable, tryLater, "cannot %s: %w", reads[i].what, err)
+			}
+		}
+	}
+	return reads, nil
+}
+
+// batchQuery asks by id where there is one, which survives a rename, and by name
+// otherwise. It also returns where in the answer each pull request will be.
+func batchQuery(batch []forge.PullQuery, fields string) (text string, vars variables, places [][2]string) {
+	var params, roots, ids []string
+	vars = variables{}
+	for i, q := range batch {
+		if q.ID != "" {
+			places = append(places, [2]string{"nodes", strconv.Itoa(len(ids))})
+			ids = append(ids, q.ID)
+			continue
+		}
+		alias := fmt.Sprint("p", i)
+		places = append(places, [2]string{alias, "pullRequest"})
+		vars[alias+"owner"], vars[alias+"name"] = q.Repo.Owner, q.Repo.Name
+		params = append(params, fmt.Sprintf("$%[1]sowner: String!, $%[1]sname: String!", alias))
+		// A number too big for GraphQL's Int would spoil the batch. The biggest does not exist either.
+		roots = append(roots, fmt.Sprintf("%[1]s: repository(owner: $%[1]sowner, name: $%[1]sname) { pullRequest(number: %[2]d) { ...Pull } }",
+			alias, min(q.Number, math.MaxInt32)))
+	}
+	if ids != nil {
+		vars["ids"] = ids
+		params = append(params, "$ids: [ID!]!")
+		roots = append(roots, "nodes(ids: $ids) { ...Pull }")
+	}
+	text = fmt.Sprintf("query Pulls(%s) {\n%s\n}\nfragment Pull on PullRequest {\n%s\n}", strings.Join(params, ", "), strings.Join(roots, "\n"), fields)
+	return text, vars, places
+}
