@@ -1,0 +1,178 @@
+package ghtest
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Words for a check's status and conclusion, as REST spells them.
+const (
+	queued         = "queued"
+	inProgress     = "in_progress"
+	completed      = "completed"
+	success        = "success"
+	failure        = "failure"
+	actionRequired = "action_required"
+)
+
+const actionsApp = "github-actions"
+
+// Job describes a check run. Its words are those of REST, in lower case.
+type Job struct {
+	Name string
+	// Status defaults to completed with a Conclusion and to in_progress without.
+	Status, Conclusion string
+	Title, Summary     string
+	// Annotations are messages at the level of failure.
+	Annotations []string
+	// Steps make the log. A job with none has no log.
+	Steps []Step
+}
+
+// Step is a step of an Actions job.
+type Step struct {
+	Name, Conclusion string
+	Log              string // what the step printed
+}
+
+type checkRun struct {
+	ident
+	Job
+	suite                             *suite
+	attempt                           int // zero outside Actions
+	createdAt, startedAt, completedAt time.Time
+}
+
+type suite struct {
+	ident
+	app       string
+	commit    *commit
+	createdAt time.Time
+	checks    []*checkRun
+	run       *run // nil outside Actions
+}
+
+// status is a commit status. A later one with the same context replaces it.
+type status struct {
+	ident
+	commit                      *commit
+	context, state, description string
+	createdAt                   time.Time
+}
+
+func passes(conclusion string) bool {
+	return conclusion == success || conclusion == "neutral" || conclusion == "skipped"
+}
+
+func (c *call) newSuite(k *commit, app string) *suite {
+	s := &suite{app: app, commit: k, createdAt: c.now()}
+	s.ident = c.identify("CS", k.repo, s)
+	k.suites = append(k.suites, s)
+	return s
+}
+
+// report updates the unfinished check run of that name, or adds one beside the finished.
+func (c *call) report(s *suite, job Job) *checkRun {
+	attempt := 0
+	if s.run != nil {
+		attempt = len(s.run.attempts)
+	}
+	k := find(s.checks, func(k *checkRun) bool { return k.Name == job.Name && k.attempt == attempt && k.Status != completed })
+	if k == nil {
+		k = &checkRun{suite: s, attempt: attempt, createdAt: c.now()}
+		k.ident = c.identify("CR", c.repo, k)
+		s.checks, c.repo.checks[k.id] = append(s.checks, k), k
+	}
+	k.Job = job
+	k.Status = cmp.Or(job.Status, pick(job.Conclusion == "", inProgress, completed))
+	if k.startedAt.IsZero() && (k.Status == inProgress || k.Status == completed) {
+		k.startedAt = c.now()
+	}
+	if k.Status == completed {
+		k.completedAt = c.now()
+	}
+	c.emit(c.repo, "check_run", func() object {
+		return object{"action": pick(k.Status == completed, completed, "created"), "check_run": c.checkRunJSON(k)}
+	})
+	return k
+}
+
+// newest keeps the last check run of each name.
+func (s *suite) newest() []*checkRun {
+	return where(s.checks, func(k *checkRun) bool {
+		return k == find(s.checks, func(other *checkRun) bool { return other.Name == k.Name })
+	})
+}
+
+// progress is its run's, or else what its check runs add up to. With none it
+// stays queued for ever.
+func (s *suite) progress() (status, conclusion string) {
+	if s.run != nil {
+		return s.run.last().status, s.run.last().conclusion
+	}
+	if len(s.checks) == 0 {
+		return queued, ""
+	}
+	conclusion = success
+	for _, k := range s.newest() {
+		if k.Status != completed {
+			return inProgress, ""
+		}
+		conclusion = pick(passes(k.Conclusion), conclusion, k.Conclusion)
+	}
+	return completed, conclusion
+}
+
+// checkRuns lists superseded runs too, as the rollup does.
+func (c *call) checkRuns(k *commit) (all []*checkRun) {
+	for _, s := range k.suites {
+		all = append(all, where(s.checks, func(k *checkRun) bool {
+			return !c.switches.OldAttemptsVanish || s.run == nil || k.attempt == len(s.run.attempts)
+		})...)
+	}
+	return all
+}
+
+func (k *commit) currentStatuses() []*status {
+	return where(k.statuses, func(s *status) bool {
+		return s == find(k.statuses, func(other *status) bool { return other.context == s.context })
+	})
+}
+
+// passing tells for each name whether its newest result lets a merge through. The
+// same name from another workflow or event must pass too.
+func (k *commit) passing() map[string]bool {
+	type source struct{ origin, name string }
+	results := map[source]bool{}
+	for _, s := range k.suites {
+		origin := s.app
+		if s.run != nil {
+			origin = s.run.workflow.file + " " + s.run.event
+		}
+		for _, check := range s.checks {
+			results[source{origin, check.Name}] = passes(check.Conclusion)
+		}
+	}
+	for _, s := range k.statuses {
+		results[source{"", s.context}] = s.state == success
+	}
+	passing := map[string]bool{}
+	for from, passed := range results {
+		earlier, seen := passing[from.name]
+		passing[from.name] = passed && (earlier || !seen)
+	}
+	return passing
+}
+
+// combine sums up results in the words of a commit status.
+func combine(checks []*checkRun, statuses []*status) string {
+	states := each(statuses, func(s *status) string { return s.state })
+	for _, k := range checks {
+		states = append(states, pick(k.Status != completed, "pending", pick(passes(k.Conclusion), success, failure)))
+	}
+	if slices.Contains(states, failure) || slices.Contains(states, "error") {
+		return failure
+	}
+	return pick(len(states) == 0 || slices.Contains(states, "pending"), "pending", success)
+}

@@ -1,0 +1,125 @@
+package ghtest
+
+import (
+	"bytes"
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"gh-monitor/cycle/forge"
+)
+
+// Delivery is one attempt to call a webhook. The action that caused it returns
+// only after the receiver has answered.
+type Delivery struct {
+	URL    string
+	Event  string
+	Status int // zero when Err is set
+	Err    error
+}
+
+// ErrNotLoopback is why a delivery to any other host is never sent.
+var ErrNotLoopback = errors.New("the GitHub stand-in delivers webhooks to loopback addresses only")
+
+// Deliveries lists the attempts, oldest first. It keeps at least the last 2,000.
+func (s *Server) Deliveries() []Delivery {
+	return read(s, func() []Delivery { return slices.Clone(s.sent) })
+}
+
+type outgoing struct {
+	url, event string
+	header     http.Header
+	body       []byte
+}
+
+// emit builds the payload only if a hook wants the event.
+func (c *call) emit(r *repo, event string, payload func() object) {
+	for _, h := range r.hooks {
+		if h.Active && (slices.Contains(h.Events, event) || slices.Contains(h.Events, "*")) {
+			c.enqueue(r, h, event, payload())
+		}
+	}
+}
+
+func (c *call) subject(it *item, asIssue bool) object {
+	if asIssue {
+		return object{"issue": c.issueJSON(it)}
+	}
+	return object{"pull_request": c.simplePullJSON(it)}
+}
+
+func (c *call) emitItem(it *item, action string) {
+	c.emit(it.repo, pick(it.pull == nil, "issues", "pull_request"), func() object {
+		return c.subject(it, it.pull == nil).with(object{"action": action, "number": it.number})
+	})
+}
+
+func (c *call) emitComment(m *comment, action string) {
+	c.emit(m.item.repo, commentKinds[m.kind].event, func() object {
+		key := pick(m.kind == forge.ReviewBody, "review", "comment")
+		return c.subject(m.item, m.kind == forge.Conversation).with(object{"action": action, key: c.commentJSON(m)})
+	})
+}
+
+func (c *call) enqueue(r *repo, h *hook, event string, payload object) {
+	body := marshal(payload.with(object{"repository": c.repoJSON(r), "sender": c.userJSON(c.actor)}))
+	header := http.Header{"Content-Type": {"application/json"}, "User-Agent": {"GitHub-Hookshot/standin"}}
+	if h.Config.ContentType == "form" {
+		body = []byte(url.Values{"payload": {string(body)}}.Encode())
+		header.Set("Content-Type", "application/x-www-form-urlencoded")
+	}
+	header.Set("X-GitHub-Event", event)
+	header.Set("X-GitHub-Hook-ID", h.String())
+	header.Set("X-GitHub-Delivery", fmt.Sprintf("00000000-0000-4000-8000-%012d", c.identify("D", nil, nil).id))
+	if h.Config.Secret != "" {
+		mac := hmac.New(sha256.New, []byte(h.Config.Secret))
+		mac.Write(body)
+		header.Set("X-Hub-Signature-256", fmt.Sprintf("sha256=%x", mac.Sum(nil)))
+	}
+	c.outbox = append(c.outbox, outgoing{h.Config.URL, event, header, body})
+}
+
+// loopback is the address to dial for a host and port. It looks no name up.
+func loopback(address string) (string, error) {
+	host, port, err := net.SplitHostPort(address)
+	host = pick(host == "localhost", "127.0.0.1", host)
+	if err != nil || !net.ParseIP(host).IsLoopback() {
+		return "", ErrNotLoopback
+	}
+	return net.JoinHostPort(host, port), nil
+}
+
+// courier uses no proxy and, being a bare transport, follows no redirect.
+var courier = &http.Transport{
+	DisableKeepAlives: true,
+	DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+		address, err := loopback(address)
+		if err != nil {
+			return nil, err
+		}
+		return new(net.Dialer).DialContext(ctx, network, address)
+	},
+}
+
+func (o outgoing) deliver() Delivery {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, o.url, bytes.NewReader(o.body))
+	if err != nil {
+		return Delivery{URL: o.url, Event: o.event, Err: err}
+	}
+	request.Header = o.header
+	response, err := courier.RoundTrip(request)
+	if err != nil {
+		return Delivery{URL: o.url, Event: o.event, Err: err}
+	}
+	defer response.Body.Close()
+	return Delivery{URL: o.url, Event: o.event, Status: response.StatusCode}
+}

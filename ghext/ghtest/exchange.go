@@ -1,0 +1,148 @@
+package ghtest
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+)
+
+// Request is a line of the request log.
+type Request struct {
+	Method string
+	Host   string
+	Path   string // escaped, below the API's root
+	Query  string
+	Body   string
+	// Login is the token's account, or empty without a known token.
+	Login  string
+	Status int // zero before the reply, and for one that never came
+	// Charged is the quota spent: requests for REST, points for GraphQL.
+	Charged int
+}
+
+type traffic struct {
+	requests int
+	charged  map[Resource]int
+	log      []Request
+	strays   []string
+}
+
+// logSize is the least that a log keeps of its newest lines.
+const logSize = 2000
+
+func appendBounded[T any](log []T, line T) []T {
+	if len(log) >= 2*logSize {
+		log = slices.Delete(log, 0, logSize)
+	}
+	return append(log, line)
+}
+
+// Requests counts the requests that have arrived.
+func (s *Server) Requests() int { return read(s, func() int { return s.traffic.requests }) }
+
+// Charged is the quota that they spent on the resources, or on all if none is named.
+func (s *Server) Charged(resources ...Resource) (sum int) {
+	s.do(func() {
+		for resource, n := range s.traffic.charged {
+			if len(resources) == 0 || slices.Contains(resources, resource) {
+				sum += n
+			}
+		}
+	})
+	return sum
+}
+
+// Log lists the finished requests, oldest first. It keeps at least the last 2,000.
+func (s *Server) Log() []Request {
+	return read(s, func() []Request { return slices.Clone(s.traffic.log) })
+}
+
+// ResetLog empties the log. The counts go on.
+func (s *Server) ResetLog() { s.do(func() { s.traffic.log = nil }) }
+
+// Strays lists the hosts, other than GitHub's API, that the proxy was asked for.
+func (s *Server) Strays() []string {
+	return read(s, func() []string { return slices.Clone(s.traffic.strays) })
+}
+
+// Transport answers requests in this process, with no socket in between.
+func (s *Server) Transport() http.RoundTripper { return transport{s} }
+
+type transport struct{ server *Server }
+
+func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
+	rep, err := t.server.exchange(r)
+	if err != nil {
+		return nil, err
+	}
+	if r.Method == http.MethodHead {
+		rep.raw = nil
+	}
+	return &http.Response{
+		Status: fmt.Sprintf("%d %s", rep.status, http.StatusText(rep.status)), StatusCode: rep.status,
+		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, Header: rep.header, Request: r,
+		Body: io.NopCloser(bytes.NewReader(rep.raw)), ContentLength: int64(len(rep.raw)),
+	}, nil
+}
+
+func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
+	rep, err := s.exchange(r)
+	if err != nil {
+		panic(http.ErrAbortHandler)
+	}
+	maps.Copy(w.Header(), rep.header)
+	w.Header().Set("Content-Length", strconv.Itoa(len(rep.raw)))
+	w.WriteHeader(rep.status)
+	_, _ = w.Write(rep.raw)
+}
+
+// exchange answers a request. An error stands for a broken connection.
+func (s *Server) exchange(r *http.Request) (rep *reply, err error) {
+	c := &call{Server: s, request: r, method: cmp.Or(r.Method, http.MethodGet), query: r.URL.Query(), header: http.Header{}}
+	if r.Body != nil {
+		c.body, err = io.ReadAll(r.Body)
+		_ = r.Body.Close()
+	}
+	if err = cmp.Or(err, r.Context().Err()); err != nil {
+		return nil, err
+	}
+	var known bool
+	c.site, c.path, known = locate(r)
+	line := Request{Method: c.method, Host: cmp.Or(r.Host, r.URL.Host), Path: c.path, Query: r.URL.RawQuery, Body: string(c.body)}
+	if !known {
+		s.do(func() { s.traffic.strays = appendBounded(s.traffic.strays, line.Host) })
+		return plain(http.StatusBadGateway, "text/plain", "the GitHub stand-in forwards nothing"), nil
+	}
+
+	before := read(s, func() func(Request) {
+		s.traffic.requests++
+		if t := s.tokens[c.secret()]; t != nil {
+			line.Login = t.account.login
+		}
+		return s.before
+	})
+	if before != nil {
+		before(line)
+	}
+	var f *fault
+	s.do(func() {
+		if f = s.takeFault(line); f == nil || f.LoseReply {
+			rep = c.answer()
+		}
+	})
+	if f != nil {
+		rep, err = s.play(r.Context(), f)
+	}
+	if err == nil {
+		line.Status = rep.status
+		rep.header.Set("Date", s.now().Format(http.TimeFormat))
+	}
+	line.Charged = c.charged
+	s.do(func() { s.traffic.log = appendBounded(s.traffic.log, line) })
+	return rep, err
+}

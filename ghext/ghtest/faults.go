@@ -1,0 +1,100 @@
+package ghtest
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Fault spoils the requests that it matches. An empty filter matches all.
+type Fault struct {
+	Method   string
+	Path     string // part of the path below the API's root, such as /issues/comments
+	Contains string // part of the query string or of the body
+	// Skip lets that many matches through first.
+	Skip int
+	// Times is how many to spoil. Zero means all, until the fault is cleared.
+	Times int
+
+	// Status answers with that code and a JSON error, or with Body if there is one.
+	Status int
+	Body   string
+	Header http.Header
+	// HTML answers with a web page, as a proxy does: with 200 unless Status is set.
+	HTML bool
+	// Hang says nothing until the client gives up or the fault is cleared.
+	Hang bool
+	// LoseReply carries the request out first. With no other answer chosen, the
+	// connection then breaks, as it does for a fault that chooses nothing.
+	LoseReply bool
+}
+
+type fault struct {
+	Fault
+	seen    int
+	cleared chan struct{}
+}
+
+// Fail adds a fault and returns what clears it. The oldest match wins.
+func (s *Server) Fail(spec Fault) (lift func()) {
+	f := &fault{Fault: spec, cleared: make(chan struct{})}
+	s.do(func() { s.faults = append(s.faults, f) })
+	return sync.OnceFunc(func() {
+		s.do(func() { s.dropFault(f) })
+		close(f.cleared)
+	})
+}
+
+// Before calls hook ahead of every request, until it is replaced or set to nil.
+// The hook may use the World, say to delete a comment between two pages.
+func (s *Server) Before(hook func(Request)) { s.do(func() { s.before = hook }) }
+
+func (s *Server) dropFault(f *fault) {
+	s.faults = slices.DeleteFunc(s.faults, func(other *fault) bool { return other == f })
+}
+
+func (s *Server) takeFault(r Request) *fault {
+	for _, f := range s.faults {
+		if f.Method != "" && f.Method != r.Method || !strings.Contains(r.Path, f.Path) || !strings.Contains(r.Query+r.Body, f.Contains) {
+			continue
+		}
+		if f.seen++; f.seen <= f.Skip {
+			continue
+		}
+		if f.seen == f.Skip+f.Times {
+			s.dropFault(f)
+		}
+		return f
+	}
+	return nil
+}
+
+func (s *Server) play(ctx context.Context, f *fault) (*reply, error) {
+	status := cmp.Or(f.Status, http.StatusOK)
+	var rep *reply
+	switch {
+	case f.Hang:
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-f.cleared:
+		case <-s.closed:
+		}
+		return nil, io.ErrUnexpectedEOF
+	case f.HTML:
+		rep = plain(status, "text/html; charset=utf-8", "<!DOCTYPE html>\n<html><body><h1>Sign in to this network</h1></body></html>\n")
+	case f.Body != "":
+		rep = plain(status, jsonType, f.Body)
+	case f.Status != 0:
+		rep = refuse(status, http.StatusText(status)).encode()
+	default:
+		return nil, io.ErrUnexpectedEOF
+	}
+	maps.Copy(rep.header, f.Header)
+	return rep, nil
+}

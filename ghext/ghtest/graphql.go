@@ -1,0 +1,89 @@
+package ghtest
+
+import (
+	"net/http"
+
+	"github.com/vektah/gqlparser/v2/ast"
+	"github.com/vektah/gqlparser/v2/parser"
+)
+
+// graphError is an entry of a reply's errors. A field that resolves to one is null.
+type graphError struct {
+	Type    string `json:"type,omitempty"`
+	Path    []any  `json:"path,omitempty"`
+	Message string `json:"message"`
+}
+
+// rejected answers a query that was not run. That too is a 200.
+func rejected(errs ...graphError) *reply { return ok(object{"errors": errs}) }
+
+// timeoutPenalty stands for the extra points that a time-out costs. GitHub does
+// not say how many.
+const timeoutPenalty = 10
+
+func (c *call) graphQL() *reply {
+	if c.actor == nil {
+		return needsLogin()
+	}
+	return withBody((*call).runQuery)(c)
+}
+
+func (c *call) runQuery(in struct {
+	Query, OperationName string
+	Variables            map[string]any
+}) *reply {
+	if message := c.exhausted(GraphQL); message != "" {
+		return rejected(graphError{Type: pick(c.switches.ShortLimitType, "RATE_LIMIT", "RATE_LIMITED"), Message: message})
+	}
+	document, err := parser.ParseQuery(&ast.Source{Input: in.Query})
+	if err != nil {
+		return rejected(graphError{Message: "Parse error: " + err.Error()})
+	}
+	operation := document.Operations.ForName(in.OperationName)
+	if operation == nil {
+		return rejected(graphError{Message: "No operation named \"" + in.OperationName + "\""})
+	}
+	mutation := operation.Operation == ast.Mutation
+	if message := c.throttle("graphql", 2000, mutation, mutation); message != "" {
+		return pick(c.switches.GraphQLThrottleIs200, rejected(graphError{Message: message}), refuse(http.StatusForbidden, message))
+	}
+	q := &query{call: c, document: document, variables: args{}, pulls: map[*item]bool{}, merges: map[*item][2]string{}}
+	q.bind(operation, in.Variables)
+	if q.checkQuery(operation, in.Variables); q.errors == nil {
+		q.price(operation.SelectionSet)
+	}
+	if q.errors != nil {
+		c.charge(GraphQL, 1)
+		return rejected(q.errors...)
+	}
+	c.charge(GraphQL, q.cost)
+	c.at = pick(mutation, latest, c.now())
+	data := q.object(pick(mutation, q.mutationRoot, q.queryRoot)(), operation.SelectionSet, nil)
+	switch {
+	case q.overloaded() && !c.switches.PartialBatch:
+		c.charge(GraphQL, timeoutPenalty)
+		return respond(http.StatusBadGateway, object{"data": nil, "errors": []graphError{{
+			Message: "Something went wrong while executing your query. This may be the result of a timeout, or it could be a GitHub bug.",
+		}}})
+	case q.errors != nil:
+		return ok(object{"data": data, "errors": q.errors})
+	}
+	return ok(object{"data": data})
+}
+
+func (q *query) overloaded() bool {
+	return q.switches.MaxBatch > 0 && len(q.pulls) > q.switches.MaxBatch
+}
+
+func (q *query) bind(operation *ast.OperationDefinition, given map[string]any) {
+	for _, v := range operation.VariableDefinitions {
+		value, found := given[v.Variable]
+		if !found {
+			value, _ = v.DefaultValue.Value(nil)
+		}
+		if value == nil && v.Type.NonNull {
+			q.fail(graphError{Message: "Variable $" + v.Variable + " of type " + v.Type.String() + " was provided invalid value"}, nil)
+		}
+		q.variables[v.Variable] = value
+	}
+}

@@ -1,0 +1,205 @@
+package ghtest
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/vektah/gqlparser/v2/ast"
+)
+
+// query is one GraphQL operation being run.
+type query struct {
+	*call
+	schema          *ast.Schema // nil without GitHub's schema
+	document        *ast.QueryDocument
+	variables       args
+	errors          []graphError
+	cost, nodeCount int
+	pulls           map[*item]bool
+	merges          map[*item][2]string // mergeability, read once a query
+}
+
+// node is a GraphQL object. A field is a scalar, a node, an entity, a resolver,
+// a graphError or a slice of those.
+type node struct {
+	typeName string
+	fields   object
+}
+
+// entity is stored state that becomes a node, or nil, when a query reaches it.
+type entity interface{ node(q *query) any }
+
+// resolver is a field that takes arguments or is costly.
+type resolver func(args) any
+
+type args map[string]any
+
+func (a args) text(name string) string {
+	s, _ := a[name].(string)
+	return s
+}
+
+func (a args) flag(name string) bool { return a[name] == true }
+
+func (a args) integer(name string) (n int, given bool) {
+	switch v := a[name].(type) {
+	case int64:
+		return int(v), true
+	case float64:
+		return int(v), true
+	}
+	return 0, false
+}
+
+// texts takes a lone value for a list of one, as GraphQL does.
+func (a args) texts(name string) []string {
+	list, isList := a[name].([]any)
+	if !isList && a[name] != nil {
+		list = []any{a[name]}
+	}
+	return each(list, func(v any) string {
+		s, _ := v.(string)
+		return s
+	})
+}
+
+// allows reports whether a filter is absent or holds the value.
+func (a args) allows(name, value string) bool {
+	return a[name] == nil || slices.Contains(a.texts(name), value)
+}
+
+func (a args) input(name string) args {
+	m, _ := a[name].(map[string]any)
+	return m
+}
+
+func (q *query) arguments(list ast.ArgumentList) args {
+	out := args{}
+	for _, argument := range list {
+		out[argument.Name], _ = argument.Value.Value(q.variables)
+	}
+	return out
+}
+
+func (q *query) fail(err graphError, path []any) {
+	err.Path = slices.Clone(path)
+	q.errors = append(q.errors, err)
+}
+
+var commentTypes = []string{"Issue", "PullRequest", "IssueComment", "PullRequestReviewComment", "PullRequestReview"}
+
+// abstractTypes lists the modelled members of interfaces and unions.
+var abstractTypes = map[string][]string{
+	"Actor":                    {"User", "Bot"},
+	"RepositoryOwner":          {"User"},
+	"Comment":                  commentTypes,
+	"Reactable":                commentTypes,
+	"RepositoryNode":           commentTypes,
+	"UpdatableComment":         commentTypes,
+	"Minimizable":              commentTypes[2:],
+	"IssueOrPullRequest":       commentTypes[:2],
+	"Closable":                 commentTypes[:2],
+	"Labelable":                commentTypes[:2],
+	"Lockable":                 commentTypes[:2],
+	"GitObject":                {"Commit", "Blob", "Tree"},
+	"RequirableByPullRequest":  {"CheckRun", "StatusContext"},
+	"StatusCheckRollupContext": {"CheckRun", "StatusContext"},
+}
+
+func (n node) is(condition string) bool {
+	return condition == "" || condition == n.typeName || condition == "Node" && n.fields["id"] != nil ||
+		slices.Contains(abstractTypes[condition], n.typeName)
+}
+
+func (q *query) skipped(directives ast.DirectiveList) bool {
+	return slices.ContainsFunc(directives, func(d *ast.Directive) bool {
+		condition := q.arguments(d.Arguments).flag("if")
+		return d.Name == "skip" && condition || d.Name == "include" && !condition
+	})
+}
+
+// collect flattens the fragments that apply and merges fields of one alias.
+func (q *query) collect(set ast.SelectionSet, applies func(condition string) bool) []*ast.Field {
+	var fields []*ast.Field
+	spread := map[string]bool{}
+	var walk func(ast.SelectionSet)
+	walk = func(set ast.SelectionSet) {
+		for _, selection := range set {
+			switch s := selection.(type) {
+			case *ast.Field:
+				if q.skipped(s.Directives) {
+					continue
+				}
+				if same := find(fields, func(f *ast.Field) bool { return f.Alias == s.Alias }); same != nil {
+					same.SelectionSet = slices.Concat(same.SelectionSet, s.SelectionSet)
+					continue
+				}
+				field := *s
+				fields = append(fields, &field)
+			case *ast.InlineFragment:
+				if !q.skipped(s.Directives) && applies(s.TypeCondition) {
+					walk(s.SelectionSet)
+				}
+			case *ast.FragmentSpread:
+				fragment := q.document.Fragments.ForName(s.Name)
+				if fragment == nil {
+					q.fail(graphError{Message: "Fragment " + s.Name + " was used, but not defined"}, nil)
+				} else if !spread[s.Name] && !q.skipped(s.Directives) && applies(fragment.TypeCondition) {
+					spread[s.Name] = true
+					walk(fragment.SelectionSet)
+				}
+			}
+		}
+	}
+	walk(set)
+	return fields
+}
+
+func (q *query) object(n node, set ast.SelectionSet, path []any) object {
+	out := object{}
+	for _, field := range q.collect(set, func(condition string) bool { return q.checkCondition(n, condition) }) {
+		if field.Name == "__typename" {
+			out[field.Alias] = n.typeName
+			continue
+		}
+		value, modelled := n.fields[field.Name]
+		if !modelled {
+			q.problem("the GitHub stand-in does not model " + n.typeName + "." + field.Name)
+			value = graphError{Message: "Field '" + field.Name + "' doesn't exist on type '" + n.typeName + "'"}
+		}
+		out[field.Alias] = q.complete(value, field, q.typeOf(n, field), append(path, field.Alias))
+	}
+	return out
+}
+
+// complete turns a field's value into JSON. want is nil without the schema.
+func (q *query) complete(value any, field *ast.Field, want *ast.Type, path []any) any {
+	switch v := value.(type) {
+	case resolver:
+		return q.complete(v(q.arguments(field.Arguments)), field, want, path)
+	case entity:
+		if reflect.ValueOf(v).IsNil() {
+			return q.complete(nil, field, want, path)
+		}
+		return q.complete(v.node(q), field, want, path)
+	case graphError:
+		q.fail(v, path)
+		value = nil
+	}
+	q.checkResult(value, want, path)
+	if n, isNode := value.(node); isNode {
+		return q.object(n, field.SelectionSet, path)
+	}
+	list := reflect.ValueOf(value)
+	if list.Kind() != reflect.Slice {
+		return value
+	}
+	if want != nil {
+		want = want.Elem
+	}
+	out := make([]any, list.Len())
+	for i := range out {
+		out[i] = q.complete(list.Index(i).Interface(), field, want, append(path, i))
+	}
+	return out
+}

@@ -1,0 +1,143 @@
+package ghtest
+
+import (
+	"net/http"
+	"strings"
+	"time"
+
+	"gh-monitor/cycle/forge"
+)
+
+const defaultBranch = "main"
+
+// Role is what an account may do in a repository.
+type Role int
+
+// The roles. An account with none given reads a public repository, and an App writes.
+const (
+	NoAccess Role = iota // the repository answers 404, as a private one would
+	Read
+	Triage
+	Write
+	Admin
+)
+
+type repo struct {
+	ident
+	owner                      *account
+	name                       string
+	private, archived, deleted bool
+	fork                       bool
+	roles                      map[*account]Role
+	createdAt, pushedAt        time.Time
+
+	items        []*item // by number
+	itemFeed     feed[*item]
+	comments     map[commentID]*comment
+	commentFeeds map[forge.Kind]*feed[*comment]
+	labels       []*label
+
+	branches            map[string]*commit
+	commits             map[string]*commit
+	protection, ruleset *Rules
+
+	checks    map[int64]*checkRun
+	workflows []*workflow
+	runs      []*run
+	hooks     []*hook
+	releases  []*release
+}
+
+func (r *repo) fullName() string { return r.owner.login + "/" + r.name }
+
+func (r *repo) item(number int) *item {
+	if number < 1 || number > len(r.items) {
+		return nil
+	}
+	return r.items[number-1]
+}
+
+func (r *repo) role(a *account) Role {
+	if role, found := r.roles[a]; found {
+		return role
+	}
+	if a != nil && a.bot() {
+		return Write
+	}
+	return pick(r.private, NoAccess, Read)
+}
+
+func (r *repo) association(a *account) string {
+	switch {
+	case a == r.owner:
+		return "OWNER"
+	case a.bot() || a.deleted:
+		return "NONE"
+	}
+	return pick(r.role(a) > Read || r.private && r.role(a) == Read, "COLLABORATOR", "NONE")
+}
+
+func (c *call) canSee(r *repo) bool {
+	return r != nil && !r.deleted && r.role(c.actor) >= Read && (!r.private || c.token.scoped("repo"))
+}
+
+func (c *call) has(role Role) bool { return c.repo.role(c.actor) >= role }
+
+// mayWrite holds the refusals that every write shares.
+func (c *call) mayWrite() *reply {
+	switch {
+	case c.actor == nil:
+		return needsLogin()
+	case c.token.ReadOnly:
+		return c.denied("issues=write; pull_requests=write")
+	case !c.token.scoped("repo", "public_repo"):
+		return notFound().set("X-Accepted-OAuth-Scopes", "public_repo, repo")
+	case c.repo.archived:
+		return refuse(http.StatusForbidden, "Repository was archived so is read-only.")
+	}
+	return nil
+}
+
+// repoLinks are a repository's URL templates, as KEY or KEY=PATH.
+var repoLinks = strings.Fields(`forks teams hooks events tags languages stargazers contributors subscribers subscription merges
+	downloads deployments keys=keys{/key_id} collaborators=collaborators{/collaborator} issue_events=issues/events{/number}
+	assignees=assignees{/user} branches=branches{/branch} blobs=git/blobs{/sha} git_tags=git/tags{/sha} git_refs=git/refs{/sha}
+	trees=git/trees{/sha} statuses=statuses/{sha} commits=commits{/sha} git_commits=git/commits{/sha} comments=comments{/number}
+	issue_comment=issues/comments{/number} contents=contents/{+path} compare=compare/{base}...{head} archive={archive_format}{/ref}
+	issues=issues{/number} pulls=pulls{/number} milestones=milestones{/number} labels=labels{/name} releases=releases{/id}
+	notifications=notifications{?since,all,participating}`)
+
+func (c *call) minimalRepoJSON(r *repo) object {
+	out := object{
+		"id": r.id, "node_id": r.nodeID, "name": r.name, "full_name": r.fullName(), "private": r.private, "owner": c.userJSON(r.owner),
+		"html_url": c.repoWeb(r), "description": nil, "fork": r.fork, "url": c.repoAPI(r),
+	}
+	for _, link := range repoLinks {
+		key, path, found := strings.Cut(link, "=")
+		out[key+"_url"] = c.repoAPI(r) + "/" + pick(found, path, key)
+	}
+	return out
+}
+
+// repoJSON holds pushed_at and the counters, so unrelated activity changes the
+// ETag of a pull request, which embeds it.
+func (c *call) repoJSON(r *repo) object {
+	open := len(where(r.items, func(it *item) bool { return c.lists(it) && it.state.seen(c.at).open() }))
+	return c.minimalRepoJSON(r).with(object{
+		"created_at": stamp(r.createdAt), "updated_at": stamp(r.createdAt), "pushed_at": stamp(r.pushedAt),
+		"git_url": "git://" + c.site.host + "/" + r.fullName() + ".git", "ssh_url": "git@" + c.site.host + ":" + r.fullName() + ".git",
+		"clone_url": c.repoWeb(r) + ".git", "svn_url": c.repoWeb(r), "mirror_url": nil, "homepage": nil, "language": nil, "license": nil,
+		"size": len(r.commits), "stargazers_count": 0, "watchers_count": 0, "watchers": 0, "forks_count": 0, "forks": 0,
+		"has_issues": true, "has_projects": false, "has_downloads": true, "has_wiki": false, "has_pages": false, "has_discussions": false,
+		"archived": r.archived, "disabled": false, "open_issues_count": open, "open_issues": open, "default_branch": defaultBranch,
+		"allow_forking": true, "is_template": false, "web_commit_signoff_required": false, "topics": []string{},
+		"visibility": pick(r.private, "private", "public"),
+	})
+}
+
+func (c *call) getRepo() *reply {
+	return ok(c.repoJSON(c.repo).with(object{
+		"network_count": 0, "subscribers_count": 0,
+		"permissions": object{"admin": c.has(Admin), "maintain": c.has(Admin), "push": c.has(Write), "triage": c.has(Triage), "pull": true},
+	}))
+}

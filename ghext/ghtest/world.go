@@ -1,0 +1,187 @@
+package ghtest
+
+import (
+	"net/http"
+	"strings"
+	"time"
+
+	"gh-monitor/cycle/forge"
+	"gh-monitor/cycle/forge/forgetest"
+)
+
+// World is one repository, and the people and CI that act on it. Its methods
+// make no request and spend no quota.
+type World struct {
+	Server *Server
+
+	repo          *repo
+	name          string
+	site          site
+	tokenVariable string
+	environ       []string
+}
+
+// New starts a server with the one repository user1/r.
+func New(t forgetest.TB, clock forge.Clock) *World { return Start(t, clock).NewRepo("r") }
+
+// NewRepo creates a public repository of user1, with a README.md on main.
+func (s *Server) NewRepo(name string) *World {
+	w := &World{Server: s, name: name, site: cloudSite("http", Host), tokenVariable: "GH_TOKEN"}
+	w.act(forgetest.Owner, func(c *call) {
+		r := &repo{
+			owner: c.actor, createdAt: c.now(), comments: map[commentID]*comment{},
+			roles:        map[*account]Role{c.actor: Admin, s.account(forgetest.Writer): Write, s.account(forgetest.Reviewer): Write, s.account(forgetest.Reader): Read},
+			commentFeeds: map[forge.Kind]*feed[*comment]{forge.Conversation: {}, forge.Inline: {}},
+			branches:     map[string]*commit{}, commits: map[string]*commit{}, checks: map[int64]*checkRun{},
+		}
+		r.ident = s.identify("R", r, r)
+		w.repo, c.repo, s.repos[r.String()] = r, r, r
+		c.rename(name)
+		c.moveBranch(defaultBranch, c.newCommit(nil, map[string]string{"README.md": "# " + name + "\n"}))
+	})
+	return w
+}
+
+func (c *call) rename(name string) {
+	c.repo.name = name
+	c.repos[strings.ToLower(c.repo.fullName())] = c.repo
+}
+
+func acting[T any](w *World, as forgetest.User, f func(*call) T) T {
+	s := w.Server
+	return read(s, func() T { return f(&call{Server: s, site: w.site, actor: s.account(as), at: latest, repo: w.repo}) })
+}
+
+func (w *World) act(as forgetest.User, f func(*call)) {
+	acting(w, as, func(c *call) bool {
+		f(c)
+		return true
+	})
+}
+
+func (c *call) need(condition bool, format string, args ...any) {
+	if !condition {
+		c.t.Fatalf("the GitHub stand-in cannot do that: "+format, args...)
+	}
+}
+
+func (c *call) succeed(rep *reply) {
+	if rep != nil && rep.status >= http.StatusBadRequest {
+		c.need(false, "%s", rep.message())
+	}
+}
+
+func (c *call) mustItem(number int) *item {
+	it := c.repo.item(number)
+	c.need(it != nil && !it.gone, "there is no #%d", number)
+	return it
+}
+
+// onItem acts on an item as the owner.
+func (w *World) onItem(number int, f func(*call, *item)) {
+	w.act(forgetest.Owner, func(c *call) { f(c, c.mustItem(number)) })
+}
+
+// Repo is the name that the repository was created under.
+func (w *World) Repo() forge.Repo {
+	return forge.Repo{Host: w.site.host, Owner: string(forgetest.Owner), Name: w.name}
+}
+
+// Flags is empty: the environment says it all.
+func (w *World) Flags(forgetest.User) []string { return nil }
+
+// Requests counts the requests to the whole server.
+func (w *World) Requests() int { return w.Server.Requests() }
+
+// Rename leaves the old name as a redirect.
+func (w *World) Rename(name string) { w.act(forgetest.Owner, func(c *call) { c.rename(name) }) }
+
+// DeleteRepo makes every name of the repository answer 404.
+func (w *World) DeleteRepo() { w.Server.do(func() { w.repo.deleted = true }) }
+
+// Archive makes the repository refuse every write through the API.
+func (w *World) Archive() { w.Server.do(func() { w.repo.archived = true }) }
+
+// MakePrivate hides the repository from accounts with no role and tokens without the repo scope.
+func (w *World) MakePrivate() { w.Server.do(func() { w.repo.private = true }) }
+
+// SetRole grants or, with NoAccess, revokes access.
+func (w *World) SetRole(as forgetest.User, role Role) {
+	w.act(as, func(c *call) { c.repo.roles[c.actor] = role })
+}
+
+// OpenIssue returns the new issue's number.
+func (w *World) OpenIssue(as forgetest.User, title string) int {
+	return acting(w, as, func(c *call) int { return c.openItem(title, nil).number })
+}
+
+// Close closes an issue or a pull request.
+func (w *World) Close(number int) {
+	w.onItem(number, func(c *call, it *item) {
+		c.touch(it).closedAt = c.now()
+		c.emitItem(it, "closed")
+	})
+}
+
+// Reopen undoes Close.
+func (w *World) Reopen(number int) {
+	w.onItem(number, func(c *call, it *item) {
+		c.need(!it.state.current.merged, "#%d is merged", number)
+		c.touch(it).closedAt = time.Time{}
+		c.emitItem(it, "reopened")
+	})
+}
+
+// Lock refuses everyone's reactions, and the comments of those who cannot write.
+func (w *World) Lock(number int) {
+	w.onItem(number, func(c *call, it *item) {
+		c.touch(it).locked = true
+		c.emitItem(it, "locked")
+	})
+}
+
+// DeleteItem removes an item and its comments. REST then answers 410.
+func (w *World) DeleteItem(number int) {
+	w.onItem(number, func(c *call, it *item) {
+		c.emitItem(it, "deleted")
+		it.gone = true
+	})
+}
+
+// Transfer moves an issue and its comments to another repository of the same
+// server and returns its number there. REST then answers 301.
+func (w *World) Transfer(number int, to *World) (moved int) {
+	w.onItem(number, func(c *call, it *item) {
+		c.need(it.pull == nil, "a pull request cannot be transferred")
+		comments := c.commentsOf(it, forge.Conversation)
+		c.emitItem(it, "transferred")
+		c.repo, c.actor = to.repo, it.author
+		it.gone, it.movedTo = true, c.openItem(it.title, nil)
+		for _, m := range comments {
+			c.actor = m.author
+			c.made(c.post(it.movedTo, m.state.current.body))
+		}
+		moved = it.movedTo.number
+	})
+	return moved
+}
+
+// Label creates the label if need be.
+func (w *World) Label(number int, label string) {
+	w.onItem(number, func(c *call, it *item) { c.addLabel(it, label) })
+}
+
+// Unlabel takes a label off, if it is on.
+func (w *World) Unlabel(number int, label string) {
+	w.onItem(number, func(c *call, it *item) { c.removeLabel(it, label) })
+}
+
+// Labels lists an item's labels in the order they were added.
+func (w *World) Labels(number int) (names []string) {
+	w.onItem(number, func(_ *call, it *item) {
+		for _, l := range it.state.current.labels {
+			names = append(names, l.name)
+		}
+	})
+	return names
+}

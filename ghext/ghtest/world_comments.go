@@ -1,0 +1,137 @@
+package ghtest
+
+import (
+	"gh-monitor/cycle/forge"
+	"gh-monitor/cycle/forge/forgetest"
+)
+
+// made names a new comment. The Ref has no Place, which is the adapter's own note.
+func (c *call) made(m *comment, refusal *reply) forge.Ref {
+	c.succeed(refusal)
+	return forge.Ref{Number: m.item.number, Kind: m.kind, ID: m.id, URL: c.commentWeb(m)}
+}
+
+func (w *World) onComment(as forgetest.User, ref forge.Ref, f func(*call, *comment)) {
+	w.act(as, func(c *call) {
+		m := c.repo.comments[commentID{ref.Kind, ref.ID}]
+		c.need(m != nil && m.state.current.exists, "there is no %s comment %d", ref.Kind, ref.ID)
+		f(c, m)
+	})
+}
+
+// Comment posts to the conversation.
+func (w *World) Comment(as forgetest.User, number int, body string) forge.Ref {
+	return acting(w, as, func(c *call) forge.Ref { return c.made(c.post(c.mustItem(number), body)) })
+}
+
+// Edit replaces a comment's text and enters the editor in its history.
+func (w *World) Edit(as forgetest.User, ref forge.Ref, body string) {
+	w.onComment(as, ref, func(c *call, m *comment) { c.succeed(c.edit(m, body)) })
+}
+
+// Delete removes a comment.
+func (w *World) Delete(ref forge.Ref) { w.onComment(forgetest.Owner, ref, (*call).remove) }
+
+// Hide minimises a comment, which stays readable.
+func (w *World) Hide(ref forge.Ref) {
+	w.onComment(forgetest.Owner, ref, func(c *call, m *comment) {
+		if c.switches.HidingUpdates {
+			c.revise(m)
+		}
+		m.state.change(c.Server).hidden = true
+	})
+}
+
+// Bodies lists the text of an item's published comments and reviews, oldest first.
+func (w *World) Bodies(number int) (bodies []string) {
+	w.onItem(number, func(_ *call, it *item) {
+		for _, m := range it.comments {
+			if state := m.state.current; state.exists && !state.draft() && state.body != "" {
+				bodies = append(bodies, state.body)
+			}
+		}
+	})
+	return bodies
+}
+
+// React adds a 👀.
+func (w *World) React(as forgetest.User, ref forge.Ref) {
+	w.onComment(as, ref, func(c *call, m *comment) { c.succeed(c.react(m, "eyes")) })
+}
+
+// Eyes lists who has put a 👀 on the comment.
+func (w *World) Eyes(ref forge.Ref) (users []forgetest.User) {
+	w.onComment(forgetest.Owner, ref, func(c *call, m *comment) {
+		for _, r := range c.reactionsOf(m, "eyes") {
+			users = append(users, forgetest.User(r.user.login))
+		}
+	})
+	return users
+}
+
+// InlineComment opens a review thread on the next line of the pull request's file.
+func (w *World) InlineComment(as forgetest.User, number int, body string) forge.Ref {
+	return acting(w, as, func(c *call) forge.Ref { return c.made(c.commentInline(c.mustPull(number), nil, body)) })
+}
+
+func (w *World) onThread(as forgetest.User, ref forge.Ref, f func(*call, *comment)) {
+	w.onComment(as, ref, func(c *call, m *comment) {
+		c.need(m.thread != nil, "%s is in no review thread", ref.URL)
+		f(c, m)
+	})
+}
+
+// InlineReply answers in a review thread.
+func (w *World) InlineReply(as forgetest.User, to forge.Ref, body string) (ref forge.Ref) {
+	w.onThread(as, to, func(c *call, m *comment) { ref = c.made(c.commentInline(m.item, m.thread, body)) })
+	return ref
+}
+
+// ResolveThread leaves the pull request's updated_at alone.
+func (w *World) ResolveThread(first forge.Ref) { w.setResolved(first, true) }
+
+// UnresolveThread undoes ResolveThread.
+func (w *World) UnresolveThread(first forge.Ref) { w.setResolved(first, false) }
+
+func (w *World) setResolved(ref forge.Ref, resolved bool) {
+	w.onThread(forgetest.Owner, ref, func(c *call, m *comment) {
+		m.thread.resolved = resolved
+		c.emit(c.repo, "pull_request_review_thread", func() object {
+			return c.subject(m.item, false).with(object{"action": pick(resolved, "resolved", "unresolved"), "thread": object{"node_id": m.thread.nodeID}})
+		})
+	})
+}
+
+// DraftComment adds an inline comment to the user's pending review; submit publishes that.
+func (w *World) DraftComment(as forgetest.User, number int, body string) (submit func()) {
+	review := acting(w, as, func(c *call) *comment { return c.draftInline(c.mustPull(number), nil, body).review })
+	return func() {
+		w.act(as, func(c *call) {
+			if review.state.current.draft() {
+				c.submit(review, commented, "")
+			}
+		})
+	}
+}
+
+// Review submits a review, with the user's pending comments if there are any.
+func (w *World) Review(as forgetest.User, number int, verdict forgetest.Verdict, body string) {
+	state := map[forgetest.Verdict]string{forgetest.Approve: approved, forgetest.RequestChanges: changesRequested, forgetest.JustComment: commented}[verdict]
+	w.act(as, func(c *call) {
+		it := c.mustPull(number)
+		c.need(state != "", "there is no verdict %q", verdict)
+		c.need(state == commented || it.author != c.actor, "%s cannot judge their own pull request", as)
+		c.submit(c.ensureReview(it), state, body)
+	})
+}
+
+// Dismiss dismisses the reviewer's standing verdict.
+func (w *World) Dismiss(reviewer forgetest.User, number int) {
+	w.onPull(number, func(c *call, it *item) {
+		review := find(c.opinions(it, false), func(m *comment) bool { return m.author == c.account(reviewer) })
+		c.need(review != nil, "%s has no verdict on #%d", reviewer, number)
+		c.revise(review).verdict = dismissed
+		c.touch(it)
+		c.emitComment(review, "dismissed")
+	})
+}
