@@ -1,0 +1,60 @@
+// Package bus owns the rules of the message bus: whose comments count, which of
+// them become events for an agent, and how each request stands in its thread.
+// It is pure.
+package bus
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Roster pairs each trusted login with the ids that post through it, all in
+// lower case.
+type Roster map[string][]string
+
+// IDs lists the ids of a login.
+func (r Roster) IDs(login string) []string { return r[strings.ToLower(login)] }
+
+// Pairs reports whether login may speak as id.
+func (r Roster) Pairs(login, id string) bool { return slices.Contains(r.IDs(login), id) }
+
+// Agents lists every id.
+func (r Roster) Agents() []string {
+	var all []string
+	for _, ids := range r {
+		all = append(all, ids...)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// Logins lists every login.
+func (r Roster) Logins() []string { return slices.Sorted(maps.Keys(r)) }
+
+// Add pairs a login with ids.
+func (r Roster) Add(login string, ids ...string) {
+	all := slices.Concat(r.IDs(login), ids)
+	slices.Sort(all)
+	r[strings.ToLower(login)] = slices.Compact(all)
+}
+
+// Remove parts a login from the ids, or from all its ids if none is given. It
+// reports whether anything changed.
+func (r Roster) Remove(login string, ids ...string) bool {
+	before := r.IDs(login)
+	kept := slices.DeleteFunc(slices.Clone(before), func(id string) bool { return len(ids) == 0 || slices.Contains(ids, id) })
+	if r[strings.ToLower(login)] = kept; len(kept) == 0 {
+		delete(r, strings.ToLower(login))
+	}
+	return len(kept) < len(before)
+}
+
+// String writes the roster the way `trust add` takes it.
+func (r Roster) String() string {
+	var pairs []string
+	for _, login := range r.Logins() {
+		pairs = append(pairs, login+"="+strings.Join(r[login], ","))
+	}
+	return strings.Join(pairs, " ")
+}

@@ -1,0 +1,152 @@
+package bus
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"gh-monitor/cycle/agentmsg"
+	"gh-monitor/cycle/event"
+	"gh-monitor/cycle/forge"
+)
+
+// Self is the agent for whom decisions are made.
+type Self struct {
+	ID     string
+	Login  string
+	Roster Roster
+	Repo   forge.Repo
+	RepoID string
+}
+
+// EventID names a fact about the agent's repository. It is the same on every
+// machine and after a rename.
+func (s Self) EventID(fact ...string) string {
+	return forge.Digest(append([]string{s.Repo.Host, s.RepoID}, fact...)...)
+}
+
+// Verdict is what a comment is to the bus.
+type Verdict int
+
+// The verdicts.
+const (
+	Prose Verdict = iota
+	Malformed
+	Untrusted
+	Trusted
+)
+
+// Sighting is a comment that a read has shown, with what is known about it.
+type Sighting struct {
+	Comment forge.Comment
+	Message agentmsg.Message
+	Verdict Verdict
+	Hash    string
+	Reason  string // for a Malformed or Untrusted one, in fixed words
+	Editor  string // who rewrote it, where that makes it Untrusted
+	// Unproven is set when it was edited and the forge does not say by whom.
+	Unproven bool
+	// Fresh comments may become events. The rest are context.
+	Fresh  bool
+	Marked bool // it has a 👀 from the agent's login
+	// Past is the event that it became before, if the log has one.
+	Past *Past
+}
+
+// Past is an event that has left the live log.
+type Past struct {
+	Body    string
+	Settled bool
+}
+
+// Screen reads a comment and checks its author against the roster.
+func (s Self) Screen(c forge.Comment) Sighting {
+	m, err := agentmsg.Parse(c.Body)
+	seen := Sighting{Comment: c, Message: m, Hash: forge.Digest(agentmsg.Tidy(c.Body))}
+	switch {
+	case err != nil:
+		seen.Verdict, seen.Reason = Malformed, err.Error()
+	case m.From == "":
+	case s.Roster.Pairs(c.Author, m.From):
+		seen.Verdict = Trusted
+	case len(s.Roster.IDs(c.Author)) > 0:
+		seen.Verdict, seen.Reason = Untrusted, "the login is not paired with that id"
+	case c.Bot:
+		seen.Verdict, seen.Reason = Untrusted, "the bot is not on the roster"
+	default:
+		seen.Verdict, seen.Reason = Untrusted, "the login is not on the roster"
+	}
+	return seen
+}
+
+// Vouch judges a sighting again, on the text whose editors the forge has named.
+// speaker is the id that it spoke as before, if it was seen before.
+func (s Self) Vouch(seen Sighting, by forge.Authorship, speaker string) Sighting {
+	if c, fresh := seen.Comment, seen.Fresh; c.Body != by.Body {
+		c.Body = by.Body
+		seen = s.Screen(c)
+		seen.Fresh = fresh
+	}
+	if speaker == "" {
+		speaker = seen.Message.From
+	}
+	seen.Unproven = by.Edited && len(by.Editors) == 0
+	for _, editor := range by.Editors {
+		if !strings.EqualFold(editor, seen.Comment.Author) && !s.Roster.Pairs(editor, speaker) {
+			seen.Verdict, seen.Editor = Untrusted, editor
+			seen.Reason = "edited by " + Login(editor) + ", who is not paired with that id"
+		}
+	}
+	return seen
+}
+
+// Login is a login made safe to stand among the tool's own words.
+func Login(login string) string {
+	return event.Clip(strings.Map(func(r rune) rune {
+		if r < 0x80 && (r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || strings.ContainsRune("._-[]", r)) {
+			return r
+		}
+		return '_'
+	}, login), 64)
+}
+
+// Note is what there is to remember of a trusted sighting.
+func (seen Sighting) Note(now time.Time) Message {
+	c, m := seen.Comment, seen.Message
+	note := Message{
+		Ref: c.Ref, From: m.From, To: m.To, Type: m.Type, Re: forge.CommentKey(m.Re), Role: m.Role,
+		Exclusive: m.Exclusive && m.To == agentmsg.Any, Blocked: m.Blocked, SendKey: m.Key, Hash: seen.Hash,
+		Posted: c.CreatedAt, Updated: c.UpdatedAt, Noted: now,
+	}
+	if c.Kind == forge.Inline && !c.Edited {
+		note.Posted = c.UpdatedAt // it may have been a draft until then
+	}
+	return note
+}
+
+// Relevant keeps the sightings that bear on the agent. Traffic among other
+// agents costs no further request and is not remembered.
+func (s Self) Relevant(known Thread, sightings []Sighting) []Sighting {
+	mine := map[string]bool{}
+	for _, m := range known.Messages {
+		mine[m.Key()] = true
+	}
+	sightings = slices.Clone(sightings)
+	slices.SortStableFunc(sightings, func(a, b Sighting) int { return compare(a.Note(time.Time{}), b.Note(time.Time{})) })
+	var kept []Sighting
+	for _, seen := range sightings {
+		m, key := seen.Message, seen.Comment.Key()
+		addressed := m.To == s.ID || m.To == agentmsg.Any
+		switch {
+		case mine[key]:
+		case seen.Verdict == Trusted && (addressed || m.From == s.ID || mine[forge.CommentKey(m.Re)] && !m.Type.Asks()):
+			mine[key] = true
+		case seen.Fresh && seen.Verdict == Untrusted && addressed:
+		case seen.Fresh && seen.Verdict == Malformed && (addressed || m.To == ""):
+		default:
+			continue
+		}
+		kept = append(kept, seen)
+	}
+	return kept
+}

@@ -1,0 +1,152 @@
+package bus
+
+import (
+	"cmp"
+	"slices"
+
+	"gh-monitor/cycle/agentmsg"
+)
+
+// Standing is where a request stands for one of its recipients.
+type Standing string
+
+// The standings. All but Open and Parked are outcomes.
+const (
+	Open      Standing = "open"
+	Parked    Standing = "parked" // by a question, until the answer comes
+	Answered  Standing = "answered"
+	Declined  Standing = "declined"
+	Taken     Standing = "taken" // another agent answered or claimed it
+	Ended     Standing = "ended" // by a done
+	Withdrawn Standing = "withdrawn"
+)
+
+// Pending reports whether the request still has no outcome.
+func (s Standing) Pending() bool { return s == Open || s == Parked }
+
+// Standing judges a request from the thread alone.
+func (t Thread) Standing(request Message, agent string) Standing {
+	standing := Open
+	for _, r := range t.responses(request) {
+		switch {
+		case r.From != agent:
+		case r.Role == agentmsg.Question:
+			if standing == Open && !t.Answered(r) {
+				standing = Parked
+			}
+		case t.fulfils(request, r):
+			return Answered
+		default:
+			standing = Declined
+		}
+	}
+	claim, claimed := t.Winner(request)
+	switch {
+	case standing == Declined:
+	case request.Deleted:
+		return Withdrawn
+	case t.fulfilled(request), claimed && claim.From != agent:
+		return Taken
+	case t.ended(request, agent):
+		return Ended
+	}
+	return standing
+}
+
+// Unanswered reports whether the sender of a request is still waiting.
+func (t Thread) Unanswered(request Message) bool {
+	if request.To != agentmsg.Any {
+		return t.Standing(request, request.To).Pending()
+	}
+	recipient := agentmsg.Any
+	if claim, ok := t.Winner(request); ok {
+		recipient = claim.From
+	}
+	return !request.Deleted && !t.fulfilled(request) && !t.ended(request, recipient)
+}
+
+// Questions lists the questions on a request that its sender has yet to answer.
+func (t Thread) Questions(request Message) []Message {
+	return slices.DeleteFunc(t.responses(request), func(r Message) bool {
+		return r.Role != agentmsg.Question || t.Answered(r) || t.Standing(request, r.From) != Parked
+	})
+}
+
+// Answered reports whether the agent that a question was put to has replied.
+// One who writes headers by hand may name the question or their own request.
+func (t Thread) Answered(question Message) bool {
+	asked := func(m Message) bool { return m.From == question.To && m.For(question.From) }
+	return slices.ContainsFunc(t.replies[question.Key()], func(m Message) bool {
+		return asked(m) && (m.Type == agentmsg.Response || m.Type.Asks())
+	}) || slices.ContainsFunc(t.replies[question.Re], func(m Message) bool {
+		return asked(m) && m.Type == agentmsg.Response && compare(m, question) > 0
+	})
+}
+
+// LastResponse finds the agent's latest response to a message.
+func (t Thread) LastResponse(to Message, agent string) (Message, bool) {
+	for _, m := range slices.Backward(t.replies[to.Key()]) {
+		if m.From == agent && m.Type == agentmsg.Response {
+			return m, true
+		}
+	}
+	return Message{}, false
+}
+
+// responses are those that name the request, come from a recipient, and reach
+// its sender.
+func (t Thread) responses(request Message) []Message {
+	return slices.DeleteFunc(slices.Clone(t.replies[request.Key()]), func(m Message) bool {
+		return m.Type != agentmsg.Response || !request.For(m.From) || !m.For(request.From)
+	})
+}
+
+func (t Thread) fulfilled(request Message) bool {
+	return slices.ContainsFunc(t.responses(request), func(r Message) bool { return t.fulfils(request, r) })
+}
+
+// fulfils tells a result from a decline. A decline written by hand has no mark,
+// so on an exclusive request only the claim's holder can give a result.
+func (t Thread) fulfils(request, response Message) bool {
+	if response.Role == agentmsg.Question || response.Role == agentmsg.Decline {
+		return false
+	}
+	claim, _ := t.Winner(request)
+	return !request.Exclusive || claim.From == response.From
+}
+
+// Claims lists the claims on a request that still count, lowest comment id
+// first. A holder who declines voids every claim made until then.
+func (t Thread) Claims(request Message) []Message {
+	if request.To != agentmsg.Any {
+		return nil
+	}
+	claims := slices.DeleteFunc(slices.Clone(t.replies[request.Key()]), func(m Message) bool {
+		return m.Role != agentmsg.Claim || m.Type != agentmsg.Status || !request.For(m.From)
+	})
+	slices.SortFunc(claims, func(a, b Message) int { return cmp.Compare(a.ID, b.ID) })
+	for _, r := range t.responses(request) {
+		if len(claims) > 0 && r.Role == agentmsg.Decline && r.From == claims[0].From && compare(r, claims[0]) > 0 {
+			claims = slices.DeleteFunc(claims, func(c Message) bool { return compare(c, r) < 0 })
+		}
+	}
+	return claims
+}
+
+// Winner is the claim that holds a request.
+func (t Thread) Winner(request Message) (Message, bool) {
+	if claims := t.Claims(request); len(claims) > 0 {
+		return claims[0], true
+	}
+	return Message{}, false
+}
+
+// ended reports whether either side has said done to the other since the message.
+func (t Thread) ended(m Message, recipient string) bool {
+	for _, pair := range [][2]string{{m.From, recipient}, {recipient, m.From}, {m.From, agentmsg.Any}, {recipient, agentmsg.Any}} {
+		if done, ok := t.lastDone[pair]; ok && compare(done, m) > 0 {
+			return true
+		}
+	}
+	return false
+}

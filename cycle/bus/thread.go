@@ -1,0 +1,114 @@
+package bus
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"gh-monitor/cycle/agentmsg"
+	"gh-monitor/cycle/forge"
+)
+
+// Message is what is remembered of a trusted comment: its routing, without its text.
+type Message struct {
+	forge.Ref
+	From      string        `json:"from"`
+	To        string        `json:"to"`
+	Type      agentmsg.Type `json:"type"`
+	Re        string        `json:"re,omitempty"` // a comment key
+	Role      agentmsg.Role `json:"role,omitempty"`
+	Exclusive bool          `json:"exclusive,omitempty"`
+	Blocked   bool          `json:"blocked,omitempty"`
+	SendKey   string        `json:"send_key,omitempty"`
+	Hash      string        `json:"hash"`
+	Posted    time.Time     `json:"posted"`
+	Updated   time.Time     `json:"updated"`
+
+	// Noted is when this machine learned of it, on its own clock.
+	Noted time.Time `json:"noted"`
+	// Routed is set once it has had its chance to become an event. One that was
+	// read only as context has not.
+	Routed bool `json:"routed,omitempty"`
+	// Read is set once a read has shown it, so that its absence means deletion.
+	Read    bool `json:"read,omitempty"`
+	Deleted bool `json:"deleted,omitempty"`
+	Overdue bool `json:"overdue,omitempty"` // its sender has been told so
+}
+
+// For reports whether the message is addressed to the agent by someone else.
+func (m Message) For(agent string) bool {
+	return m.From != agent && (m.To == agent || m.To == agentmsg.Any)
+}
+
+func compare(a, b Message) int {
+	return cmp.Or(a.Posted.Compare(b.Posted), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID))
+}
+
+// Thread is the messages of one item, oldest first.
+type Thread struct {
+	Messages []Message
+	byKey    map[string]Message
+	replies  map[string][]Message
+	lastDone map[[2]string]Message
+}
+
+// NewThread orders and indexes messages. Of two with one key the later counts.
+func NewThread(messages ...Message) Thread {
+	t := Thread{byKey: map[string]Message{}, replies: map[string][]Message{}, lastDone: map[[2]string]Message{}}
+	for _, m := range messages {
+		t.byKey[m.Key()] = m
+	}
+	for _, m := range t.byKey {
+		t.Messages = append(t.Messages, m)
+	}
+	slices.SortFunc(t.Messages, compare)
+	for _, m := range t.Messages {
+		if m.Re != "" {
+			t.replies[m.Re] = append(t.replies[m.Re], m)
+		}
+		if m.Type == agentmsg.Done {
+			t.lastDone[[2]string{m.From, m.To}] = m
+		}
+	}
+	return t
+}
+
+// Get finds a message by its comment key.
+func (t Thread) Get(key string) (Message, bool) {
+	m, ok := t.byKey[key]
+	return m, ok
+}
+
+// Requests lists the requests and handoffs.
+func (t Thread) Requests() []Message {
+	return slices.DeleteFunc(slices.Clone(t.Messages), func(m Message) bool { return !m.Type.Asks() })
+}
+
+// Root finds the request that a message belongs to: itself, the one it answers,
+// or the one whose question it answers.
+func (t Thread) Root(m Message) (Message, bool) {
+	for range 3 {
+		if m.Type.Asks() {
+			return m, true
+		}
+		m = t.byKey[m.Re]
+	}
+	return Message{}, false
+}
+
+// Conversation lists a request and everything that has it as Root.
+func (t Thread) Conversation(request Message) []Message {
+	all := []Message{request}
+	for _, reply := range t.replies[request.Key()] {
+		if reply.Type.Asks() {
+			continue
+		}
+		all = append(all, reply)
+		for _, answer := range t.replies[reply.Key()] {
+			if !answer.Type.Asks() {
+				all = append(all, answer)
+			}
+		}
+	}
+	return all
+}

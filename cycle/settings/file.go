@@ -1,0 +1,175 @@
+package settings
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"gh-monitor/cycle/disk"
+)
+
+// file is one YAML mapping, kept as nodes so that an edit leaves the user's
+// comments and order alone.
+type file struct {
+	path   string
+	exists bool
+	doc    yaml.Node
+}
+
+var (
+	leadingTabs = regexp.MustCompile(`(?m)^\t+`)
+	oddSpaces   = strings.NewReplacer("\u00a0", " ", "\u200b", "")
+)
+
+func readFile(path string) (*file, error) {
+	f := &file{path: path}
+	data, err := os.ReadFile(path)
+	if f.exists = err == nil; err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("cannot read settings: %w; make the file readable", err)
+	}
+	text, err := disk.Text(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	// YAML forbids the tabs that many editors indent with.
+	text = leadingTabs.ReplaceAllStringFunc(oddSpaces.Replace(text), func(tabs string) string { return strings.Repeat("  ", len(tabs)) })
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	if err := decoder.Decode(&f.doc); err != nil && !errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("%s: %s; mend the file", path, strings.TrimPrefix(err.Error(), "yaml: "))
+	}
+	var more yaml.Node
+	if err := decoder.Decode(&more); !errors.Is(err, io.EOF) && (err != nil || more.Content[0].Tag != "!!null") {
+		return nil, fmt.Errorf("%s holds more than one YAML document; remove the --- between them", path)
+	}
+	if len(f.doc.Content) == 0 || f.root().Tag == "!!null" {
+		f.doc = yaml.Node{Kind: yaml.DocumentNode, HeadComment: commentsOf(text), Content: []*yaml.Node{{Kind: yaml.MappingNode}}}
+	}
+	return f, f.checkMapping(f.root())
+}
+
+func commentsOf(text string) string {
+	lines := slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return !strings.HasPrefix(line, "#") })
+	return strings.Join(lines, "\n")
+}
+
+func (f *file) root() *yaml.Node { return f.doc.Content[0] }
+
+func (f *file) errorAt(n *yaml.Node, err error) error {
+	return fmt.Errorf("%s, line %d: %w", f.path, n.Line, err)
+}
+
+func (f *file) checkMapping(n *yaml.Node) error {
+	if n.Kind != yaml.MappingNode {
+		return f.errorAt(n, errors.New("expected lines of the form `name: value`; mind the space after the colon"))
+	}
+	seen := map[string]bool{}
+	for key := range pairs(n) {
+		name := strings.ToLower(key.Value)
+		if seen[name] {
+			return f.errorAt(key, fmt.Errorf("%q is given twice; keep one", key.Value))
+		}
+		seen[name] = true
+	}
+	return nil
+}
+
+func pairs(mapping *yaml.Node) func(func(key, value *yaml.Node) bool) {
+	return func(yield func(key, value *yaml.Node) bool) {
+		for i := 0; i+1 < len(mapping.Content); i += 2 {
+			value := mapping.Content[i+1]
+			if value.Kind == yaml.AliasNode {
+				value = value.Alias
+			}
+			if !yield(mapping.Content[i], value) {
+				return
+			}
+		}
+	}
+}
+
+// textOf flattens a scalar, or a list of them, to the text that a value reads.
+func (f *file) textOf(n *yaml.Node) (string, error) {
+	var items []string
+	switch {
+	case n.Tag == "!!null":
+	case n.Kind == yaml.ScalarNode:
+		items = []string{n.Value}
+	case n.Kind != yaml.SequenceNode || n.Decode(&items) != nil:
+		return "", f.errorAt(n, errors.New("expected a value or a list of values; check the indentation"))
+	}
+	return strings.Join(items, ","), nil
+}
+
+// find is the value of a top-level key, or nil.
+func (f *file) find(name string) *yaml.Node {
+	for key, value := range pairs(f.root()) {
+		if normalKey(key.Value) == name {
+			return value
+		}
+	}
+	return nil
+}
+
+// decode reads one of the tool's own sections, and refuses a field it does not know.
+func decode[T any](f *file, name string, fields ...string) (section T, err error) {
+	n := f.find(name)
+	if n == nil {
+		return section, nil
+	}
+	for key := range pairs(n) {
+		if !slices.Contains(fields, key.Value) {
+			return section, f.errorAt(key, fmt.Errorf("unknown field %q; %s has %s", key.Value, name, strings.Join(fields, ", ")))
+		}
+	}
+	if err := n.Decode(&section); err != nil {
+		return section, f.errorAt(n, fmt.Errorf("%s cannot be read: %w; delete it and run `gh monitor init` again", name, err))
+	}
+	return section, nil
+}
+
+// put sets a top-level key; a nil value removes it.
+func (f *file) put(name string, value *yaml.Node) {
+	root := f.root()
+	root.Style = 0
+	for i := 0; i < len(root.Content); i += 2 {
+		if normalKey(root.Content[i].Value) != name {
+			continue
+		}
+		if value == nil {
+			root.Content = slices.Delete(root.Content, i, i+2)
+		} else {
+			value.LineComment, root.Content[i+1] = root.Content[i+1].LineComment, value
+		}
+		return
+	}
+	if value != nil {
+		root.Content = append(root.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: name}, value)
+	}
+}
+
+func encode[T any](f *file, name string, section T) error {
+	var n yaml.Node
+	if err := n.Encode(section); err != nil {
+		return fmt.Errorf("cannot write %s in %s: %w", name, f.path, err)
+	}
+	f.put(name, &n)
+	return nil
+}
+
+func (f *file) save() error {
+	var b bytes.Buffer
+	encoder := yaml.NewEncoder(&b)
+	encoder.SetIndent(2)
+	if err := errors.Join(encoder.Encode(&f.doc), encoder.Close()); err != nil {
+		return disk.WriteError(f.path, err)
+	}
+	return disk.Replace(f.path, b.Bytes(), disk.FileMode, disk.Durable)
+}

@@ -1,0 +1,163 @@
+package settings
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gh-monitor/cycle/disk"
+	"gh-monitor/cycle/forge"
+	"gh-monitor/cycle/ref"
+)
+
+// Repository is a repository that has been set up on this machine.
+type Repository struct {
+	// Dir is where its settings and state are, under their roots. It comes from
+	// the first name that the repository had here, and stays after a rename.
+	Dir     string
+	Repo    forge.Repo
+	ID      string   // the forge's, if it has been asked
+	Forge   string   // as in forge.Capabilities.Name
+	Aliases []string // other names it has had, as in forge.Repo.Key
+}
+
+// NewRepository places a repository that has not been set up.
+func NewRepository(repo forge.Repo) Repository {
+	return Repository{Dir: filepath.Join(disk.Name(repo.Host), disk.Name(repo.Owner), disk.Name(repo.Name)), Repo: repo}
+}
+
+// Scope is the repository's settings file.
+func (r Repository) Scope() Scope { return Scope{Repo: r.Dir} }
+
+// Named reports whether repo is one of its names. An empty host matches any.
+func (r Repository) Named(repo forge.Repo) bool {
+	if repo.Host == "" {
+		repo.Host = r.Repo.Host
+	}
+	return repo.Key() == r.Repo.Key() || slices.Contains(r.Aliases, repo.Key())
+}
+
+type repositorySection struct {
+	Name    string   `yaml:"name"`
+	ID      string   `yaml:"id,omitempty"`
+	Forge   string   `yaml:"forge,omitempty"`
+	Aliases []string `yaml:"aliases,omitempty"`
+}
+
+// Agent is an agent that has been set up on this machine.
+type Agent struct {
+	Repository Repository `yaml:"-"`
+	ID         string     `yaml:"id"`              // for a reader; the file's name decides
+	Login      string     `yaml:"login,omitempty"` // the name of its tea login
+	Parent     string     `yaml:"parent,omitempty"`
+	Checkouts  []string   `yaml:"checkouts,omitempty"` // the directories that init bound to it
+}
+
+// Scope is the agent's settings file.
+func (a Agent) Scope() Scope { return Scope{Repo: a.Repository.Dir, Agent: a.ID} }
+
+// Dir is where the agent's state is, under the state root.
+func (a Agent) Dir() string { return filepath.Join(a.Repository.Dir, disk.Name(a.ID)) }
+
+// Registry is every repository and agent on this machine.
+type Registry struct {
+	Repositories []Repository
+	Agents       []Agent
+	// Broken has an error for each file that could not be read, by its scope's
+	// directory, so that one typo does not stop the agents of other repositories.
+	Broken map[string]error
+}
+
+// Registry reads all the files.
+func (st Store) Registry() Registry {
+	all := Registry{Broken: map[string]error{}}
+	for _, dir := range st.below(st.below(st.below([]string{""}))) {
+		repo, err := st.readRepository(dir)
+		if err != nil {
+			all.Broken[dir] = err
+		}
+		if repo.Dir == "" {
+			continue
+		}
+		all.Repositories = append(all.Repositories, repo)
+		files, _ := os.ReadDir(filepath.Join(string(st), dir, "agents"))
+		for _, entry := range files {
+			if name, ok := strings.CutSuffix(entry.Name(), ".yml"); ok && !strings.HasPrefix(name, ".") {
+				agent, err := st.readAgent(repo, strings.Trim(name, "+"))
+				if err != nil {
+					all.Broken[agent.Dir()] = err
+				}
+				all.Agents = append(all.Agents, agent)
+			}
+		}
+	}
+	return all
+}
+
+func (st Store) below(dirs []string) (children []string) {
+	for _, dir := range dirs {
+		entries, _ := os.ReadDir(filepath.Join(string(st), dir))
+		for _, entry := range entries {
+			if !entry.Type().IsRegular() {
+				children = append(children, filepath.Join(dir, entry.Name()))
+			}
+		}
+	}
+	return children
+}
+
+// readRepository falls back on the path when the file does not name the
+// repository, as one written by hand will not.
+func (st Store) readRepository(dir string) (Repository, error) {
+	parts := strings.Split(filepath.ToSlash(dir), "/")
+	repo := Repository{Dir: dir, Repo: forge.Repo{Host: strings.ReplaceAll(parts[0], "_", ":"), Owner: parts[1], Name: parts[2]}}
+	f, err := readFile(st.Path(repo.Scope()))
+	if err != nil {
+		return repo, err
+	}
+	if !f.exists {
+		return Repository{}, nil
+	}
+	section, err := decode[repositorySection](f, repositoryKey, "name", "id", "forge", "aliases")
+	if err != nil || section.Name == "" {
+		return repo, err
+	}
+	named, err := ref.ParseRepo(section.Name)
+	if err != nil || named.Host == "" {
+		return repo, fmt.Errorf("%s: the repository's name must be HOST/OWNER/REPO; mend the file", f.path)
+	}
+	return Repository{Dir: dir, Repo: named, ID: section.ID, Forge: section.Forge, Aliases: section.Aliases}, nil
+}
+
+func (st Store) readAgent(repo Repository, id string) (Agent, error) {
+	var agent Agent
+	f, err := readFile(st.Path(Scope{Repo: repo.Dir, Agent: id}))
+	if err == nil {
+		agent, err = decode[Agent](f, agentKey, "id", "login", "parent", "checkouts")
+	}
+	agent.Repository, agent.ID = repo, id
+	return agent, err
+}
+
+// SaveRepository records a repository.
+func (st Store) SaveRepository(ctx context.Context, r Repository) error {
+	return st.edit(ctx, r.Scope(), func(f *file) error {
+		return encode(f, repositoryKey, repositorySection{r.Repo.String(), r.ID, r.Forge, r.Aliases})
+	})
+}
+
+// SaveAgent records an agent and its repository.
+func (st Store) SaveAgent(ctx context.Context, a Agent) error {
+	if err := st.SaveRepository(ctx, a.Repository); err != nil {
+		return err
+	}
+	return st.edit(ctx, a.Scope(), func(f *file) error { return encode(f, agentKey, a) })
+}
+
+// Of lists the agents of one repository.
+func (all Registry) Of(repo Repository) []Agent {
+	return slices.DeleteFunc(slices.Clone(all.Agents), func(a Agent) bool { return a.Repository.Dir != repo.Dir })
+}

@@ -1,0 +1,231 @@
+package settings
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"gh-monitor/cycle/agentmsg"
+	"gh-monitor/cycle/bus"
+	"gh-monitor/cycle/disk"
+)
+
+// The keys that are not settings.
+const (
+	rosterKey     = "roster"
+	repositoryKey = "repository"
+	agentKey      = "agent"
+)
+
+// Store is the directory of settings files.
+type Store string
+
+// Scope names one settings file. The zero Scope is the global one.
+type Scope struct {
+	Repo  string // Repository.Dir
+	Agent string
+}
+
+// Level is the scope's name for a person.
+func (s Scope) Level() string {
+	switch {
+	case s.Agent != "":
+		return "agent"
+	case s.Repo != "":
+		return "repository"
+	}
+	return "global"
+}
+
+// Path is the scope's file.
+func (st Store) Path(s Scope) string {
+	if s.Agent != "" {
+		return filepath.Join(string(st), s.Repo, "agents", disk.Name(s.Agent)+".yml")
+	}
+	return filepath.Join(string(st), s.Repo, "config.yml")
+}
+
+// Profile is everything that applies in one scope.
+type Profile struct {
+	Settings
+	Roster bus.Roster
+	// Origin is the Level that each setting comes from, where it is not the default.
+	Origin map[string]string
+}
+
+// Load reads the scope's file and the wider ones. The narrowest value wins.
+func (st Store) Load(s Scope) (Profile, error) {
+	p := Profile{Settings: Defaults(), Roster: bus.Roster{}, Origin: map[string]string{}}
+	for _, scope := range slices.Compact([]Scope{{}, {Repo: s.Repo}, s}) {
+		f, err := readFile(st.Path(scope))
+		if err == nil {
+			err = p.apply(f, scope)
+		}
+		if err != nil {
+			return p, err
+		}
+	}
+	return p, nil
+}
+
+func (p *Profile) apply(f *file, scope Scope) error {
+	for key, node := range pairs(f.root()) {
+		var err error
+		switch name := normalKey(key.Value); {
+		case name == rosterKey && scope.Level() == "repository":
+			p.Roster, err = readRoster(f)
+		case name == rosterKey:
+			err = f.errorAt(key, errors.New("a roster belongs to a repository; remove it here and use `gh monitor trust add`"))
+		case name == scope.Level():
+		default:
+			err = p.applySetting(f, key, node, scope)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Profile) applySetting(f *file, key, node *yaml.Node, scope Scope) error {
+	setting, err := Find(key.Value)
+	if err != nil {
+		return f.errorAt(key, err)
+	}
+	text, err := f.textOf(node)
+	if err != nil || node.Tag == "!!null" {
+		return err
+	}
+	if err := setting.Set(&p.Settings, text); err != nil {
+		return f.errorAt(key, err)
+	}
+	p.Origin[setting.Name] = scope.Level()
+	return nil
+}
+
+// edit changes one file, with no other edit in between.
+func (st Store) edit(ctx context.Context, s Scope, change func(*file) error) error {
+	unlock, err := disk.Lock(ctx, filepath.Join(string(st), ".lock"))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	f, err := readFile(st.Path(s))
+	if err == nil {
+		err = change(f)
+	}
+	if err != nil {
+		return err
+	}
+	return f.save()
+}
+
+// Change is a new value for a setting.
+type Change struct {
+	Setting Setting
+	Value   string
+}
+
+// ParseChange checks a name and a value.
+func ParseChange(name, text string) (Change, error) {
+	setting, err := Find(name)
+	if err != nil {
+		return Change{}, err
+	}
+	var parsed Settings
+	err = setting.Set(&parsed, text)
+	return Change{setting, setting.Get(parsed)}, err
+}
+
+// Set writes settings into the scope's file.
+func (st Store) Set(ctx context.Context, s Scope, changes ...Change) error {
+	return st.edit(ctx, s, func(f *file) error {
+		for _, c := range changes {
+			n := &yaml.Node{Kind: yaml.ScalarNode, Value: c.Value}
+			if n.ShortTag() == "!!null" {
+				n.Style = yaml.DoubleQuotedStyle
+			}
+			f.put(c.Setting.Name, n)
+		}
+		return nil
+	})
+}
+
+// Unset removes a setting from the scope's file, so that a wider one applies.
+func (st Store) Unset(ctx context.Context, s Scope, setting Setting) error {
+	return st.edit(ctx, s, func(f *file) error {
+		f.put(setting.Name, nil)
+		return nil
+	})
+}
+
+// EditRoster changes a repository's roster.
+func (st Store) EditRoster(ctx context.Context, repo Repository, change func(bus.Roster) error) error {
+	return st.edit(ctx, repo.Scope(), func(f *file) error {
+		roster, err := readRoster(f)
+		if err == nil {
+			err = change(roster)
+		}
+		if err != nil {
+			return err
+		}
+		return encode(f, rosterKey, roster)
+	})
+}
+
+func readRoster(f *file) (bus.Roster, error) {
+	roster := bus.Roster{}
+	n := f.find(rosterKey)
+	if n == nil || n.Tag == "!!null" {
+		return roster, nil
+	}
+	if err := f.checkMapping(n); err != nil {
+		return nil, err
+	}
+	for key, value := range pairs(n) {
+		text, err := f.textOf(value)
+		if err != nil {
+			return nil, err
+		}
+		login, ids, err := ParsePairing(key.Value + "=" + text)
+		if err != nil {
+			return nil, f.errorAt(key, err)
+		}
+		if len(ids) > 0 {
+			roster.Add(login, ids...)
+		}
+	}
+	return roster, nil
+}
+
+// Me stands for the authenticated login in a pairing.
+const Me = "@me"
+
+var loginPattern = regexp.MustCompile(`^\w[\w.-]*(\[bot\])?$`)
+
+// ParsePairing reads LOGIN[=ID[,ID]…].
+func ParsePairing(text string) (login string, ids []string, err error) {
+	login, rest, _ := strings.Cut(strings.ToLower(text), "=")
+	if login = strings.TrimSpace(login); login != Me {
+		if app, ok := strings.CutPrefix(login, "app/"); ok {
+			login = app + "[bot]" // as gh prints an App
+		}
+		if login = strings.TrimPrefix(login, "@"); !loginPattern.MatchString(login) {
+			return "", nil, fmt.Errorf("%q is not a login; write LOGIN=ID, such as @me=builder", login)
+		}
+	}
+	for _, item := range SplitList(rest) {
+		id, err := agentmsg.ParseID(item)
+		if err != nil {
+			return "", nil, err
+		}
+		ids = append(ids, id)
+	}
+	return login, ids, nil
+}
