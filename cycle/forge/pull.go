@@ -131,5 +131,6 @@ type ReviewThread struct {
 	Resolved bool
 	Path     string
 	Line     int
-	First    string // key of the comment that opened it
+	First    string   // key of the comment that opened it
+	Replies  []string // keys of the comments that followed
 }

@@ -1,0 +1,50 @@
+package watch
+
+import (
+	"fmt"
+	"time"
+
+	"gh-monitor/cycle/event"
+	"gh-monitor/cycle/forge"
+	"gh-monitor/cycle/ref"
+)
+
+// TimerSource is the source of a timer's events.
+const TimerSource = "time"
+
+// lateAfter is more than a running wait ever needs to notice a timer.
+const lateAfter = 2 * time.Second
+
+// NewTimer checks a due time.
+func NewTimer(due, now time.Time, note string, wake bool) (Watch, error) {
+	switch {
+	case !due.After(now):
+		return Watch{}, fmt.Errorf("%s is not in the future; use --in 20m or --at %s", due.Format(time.RFC3339), ref.ExampleTime(now))
+	case due.Sub(now) > MaxLife:
+		return Watch{}, fmt.Errorf("%s is more than %s ahead; use a nearer time, such as --in 3d", due.Format(time.RFC3339), ref.Duration(MaxLife))
+	}
+	return Watch{Kind: Timer, Due: due.UTC(), Expires: due.Add(ref.Day).UTC(), Note: note, Wake: wake}, nil
+}
+
+// Deadline is when time alone next changes the watch, or zero for never.
+func (w Watch) Deadline() time.Time {
+	if w.Kind == Timer {
+		return w.Due
+	}
+	return w.Expires
+}
+
+// Fire is the last event of a timer that is due.
+func (w Watch) Fire(now time.Time) event.Event {
+	if now.After(w.Expires) {
+		return w.End(TimerSource, "", "nothing ran within a day of its due time", now).With(event.FlagDropped)
+	}
+	e := event.Event{
+		ID: forge.Digest("fired", w.ID), Type: event.TimeFired, Time: w.Due, Body: w.Note,
+		Summary: "the timer set for " + w.Due.Format(time.RFC3339) + " is due",
+	}
+	if now.Sub(w.Due) > lateAfter {
+		e = e.With(event.FlagLate)
+	}
+	return w.stamp(e, TimerSource, true)
+}

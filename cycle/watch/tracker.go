@@ -1,0 +1,143 @@
+package watch
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"gh-monitor/cycle/event"
+	"gh-monitor/cycle/forge"
+)
+
+// Tracker is what an agent remembers of one pull request. All its watches on
+// that pull request share it, and it outlives them, so no fact is told twice.
+type Tracker struct {
+	ID      string          `json:"id"`
+	URL     string          `json:"url"`
+	State   forge.PullState `json:"state"`
+	Head    string          `json:"head"`
+	Stamp   string          `json:"stamp,omitempty"`
+	Changed time.Time       `json:"changed"` // when a read last showed something new
+
+	Checks    spell `json:"checks,omitzero"`
+	Doubt     spell `json:"doubt,omitzero"`
+	HadChecks bool  `json:"had_checks,omitempty"`
+	// Verdict is the last settled result on Head, and Flips how often it changed.
+	Verdict forge.CheckState `json:"verdict,omitempty"`
+	Flips   int              `json:"flips,omitempty"`
+
+	// Holding lists the conditions that hold, and Lapses how often each has
+	// ceased to: a condition that comes back is a new fact.
+	Holding []string       `json:"holding,omitempty"`
+	Lapses  map[string]int `json:"lapses,omitempty"`
+
+	Told    map[string]event.Audience  `json:"told,omitempty"`
+	Strikes map[string][]event.Attempt `json:"strikes,omitempty"`
+	Rounds  int                        `json:"rounds,omitempty"` // of review feedback
+}
+
+// spell is a value and how long it has been the same.
+type spell struct {
+	Value string    `json:"value"`
+	Since time.Time `json:"since"`
+}
+
+func (s *spell) observe(value string, now time.Time) time.Duration {
+	if s.Value != value || s.Since.After(now) {
+		*s = spell{value, now}
+	}
+	return now.Sub(s.Since)
+}
+
+func (t Tracker) clone() Tracker {
+	t.Holding, t.Lapses, t.Told, t.Strikes = slices.Clone(t.Holding), cloneMap(t.Lapses), cloneMap(t.Told), cloneMap(t.Strikes)
+	return t
+}
+
+func cloneMap[V any](m map[string]V) map[string]V {
+	clone := map[string]V{}
+	maps.Copy(clone, m)
+	return clone
+}
+
+// hold records which conditions of one family hold now.
+func (t *Tracker) hold(family string, conditions ...string) {
+	t.Holding = slices.DeleteFunc(t.Holding, func(c string) bool {
+		if strings.HasPrefix(c, family) && !slices.Contains(conditions, c) {
+			t.Lapses[c]++
+		}
+		return strings.HasPrefix(c, family)
+	})
+	t.Holding = append(t.Holding, conditions...)
+	slices.Sort(t.Holding)
+}
+
+// episode names the present spell of a condition.
+func (t *Tracker) episode(condition string) string {
+	return fmt.Sprintf("%s/%d", condition, t.Lapses[condition])
+}
+
+// The classes that an agent gives an event with ack.
+const (
+	Fixed        = "fixed"
+	Escalated    = "escalated"
+	Acknowledged = "acknowledged"
+)
+
+// MaxStrikes is how many failed attempts at one fix are allowed in a row.
+const MaxStrikes = 3
+
+const (
+	checkFinding = "check:"
+	keptAttempts = 10
+)
+
+// Triage records what the agent made of an event.
+func (t Tracker) Triage(id, outcome, note string) Tracker {
+	t = t.clone()
+	for finding, attempts := range t.Strikes {
+		attempts = slices.Clone(attempts)
+		for i := range attempts {
+			if attempts[i].Event == id {
+				attempts[i].Outcome, attempts[i].Note = outcome, note
+			}
+		}
+		t.Strikes[finding] = attempts
+	}
+	return t
+}
+
+// strike counts the failed attempts behind an event and enters it as the next.
+// A check that fails again on a new commit is a failed attempt unless the agent
+// said that it made none. A reviewer may have moved on to something else, so a
+// finding counts only after the agent called it fixed.
+func (t *Tracker) strike(e event.Event, findings []string) event.Event {
+	for _, finding := range findings {
+		check := strings.HasPrefix(finding, checkFinding)
+		failed := slices.DeleteFunc(slices.Clone(t.Strikes[finding]), func(a event.Attempt) bool {
+			return a.Outcome != Fixed && (!check || a.Outcome != "") || check && a.SHA == e.SHA
+		})
+		if len(failed) > e.Details.Retries {
+			e.Details.Retries, e.Details.Attempts = len(failed), failed
+		}
+		t.Strikes[finding] = append(slices.Clone(failed[max(0, len(failed)-keptAttempts):]), event.Attempt{Event: e.ID, SHA: e.SHA})
+	}
+	if e.Details.Retries >= MaxStrikes {
+		e = e.With(event.FlagEscalate)
+		e.Summary += fmt.Sprintf("; %d attempts at a fix have failed, so stop pushing and ask the user", e.Details.Retries)
+	}
+	return e
+}
+
+// Pace is how soon a subject is worth reading again.
+type Pace int
+
+// The paces.
+const (
+	Settled Pace = iota
+	Recent
+	Busy
+	Settling // something is about to be told, if it holds
+)

@@ -1,0 +1,182 @@
+// Package watch owns the rules of watching: given a watch, what is remembered
+// of its subject, a new snapshot and the time, it says which events are due.
+// Subscriptions, automatic feedback and timers are kinds of watch. It is pure.
+package watch
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"gh-monitor/cycle/event"
+	"gh-monitor/cycle/forge"
+	"gh-monitor/cycle/ref"
+)
+
+// Limits on how long a watch lives.
+const (
+	DefaultLife = 7 * ref.Day
+	MaxLife     = 30 * ref.Day
+)
+
+// Kind is the preset that a watch follows.
+type Kind string
+
+// The kinds of watch.
+const (
+	Plain        Kind = "watch"
+	Subscription Kind = "subscription"
+	Feedback     Kind = "feedback"
+	Timer        Kind = "timer"
+)
+
+// Watch is a standing wish to be told.
+type Watch struct {
+	ID      string          `json:"id"`
+	Kind    Kind            `json:"kind"`
+	Repo    forge.Repo      `json:"repo"`
+	Number  int             `json:"number,omitempty"`
+	Run     forge.RunTarget `json:"run,omitzero"`
+	On      []event.Type    `json:"on,omitempty"` // of a Plain watch; presets take theirs from Rules
+	Keep    bool            `json:"keep,omitempty"`
+	For     string          `json:"for,omitempty"` // the child that made it
+	Created time.Time       `json:"created"`
+	Expires time.Time       `json:"expires,omitzero"`
+
+	Due  time.Time `json:"due,omitzero"`
+	Note string    `json:"note,omitempty"`
+	Wake bool      `json:"wake,omitempty"`
+
+	// Started is set once it has seen its first snapshot.
+	Started bool `json:"started,omitempty"`
+	// Skip lists facts that it will not tell: they are older than the watch, or
+	// came while their type was switched off.
+	Skip []string `json:"skip,omitempty"`
+	// Misses counts the reads in a row that found its subject gone.
+	Misses int       `json:"misses,omitempty"`
+	Runs   RunMemory `json:"runs,omitzero"`
+}
+
+// Subject is what it watches, unless it is a timer.
+func (w Watch) Subject() ref.Ref { return ref.Ref{Repo: w.Repo, Number: w.Number, Run: w.Run} }
+
+// Rules are the settings and circumstances that decisions depend on.
+type Rules struct {
+	Source             string // the forge's name
+	Agent, Login       string
+	Settle, StuckAfter time.Duration
+	// Subscribed lists the types that a subscription tells.
+	Subscribed             []event.Type
+	EndOnMerge, EndOnClose bool
+	// Bus is set where protocol comments reach the agent as messages.
+	Bus      bool
+	Archived bool
+}
+
+// Notice is an event that a watch gives rise to.
+type Notice struct {
+	Event event.Event
+	// Comment is what a reply answers, if the event is about one.
+	Comment *forge.Ref
+	// Failed and Run say what to fetch details of.
+	Failed []forge.Check
+	Run    *forge.Run
+}
+
+// Outcome is what one read changes.
+type Outcome struct {
+	Notices []Notice
+	Live    []Watch // the watches that go on, updated
+	// Already lists what a new watch would tell, had the agent not been told before.
+	Already []event.Type
+}
+
+var (
+	pullTypes    = event.Match("pr.*")
+	runTypes     = event.Match("ci.*")
+	defaultTypes = []event.Type{
+		event.CIFailed, event.CIPassed, event.Conflict, event.Ready, event.ChangesRequested, event.Threads, event.Merged, event.Closed,
+	}
+	feedbackTypes = []event.Type{event.CIFailed, event.ChangesRequested, event.Threads, event.Conflict}
+	ciTypes       = []event.Type{event.CIFailed, event.CIPassed, event.CICompleted, event.CIFailing}
+)
+
+// Types reads the patterns given to --on, for a run or for a pull request.
+func Types(patterns []string, run bool) ([]event.Type, error) {
+	valid, types, subject := pullTypes, defaultTypes, "a pull request"
+	if run {
+		valid, types, subject = runTypes, runTypes, "a run"
+	}
+	if len(patterns) > 0 {
+		types = nil
+	}
+	for _, pattern := range patterns {
+		matched := slices.DeleteFunc(event.Match(pattern), func(t event.Type) bool { return !slices.Contains(valid, t) })
+		if len(matched) == 0 {
+			var names []string
+			for _, t := range valid {
+				names = append(names, string(t))
+			}
+			return nil, fmt.Errorf("%q is not an event of %s%s; choose from %s", pattern, subject, ref.Suggest(pattern, names), event.Join(valid, ", "))
+		}
+		types = slices.Concat(types, matched)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(types))), nil
+}
+
+// Wants lists the types that the watch tells under these rules.
+func (w Watch) Wants(rules Rules) []event.Type {
+	switch w.Kind {
+	case Subscription:
+		return rules.Subscribed
+	case Feedback:
+		return feedbackTypes
+	}
+	return w.On
+}
+
+// NeedsChecks reports whether the watch can tell nothing without reading checks.
+func (w Watch) NeedsChecks() bool {
+	return w.Kind == Plain && !slices.ContainsFunc(w.On, func(t event.Type) bool { return !slices.Contains(ciTypes, t) && t != event.Ready })
+}
+
+// stamp says on an event which watch told it.
+func (w Watch) stamp(e event.Event, source string, ended bool) event.Event {
+	e.Repo, e.Number, e.Watch, e.For = w.Repo.String(), w.Number, w.ID, w.For
+	e.Details.Source, e.Details.Via, e.Details.WatchEnded = source, string(w.Kind), ended
+	if !ended {
+		e.Details.Expires = w.Expires
+	}
+	if e.Audience == "" {
+		e.Audience = event.Agent
+	}
+	return e
+}
+
+// End tells that the watch has ended without the notice it waited for.
+func (w Watch) End(source, url, reason string, now time.Time) event.Event {
+	subject := "the " + string(w.Kind) + " on " + w.label()
+	if w.Kind == Timer {
+		subject = "timer " + w.ID
+	}
+	e := event.Event{ID: forge.Digest("ended", w.ID), Type: event.WatchEnded, Time: now, URL: url, Reason: reason, Summary: subject + " ended: " + reason}
+	return w.stamp(e, source, true)
+}
+
+// label names the subject without any text from the forge.
+func (w Watch) label() string {
+	switch {
+	case w.Run.Run > 0:
+		return fmt.Sprintf("run %d of %s", w.Run.Run, w.Repo.Path())
+	case w.Number == 0:
+		return "a workflow of " + w.Repo.Path()
+	}
+	return fmt.Sprintf("%s#%d", w.Repo.Path(), w.Number)
+}
+
+// Missed counts a read that found the subject gone. One may be a passing fault,
+// so gone is reported only for the second in a row.
+func (w Watch) Missed() (updated Watch, gone bool) {
+	w.Misses++
+	return w, w.Misses > 1
+}
