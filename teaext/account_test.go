@@ -1,0 +1,84 @@
+package teaext_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"gh-monitor/cycle/forge"
+	"gh-monitor/cycle/forge/forgetest"
+	"gh-monitor/teaext"
+)
+
+func TestDiagnoseNamesWhatIsMissing(t *testing.T) {
+	w, c := stage(t)
+	problems := func(c *forge.Client, repo forge.Repo) string {
+		var all []string
+		for _, f := range c.Account.Diagnose(t.Context(), repo) {
+			if f.Fix != "" {
+				all = append(all, f.Check+": "+f.Detail)
+			}
+		}
+		return strings.Join(all, "\n")
+	}
+	for lacking, scopes := range map[string][]string{
+		"write:issue":     {"read:issue", "read:repository", "read:user"},
+		"read:repository": {"write:issue", "read:user"},
+		"read:user":       {"write:issue", "read:repository"},
+	} {
+		w.SetScopes(writer, scopes...)
+		equal(t, "problems", problems(c, w.Repo()), "scopes: the token lacks the scope "+lacking)
+	}
+	w.SetScopes(writer, "write:issue", "read:repository", "read:user")
+	equal(t, "problems with enough scopes", problems(c, w.Repo()), "")
+
+	starts := func(got, want string) {
+		t.Helper()
+		if !strings.HasPrefix(got, want) {
+			t.Errorf("got %q, want %q…", got, want)
+		}
+	}
+	starts(problems(w.Client(reader, newEnv()), w.Repo()), "repository: read access")
+	starts(problems(c, forge.Repo{Owner: w.Repo().Owner, Name: "absent"}), "repository: GET")
+	starts(problems(teaext.New(w.Login(writer), newEnv(), teaext.Options{Tea: t.TempDir() + "/tea"}), w.Repo()), "tea: ")
+	w.API(owner, http.MethodPatch, "", map[string]bool{"archived": true})
+	starts(problems(c, w.Repo()), "repository: "+w.Repo().Path()+" is archived")
+}
+
+func TestLeastScopesCarryTheBus(t *testing.T) {
+	w, c := stage(t)
+	w.SetScopes(writer, "write:issue", "read:repository", "read:user")
+	number := w.OpenPull(owner, "change", "work")
+	first := w.InlineComment(reviewer, number, "why?")
+	succeeds(t, c.Bus.Mark(t.Context(), w.Repo(), first))
+	succeeds(t, c.Bus.AddLabel(t.Context(), w.Repo(), number, "agent/a"))
+	posted := must(c.Threads.Post(t.Context(), w.Repo(), forge.Draft{Number: number, Body: "because", ReplyTo: &first}))(t)
+	equal(t, "kind of a reply without write:repository", posted.Kind, forge.Conversation)
+	equal(t, "comments", len(snapshot(t, c, w.Repo(), number).Talk.Comments), 2)
+}
+
+func TestLoginIsRememberedForEachCredential(t *testing.T) {
+	w, _ := stage(t)
+	env := newEnv()
+	for _, as := range []forgetest.User{writer, reader, writer} {
+		equal(t, "login", must(w.Client(as, env).Account.Login(t.Context()))(t), string(as))
+	}
+	equal(t, "requests", w.Requests(), 2)
+	w.SetScopes(writer, "all")
+	must(w.Client(writer, env).Account.Login(t.Context()))(t)
+	equal(t, "requests after a new token", w.Requests(), 3)
+}
+
+func TestEnvironmentLoginBesideSavedOnes(t *testing.T) {
+	w, _ := stage(t)
+	opts := w.Options()
+	opts.Environ = append(opts.Environ, "GITEA_INSTANCE_URL="+w.Login(reader).URL, "GITEA_TOKEN="+w.Token(reader))
+	logins := must(teaext.Logins(opts))(t)
+	equal(t, "first login", logins[0], w.Login(owner))
+	equal(t, "its user", must(teaext.New(logins[0], newEnv(), opts).Account.Login(t.Context()))(t), string(owner))
+	equal(t, "the environment's user", must(teaext.New(logins[len(logins)-1], newEnv(), opts).Account.Login(t.Context()))(t), string(reader))
+
+	opts.Environ = append(opts.Environ, "GITEA_TOKEN="+strings.Repeat("0", 40))
+	_, err := teaext.New(logins[len(logins)-1], newEnv(), opts).Account.Login(t.Context())
+	fails(t, err, forge.LoginNeeded, "set GITEA_TOKEN")
+}

@@ -1,0 +1,99 @@
+package teaext
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"gh-monitor/cycle/forge"
+)
+
+var routes = map[ability]string{
+	noAPI:      "has no `api` command, so requests go straight to the forge with the login's token",
+	flatFields: "carries requests through `tea api`; lists and non-ASCII text go straight to the forge with the login's token",
+	rawData:    "carries every request through `tea api`",
+}
+
+// Diagnose stops at a failure that would make the later checks fail too.
+func (c *client) Diagnose(ctx context.Context, repo forge.Repo) []forge.Finding {
+	tea, err := c.findTea(ctx)
+	if err != nil {
+		return []forge.Finding{failed("tea", err)}
+	}
+	findings := []forge.Finding{{Check: "tea", Detail: tea.path + " " + routes[tea.can]}}
+
+	login, err := c.credential()
+	if err != nil {
+		return append(findings, failed("login", err))
+	}
+	if login.Token == "" && tea.can != rawData {
+		return append(findings, forge.Finding{
+			Check:  "login",
+			Detail: fmt.Sprintf("login %q holds no token for the requests that this tea cannot carry", login.Name),
+			Fix:    "upgrade tea, or " + c.loginAgain(),
+		})
+	}
+	switch name, err := c.askLogin(ctx, login); {
+	case forge.Is(err, forge.Forbidden):
+		findings = append(findings, c.lacksScope("read:user"))
+	case err != nil:
+		return append(findings, failed("login", err))
+	default:
+		findings = append(findings, forge.Finding{Check: "login", Detail: fmt.Sprintf("%s on %s, through login %q", name, c.login.Host, login.Name)})
+	}
+
+	switch found, _, err := fetch[repository](ctx, c, get(repo, "")); {
+	case forge.Is(err, forge.Forbidden):
+		return append(findings, c.lacksScope("read:repository"))
+	case err != nil:
+		return append(findings, failed("repository", err))
+	default:
+		current := forge.Repo{Host: repo.Host, Owner: found.Owner.Login, Name: found.Name}
+		return append(findings, c.issueScope(ctx, current), access(current, found))
+	}
+}
+
+// issueScope tries a write that cannot succeed, since a token cannot list its own
+// scopes. The scope is checked before the comment, which never exists, is looked up.
+func (c *client) issueScope(ctx context.Context, repo forge.Repo) forge.Finding {
+	r, err := c.send(ctx, post(forge.RepoInfo{Repo: repo}, eyes, "issues/comments/0/reactions"))
+	switch {
+	case r.status == http.StatusForbidden:
+		return c.lacksScope("write:issue")
+	case err != nil && !forge.Is(err, forge.NotFound):
+		return failed("scopes", err)
+	}
+	return forge.Finding{Check: "scopes", Detail: "the token can read the repository and write to its issues"}
+}
+
+func (c *client) lacksScope(scope string) forge.Finding {
+	return forge.Finding{
+		Check:  "scopes",
+		Detail: "the token lacks the scope " + scope,
+		Fix:    fmt.Sprintf("create one with %s at %s/user/settings/applications, then %s", scopes, c.login.URL, c.loginAgain()),
+	}
+}
+
+func access(repo forge.Repo, found repository) forge.Finding {
+	f := forge.Finding{Check: "repository"}
+	switch {
+	case found.Archived:
+		f.Detail, f.Fix = repo.Path()+" is archived, so nothing can be posted", "unarchive it"
+	case found.Permissions.Admin:
+		f.Detail = "admin access to " + repo.Path()
+	case found.Permissions.Push:
+		f.Detail = "write access to " + repo.Path() + "; webhooks need admin access"
+	default:
+		f.Detail, f.Fix = "read access to "+repo.Path()+": messages work, but labels cannot be set", "ask an owner for write access"
+	}
+	return f
+}
+
+func failed(check string, err error) forge.Finding {
+	f := forge.Finding{Check: check, Detail: err.Error(), Fix: "try again"}
+	if e, ok := errors.AsType[*forge.Error](err); ok {
+		f.Detail, f.Fix = e.Cause, e.Next
+	}
+	return f
+}

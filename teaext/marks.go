@@ -1,0 +1,66 @@
+package teaext
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"gh-monitor/cycle/forge"
+)
+
+type reaction struct {
+	Content string `json:"content"`
+	User    user   `json:"user,omitzero"`
+}
+
+func (r reaction) valid() bool  { return r.Content != "" }
+func (r reaction) rowID() int64 { return r.User.ID }
+
+var eyes = reaction{Content: "eyes"}
+
+// Verify makes no request: the API never tells who edited a comment.
+func (c *client) Verify(_ context.Context, _ forge.Repo, comments []forge.Comment) (map[string]forge.Authorship, error) {
+	found := make(map[string]forge.Authorship, len(comments))
+	for _, comment := range comments {
+		found[comment.Key()] = forge.Authorship{Body: comment.Body, Edited: comment.Edited}
+	}
+	return found, nil
+}
+
+// Marked costs a request for each comment, since listings do not count reactions.
+func (c *client) Marked(ctx context.Context, repo forge.Repo, comments []forge.Comment) (map[string]bool, error) {
+	marked := map[string]bool{}
+	if len(comments) == 0 {
+		return marked, nil
+	}
+	me, err := c.Login(ctx)
+	if err != nil {
+		return nil, err
+	}
+	mine, err := each(comments, func(comment forge.Comment) (bool, error) {
+		// This list ignores paging.
+		p, err := list[reaction]{}.fetch(ctx, c, get(repo, "issues/comments/%d/reactions", comment.ID))
+		if forge.Is(err, forge.NotFound) {
+			return false, nil
+		}
+		return slices.ContainsFunc(p.rows, func(r reaction) bool { return r.Content == eyes.Content && strings.EqualFold(r.User.Login, me) }), err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i, comment := range comments {
+		if mine[i] {
+			marked[comment.Key()] = true
+		}
+	}
+	return marked, nil
+}
+
+func (c *client) Mark(ctx context.Context, repo forge.Repo, comment forge.Ref) error {
+	to, err := c.Resolve(ctx, repo)
+	if err != nil {
+		return err
+	}
+	_, _, err = fetch[reaction](ctx, c, post(to, eyes, "issues/comments/%d/reactions", comment.ID))
+	return err
+}

@@ -1,0 +1,88 @@
+package teaext_test
+
+import (
+	"strings"
+	"testing"
+
+	"gh-monitor/cycle/forge"
+)
+
+func TestRunFromQueuedToFailed(t *testing.T) {
+	w, asWriter := stage(t)
+	// Another repository's run makes the numbers differ from the ids.
+	other := gitea.NewRepo(t)
+	other.AddWorkflow("ci.yml", "workflow_dispatch")
+	other.Dispatch("ci.yml")
+
+	runs := w.Client(owner, newEnv()).Runs
+	w.AddWorkflow("ci.yml", "workflow_dispatch")
+	w.Dispatch("ci.yml")
+	query := forge.RunQuery{RunTarget: forge.RunTarget{Run: 1}}
+	queued := must(runs.Runs(t.Context(), w.Repo(), query))(t)
+	if run := queued.Rows[0]; run.Done || run.Ref != 1 || run.ID == "1" || run.Attempt != 1 || run.Name != "ci.yml" || run.Branch != "main" {
+		t.Errorf("got %+v, want run 1 of ci.yml, queued on main", run)
+	}
+
+	query.Tag = queued.Tag
+	before := w.Requests()
+	same := must(runs.Runs(t.Context(), w.Repo(), query))(t)
+	equal(t, "unchanged run", same, forge.Batch[forge.Run]{Tag: queued.Tag, Now: same.Now})
+	equal(t, "its requests", w.Requests()-before, 1)
+
+	w.FinishJob(false, "compiling", "boom")
+	run := must(runs.Runs(t.Context(), w.Repo(), query))(t).Rows[0]
+	if !run.Done || !run.Failed || run.Result != "failure" {
+		t.Errorf("got %+v, want a failure", run)
+	}
+	jobs := must(runs.FailedJobs(t.Context(), w.Repo(), run))(t)
+	if len(jobs) != 1 || jobs[0].Name != "test" || !strings.HasPrefix(jobs[0].URL, run.URL) {
+		t.Fatalf("got %+v, want the job test", jobs)
+	}
+	equal(t, "log", must(asWriter.Pulls.Explain(t.Context(), w.Repo(), jobs[0]))(t).Log, "compiling\nboom")
+
+	_, err := runs.Runs(t.Context(), w.Repo(), forge.RunQuery{RunTarget: forge.RunTarget{Run: 9}})
+	fails(t, err, forge.NotFound, "no run 9")
+	_, err = runs.Runs(t.Context(), w.Repo(), forge.RunQuery{RunTarget: forge.RunTarget{Run: 1, Attempt: 2}})
+	fails(t, err, forge.Refused, "latest attempt")
+	_, err = asWriter.Runs.Runs(t.Context(), w.Repo(), query)
+	fails(t, err, forge.Forbidden, "owners only")
+}
+
+func TestRunsOfAWorkflow(t *testing.T) {
+	w, _ := stage(t)
+	runs := w.Client(owner, newEnv()).Runs
+	numbers := func(file, branch string, after int64) (found []int64) {
+		t.Helper()
+		for _, run := range must(runs.Runs(t.Context(), w.Repo(), forge.RunQuery{RunTarget: forge.RunTarget{Workflow: file, Branch: branch}, After: after}))(t).Rows {
+			found = append(found, run.Number)
+		}
+		return found
+	}
+	w.AddWorkflow("ci.yml", "workflow_dispatch")
+	w.AddWorkflow("docs.yml", "workflow_dispatch")
+	equal(t, "before any run", numbers("ci.yml", "", -1), nil)
+	for _, file := range []string{"ci.yml", "docs.yml", "ci.yml"} {
+		w.Dispatch(file)
+	}
+	before := w.Requests()
+	equal(t, "newest", numbers("ci.yml", "", -1), []int64{3, 1})
+	equal(t, "its requests", w.Requests()-before, 1)
+	equal(t, "after the first", numbers("ci.yml", "main", 1), []int64{3})
+	equal(t, "on another branch", numbers("ci.yml", "other", 0), nil)
+	_, err := runs.Runs(t.Context(), w.Repo(), forge.RunQuery{RunTarget: forge.RunTarget{Workflow: "cl.yml"}, After: -1})
+	fails(t, err, forge.NotFound, "no workflow")
+}
+
+func TestExplainAddsTheLogOfAnActionsCheck(t *testing.T) {
+	w, asWriter := stage(t)
+	asOwner := w.Client(owner, newEnv())
+	w.AddWorkflow("ci.yml", "pull_request")
+	number := w.OpenPull(writer, "change", "work")
+	w.FinishJob(false, "\x1b[31mFAIL\x1b[0m TestLogin", "  ❌  Failure - Main make test", "cleaning up")
+	check := snapshot(t, asOwner, w.Repo(), number).Checks[0]
+	if check.State != forge.CheckFailed || !strings.HasPrefix(check.URL, "http://"+w.Repo().String()+"/actions/runs/1/") {
+		t.Fatalf("got %+v, want a failure with an absolute link", check)
+	}
+	equal(t, "log", must(asOwner.Pulls.Explain(t.Context(), w.Repo(), check))(t).Log, "FAIL TestLogin")
+	equal(t, "check for a login that cannot list runs", must(asWriter.Pulls.Explain(t.Context(), w.Repo(), check))(t), check)
+}

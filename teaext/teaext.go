@@ -1,0 +1,108 @@
+// Package teaext owns the adapter for Forgejo and Gitea. It finds logins in tea's
+// configuration and sends requests through `tea api`. Where the installed tea has
+// no such command, or would damage the request, it calls the same path itself
+// with that login's token.
+package teaext
+
+import (
+	"cmp"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"gh-monitor/cycle/forge"
+)
+
+// Options is zero in production.
+type Options struct {
+	// Tea is the program to run. Empty means the tea on PATH.
+	Tea string
+	// Environ locates tea's configuration and is handed to tea. Nil means this
+	// process's environment.
+	Environ []string
+	// Timeout bounds one request. Zero means forge.RequestTimeout.
+	Timeout time.Duration
+}
+
+func (o Options) environ() []string {
+	if o.Environ == nil {
+		return os.Environ()
+	}
+	return o.Environ
+}
+
+// getenv lets the last setting win, as os/exec does.
+func (o Options) getenv(name string) string {
+	for _, pair := range slices.Backward(o.environ()) {
+		key, value, _ := strings.Cut(pair, "=")
+		if key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {
+			return value
+		}
+	}
+	return ""
+}
+
+// New builds the adapter for one of Logins. It reads and runs nothing until it is used.
+func New(login Login, env forge.Env, opts Options) *forge.Client {
+	opts.Timeout = cmp.Or(opts.Timeout, forge.RequestTimeout)
+	c := &client{login: login, env: env, opts: opts, slots: make(chan struct{}, maxInFlight)}
+	return &forge.Client{
+		Can:     forge.Capabilities{Name: "gitea", MaxBody: 65536, ReadLag: time.Second},
+		Account: c,
+		Threads: c,
+		Bus:     c,
+		Pulls:   c,
+		Runs:    c,
+		Hooks:   c,
+	}
+}
+
+// maxInFlight bounds the runs of tea, and so the load on a small server.
+const maxInFlight = 4
+
+type client struct {
+	login Login
+	env   forge.Env
+	opts  Options
+	slots chan struct{}
+
+	probing sync.Mutex // concurrent first requests ask tea for its help once
+	logging sync.Mutex
+}
+
+// each calls read for every input, a few at a time, and keeps their order. After
+// a failure it starts no more.
+func each[In, Out any](inputs []In, read func(In) (Out, error)) ([]Out, error) {
+	outs := make([]Out, len(inputs))
+	var (
+		wg     sync.WaitGroup
+		mu     sync.Mutex
+		next   int
+		failed error
+	)
+	take := func(err error) (int, bool) {
+		mu.Lock()
+		defer mu.Unlock()
+		if failed == nil {
+			failed = err
+		}
+		next++
+		return next - 1, failed == nil && next <= len(inputs)
+	}
+	for range min(maxInFlight, len(inputs)) {
+		wg.Go(func() {
+			var err error
+			for i, ok := take(nil); ok; i, ok = take(err) {
+				outs[i], err = read(inputs[i])
+			}
+		})
+	}
+	wg.Wait()
+	if failed != nil {
+		return nil, failed
+	}
+	return outs, nil
+}

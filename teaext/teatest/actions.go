@@ -1,0 +1,60 @@
+package teatest
+
+import (
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"gh-monitor/cycle/forge/forgetest"
+)
+
+// AddWorkflow commits a workflow, named after its file, whose one job "test" is
+// queued by each of the events, such as "pull_request" or "workflow_dispatch".
+func (w *World) AddWorkflow(file string, events ...string) {
+	w.t.Helper()
+	w.AddFile(".gitea/workflows/"+file, "name: "+file+"\non: ["+strings.Join(events, ", ")+"]\n"+
+		"jobs:\n  test:\n    runs-on: stage\n    steps:\n      - run: make test\n")
+}
+
+// Dispatch queues a run of a workflow on main.
+func (w *World) Dispatch(file string) {
+	w.t.Helper()
+	w.API(forgetest.Owner, http.MethodPost, "actions/workflows/"+file+"/dispatches", fields{"ref": "main"})
+}
+
+// FinishJob acts as a runner: it waits for the oldest queued job, and reports its
+// log and result without running anything.
+func (w *World) FinishJob(passed bool, log ...string) {
+	w.t.Helper()
+	var runner gjson.Result
+	call := func(method string, message fields) gjson.Result {
+		w.t.Helper()
+		reply, err := w.server.call(http.MethodPost, "/api/actions/runner.v1.RunnerService/"+method, message, func(req *http.Request) {
+			req.Header.Set("X-Runner-Uuid", runner.Get("uuid").Str)
+			req.Header.Set("X-Runner-Token", runner.Get("token").Str)
+		})
+		w.check(err)
+		return reply
+	}
+	token := w.API(forgetest.Owner, http.MethodPost, "actions/runners/registration-token", nil).Get("token").Str
+	runner = call("Register", fields{"name": "stage", "token": token, "labels": []string{"stage"}}).Get("runner")
+
+	var task string
+	w.await("a queued job", func() bool {
+		task = call("FetchTask", fields{}).Get("task.id").String()
+		return task != ""
+	})
+	now := time.Now().UTC()
+	var rows []fields
+	for _, line := range log {
+		rows = append(rows, fields{"time": now, "content": line})
+	}
+	call("UpdateLog", fields{"taskId": task, "rows": rows, "noMore": true})
+	result := "RESULT_FAILURE"
+	if passed {
+		result = "RESULT_SUCCESS"
+	}
+	call("UpdateTask", fields{"state": fields{"id": task, "result": result, "startedAt": now, "stoppedAt": now}})
+}

@@ -1,0 +1,120 @@
+package teatest
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"syscall"
+)
+
+// settings trade safety for speed: the data lives for one run of the tests.
+const settings = `RUN_USER = %s
+RUN_MODE = prod
+[server]
+HTTP_ADDR = 127.0.0.1
+HTTP_PORT = %s
+ROOT_URL = %s/
+OFFLINE_MODE = true
+DISABLE_SSH = true
+[database]
+DB_TYPE = sqlite3
+SQLITE_JOURNAL_MODE = WAL
+SQLITE_TIMEOUT = 30000
+[security]
+INSTALL_LOCK = true
+PASSWORD_HASH_ALGO = pbkdf2$1$16
+[oauth2]
+ENABLED = false
+[service]
+DISABLE_REGISTRATION = true
+[indexer]
+ISSUE_INDEXER_TYPE = db
+[queue]
+TYPE = channel
+[cron.update_checker]
+ENABLED = false
+[webhook]
+ALLOWED_HOST_LIST = loopback
+[log]
+LEVEL = Warn
+`
+
+// runUser is nobody for root, as whom Gitea refuses to run.
+var runUser = sync.OnceValue(func() *user.User {
+	if nobody, err := user.Lookup("nobody"); err == nil && os.Geteuid() == 0 {
+		return nobody
+	}
+	if me, err := user.Current(); err == nil {
+		return me
+	}
+	return &user.User{Username: "gitea"}
+})
+
+func ids(u *user.User) (uid, gid int) {
+	uid, _ = strconv.Atoi(u.Uid)
+	gid, _ = strconv.Atoi(u.Gid)
+	return uid, gid
+}
+
+// install makes the server's directory, where runUser can reach it and the binary.
+func (s *Server) install(gitea string) (err error) {
+	root := os.Geteuid() == 0
+	parent := os.TempDir()
+	if root && !public(parent) {
+		parent = "/tmp"
+	}
+	if s.dir, err = os.MkdirTemp(parent, "teatest-"); err != nil {
+		return err
+	}
+	if s.gitea, err = filepath.EvalSymlinks(gitea); err != nil {
+		return err
+	}
+	_, port, _ := net.SplitHostPort(s.backend)
+	config := filepath.Join(s.dir, "app.ini")
+	if err := os.WriteFile(config, fmt.Appendf(nil, settings, runUser().Username, port, s.URL), 0o600); err != nil || !root {
+		return err
+	}
+	if !public(s.gitea) {
+		if s.gitea, err = copyProgram(s.gitea, s.dir); err != nil {
+			return err
+		}
+	}
+	uid, gid := ids(runUser())
+	if err := os.Chown(config, uid, gid); err != nil {
+		return err
+	}
+	return os.Chown(s.dir, uid, gid)
+}
+
+// public reports whether everyone may enter, or run, path.
+func public(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil || info.Mode()&0o001 == 0 {
+		return false
+	}
+	return path == filepath.Dir(path) || public(filepath.Dir(path))
+}
+
+func copyProgram(path, dir string) (string, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	to := filepath.Join(dir, "gitea")
+	return to, WriteProgram(to, data)
+}
+
+// WriteProgram saves an executable. It holds off forks meanwhile: a parallel test's
+// child would inherit the open file, and running it would fail as "text file busy".
+func WriteProgram(path string, content []byte) error {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	if err := os.WriteFile(path, content, 0o700); err != nil {
+		return err
+	}
+	return os.Chmod(path, 0o755)
+}

@@ -1,0 +1,139 @@
+package teatest
+
+import (
+	"cmp"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Fault is what the proxy does to some of a World's API requests. With none of
+// Status, Body, Hang and LoseReply, the request goes through.
+type Fault struct {
+	// Method, and a part of the path and query, choose requests. Empty matches all.
+	Method, Path string
+	// Times is how many requests it strikes. Zero is all, until it is lifted.
+	Times int
+	// Before runs first, on the proxy's goroutine, while the request waits.
+	Before func()
+
+	// Status, Header and Body answer in Gitea's place. Status defaults to 200.
+	Status int
+	Header http.Header
+	Body   string
+	// Hang never answers.
+	Hang bool
+	// LoseReply lets Gitea act, then cuts the connection.
+	LoseReply bool
+}
+
+// HTMLPage is a Fault's Body, as a captive proxy would send it.
+const HTMLPage = "<!DOCTYPE html><html><body>Please sign in</body></html>"
+
+// traffic is one World's share of the proxy.
+type traffic struct {
+	mu     sync.Mutex
+	log    []string
+	faults []*Fault
+}
+
+// Inject adds a fault and returns the function that lifts it.
+func (w *World) Inject(f Fault) (lift func()) {
+	w.traffic.mu.Lock()
+	defer w.traffic.mu.Unlock()
+	w.traffic.faults = append(w.traffic.faults, &f)
+	return func() {
+		w.traffic.mu.Lock()
+		defer w.traffic.mu.Unlock()
+		w.traffic.lift(&f)
+	}
+}
+
+// Log lists the API requests that adapters have made, as "GET /api/v1/user".
+func (w *World) Log() []string {
+	w.traffic.mu.Lock()
+	defer w.traffic.mu.Unlock()
+	return slices.Clone(w.traffic.log)
+}
+
+// Requests counts the lines of Log.
+func (w *World) Requests() int { return len(w.Log()) }
+
+func (t *traffic) lift(f *Fault) {
+	t.faults = slices.DeleteFunc(t.faults, func(other *Fault) bool { return other == f })
+}
+
+// admit logs a request and returns the first fault that strikes it.
+func (t *traffic) admit(req *http.Request) Fault {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.log = append(t.log, req.Method+" "+req.RequestURI)
+	for _, f := range t.faults {
+		if cmp.Or(f.Method, req.Method) == req.Method && strings.Contains(req.RequestURI, f.Path) {
+			if f.Times--; f.Times == 0 {
+				t.lift(f)
+			}
+			return *f
+		}
+	}
+	return Fault{}
+}
+
+// proxy tells whose a request is by the repository's owner, or else by the token.
+type proxy struct {
+	front   *httptest.Server
+	forward *httputil.ReverseProxy
+	worlds  sync.Map // owner or token → *traffic
+}
+
+func newProxy(backend string) *proxy {
+	p := &proxy{forward: httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: backend})}
+	p.forward.Transport = loopback
+	p.forward.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
+	p.front = httptest.NewServer(p)
+	return p
+}
+
+func (p *proxy) close() {
+	p.front.CloseClientConnections()
+	p.front.Close()
+}
+
+func (p *proxy) admit(req *http.Request) Fault {
+	path, api := strings.CutPrefix(req.URL.Path, "/api/")
+	owner, _, _ := strings.Cut(strings.TrimPrefix(path, "v1/repos/"), "/")
+	_, token, _ := strings.Cut(req.Header.Get("Authorization"), " ")
+	for _, key := range []string{strings.ToLower(owner), token} {
+		if t, ok := p.worlds.Load(key); ok && api {
+			return t.(*traffic).admit(req)
+		}
+	}
+	return Fault{}
+}
+
+func (p *proxy) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	f := p.admit(req)
+	if f.Before != nil {
+		f.Before()
+	}
+	switch {
+	case f.Hang:
+		_, _ = io.Copy(io.Discard, req.Body) // the server notices a closed connection only after the body
+		<-req.Context().Done()
+	case f.LoseReply:
+		p.forward.ServeHTTP(httptest.NewRecorder(), req)
+		panic(http.ErrAbortHandler)
+	case f.Status != 0 || f.Body != "":
+		maps.Copy(w.Header(), f.Header)
+		w.WriteHeader(cmp.Or(f.Status, http.StatusOK))
+		_, _ = io.WriteString(w, f.Body)
+	default:
+		p.forward.ServeHTTP(w, req)
+	}
+}

@@ -1,0 +1,132 @@
+package teatest
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"gh-monitor/cycle/forge"
+	"gh-monitor/cycle/forge/forgetest"
+)
+
+const (
+	draftPrefix = "WIP: "
+	fileLines   = 200 // room for review threads
+)
+
+// commit adds a file to a branch, or to a new one made from it, and returns the hash.
+func (w *World) commit(as forgetest.User, branch, newBranch, path, content string) string {
+	w.t.Helper()
+	change := fields{"branch": branch, "new_branch": newBranch, "content": base64.StdEncoding.EncodeToString([]byte(content))}
+	return w.API(as, http.MethodPost, "contents/"+path, change).Get("commit.sha").Str
+}
+
+// AddFile commits a new file to main and returns the hash.
+func (w *World) AddFile(path, content string) string {
+	w.t.Helper()
+	return w.commit(forgetest.Owner, "main", "", path, content)
+}
+
+// OpenPull opens a pull request from a new branch that adds BRANCH.txt.
+func (w *World) OpenPull(as forgetest.User, title, branch string) int {
+	w.t.Helper()
+	var content strings.Builder
+	for line := range fileLines {
+		fmt.Fprintf(&content, "line %d\n", line+1)
+	}
+	w.commit(forgetest.Owner, "main", branch, branch+".txt", content.String())
+	number := int(w.API(as, http.MethodPost, "pulls", fields{"title": title, "head": branch, "base": "main"}).Get("number").Int())
+	w.awaitMergeable(number)
+	return number
+}
+
+func (w *World) awaitMergeable(number int) {
+	w.t.Helper()
+	w.await("the conflict check", func() bool {
+		pull := w.get("pulls/%d", number)
+		return pull.Get("mergeable").Bool() || pull.Get("draft").Bool()
+	})
+}
+
+func (w *World) branch(number int) string {
+	w.t.Helper()
+	return w.get("pulls/%d", number).Get("head.label").Str
+}
+
+// Push adds a commit. Gitea's conflict check may still be running when it returns.
+func (w *World) Push(number int) string {
+	w.t.Helper()
+	sha := w.commit(forgetest.Owner, w.branch(number), "", fmt.Sprintf("push-%d.txt", w.next()), "more\n")
+	w.await("the push to reach the pull request", func() bool {
+		return strings.Contains(w.get("issues/%d/timeline", number).Get(`#(type=="pull_push")#.body`).Raw, sha) &&
+			strings.Contains(w.get("git/refs/pull/%d/head", number).Raw, sha)
+	})
+	return sha
+}
+
+// SetCheck posts a commit status on the head.
+func (w *World) SetCheck(number int, name string, state forge.CheckState) {
+	w.t.Helper()
+	word := map[forge.CheckState]string{forge.CheckPending: "pending", forge.CheckPassed: "success", forge.CheckFailed: "failure"}[state]
+	if word == "" {
+		w.t.Fatalf("a commit status on Gitea cannot be %q", state)
+	}
+	status := fields{"context": name, "state": word, "target_url": fmt.Sprintf("%s/ci/%d", w.server.URL, w.next())}
+	w.API(forgetest.Owner, http.MethodPost, "statuses/"+w.get("pulls/%d", number).Get("head.sha").Str, status)
+}
+
+// Require makes checks, or patterns of them, required on main.
+func (w *World) Require(checks ...string) {
+	w.t.Helper()
+	w.protect(fields{"enable_status_check": len(checks) > 0, "status_check_contexts": checks})
+}
+
+// RequireApprovals makes that many approvals required on main.
+func (w *World) RequireApprovals(n int) {
+	w.t.Helper()
+	w.protect(fields{"required_approvals": n})
+}
+
+func (w *World) protect(rule fields) {
+	w.t.Helper()
+	if len(w.get("branch_protections").Array()) == 0 {
+		w.API(forgetest.Owner, http.MethodPost, "branch_protections", fields{"rule_name": "main", "enable_push": true})
+	}
+	w.API(forgetest.Owner, http.MethodPatch, "branch_protections/main", rule)
+}
+
+// Conflict adds the pull request's file to main, with other content.
+func (w *World) Conflict(number int) {
+	w.t.Helper()
+	file := w.branch(number) + ".txt"
+	w.AddFile(file, "something else\n")
+	// The API does not tell a conflict from a check in progress, but the page does.
+	w.await("the conflict", func() bool {
+		return strings.Contains(w.Browse(forgetest.Owner, fmt.Sprintf("pulls/%d", number), nil), "changes conflicting with the target branch")
+	})
+}
+
+// SetDraft changes the title, which is how Gitea marks a draft.
+func (w *World) SetDraft(number int, draft bool) {
+	w.t.Helper()
+	title := strings.TrimPrefix(w.get("issues/%d", number).Get("title").Str, draftPrefix)
+	if draft {
+		title = draftPrefix + title
+	}
+	w.editItem(number, fields{"title": title})
+}
+
+// Merge merges, whatever the branch requires.
+func (w *World) Merge(number int) {
+	w.t.Helper()
+	var err error
+	// Gitea refuses while it checks for conflicts, which any push starts anew.
+	poll(context.Background(), func() bool {
+		w.awaitMergeable(number)
+		_, err = w.server.api(forgetest.Owner, http.MethodPost, w.route(fmt.Sprintf("pulls/%d/merge", number)), fields{"Do": "merge", "force_merge": true})
+		return err == nil || !strings.Contains(err.Error(), "try again later")
+	})
+	w.check(err)
+}

@@ -1,0 +1,210 @@
+// Package teatest owns the real Gitea that tests, the demo and the benchmark run
+// against: starting it, staging repositories on it, and the proxy in front of it
+// that counts requests and injects faults.
+package teatest
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"gh-monitor/cycle/forge/forgetest"
+)
+
+const password = "only-for-this-test"
+
+var users = []forgetest.User{forgetest.Owner, forgetest.Writer, forgetest.Reviewer, forgetest.Reader}
+
+// Server is a Gitea on loopback with the accounts of forgetest. Owner is also its site admin.
+type Server struct {
+	// URL is where clients reach it, through the proxy.
+	URL string
+
+	dir, gitea, tea string
+	backend         string // Gitea's own address, which a World uses
+	proxy           *proxy
+	repos           atomic.Int64
+
+	mu       sync.Mutex
+	lifeline io.Closer
+	exited   chan struct{}
+}
+
+// Start runs a Gitea until the test ends. It skips the test without gitea, tea and git.
+func Start(t forgetest.TB) *Server {
+	t.Helper()
+	s, err := start(programs(t))
+	if err != nil {
+		t.Fatalf("starting Gitea: %v", err)
+	}
+	t.Cleanup(s.Stop)
+	return s
+}
+
+// Shared is one Server for a package's tests, started by the first that needs it.
+// The zero value is ready; TestMain calls Stop after m.Run.
+type Shared struct {
+	once   sync.Once
+	server *Server
+	err    error
+}
+
+// Server starts the server if need be, or skips the test as Start does.
+func (s *Shared) Server(t forgetest.TB) *Server {
+	t.Helper()
+	gitea, tea := programs(t)
+	s.once.Do(func() { s.server, s.err = start(gitea, tea) })
+	if s.err != nil {
+		t.Fatalf("starting Gitea: %v", s.err)
+	}
+	return s.server
+}
+
+// NewRepo is short for Server(t).NewRepo(t).
+func (s *Shared) NewRepo(t forgetest.TB) *World {
+	t.Helper()
+	return s.Server(t).NewRepo(t)
+}
+
+// Stop ends the server, if one was started.
+func (s *Shared) Stop() {
+	if s.server != nil {
+		s.server.Stop()
+	}
+}
+
+func programs(t forgetest.TB) (gitea, tea string) {
+	t.Helper()
+	if runtime.GOOS == "windows" {
+		t.Skipf("needs a POSIX shell to run Gitea")
+	}
+	forgetest.Program(t, "git")
+	return forgetest.Program(t, "gitea"), forgetest.Program(t, "tea")
+}
+
+func start(gitea, tea string) (_ *Server, err error) {
+	s := &Server{tea: tea}
+	defer func() {
+		if err != nil {
+			s.Stop()
+		}
+	}()
+	if s.backend, err = freeAddress(); err != nil {
+		return nil, err
+	}
+	s.proxy = newProxy(s.backend)
+	s.URL = s.proxy.front.URL
+	if err := s.install(gitea); err != nil {
+		return nil, err
+	}
+	for _, args := range [][]string{
+		{"migrate"},
+		{"admin", "user", "create", "--admin", "--username", string(forgetest.Owner), "--email", "user1@example.invalid", "--password", password, "--must-change-password=false"},
+	} {
+		if out, err := s.command(`exec "$@"`, args...).CombinedOutput(); err != nil {
+			return nil, fmt.Errorf("gitea %s: %w: %s", args[0], err, out)
+		}
+	}
+	if err := s.launch(); err != nil {
+		return nil, err
+	}
+	for _, u := range users[1:] {
+		account := fields{"username": u, "email": u + "@example.invalid", "password": password, "must_change_password": false}
+		if _, err := s.api(forgetest.Owner, http.MethodPost, "admin/users", account); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func freeAddress() (string, error) {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	defer l.Close()
+	return l.Addr().String(), nil
+}
+
+// command runs gitea through a shell script, in a process group of its own.
+func (s *Server) command(script string, args ...string) *exec.Cmd {
+	cmd := exec.Command("sh", append([]string{"-c", script, "sh", s.gitea, "--work-path", s.dir, "--config", filepath.Join(s.dir, "app.ini")}, args...)...)
+	cmd.Dir = s.dir
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.dir, "USER=" + runUser().Username}
+	isolate(cmd, runUser())
+	return cmd
+}
+
+// tethered kills the process group when stdin closes, as it does however this process ends.
+const tethered = `exec 3<&0; (read -r _ <&3; kill -s KILL 0) & exec "$@" </dev/null 3<&-`
+
+func (s *Server) launch() error {
+	logPath := filepath.Join(s.dir, "gitea.log")
+	log, err := os.Create(logPath)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	cmd := s.command(tethered, "web")
+	cmd.Stdout, cmd.Stderr = log, log
+	if s.lifeline, err = cmd.StdinPipe(); err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	running, ended := context.WithCancel(context.Background())
+	exited := make(chan struct{})
+	s.exited = exited
+	go func() {
+		_ = cmd.Wait() // it ends by being killed
+		ended()
+		close(exited)
+	}()
+	// Only this server knows the account, so another on the port cannot pass.
+	ready := poll(running, func() bool {
+		_, err := s.api(forgetest.Owner, http.MethodGet, "user", nil)
+		return err == nil
+	})
+	if !ready {
+		said, _ := os.ReadFile(logPath)
+		return fmt.Errorf("gitea did not come up: %s", said)
+	}
+	return nil
+}
+
+func (s *Server) kill() {
+	if s.exited != nil {
+		s.lifeline.Close()
+		<-s.exited
+		s.exited = nil
+	}
+}
+
+// Restart kills Gitea and starts it again with the same data and URL. Meanwhile
+// the proxy answers 502. It disturbs every World of the server.
+func (s *Server) Restart() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.kill()
+	return s.launch()
+}
+
+// Stop ends the server and removes its data.
+func (s *Server) Stop() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.kill()
+	if s.proxy != nil {
+		s.proxy.close()
+	}
+	os.RemoveAll(s.dir)
+}
