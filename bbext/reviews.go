@@ -104,12 +104,13 @@ type verdictDate struct {
 	At       time.Time `json:"at"`
 }
 
-// update keeps the date of a standing verdict that has dropped out of the search.
+// update moves the date of a standing verdict only from one known date to another,
+// so that a log which is late, or too long to search, cannot rename it.
 func (d verdictDate) update(p participant, found time.Time) verdictDate {
 	if d.Sighting == p.sighting() {
 		return d
 	}
-	if found.IsZero() && d.Verdict == p.verdict() {
+	if d.Verdict == p.verdict() && (found.IsZero() || d.At.IsZero()) {
 		found = d.At
 	}
 	return verdictDate{Sighting: p.sighting(), Verdict: p.verdict(), At: found}

@@ -133,6 +133,15 @@ func TestReviewIDStandsWithItsVerdict(t *testing.T) {
 	})
 }
 
+func TestLateActivityLogRenamesNoReview(t *testing.T) {
+	r := newRig(t, bbtest.Quirks{NoVerdictActivity: true})
+	r.Review(reviewer, r.pr, forgetest.RequestChanges, "")
+	want := r.snapshot().Reviews
+	r.SetQuirks(bbtest.Quirks{})
+	r.Comment(reviewer, r.pr, "One more thing.")
+	same(t, "reviews", r.snapshot().Reviews, want)
+}
+
 func TestSecondChangeRequestIsNew(t *testing.T) {
 	r := newRig(t, bbtest.Quirks{})
 	r.Review(reviewer, r.pr, forgetest.RequestChanges, "")

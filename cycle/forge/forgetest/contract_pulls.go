@@ -161,6 +161,7 @@ func checkChecks(s *stage) {
 func checkRequired(s *stage) {
 	number := s.world.OpenPull(Owner, "Required", "required")
 	s.world.Require("e2e", "lint")
+	s.world.Review(Reviewer, number, Approve, "") // Bitbucket counts nothing as allowed without one
 	s.world.SetCheck(number, "lint", forge.CheckPassed)
 	pull := s.await(number, "clean", mergesCleanly)
 	// A forge without a bus counts required checks but does not name them.
