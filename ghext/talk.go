@@ -118,14 +118,16 @@ func (n *talkNode) talk(number int) *forge.Talk {
 			continue
 		}
 		first := published[0].comment(number, forge.Inline)
+		var keys []string
 		for _, c := range published {
 			comment := c.comment(number, forge.Inline)
 			comment.Place = strconv.FormatInt(first.ID, 10)
-			talk.Comments = append(talk.Comments, comment)
+			talk.Comments, keys = append(talk.Comments, comment), append(keys, comment.Key())
 		}
 		// An outdated thread has only its original line.
 		talk.Threads = append(talk.Threads, forge.ReviewThread{
-			ID: thread.ID, Resolved: thread.IsResolved, Path: thread.Path, Line: cmp.Or(thread.Line, thread.OriginalLine), First: first.Key(),
+			ID: thread.ID, Resolved: thread.IsResolved, Path: thread.Path, Line: cmp.Or(thread.Line, thread.OriginalLine),
+			First: keys[0], Replies: keys[1:],
 		})
 	}
 	slices.SortFunc(talk.Comments, oldestFirst)

@@ -79,6 +79,9 @@ func checkTalk(s *stage) {
 		s.Errorf("an unchanged talk came again, as %q after %q", same.Talk.Stamp, pull.Talk.Stamp)
 	}
 	opened := s.wantThread(pull.Talk, first, 1, false)
+	if threads := pull.Talk.Threads; len(threads) != 1 || !slices.Equal(threads[0].Replies, []string{answer.Key()}) {
+		s.Errorf("threads = %+v, want one with the reply %s", threads, answer.Key())
+	}
 
 	s.world.ResolveThread(first)
 	second := s.world.InlineComment(Reviewer, number, "second")
@@ -95,7 +98,7 @@ func checkTalk(s *stage) {
 func (s *stage) wantThread(talk *forge.Talk, first forge.Ref, line int, resolved bool) string {
 	s.Helper()
 	for _, got := range talk.Threads {
-		if got.ID != "" && got == (forge.ReviewThread{ID: got.ID, Resolved: resolved, Path: "talk.txt", Line: line, First: first.Key()}) {
+		if got.ID != "" && got.First == first.Key() && got.Resolved == resolved && got.Path == "talk.txt" && got.Line == line {
 			return got.ID
 		}
 	}
