@@ -55,7 +55,7 @@ func (q *query) rollup(k *commit) any {
 		})
 	}
 	return node{"StatusCheckRollup", object{
-		"id": "SCR_" + k.nodeID, "state": upper(combine(checks, statuses)), "commit": k,
+		"id": rollupPrefix + k.nodeID, "state": upper(combine(checks, statuses)), "commit": k,
 		"contexts": resolver(func(a args) any {
 			list := connection("StatusCheckRollupContext", rows, a)
 			list.fields.with(object{

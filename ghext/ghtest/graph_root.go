@@ -40,7 +40,21 @@ func (q *query) rateLimit(args) any {
 	}}
 }
 
+// A rollup and a ref are not stored: their ids name the commit or repository that has them.
+const rollupPrefix, refPrefix = "SCR_", "REF_"
+
 func (q *query) lookUp(id string) any {
+	holder, branch, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(id, rollupPrefix), refPrefix), ":")
+	switch entity := q.nodes[holder].entity.(type) {
+	case *commit:
+		if holder != id && q.canSee(entity.repo) {
+			return q.rollup(entity)
+		}
+	case *repo:
+		if holder != id && q.canSee(entity) {
+			return q.refNode(entity, branch)
+		}
+	}
 	if at, found := q.nodes[id]; found && (at.repo == nil || q.canSee(at.repo)) {
 		if value := at.entity.node(q); value != nil {
 			return value

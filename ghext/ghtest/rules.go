@@ -114,6 +114,7 @@ func (c *call) refNode(r *repo, branch string) any {
 			}.with(shared)}
 		}
 	}
+	ref["id"] = refPrefix + r.nodeID + ":" + branch
 	return node{"Ref", ref}
 }
 
