@@ -1,0 +1,171 @@
+package ghtest
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/vektah/gqlparser/v2/ast"
+
+	"gh-monitor/cycle/forge/forgetest"
+)
+
+// watch has five connections a pull request, and a place for a sixth under each thread.
+const watch = `query($ids: [ID!]!, $bodies: Boolean = false) {
+  rateLimit { cost nodeCount }
+  nodes(ids: $ids) { ... on PullRequest {
+    number state isDraft headRefOid mergeable mergeStateStatus reviewDecision isInMergeQueue totalCommentsCount
+    latestOpinionatedReviews(first: 100) { nodes { state author { __typename login } commit { oid } } }
+    reviewThreads(first: 100) { nodes { isResolved comments(first: 1) @include(if: $bodies) { nodes { body } } } }
+    commits(last: 1) { nodes { commit {
+      checkSuites(first: 100) { nodes { ...Suite } }
+      statusCheckRollup { contexts(first: 100) { nodes { ... on CheckRun { name } ... on StatusContext { context } } } }
+    } } }
+  } }
+}
+fragment Suite on CheckSuite { status app { slug } workflowRun { runNumber workflow { name } } }`
+
+func openPulls(s stage, n int) (ids []string) {
+	for i := range n {
+		ids = append(ids, s.repo.item(s.OpenPull(writer, "t", fmt.Sprint("b", i))).nodeID)
+	}
+	return ids
+}
+
+func TestCostAndBatches(t *testing.T) {
+	s := newStage(t)
+	ids := openPulls(s, 25)
+	equal(t, s.graph(watch, object{"ids": ids}).at("data.rateLimit.cost"), "1")
+	equal(t, s.graph(watch, object{"ids": ids, "bodies": true}).at("data.rateLimit.cost"), "26")
+	equal(t, s.Server.Charged(GraphQL), 27)
+
+	s.DeleteItem(2)
+	equal(t, s.graph(watch, object{"ids": ids[:3]}).at("[data.nodes.#.number,errors.0.type,errors.0.path]"), `[[1,3],"NOT_FOUND",["nodes",1]]`)
+	s.Server.Set(func(sw *Switches) { sw.MaxBatch = 2 })
+	s.expect(http.StatusBadGateway, "POST /graphql", graphBody(watch, object{"ids": ids[2:5]}))
+	s.Server.Set(func(sw *Switches) { sw.PartialBatch = true })
+	equal(t, s.graph(watch, object{"ids": ids[2:5]}).at("[data.nodes.#.number,errors.0.type]"), `[[3,4],"RESOURCE_LIMITS_EXCEEDED"]`)
+}
+
+func TestOnlyWhatWasAsked(t *testing.T) {
+	s := newStage(t)
+	s.OpenPull(writer, "title", "topic")
+	got := s.pull(`n: number title @skip(if: true) author { login } ... on Comment { author { __typename } } ... on Closable { closed }`)
+	equal(t, got.body, `{"author":{"__typename":"User","login":"user2"},"closed":false,"n":1}`)
+}
+
+func TestRefusedQueries(t *testing.T) {
+	s := newStage(t)
+	issues := func(selection string) string { return `{repository(owner:"user1",name:"r"){` + selection + `}}` }
+	for query, want := range map[string]string{
+		issues(`issues(first:101){nodes{id}}`):                   "EXCESSIVE_PAGINATION",
+		issues(`issues(last:0){nodes{id}}`):                      "EXCESSIVE_PAGINATION",
+		issues(`issues{nodes{id}}`):                              "MISSING_PAGINATION_BOUNDARIES",
+		`{nodes(ids:[` + strings.Repeat(`"x" `, 101) + `]){id}}`: "ARGUMENT_LIMIT",
+		issues(`issues(first:100){nodes{comments(first:100){nodes{reactions(first:100){nodes{id}}}}}}`): "MAX_NODE_LIMIT_EXCEEDED",
+		`query($id:ID!){node(id:$id){id}}`: "invalid value",
+		`{viewer{`:                         "Parse error",
+	} {
+		a := s.graph(query, nil)
+		contains(t, a.at("errors"), want)
+		equal(t, a.at("data"), "")
+	}
+}
+
+func TestCursorsSurviveDeletion(t *testing.T) {
+	s := newStage(t)
+	s.OpenPull(writer, "t", "topic")
+	first, second := s.Comment(writer, 1, "a"), s.Comment(writer, 1, "b")
+	s.Comment(writer, 1, "c")
+	s.Comment(writer, 1, "d")
+	const selection = `{pageInfo{hasNextPage endCursor} nodes{body}}`
+	one := s.pull(`comments(first:2)` + selection)
+	equal(t, one.at("comments.[nodes.#.body,pageInfo.hasNextPage]"), `[["a","b"],true]`)
+	s.Delete(first)
+	s.Delete(second)
+	two := s.pull(`comments(first:2,after:"` + one.at("comments.pageInfo.endCursor") + `")` + selection)
+	equal(t, two.at("comments.[nodes.#.body,pageInfo.hasNextPage]"), `[["c","d"],false]`)
+	equal(t, s.pull(`comments(last:1)`+selection).at("comments.nodes.#.body"), `["d"]`)
+}
+
+func TestEditHistory(t *testing.T) {
+	s := newStage(t)
+	s.OpenPull(writer, "t", "topic")
+	ref := s.Comment(writer, 1, "a")
+	const selection = `comments(first:1){nodes{body editor{login} userContentEdits(first:9){nodes{editor{login}}}}}`
+	equal(t, s.pull(selection).at("comments.nodes.0"), `{"body":"a","editor":null,"userContentEdits":{"nodes":[]}}`)
+	s.Edit(reviewer, ref, "b")
+	s.Edit(writer, ref, "c")
+	equal(t, s.pull(selection).at("comments.nodes.0.[editor.login,userContentEdits.nodes.#.editor.login]"), `["user2",["user2","user3","user2"]]`)
+	s.by(reader).expect(http.StatusForbidden, fmt.Sprintf("PATCH ~/issues/comments/%d", ref.ID), `{"body":"d"}`)
+}
+
+func TestUnmodelledFieldIsAProblem(t *testing.T) {
+	s := newStage(t)
+	s.graph(`{viewer{bio}}`, nil)
+	equal(t, s.Server.TakeProblems(), []string{"the GitHub stand-in does not model User.bio"})
+}
+
+func TestSchemaChecksCanFail(t *testing.T) {
+	forgetest.File(t, schemaVariable)
+	s := newStage(t)
+	contains(t, s.graph(`{viewer{nickname}}`, nil).at("errors.0.message"), "nickname")
+	s.OpenPull(writer, "t", "topic")
+	s.SetStatus(1, "deploy", "splendid", "")
+	s.pull(`statusCheckRollup{contexts(first:1){nodes{...on StatusContext{state}}}}`)
+	contains(t, strings.Join(s.Server.TakeProblems(), ""), "is no StatusState!")
+}
+
+// TestEveryFieldFitsSchema follows every modelled field from every stored object.
+func TestEveryFieldFitsSchema(t *testing.T) {
+	forgetest.File(t, schemaVariable)
+	schema, err := loadSchema()
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := newStage(t)
+	furnish(s)
+	s.Edit(owner, s.Comment(writer, 1, "a"), "b")
+	seen := map[string]bool{}
+	s.act(owner, func(c *call) {
+		c.token = c.actor.token
+		q := &query{call: c, schema: schema, pulls: map[*item]bool{}, merges: map[*item][2]string{}}
+		for _, at := range c.nodes {
+			walk(q, at.entity.node(q), nil, nil, seen)
+		}
+	})
+	for _, typeName := range strings.Fields("Bot Label CheckAnnotation CheckStep UserContentEdit Reaction BranchProtectionRule PullRequestParameters CheckRunStateCount") {
+		if !seen[typeName] {
+			t.Errorf("the walk never reached a %s", typeName)
+		}
+	}
+}
+
+// walk stops at other stored objects, each of which gets a walk of its own.
+func walk(q *query, value any, want *ast.Type, path []any, seen map[string]bool) {
+	switch v := value.(type) {
+	case resolver:
+		walk(q, v(args{"pullRequestNumber": int64(1), "number": int64(1)}), want, path, seen)
+	case *label:
+		walk(q, v.node(q), want, path, seen)
+	case []*label:
+		for _, l := range v {
+			walk(q, l, want.Elem, path, seen)
+		}
+	case []node:
+		for _, n := range v {
+			walk(q, n, want.Elem, path, seen)
+		}
+	case node:
+		q.checkResult(v, want, path)
+		seen[v.typeName] = true
+		for name, field := range v.fields {
+			if fieldType := q.typeOf(v, &ast.Field{Name: name}); fieldType != nil {
+				walk(q, field, fieldType, []any{v.typeName, name}, seen)
+			}
+		}
+	default:
+		q.complete(value, &ast.Field{}, want, path)
+	}
+}

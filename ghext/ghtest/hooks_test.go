@@ -1,0 +1,70 @@
+package ghtest
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	"gh-monitor/cycle/forge"
+)
+
+// receiver starts a webhook's other end and returns its URL.
+func receiver(t *testing.T, got chan<- answer) string {
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); got != nil {
+			got <- answer{header: r.Header, body: string(body)}
+		}
+	}))
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func TestHooksDeliverSignedPayloads(t *testing.T) {
+	s := newStage(t)
+	got := make(chan answer, 10)
+	spec := `{"events":["issue_comment","check_run"],"config":{"url":"` + receiver(t, got) + `","secret":"hush","content_type":"json"}}`
+	s.by(writer).expect(http.StatusNotFound, "POST ~/hooks", spec)
+	hook := s.expect(http.StatusCreated, "POST ~/hooks", spec)
+	equal(t, hook.at("config.secret"), "********")
+	s.expect(http.StatusUnprocessableEntity, "POST ~/hooks", spec)
+	s.Comment(writer, s.OpenPull(writer, "t", "topic"), "hello")
+	s.SetCheck(1, "test", forge.CheckPassed)
+	s.expect(http.StatusNoContent, "DELETE "+hook.at("url"), "")
+	s.Comment(writer, 1, "unheard")
+
+	close(got)
+	var events []string
+	for a := range got {
+		mac := hmac.New(sha256.New, []byte("hush"))
+		mac.Write([]byte(a.body))
+		equal(t, a.header.Get("X-Hub-Signature-256"), "sha256="+hex.EncodeToString(mac.Sum(nil)))
+		equal(t, a.at("repository.full_name"), "user1/r")
+		events = append(events, a.header.Get("X-GitHub-Event")+":"+a.at("comment.body"))
+	}
+	equal(t, events, []string{"ping:", "issue_comment:hello", "check_run:"})
+	equal(t, each(s.Server.Deliveries(), func(d Delivery) int { return d.Status }), []int{200, 200, 200})
+}
+
+// The rule is tested on its own, so that nothing is dialled even if it is wrong.
+func TestOnlyLoopbackIsDialled(t *testing.T) {
+	for address, want := range map[string]string{
+		"127.0.0.1:80": "127.0.0.1:80", "[::1]:80": "[::1]:80", "localhost:80": "127.0.0.1:80",
+		"hooks.example.invalid:443": "", "127.0.0.1.example.invalid:80": "", "192.0.2.1:80": "",
+	} {
+		got, err := loopback(address)
+		equal(t, got, want)
+		equal(t, errors.Is(err, ErrNotLoopback), want == "")
+	}
+}
+
+func TestOtherHostsAreStrays(t *testing.T) {
+	s := newStage(t)
+	s.expect(http.StatusBadGateway, "GET http://elsewhere.invalid/user", "")
+	equal(t, s.Server.Strays(), []string{"elsewhere.invalid"})
+	equal(t, s.Requests(), 0)
+}

@@ -1,0 +1,119 @@
+package ghtest
+
+import (
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/tidwall/gjson"
+
+	"gh-monitor/cycle/forge/forgetest"
+)
+
+const (
+	owner    = forgetest.Owner
+	writer   = forgetest.Writer
+	reviewer = forgetest.Reviewer
+	reader   = forgetest.Reader
+)
+
+var epoch = time.Date(2026, 12, 1, 10, 0, 0, 0, time.UTC)
+
+// stage is a World with a bare HTTP client, which shares nothing with the adapter.
+type stage struct {
+	*World
+	t     *testing.T
+	clock *forgetest.Clock
+	as    forgetest.User
+}
+
+func newStage(t *testing.T) stage {
+	clock := forgetest.NewClock(epoch)
+	return stage{New(t, clock), t, clock, owner}
+}
+
+func (s stage) by(user forgetest.User) stage {
+	s.as = user
+	return s
+}
+
+type answer struct {
+	status int
+	header http.Header
+	body   string
+}
+
+// at reads a gjson path.
+func (a answer) at(path string) string { return gjson.Get(a.body, path).String() }
+
+// try takes "METHOD target", where ~ stands for the repository, and headers in pairs.
+func (s stage) try(operation, body string, headers ...string) (answer, error) {
+	method, target, _ := strings.Cut(operation, " ")
+	if target = strings.Replace(target, "~", "/repos/user1/r", 1); strings.HasPrefix(target, "/") {
+		target = s.APIURL() + target
+	}
+	request, err := http.NewRequestWithContext(s.t.Context(), method, target, strings.NewReader(body))
+	if err != nil {
+		return answer{}, err
+	}
+	request.Header.Set("Authorization", "token "+s.Server.Token(s.as))
+	for i := 0; i < len(headers); i += 2 {
+		request.Header.Set(headers[i], headers[i+1])
+	}
+	response, err := s.Server.Transport().RoundTrip(request)
+	if err != nil {
+		return answer{}, err
+	}
+	defer response.Body.Close()
+	data, err := io.ReadAll(response.Body)
+	return answer{response.StatusCode, response.Header, string(data)}, err
+}
+
+func (s stage) expect(status int, operation, body string, headers ...string) answer {
+	s.t.Helper()
+	a, err := s.try(operation, body, headers...)
+	if err != nil || a.status != status {
+		s.t.Fatalf("%s: got %d %.300s (%v), want %d", operation, a.status, a.body, err, status)
+	}
+	return a
+}
+
+func (s stage) get(target string) answer {
+	s.t.Helper()
+	return s.expect(http.StatusOK, "GET "+target, "")
+}
+
+func graphBody(query string, variables object) string {
+	return string(marshal(object{"query": query, "variables": variables}))
+}
+
+func (s stage) graph(query string, variables object) answer {
+	s.t.Helper()
+	return s.expect(http.StatusOK, "POST /graphql", graphBody(query, variables))
+}
+
+// pull selects fields of the pull request #1.
+func (s stage) pull(selection string) answer {
+	s.t.Helper()
+	a := s.graph(`{repository(owner:"user1",name:"r"){pullRequest(number:1){`+selection+`}}}`, nil)
+	equal(s.t, a.at("errors"), "")
+	a.body = a.at("data.repository.pullRequest")
+	return a
+}
+
+func equal[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func contains(t *testing.T, text, part string) {
+	t.Helper()
+	if !strings.Contains(text, part) {
+		t.Errorf("%q lacks %q", text, part)
+	}
+}
