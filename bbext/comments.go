@@ -61,8 +61,10 @@ func talkOf(repo forge.Repo, number int, rows []comment) forge.Talk {
 	// A reply may not repeat its thread's place, but its id is higher than its parent's.
 	slices.SortFunc(rows, func(a, b comment) int { return cmp.Compare(a.ID, b.ID) })
 	inline := map[int64]bool{}
+	thread := map[int64]int{} // a comment's place in talk.Threads, from 1
 	for _, row := range slices.CompactFunc(rows, sameComment) {
 		inline[row.ID] = row.Inline != nil || inline[row.Parent.ID]
+		thread[row.ID] = thread[row.Parent.ID]
 		if row.Deleted || row.Pending {
 			continue
 		}
@@ -73,6 +75,9 @@ func talkOf(repo forge.Repo, number int, rows []comment) forge.Talk {
 				ID: strconv.FormatInt(row.ID, 10), Resolved: row.Resolution != nil, First: c.Key(),
 				Path: row.Inline.Path, Line: cmp.Or(row.Inline.To, row.Inline.From),
 			})
+			thread[row.ID] = len(talk.Threads)
+		} else if n := thread[row.ID]; n > 0 {
+			talk.Threads[n-1].Replies = append(talk.Threads[n-1].Replies, c.Key())
 		}
 	}
 	return talk

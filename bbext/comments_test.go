@@ -78,14 +78,17 @@ func TestReplyGoesToTheThreadOrElseTheConversation(t *testing.T) {
 func TestThreadsAndStamp(t *testing.T) {
 	eitherWay(t, "NullResolution RepliesRepeatInline DeletedVanish PendingHidden EverythingUpdates", func(t *testing.T, r *rig) {
 		first := r.InlineComment(reviewer, r.pr, "one")
-		r.InlineReply(writer, r.InlineReply(writer, first, "reply"), "nested")
+		reply := r.InlineReply(writer, first, "reply")
+		nested := r.InlineReply(writer, reply, "nested")
 		r.Delete(r.InlineComment(reviewer, r.pr, "deleted"))
 		submit := r.DraftComment(reviewer, r.pr, "draft")
 		r.Comment(bbtest.Robot, r.pr, "general")
 		talk := r.snapshot().Talk
 		same(t, "comments", each(talk.Comments, func(c forge.Comment) string { return fmt.Sprint(c.Body, " ", c.Kind, " ", c.Bot) }),
 			[]string{"one inline false", "reply inline false", "nested inline false", "general conversation true"})
-		same(t, "threads", talk.Threads, []forge.ReviewThread{{ID: fmt.Sprint(first.ID), Path: "retry.txt", Line: 1, First: first.Key()}})
+		same(t, "threads", talk.Threads, []forge.ReviewThread{{
+			ID: fmt.Sprint(first.ID), Path: "retry.txt", Line: 1, First: first.Key(), Replies: []string{reply.Key(), nested.Key()},
+		}})
 
 		since := func() *forge.Talk {
 			result := r.client.Pulls.Snapshots(t.Context(), []forge.PullQuery{{Repo: r.Repo(), Number: r.pr, Stamp: talk.Stamp}})[0]
