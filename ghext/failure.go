@@ -31,7 +31,7 @@ func (a *adapter) judge(req request, r reply, cred credential) error {
 		return notTheAPI(req, r)
 	case r.status/100 == 2:
 		return nil
-	case r.message() == "":
+	case r.unchanged() || r.message() == "":
 		return notTheAPI(req, r)
 	}
 	class, next := forge.Refused, "correct the request and try again"

@@ -121,9 +121,9 @@ func (w *walk[T]) byNumber(ctx context.Context, path string, enough func(last T)
 	return last, err
 }
 
-// byTime reads every row updated at or after the second from. Each request starts at the
-// time where the one before ended, which no edit or deletion can shift and no
-// cap on page numbers limits. Numbers serve only to get through a crowded second.
+// byTime reads every row updated in or after the second from. Each request starts
+// at the time where the one before ended, which no edit or deletion can shift and
+// no cap on page numbers limits. Numbers serve only to get through a crowded second.
 func (w *walk[T]) byTime(ctx context.Context, path string, from int64) error {
 	_, err := forge.Collect(w.quiet(), w.noun, from, func(at int64) ([]T, int64, error) {
 		// The documentation says that since is exclusive; the servers seen are not.

@@ -72,7 +72,7 @@ func (a *adapter) snapshot(ctx context.Context, q forge.PullQuery, read pullRead
 		return forge.Pull{}, err
 	}
 	n := read.node
-	if err := n.stampNode.finish(ctx, a, threadStatesEdge); err != nil {
+	if err := n.finish(ctx, a, threadStatesEdge); err != nil {
 		return forge.Pull{}, err
 	}
 	pull := n.pull(read.now)

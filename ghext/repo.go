@@ -12,8 +12,11 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// repoRoot finds the repository in the path of a redirect.
-var repoRoot = regexp.MustCompile(`/(repositories/\d+|repos/[^/]+/[^/]+)$`)
+// The paths of redirects: to a repository, and to that or anything below it.
+var (
+	repoRoot = regexp.MustCompile(`/(repositories/\d+|repos/[^/]+/[^/]+)$`)
+	repoPath = regexp.MustCompile(`/repos(itories)?/`)
+)
 
 func namedRoot(repo forge.Repo) string {
 	return "repos/" + url.PathEscape(repo.Owner) + "/" + url.PathEscape(repo.Name)
@@ -94,8 +97,6 @@ func (a *adapter) apiPath(r reply) (string, bool) {
 	origin := to.Scheme + "://" + to.Host + base.Path
 	return to.EscapedPath(), (origin == e.rest || origin == own.rest) && repoPath.MatchString(to.Path)
 }
-
-var repoPath = regexp.MustCompile(`/repos(itories)?/`)
 
 // call sends a request below a repository and decodes the answer.
 func call[T any](ctx context.Context, a *adapter, repo forge.Repo, req request) (T, reply, error) {

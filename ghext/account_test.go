@@ -1,0 +1,57 @@
+package ghext_test
+
+import (
+	"testing"
+
+	"gh-monitor/cycle/forge"
+	"gh-monitor/ghext/ghtest"
+)
+
+func TestAnAppHasALogin(t *testing.T) {
+	s := newScene(t)
+	s.restart("helper[bot]")
+	login, err := s.Account.Login(s.ctx)
+	s.ok(err)
+	equal(t, "login", login, "helper[bot]")
+}
+
+func TestDiagnoseNamesWhatIsWrong(t *testing.T) {
+	scopes := func(s *scene, scopes ...string) { s.Server.NewToken(writer, ghtest.Credential{Scopes: scopes}) }
+	for name, c := range map[string]struct {
+		stage  func(s *scene)
+		failed []string
+	}{
+		"all is well":           {func(*scene) {}, nil},
+		"a fine-grained token":  {func(s *scene) { s.Server.NewToken(writer, ghtest.Credential{FineGrained: true}) }, nil},
+		"public_repo in public": {func(s *scene) { scopes(s, "public_repo") }, nil},
+		"public_repo elsewhere": {func(s *scene) { scopes(s, "public_repo"); s.MakePrivate() }, []string{"scopes", "permissions"}},
+		"another scope":         {func(s *scene) { scopes(s, "gist") }, []string{"scopes"}},
+		"a revoked token":       {func(s *scene) { s.Server.RevokeToken(writer) }, []string{"credential"}},
+		"read only":             {func(s *scene) { s.SetRole(writer, ghtest.Read) }, []string{"permissions"}},
+		"archived":              {func(s *scene) { s.Archive() }, []string{"permissions"}},
+	} {
+		s := newScene(t)
+		c.stage(s)
+		s.restart(writer)
+		var failed []string
+		for _, finding := range s.Account.Diagnose(s.ctx, s.repo) {
+			if finding.Fix != "" {
+				failed = append(failed, finding.Check)
+			}
+		}
+		equal(t, name, failed, c.failed)
+	}
+}
+
+func TestHookErrorsAreToldApart(t *testing.T) {
+	s := newScene(t)
+	_, err := s.Hooks.Hooks(s.ctx, s.repo)
+	s.fails(err, forge.Forbidden, "admin rights")
+	s.restart(owner)
+	for _, id := range []string{"404", "../labels/bug"} {
+		s.fails(s.Hooks.RemoveHook(s.ctx, s.repo, id), forge.NotFound, "no webhook")
+	}
+	s.DeleteRepo()
+	_, err = s.Hooks.Hooks(s.ctx, s.repo)
+	s.fails(err, forge.NotFound, "repository")
+}

@@ -1,0 +1,147 @@
+package ghext_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"gh-monitor/cycle/forge"
+	"gh-monitor/cycle/forge/forgetest"
+	"gh-monitor/ghext/ghtest"
+)
+
+// skewed is a local clock that is wrong.
+type skewed struct {
+	forge.Clock
+	by time.Duration
+}
+
+func (c skewed) Now() time.Time { return c.Clock.Now().Add(c.by) }
+
+func (s *scene) sweep() error {
+	return s.Pulls.Snapshots(s.ctx, []forge.PullQuery{{Repo: s.repo, Number: 1}})[0].Err
+}
+
+func (s *scene) callOn(resource ghtest.Resource) error {
+	if resource == ghtest.Core {
+		return s.resolve()
+	}
+	return s.sweep()
+}
+
+// wantWait requires a refusal that the next process honours for exactly that long.
+func (s *scene) wantWait(resource ghtest.Resource, wait time.Duration) {
+	s.t.Helper()
+	err := s.callOn(resource)
+	s.fails(err, forge.RateLimited, "wait until")
+	equal(s.t, "RetryAt", forge.RetryAt(err), s.env.Clock.Now().Add(wait))
+	s.restart(writer)
+	s.clock.Advance(wait - time.Second)
+	equal(s.t, "cost during the wait", s.cost(func() { s.fails(s.callOn(resource), forge.RateLimited, "") }), [2]int{})
+	s.clock.Advance(time.Second)
+}
+
+func TestBothLimitsAreWaitedOut(t *testing.T) {
+	others := map[ghtest.Resource]ghtest.Resource{ghtest.Core: ghtest.GraphQL, ghtest.GraphQL: ghtest.Core}
+	for resource, other := range others {
+		for _, variant := range []bool{false, true} {
+			for _, skew := range []time.Duration{-10 * time.Minute, 10 * time.Minute} {
+				t.Run(fmt.Sprint(resource, " ", variant, " ", skew), func(t *testing.T) {
+					s := newScene(t, ghtest.Switches{LimitsAre429: variant, ShortLimitType: variant, GraphQLThrottleIs200: variant})
+					s.OpenPull(owner, "Work", "work")
+					s.env.Clock = skewed{s.clock, skew}
+					s.restart(writer)
+
+					reset := s.Server.SetQuota(writer, resource, 5000, 0)
+					s.fails(s.callOn(resource), forge.RateLimited, string(resource))
+					s.ok(s.callOn(other))
+					s.restart(owner)
+					s.ok(s.callOn(resource))
+					s.restart(writer)
+					s.wantWait(resource, reset.Sub(s.clock.Now()))
+					s.ok(s.callOn(resource))
+
+					s.Server.Throttle(writer, 90*time.Second)
+					s.wantWait(resource, 90*time.Second)
+					s.ok(s.callOn(resource))
+				})
+			}
+		}
+	}
+}
+
+func TestALimitWithoutRetryAfterBacksOff(t *testing.T) {
+	s := newScene(t, ghtest.Switches{NoRetryAfter: true})
+	s.Server.Throttle(writer, 5*time.Minute)
+	for _, minutes := range []time.Duration{1, 2, 4} {
+		s.wantWait(ghtest.Core, minutes*time.Minute)
+	}
+	s.ok(s.resolve())
+	s.clock.Advance(time.Hour)
+	s.Server.Throttle(writer, time.Minute)
+	s.wantWait(ghtest.Core, time.Minute)
+}
+
+func TestAClockSetBackDoesNotProlongAWait(t *testing.T) {
+	s := newScene(t)
+	s.Server.Throttle(writer, time.Minute)
+	s.fails(s.resolve(), forge.RateLimited, "")
+	s.clock.Advance(time.Minute)
+	s.env.Clock = skewed{s.clock, -24 * time.Hour}
+	s.restart(writer)
+	s.ok(s.resolve())
+}
+
+type countingMemo struct {
+	forgetest.Memo
+	writes int
+}
+
+func (m *countingMemo) Update(key string, change func([]byte) []byte) error {
+	m.writes++
+	return m.Memo.Update(key, change)
+}
+
+func TestQuotaIsNotedOnlyWhenItChanges(t *testing.T) {
+	s := newScene(t)
+	s.OpenPull(owner, "Work", "work")
+	memo := &countingMemo{}
+	s.env = forge.Env{Clock: skewed{s.clock, 10 * time.Minute}, Memo: memo}
+	reset := s.Server.SetQuota(writer, ghtest.Core, 1000, 500).Add(10 * time.Minute)
+	r := newReading(s)
+	s.ok(s.sweep())
+	for _, source := range []forge.Source{forge.SourceBus, forge.SourceRuns} {
+		quota, _ := s.Account.Quota(source)
+		equal(t, "quota", quota, forge.Quota{Name: "core", Limit: 1000, Remaining: 497, Reset: reset})
+	}
+	if quota, ok := s.Account.Quota(forge.SourcePulls); !ok || quota.Name != "graphql" {
+		t.Errorf("the quota of pulls = %+v", quota)
+	}
+	before := memo.writes
+	r.cycle()
+	equal(t, "notes written by an idle cycle", memo.writes, before)
+	s.clock.Advance(time.Hour)
+	if quota, ok := s.Account.Quota(forge.SourceBus); ok {
+		t.Errorf("a quota that has reset = %+v", quota)
+	}
+}
+
+func TestMarksAndLabelsNeverCrowdOutAPost(t *testing.T) {
+	s := newScene(t, ghtest.Switches{SecondaryLimits: true})
+	number := s.OpenIssue(owner, "Work")
+	ref := s.Comment(owner, number, "message")
+	var perMinute []int
+	for range 9 {
+		s.restart(writer)
+		marks := 0
+		for s.Bus.Mark(s.ctx, s.repo, ref) == nil {
+			marks++
+		}
+		perMinute = append(perMinute, marks)
+		s.fails(s.Bus.AddLabel(s.ctx, s.repo, number, "agent/blocked"), forge.RateLimited, "allowance")
+		_, err := s.Threads.Post(s.ctx, s.repo, forge.Draft{Number: number, Body: "still heard"})
+		s.ok(err)
+		s.clock.Advance(time.Minute)
+	}
+	equal(t, "marks", perMinute, []int{40, 40, 40, 40, 40, 40, 40, 20, 0})
+}
