@@ -1,9 +1,11 @@
 package teaext
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"net/http"
+	"net/url"
 	"path"
 	"strings"
 
@@ -13,7 +15,9 @@ import (
 )
 
 func (c *client) Exists(ctx context.Context, repo forge.Repo, ref, file string) (bool, error) {
-	req := get(repo, "commits").with("sha", ref).with("limit", "1").with("stat", "false").with("verification", "false").with("files", "false")
+	// A bare dot could make "fix.patch" ask for the patch of "fix".
+	commit := strings.ReplaceAll(url.PathEscape(cmp.Or(ref, "HEAD")), ".", "%2E")
+	req := get(repo, "git/commits/%s", commit).with("stat", "false").with("verification", "false").with("files", "false")
 	if file = path.Clean(strings.Trim(file, "/")); file != "." {
 		if !fs.ValidPath(file) { // ".." would name another route
 			return false, nil
@@ -22,16 +26,18 @@ func (c *client) Exists(ctx context.Context, repo forge.Repo, ref, file string) 
 	}
 	r, err := c.send(ctx, req)
 	switch {
-	case r.status == http.StatusConflict: // the repository is empty
+	case r.status == http.StatusUnprocessableEntity: // no ref can have that name
 		return false, nil
 	case forge.Is(err, forge.NotFound):
 		_, err = c.Resolve(ctx, repo)
 		return false, err
 	case err != nil:
 		return false, err
-	case !gjson.ValidBytes(r.body):
+	}
+	found := gjson.ParseBytes(r.body)
+	if !gjson.ValidBytes(r.body) || !found.IsArray() && !found.Get("sha").Exists() {
 		return false, c.notTheAPI(req, r)
 	}
 	// An empty repository answers every path with an empty list.
-	return gjson.GetBytes(r.body, "sha").Exists() || gjson.GetBytes(r.body, "0.sha").Exists(), nil
+	return found.Get("#").Raw != "0", nil
 }

@@ -90,3 +90,9 @@ func TestFeedsWorkWithPullRequestsSwitchedOff(t *testing.T) {
 	equal(t, "inline comments", must(c.Bus.InlineComments(t.Context(), w.Repo(), forge.Cursor{}))(t).Rows, nil)
 	equal(t, "comments", bodies(must(c.Bus.Comments(t.Context(), w.Repo(), forge.Cursor{}))(t).Rows), []string{"hello"})
 }
+
+func TestThreadOfAMissingItemIsNotFound(t *testing.T) {
+	w, c := stage(t)
+	_, err := c.Threads.Thread(t.Context(), w.Repo(), forge.Item{Number: 9})
+	fails(t, err, forge.NotFound, "issues/9")
+}

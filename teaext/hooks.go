@@ -2,7 +2,7 @@ package teaext
 
 import (
 	"context"
-	"net/url"
+	"strconv"
 
 	"gh-monitor/cycle/forge"
 )
@@ -55,11 +55,15 @@ func (c *client) AddHook(ctx context.Context, repo forge.Repo, address, secret s
 }
 
 func (c *client) RemoveHook(ctx context.Context, repo forge.Repo, id string) error {
+	number, err := strconv.ParseUint(id, 10, 63)
+	if err != nil {
+		return forge.Errorf(forge.NotFound, "take an id from `gh monitor webhook list`", "%s has no webhook %q", repo, id)
+	}
 	from, err := c.Resolve(ctx, repo)
 	if err != nil {
 		return err
 	}
-	return c.needsAdmin(repo, c.discard(ctx, remove(from, "hooks/%s", url.PathEscape(id))))
+	return c.needsAdmin(repo, c.discard(ctx, remove(from, "hooks/%d", number)))
 }
 
 func (c *client) needsAdmin(repo forge.Repo, err error) error {

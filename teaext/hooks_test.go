@@ -47,6 +47,7 @@ func TestHookDeliversSignedEvents(t *testing.T) {
 	}
 
 	fails(t, asWriter.Hooks.RemoveHook(t.Context(), w.Repo(), hook.ID), forge.Forbidden, "admin rights")
+	fails(t, hooks.RemoveHook(t.Context(), w.Repo(), ".."), forge.NotFound, "webhook list")
 	succeeds(t, hooks.RemoveHook(t.Context(), w.Repo(), hook.ID))
 	equal(t, "hooks after removal", must(hooks.Hooks(t.Context(), w.Repo()))(t), nil)
 }

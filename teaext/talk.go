@@ -62,16 +62,17 @@ func threadsOf(reviews []review) []forge.ReviewThread {
 	slices.SortFunc(comments, func(a, b reviewComment) int { return cmp.Compare(a.ID, b.ID) })
 
 	var threads []forge.ReviewThread
-	seen := map[place]bool{}
+	index := map[place]int{}
 	for _, c := range comments {
 		at := place{path: c.Path, newLine: c.NewLine, oldLine: c.OldLine}
 		if c.NewLine != 0 {
 			at.commit = c.Commit
 		}
-		if seen[at] {
+		if i, ok := index[at]; ok {
+			threads[i].Replies = append(threads[i].Replies, forge.CommentKey(c.URL))
 			continue
 		}
-		seen[at] = true
+		index[at] = len(threads)
 		threads = append(threads, forge.ReviewThread{
 			ID:       formatID(c.ID),
 			Resolved: c.Resolver != nil,

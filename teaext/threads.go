@@ -31,7 +31,21 @@ func (c *client) Thread(ctx context.Context, repo forge.Repo, item forge.Item) (
 
 func (c *client) conversation(ctx context.Context, repo forge.Repo, number int) ([]forge.Comment, error) {
 	rows, _, err := list[comment]{what: "comments", req: get(repo, "issues/%d/comments", number), unpaged: true}.read(ctx, c)
-	return oldestFirst(convert(rows, func(r comment) forge.Comment { return r.as(forge.Conversation, number) })), err
+	if err != nil {
+		return nil, c.orMissingItem(ctx, repo, number, err)
+	}
+	return oldestFirst(convert(rows, func(r comment) forge.Comment { return r.as(forge.Conversation, number) })), nil
+}
+
+// orMissingItem looks behind a 500, which is Gitea's answer on the comments of an
+// item that does not exist.
+func (c *client) orMissingItem(ctx context.Context, repo forge.Repo, number int, err error) error {
+	if statusOf(err) == http.StatusInternalServerError {
+		if _, missing := c.Item(ctx, repo, number); forge.Is(missing, forge.NotFound) {
+			return missing
+		}
+	}
+	return err
 }
 
 // newComment is a comment to post, with its line if it is a review's.
@@ -55,7 +69,7 @@ func (c *client) Post(ctx context.Context, repo forge.Repo, draft forge.Draft) (
 	req := post(to, newComment{Body: draft.Body}, "issues/%d/comments", draft.Number)
 	posted, r, err := fetch[comment](ctx, c, req)
 	if err != nil {
-		return forge.Comment{}, err
+		return forge.Comment{}, c.orMissingItem(ctx, to.Repo, draft.Number, err)
 	}
 	if r.status != http.StatusCreated {
 		return forge.Comment{}, c.notTheAPI(req, r)

@@ -31,6 +31,10 @@ func TestReplyShowsInItsThread(t *testing.T) {
 	equal(t, "published", w.Bodies(number), []string{"why?", "because, 理由", "second"})
 	submit()
 
+	w.Close(number)
+	equal(t, "kind on a closed pull request", reply("last words").Kind, forge.Inline)
+	w.Reopen(number)
+
 	w.Push(number)
 	equal(t, "kind after the diff changed", reply("third").Kind, forge.Conversation)
 }
@@ -115,6 +119,7 @@ func TestArchivedRepositoryForbidsAPost(t *testing.T) {
 func TestExistsWithOddNames(t *testing.T) {
 	w, c := stage(t)
 	w.OpenPull(writer, "change", "topic/a")
+	w.API(owner, http.MethodPost, "branches", map[string]string{"new_branch_name": "fix.patch"})
 	for _, tc := range []struct {
 		ref, path string
 		want      bool
@@ -122,7 +127,9 @@ func TestExistsWithOddNames(t *testing.T) {
 		{"topic/a", "", true},
 		{"topic/a", "./topic/", true},
 		{"topic/a", "topic/a.txt", true},
+		{"fix.patch", "", true},
 		{"topic", "", false},
+		{"no such name", "", false},
 		{"", "topic/a.txt", false},
 		{"", "../labels", false},
 		{"", "README.md?{repo} #", false},

@@ -1,0 +1,90 @@
+package teaext_test
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"testing"
+	"time"
+
+	"gh-monitor/cycle/forge"
+	"gh-monitor/cycle/forge/forgetest"
+	"gh-monitor/teaext"
+	"gh-monitor/teaext/teatest"
+)
+
+func TestForeignRepliesAreNeverAnEmptyFeed(t *testing.T) {
+	w, c := stage(t)
+	for _, fault := range []teatest.Fault{
+		{Body: teatest.HTMLPage},
+		{Status: http.StatusOK},
+		{Body: `[{"id":1},`},
+		{Body: `{"ok":true}`},
+		{Status: http.StatusNotFound, Body: teatest.HTMLPage},
+		{Status: http.StatusNotFound, Body: "404 page not found\n"},
+		{Status: http.StatusNotFound, Body: `{"message":"no route matched"}`},
+		{Status: http.StatusForbidden, Body: teatest.HTMLPage},
+		{Status: http.StatusBadGateway},
+	} {
+		lift := w.Inject(fault)
+		_, err := c.Bus.Comments(t.Context(), w.Repo(), forge.Cursor{})
+		fails(t, err, forge.Unavailable, "try again")
+		_, err = c.Bus.Exists(t.Context(), w.Repo(), "", "README.md")
+		fails(t, err, forge.Unavailable, "try again")
+		lift()
+	}
+}
+
+func TestRateLimitHoldsForTheNextProcess(t *testing.T) {
+	w, _ := stage(t)
+	clock := forgetest.NewClock(epoch)
+	env := forgetest.NewEnv(clock)
+	w.Inject(teatest.Fault{Times: 1, Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"90"}}})
+	for range 2 {
+		_, err := w.Client(writer, env).Account.Resolve(t.Context(), w.Repo())
+		fails(t, err, forge.RateLimited, "try again after")
+		equal(t, "retry", forge.RetryAt(err), epoch.Add(90*time.Second))
+	}
+	equal(t, "requests", w.Requests(), 1)
+	clock.Advance(90 * time.Second)
+	must(w.Client(writer, env).Account.Resolve(t.Context(), w.Repo()))(t)
+}
+
+func TestSilentServer(t *testing.T) {
+	w, _ := stage(t)
+	env := newEnv()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	w.Inject(teatest.Fault{Hang: true, Before: cancel})
+	if _, err := w.Client(writer, env).Account.Resolve(ctx, w.Repo()); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v, want the cancellation", err)
+	}
+	opts := w.Options()
+	opts.Timeout = 200 * time.Millisecond
+	_, err := teaext.New(w.Login(writer), env, opts).Account.Resolve(t.Context(), w.Repo())
+	fails(t, err, forge.Unavailable, "no answer within 200ms")
+}
+
+func TestSlowReadIsDatedFromItsStart(t *testing.T) {
+	s := newStub(t)
+	clock := forgetest.NewClock(epoch.Add(10 * time.Minute))
+	s.env.Clock = clock
+	s.HandleFunc(stubRoot+"/issues/comments", func(w http.ResponseWriter, _ *http.Request) {
+		clock.Advance(20 * time.Second)
+		w.Header().Set("Date", epoch.Add(20*time.Second).Format(http.TimeFormat))
+		_, _ = w.Write([]byte("[]"))
+	})
+	equal(t, "now", must(s.client().Bus.Comments(t.Context(), stubRepo, forge.Cursor{}))(t).Now, epoch)
+}
+
+func TestClientOutlivesARestart(t *testing.T) {
+	t.Parallel()
+	server := teatest.Start(t)
+	w := server.NewRepo(t)
+	c := w.Client(writer, newEnv())
+	number := w.OpenIssue(writer, "question")
+	must(c.Threads.Post(t.Context(), w.Repo(), forge.Draft{Number: number, Body: "前"}))(t)
+	succeeds(t, server.Restart())
+	must(c.Threads.Post(t.Context(), w.Repo(), forge.Draft{Number: number, Body: "後"}))(t)
+	equal(t, "thread", w.Bodies(number), []string{"前", "後"})
+}
