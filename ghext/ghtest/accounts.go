@@ -1,6 +1,7 @@
 package ghtest
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -21,6 +22,7 @@ type account struct {
 	quotas    map[Resource]*quota
 	throttled time.Time
 	spent     map[string]*window
+	rendered  map[site]json.RawMessage // kept because every row of a feed repeats it
 }
 
 func (a *account) bot() bool { return strings.HasSuffix(a.login, botSuffix) }
@@ -56,7 +58,7 @@ func (t *token) scoped(scopes ...string) bool {
 func (s *Server) account(login forgetest.User) *account {
 	key := strings.ToLower(string(login))
 	if s.accounts[key] == nil {
-		a := &account{login: string(login), quotas: map[Resource]*quota{}, spent: map[string]*window{}}
+		a := &account{login: string(login), quotas: map[Resource]*quota{}, spent: map[string]*window{}, rendered: map[site]json.RawMessage{}}
 		a.ident = s.identify("U", nil, a)
 		s.accounts[key] = a
 		s.issue(a, Credential{})
@@ -125,6 +127,13 @@ func (c *call) userJSON(a *account) any {
 	if a.deleted {
 		a = c.account("ghost")
 	}
+	if a.rendered[c.site] == nil {
+		a.rendered[c.site] = marshal(c.userObject(a))
+	}
+	return a.rendered[c.site]
+}
+
+func (c *call) userObject(a *account) object {
 	name := strings.NewReplacer("[", "%5B", "]", "%5D").Replace(a.login)
 	url := c.site.api + "/users/" + name
 	return object{
@@ -150,7 +159,7 @@ func (c *call) getUser() *reply {
 	if c.actor.bot() {
 		return c.denied("")
 	}
-	return ok(c.userJSON(c.actor).(object).with(object{
+	return ok(c.userObject(c.actor).with(object{
 		"user_view_type": "public", "name": nil, "company": nil, "blog": "", "location": nil, "email": nil, "hireable": nil, "bio": nil,
 		"public_repos": 0, "public_gists": 0, "followers": 0, "following": 0, "created_at": founded, "updated_at": founded,
 	}))
