@@ -1,7 +1,6 @@
 package teaext_test
 
 import (
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -77,10 +76,6 @@ func bodies(comments []forge.Comment) []string {
 		all = append(all, c.Body)
 	}
 	return all
-}
-
-func containing(lines []string, part string) []string {
-	return slices.DeleteFunc(lines, func(line string) bool { return !strings.Contains(line, part) })
 }
 
 func snapshot(t *testing.T, c *forge.Client, repo forge.Repo, number int) forge.Pull {

@@ -5,7 +5,10 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"gh-monitor/cycle/forge"
 	"gh-monitor/cycle/forge/forgetest"
@@ -62,6 +65,12 @@ func (w *World) Push(number int) string {
 	w.await("the push to reach the pull request", func() bool {
 		return strings.Contains(w.get("issues/%d/timeline", number).Get(`#(type=="pull_push")#.body`).Raw, sha) &&
 			strings.Contains(w.get("git/refs/pull/%d/head", number).Raw, sha)
+	})
+	w.await("the reviews to go stale", func() bool {
+		return !slices.ContainsFunc(w.get("pulls/%d/reviews", number).Array(), func(review gjson.Result) bool {
+			commit := review.Get("commit_id").Str
+			return commit != "" && commit != sha && !review.Get("stale").Bool()
+		})
 	})
 	return sha
 }
