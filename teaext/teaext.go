@@ -50,7 +50,7 @@ func New(login Login, env forge.Env, opts Options) *forge.Client {
 	opts.Timeout = cmp.Or(opts.Timeout, forge.RequestTimeout)
 	c := &client{login: login, env: env, opts: opts, slots: make(chan struct{}, maxInFlight)}
 	return &forge.Client{
-		Can:     forge.Capabilities{Name: "gitea", MaxBody: 65536, ReadLag: time.Second},
+		Can:     forge.Capabilities{Name: "gitea", MaxBody: 65536, ReadLag: time.Second, Parallel: true},
 		Account: c,
 		Threads: c,
 		Bus:     c,

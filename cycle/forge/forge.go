@@ -41,8 +41,10 @@ type Capabilities struct {
 	MaxBody int
 	// ReadLag is how long a write may stay invisible to reads.
 	ReadLag time.Duration
-	// Metered forges charge every request to a small budget, so even a plain
-	// cycle reads a watch only when it is due.
+	// Parallel is set where reads may run side by side.
+	Parallel bool
+	// Metered forges charge every request to a small budget, so a plain cycle
+	// reads a watch before it is due only while most of that is left.
 	Metered bool
 	// MaxPulls and MaxRuns cap the watched pull requests and runs on one
 	// machine. Zero means no cap beyond the settings.

@@ -45,7 +45,7 @@ type Run struct {
 	SHA       string
 	URL       string
 	Done      bool
-	Failed    bool   // cancelled, stopped and expired count as failed
-	Result    string // the forge's word, in lower case
-	CreatedAt time.Time
+	Failed    bool      // cancelled, stopped and expired count as failed
+	Result    string    // the forge's word in lower case
+	CreatedAt time.Time // zero where the forge does not say
 }

@@ -43,8 +43,7 @@ type Journal struct {
 // Path is where the log in dir is.
 func Path(dir string) string { return filepath.Join(dir, "log.jsonl") }
 
-// Read replays the log without locking or changing it. apply must reject a
-// record without applying any of it.
+// Read replays the log without locking or changing it.
 func Read(dir string, apply func(record []byte) error) (*Journal, error) {
 	j := &Journal{dir: dir}
 	return j, j.replay(apply)

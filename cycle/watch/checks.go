@@ -65,7 +65,7 @@ func (s *step) judgeChecks(first bool) checkSet {
 		s.hurry(Busy)
 	}
 	for _, c := range set.passed {
-		if !slices.ContainsFunc(set.failed, func(f forge.Check) bool { return f.Name == c.Name }) && len(set.pending) == 0 {
+		if !slices.ContainsFunc(p.Checks, func(twin forge.Check) bool { return twin.Name == c.Name && twin.State != forge.CheckPassed }) {
 			delete(s.Strikes, checkFinding+c.Name)
 		}
 	}

@@ -92,7 +92,7 @@ func (w *Watch) followRun(attempts []forge.Run) (finished []forge.Run) {
 		if r.Attempt < w.Runs.Attempt {
 			continue
 		}
-		w.Runs.URL, w.Runs.Active, w.Runs.Attempt = r.URL, !r.Done, r.Attempt
+		w.Runs.URL, w.Runs.Active, w.Runs.Attempt = r.URL, moving(r), r.Attempt
 		if r.Done {
 			w.Runs.Attempt++
 			finished = append(finished, r)
@@ -107,13 +107,13 @@ func (w *Watch) followWorkflow(runs []forge.Run, forgeNow time.Time) (finished [
 	over := 0 // how many of the oldest runs need no more reading
 	w.Runs.Active = false
 	for i, r := range runs {
-		counts := w.onBranch(r) && !r.CreatedAt.Before(w.Runs.Since)
+		counts := w.onBranch(r) && (r.CreatedAt.IsZero() || !r.CreatedAt.Before(w.Runs.Since))
 		if counts {
 			if judged[r.Number] = w.Runs.Judged[r.Number]; r.Done && r.Attempt > judged[r.Number] {
 				judged[r.Number] = r.Attempt
 				finished = append(finished, r)
 			}
-			w.Runs.Active = w.Runs.Active || !r.Done
+			w.Runs.Active = w.Runs.Active || moving(r)
 		}
 		if over == i && (r.Done || !counts) && forgeNow.Sub(r.CreatedAt) > listLag {
 			over++
@@ -128,6 +128,11 @@ func (w *Watch) followWorkflow(runs []forge.Run, forgeNow time.Time) (finished [
 	}
 	w.Runs.Judged = judged
 	return finished
+}
+
+// moving is false for a run that waits for a person, which may take days.
+func moving(r forge.Run) bool {
+	return !r.Done && !slices.Contains([]string{"paused", "halted"}, r.Result)
 }
 
 func (w Watch) typeFor(r forge.Run) (event.Type, bool) {
