@@ -3,7 +3,6 @@ package bbext
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
 	"strings"
@@ -97,9 +96,8 @@ func (a *adapter) Diagnose(ctx context.Context, repo forge.Repo) []forge.Finding
 }
 
 func finding(check, fine string, err error) forge.Finding {
-	var failure *forge.Error
-	if errors.As(err, &failure) {
-		return forge.Finding{Check: check, Detail: failure.Cause, Fix: failure.Next}
+	if err != nil {
+		return forge.Failure(check, err)
 	}
 	return forge.Finding{Check: check, Detail: fine}
 }

@@ -36,7 +36,7 @@ func walk(value any, visit func(map[string]any)) {
 // loadSpec loosens Atlassian's document where Bitbucket's real replies fail it: it
 // closes objects that have more keys, and requires keys that are left out.
 func loadSpec(t *testing.T) *openapi3.T {
-	data, err := os.ReadFile(forgetest.File(t, "GH_MONITOR_TEST_BITBUCKET_OPENAPI"))
+	data, err := os.ReadFile(forgetest.Reference(t, "GH_MONITOR_TEST_BITBUCKET_OPENAPI"))
 	must(t, err)
 	var raw any
 	must(t, json.Unmarshal(data, &raw))

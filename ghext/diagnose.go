@@ -3,7 +3,6 @@ package ghext
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -15,7 +14,7 @@ func (a *adapter) Diagnose(ctx context.Context, repo forge.Repo) []forge.Finding
 	findings := []forge.Finding{a.diagnoseProgram(ctx)}
 	login, err := a.viewer(ctx)
 	if err != nil {
-		return append(findings, failedFinding("credential", err))
+		return append(findings, forge.Failure("credential", err))
 	}
 	findings = append(findings, forge.Finding{Check: "credential", Detail: a.host + " accepts the token of " + login})
 	found, r, err := a.repository(ctx, repo)
@@ -24,7 +23,7 @@ func (a *adapter) Diagnose(ctx context.Context, repo forge.Repo) []forge.Finding
 		findings = append(findings, diagnoseScopes(a.host, r.header, err == nil && !found.Private))
 	}
 	if err != nil {
-		return append(findings, failedFinding("permissions", err))
+		return append(findings, forge.Failure("permissions", err))
 	}
 	return append(findings, diagnosePermissions(repo, found))
 }
@@ -73,11 +72,4 @@ func diagnosePermissions(repo forge.Repo, found restRepo) forge.Finding {
 		finding.Fix = "ask an administrator of " + repo.Path() + " for write access"
 	}
 	return finding
-}
-
-func failedFinding(check string, err error) forge.Finding {
-	if e, ok := errors.AsType[*forge.Error](err); ok {
-		return forge.Finding{Check: check, Detail: e.Cause, Fix: e.Next}
-	}
-	return forge.Finding{Check: check, Detail: err.Error(), Fix: tryLater}
 }

@@ -2,7 +2,6 @@ package teaext
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 
@@ -19,13 +18,13 @@ var routes = map[ability]string{
 func (c *client) Diagnose(ctx context.Context, repo forge.Repo) []forge.Finding {
 	tea, err := c.findTea(ctx)
 	if err != nil {
-		return []forge.Finding{failed("tea", err)}
+		return []forge.Finding{forge.Failure("tea", err)}
 	}
 	findings := []forge.Finding{{Check: "tea", Detail: tea.path + " " + routes[tea.can]}}
 
 	login, err := c.credential()
 	if err != nil {
-		return append(findings, failed("login", err))
+		return append(findings, forge.Failure("login", err))
 	}
 	if login.Token == "" && tea.can != rawData {
 		return append(findings, forge.Finding{
@@ -38,7 +37,7 @@ func (c *client) Diagnose(ctx context.Context, repo forge.Repo) []forge.Finding 
 	case forge.Is(err, forge.Forbidden):
 		findings = append(findings, c.lacksScope("read:user"))
 	case err != nil:
-		return append(findings, failed("login", err))
+		return append(findings, forge.Failure("login", err))
 	default:
 		findings = append(findings, forge.Finding{Check: "login", Detail: fmt.Sprintf("%s on %s, through login %q", name, c.login.Host, login.Name)})
 	}
@@ -47,7 +46,7 @@ func (c *client) Diagnose(ctx context.Context, repo forge.Repo) []forge.Finding 
 	case forge.Is(err, forge.Forbidden):
 		return append(findings, c.lacksScope("read:repository"))
 	case err != nil:
-		return append(findings, failed("repository", err))
+		return append(findings, forge.Failure("repository", err))
 	default:
 		current := forge.Repo{Host: repo.Host, Owner: found.Owner.Login, Name: found.Name}
 		return append(findings, c.issueScope(ctx, current), access(current, found))
@@ -62,7 +61,7 @@ func (c *client) issueScope(ctx context.Context, repo forge.Repo) forge.Finding 
 	case r.status == http.StatusForbidden:
 		return c.lacksScope("write:issue")
 	case err != nil && !forge.Is(err, forge.NotFound):
-		return failed("scopes", err)
+		return forge.Failure("scopes", err)
 	}
 	return forge.Finding{Check: "scopes", Detail: "the token can read the repository and write to its issues"}
 }
@@ -86,14 +85,6 @@ func access(repo forge.Repo, found repository) forge.Finding {
 		f.Detail = "write access to " + repo.Path() + "; webhooks need admin access"
 	default:
 		f.Detail, f.Fix = "read access to "+repo.Path()+": messages work, but labels cannot be set", "ask an owner for write access"
-	}
-	return f
-}
-
-func failed(check string, err error) forge.Finding {
-	f := forge.Finding{Check: check, Detail: err.Error(), Fix: "try again"}
-	if e, ok := errors.AsType[*forge.Error](err); ok {
-		f.Detail, f.Fix = e.Cause, e.Next
 	}
 	return f
 }

@@ -1,8 +1,10 @@
 package forge
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -71,4 +73,15 @@ func RetryAt(err error) time.Time {
 		return e.RetryAt
 	}
 	return time.Time{}
+}
+
+// Failure is an error as a line of a diagnosis.
+func Failure(check string, err error) Finding {
+	var e *Error
+	if errors.As(err, &e) && e.Next != "" {
+		return Finding{Check: check, Detail: e.Cause, Fix: e.Next}
+	}
+	// This tool's errors give the cause, then the next step.
+	cause, next, _ := strings.Cut(err.Error(), "; ")
+	return Finding{Check: check, Detail: cause, Fix: cmp.Or(next, "run doctor again in a while")}
 }

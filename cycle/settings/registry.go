@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -160,4 +161,9 @@ func (st Store) SaveAgent(ctx context.Context, a Agent) error {
 // Of lists the agents of one repository.
 func (all Registry) Of(repo Repository) []Agent {
 	return slices.DeleteFunc(slices.Clone(all.Agents), func(a Agent) bool { return a.Repository.Dir != repo.Dir })
+}
+
+// Problem is why an agent's identity could not be read, if so.
+func (all Registry) Problem(a Agent) error {
+	return cmp.Or(all.Broken[a.Repository.Dir], all.Broken[a.Dir()])
 }

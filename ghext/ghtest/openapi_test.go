@@ -93,7 +93,7 @@ func TestOpenAPICheckCanFail(t *testing.T) {
 }
 
 func TestShapesAgreeWithRecordings(t *testing.T) {
-	dir := forgetest.File(t, "GH_MONITOR_TEST_RECORDED")
+	dir := forgetest.Reference(t, "GH_MONITOR_TEST_RECORDED")
 	s := newStage(t)
 	fill := furnish(s)
 	s.DraftComment(reviewer, 2, "pending")

@@ -113,12 +113,23 @@ func Program(t TB, name string) string {
 	return path
 }
 
-// File returns the path that an environment variable holds, or skips the test.
+// File returns the path that script/test puts in an environment variable, or
+// skips the test.
 func File(t TB, variable string) string {
 	t.Helper()
 	path := os.Getenv(variable)
 	if path == "" {
-		t.Skipf("needs %s", variable)
+		t.Skipf("needs %s; script/test sets it", variable)
+	}
+	return path
+}
+
+// Reference is File for other people's data that no script can fetch.
+func Reference(t TB, variable string) string {
+	t.Helper()
+	path := os.Getenv(variable)
+	if path == "" {
+		t.Skipf("runs only when %s names its reference data", variable)
 	}
 	return path
 }

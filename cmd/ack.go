@@ -1,0 +1,62 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"gh-monitor/cmd/workspace"
+	"gh-monitor/cycle"
+)
+
+var ackCommand = command{
+	name: "ack", operands: "{<event> | <url>}...", most: -1,
+	short: "Record an outcome without posting",
+	long: `Record what the agent made of events, and take them out of its inbox. Nothing is
+posted, so acknowledging a request leaves its sender unanswered and needs --note.
+
+An escalated event goes to the human's inbox. With --user, clear the named
+entries from that inbox, or all of them.`,
+	examples: `$ gh monitor ack 3f9a2c1d7b40 --outcome fixed --note "Pinned the linter."
+$ gh monitor ack --user`,
+	define: func(a *app, flags *pflag.FlagSet) runner {
+		outcome := flags.String("outcome", "", "The `class`: fixed, escalated or acknowledged (the default)")
+		note := flags.String("note", "", "Some `text` on what was tried or decided")
+		user := flags.Bool("user", false, "Clear entries from the human's inbox")
+		return func(ctx context.Context, args []string) error {
+			if *user {
+				return a.ackUser(ctx, args)
+			}
+			if len(args) == 0 {
+				return errors.New("no event is named; `gh monitor inbox` lists their ids")
+			}
+			e, err := a.space.Home(ctx, a.selector, workspace.Look, args[0])
+			if err != nil {
+				return err
+			}
+			return e.Ack(ctx, args, *outcome, *note)
+		}
+	},
+}
+
+func (a *app) ackUser(ctx context.Context, names []string) error {
+	var found []string
+	var failed error
+	err := a.eachAgent(ctx, func(e *cycle.Engine) error {
+		cleared, err := e.AckUser(ctx, names)
+		found, failed = append(found, cleared...), errors.Join(failed, err)
+		return nil
+	})
+	if err = errors.Join(err, failed); err != nil {
+		return err
+	}
+	for _, name := range names {
+		if !slices.Contains(found, name) {
+			return fmt.Errorf("the user's inbox has no event %q; `gh monitor inbox --user` lists what it has", name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,144 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"gh-monitor/cmd/render"
+	"gh-monitor/cmd/workspace"
+	"gh-monitor/cycle"
+	"gh-monitor/cycle/event"
+	"gh-monitor/cycle/ref"
+)
+
+const forever = "forever"
+
+var cycleCommand = command{
+	name: "cycle", most: 1,
+	short: "Read, record and print what is new",
+	long: `Read the forge, record what is new, mark messages with 👀, and print each event
+once. A quiet cycle prints nothing.
+
+Events are readable text on a terminal and JSON Lines when piped. If only some
+sources could be read, it prints what it got, names the rest and exits 1.`,
+	examples: `$ gh monitor cycle
+$ gh monitor cycle --wait=10m --exit-status
+$ gh monitor cycle --follow --format line
+$ gh monitor cycle --jq 'select(.type == "message.request") | .body'`,
+	define: func(a *app, flags *pflag.FlagSet) runner {
+		var o cycleOptions
+		flags.StringVar(&o.wait, "wait", "", "Block until there is something, or for this `duration`")
+		flags.Lookup("wait").NoOptDefVal = forever
+		flags.BoolVar(&o.follow, "follow", false, "Keep printing events as they come")
+		flags.StringVar(&o.format, "format", "", "Print as this `format`: jsonl, text, line, pr-activity, advisory or notice")
+		flags.StringVarP(&o.jq, "jq", "q", "", "Filter each event with a jq `expression`")
+		flags.BoolVar(&o.exitStatus, "exit-status", false, "Exit 8 if there was nothing")
+		return func(ctx context.Context, args []string) error {
+			if len(args) > 0 && o.wait != forever {
+				return fmt.Errorf("unexpected argument %q; cycle reads everything, and `gh monitor watch` adds to what it reads", args[0])
+			} else if len(args) > 0 {
+				o.wait = args[0] // typed without the =
+			}
+			return a.cycle(ctx, o)
+		}
+	},
+}
+
+type cycleOptions struct {
+	wait, format, jq   string
+	follow, exitStatus bool
+}
+
+func (a *app) cycle(ctx context.Context, o cycleOptions) error {
+	hand, err := a.printer(o.format, o.jq)
+	if err != nil {
+		return err
+	}
+	w := cycle.Waiting{Delivery: cycle.Delivery{Hand: hand}, Follow: o.follow}
+	if o.wait != "" && o.wait != forever {
+		d, err := ref.ParseDuration(o.wait)
+		if err != nil {
+			return fmt.Errorf("--wait: %w", err)
+		}
+		w.Until = time.Now().Add(d)
+	}
+	e, err := a.engine(ctx, workspace.Act)
+	if err != nil {
+		return err
+	}
+	var report cycle.Report
+	if o.wait == "" && !o.follow {
+		if report, err = e.Cycle(ctx, cycle.All, w.Delivery); report.Unread != nil && ctx.Err() == nil {
+			a.complain("", report.Unread)
+		}
+	} else {
+		w.Reload = func() (*cycle.Engine, error) { return a.space.Reload(e) }
+		bound, release := untilOrphaned(ctx)
+		defer release()
+		report, err = e.Wait(bound, w)
+	}
+	if report.Ended != "" {
+		a.note("%s", report.Ended)
+	}
+	switch {
+	case err != nil || ctx.Err() != nil:
+		return errors.Join(err, ctx.Err())
+	case report.Unread != nil:
+		return codeOf(report.Unread)
+	case o.exitStatus && report.Delivered == 0:
+		return exit(exitPending)
+	}
+	return nil
+}
+
+// untilOrphaned ends a context when the parent process dies, since gh does not
+// pass signals on to an extension.
+func untilOrphaned(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		awaitParent(ctx)
+		cancel()
+	}()
+	return ctx, cancel
+}
+
+// eventFormat is the named format or, with no name, the one that suits the output.
+func (a *app) eventFormat(name string) (render.Format, error) {
+	switch {
+	case name != "":
+		return render.ParseFormat(name)
+	case a.terminal.IsTerminalOutput():
+		return render.Text, nil
+	}
+	return render.JSONL, nil
+}
+
+// printer is a hand that writes events to the output.
+func (a *app) printer(name, expression string) (func([]event.Event) (int, error), error) {
+	format, err := a.eventFormat(name)
+	if err == nil && expression != "" {
+		if name != "" && format != render.JSONL {
+			return nil, errors.New("--jq works on JSON; leave out --format")
+		}
+		// A mistake in the expression should show now, not when an event comes.
+		_, err = a.filter("null", "def check: "+expression+"\n; empty")
+	}
+	return func(events []event.Event) (int, error) {
+		if expression == "" {
+			return len(events), a.print("%s", render.Events(format, events, a.style()))
+		}
+		var text string
+		for i := range events {
+			filtered, err := a.filter(render.Events(render.JSONL, events[i:i+1], a.style()), expression)
+			if err != nil {
+				return 0, err
+			}
+			text += filtered
+		}
+		return len(events), a.print("%s", text)
+	}, err
+}

@@ -1,0 +1,101 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"gh-monitor/cmd/workspace"
+	"gh-monitor/cycle"
+	"gh-monitor/cycle/event"
+	"gh-monitor/cycle/ref"
+)
+
+var logCommand = command{
+	name: "log", operands: "[<event>...]", most: -1,
+	short: "Show the history of events",
+	long: `Show the agent's events, oldest first, with what became of each: a table on a
+terminal, and JSON Lines when piped. Events named by id are shown whole.`,
+	examples: `$ gh monitor log --limit 20
+$ gh monitor log --type 'pr.ci.*' --item 12 --since 3d
+$ gh monitor log --from reviewer --json id,body,outcome`,
+	define: func(a *app, flags *pflag.FlagSet) runner {
+		var o logOptions
+		flags.StringSliceVar(&o.types, "type", nil, "Only events of these `types`; one may end in *")
+		flags.StringVar(&o.item, "item", "", "Only events on this pull request or issue `number`")
+		flags.StringVar(&o.from, "from", "", "Only messages from the agent with this `id`")
+		flags.StringVar(&o.since, "since", "", "Only events in the last `duration`, or after a time")
+		limit := flags.IntP("limit", "L", 0, "Only the last `n` events")
+		format := flags.String("format", "", "Print whole events in this `format`, as cycle does")
+		x := newExporter[cycle.Entry](a, flags)
+		return func(ctx context.Context, args []string) error {
+			if x.jq != "" && !x.wanted() {
+				x.fields = x.names() // the piped output is JSON already
+			}
+			keep, err := o.filter(args)
+			if err = errors.Join(err, x.check()); err != nil {
+				return err
+			}
+			e, err := a.engine(ctx, workspace.Look)
+			if err != nil {
+				return err
+			}
+			entries, err := e.Log(keep)
+			if *limit > 0 {
+				entries = entries[max(0, len(entries)-*limit):]
+			}
+			switch {
+			case err != nil:
+				return err
+			case len(entries) == 0 && len(args) > 0:
+				return fmt.Errorf("%s has no event %q; run log without it to list them", e.Agent.ID, args[0])
+			case x.wanted():
+				return x.list(entries)
+			case *format == "" && len(args) == 0 && a.terminal.IsTerminalOutput():
+				return a.entryTable(entries)
+			}
+			return a.printEntries(*format, entries)
+		}
+	},
+}
+
+type logOptions struct {
+	types             []string
+	item, from, since string
+}
+
+func (o logOptions) filter(ids []string) (keep func(event.Event) bool, err error) {
+	var types []event.Type
+	for _, pattern := range o.types {
+		matched := slices.Concat(event.Match(pattern), event.Match("message."+pattern))
+		if len(matched) == 0 {
+			return nil, fmt.Errorf("%q is not a type of event; choose from %s", pattern, event.Join(event.Types, ", "))
+		}
+		types = append(types, matched...)
+	}
+	var item ref.Ref
+	if o.item != "" {
+		if item, err = ref.ParseItem(o.item); err != nil {
+			return nil, err
+		}
+	}
+	since, err := parseSince(o.since)
+	return func(e event.Event) bool {
+		return (len(ids) == 0 || slices.ContainsFunc(ids, func(id string) bool { return strings.EqualFold(id, e.ID) })) &&
+			(len(types) == 0 || slices.Contains(types, e.Type)) && (item.Number == 0 || item.Number == e.Number) &&
+			(o.from == "" || strings.EqualFold(strings.TrimPrefix(o.from, "@"), e.From)) && !e.Time.Before(since)
+	}, err
+}
+
+func parseSince(text string) (time.Time, error) {
+	if at, err := ref.ParseTime(text, time.Now()); err == nil || text == "" {
+		return at, nil
+	}
+	ago, err := ref.ParseDuration(text)
+	return time.Now().Add(-ago), err
+}

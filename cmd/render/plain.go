@@ -1,0 +1,72 @@
+package render
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"gh-monitor/cycle/event"
+)
+
+// Paint colours text with an SGR code, if the style has colour.
+func (s Style) Paint(code, text string) string {
+	if !s.Color || text == "" {
+		return text
+	}
+	return "\x1b[" + code + "m" + text + "\x1b[0m"
+}
+
+// SGR codes.
+const (
+	Bold   = "1"
+	Dim    = "2"
+	Red    = "31"
+	Green  = "32"
+	Yellow = "33"
+	Cyan   = "36"
+)
+
+func hue(e event.Event) string {
+	switch e.Type {
+	case event.CIFailed, event.CIFailing, event.RunFailed, event.Conflict, event.Degraded:
+		return Red
+	case event.CIPassed, event.Approved, event.Ready, event.Merged, event.Recovered:
+		return Green
+	case event.Untrusted, event.Malformed, event.CIStuck, event.Overdue, event.ChangesRequested:
+		return Yellow
+	}
+	return Cyan
+}
+
+func (s Style) text(e event.Event) string {
+	head := s.Paint(Dim, word(e.ID)) + " " + s.Paint(hue(e), word(string(e.Type))) + " " + s.Paint(Bold, headline(e))
+	return indent(head, slices.Concat([]string{s.Paint(Dim, link(e.URL))}, detailLines(e, whole), []string{watchLine(e)}, closing(e)))
+}
+
+// maxLine keeps a line under the 500 characters at which harnesses cut one.
+const maxLine = 499
+
+// line gives whatever room is left to the forge's text.
+func line(e event.Event) string {
+	head := strings.TrimSpace("[gh-monitor] " + word(e.ID) + " " + word(string(e.Type)) + " " + headline(e) + " " + link(e.URL))
+	var tail, text string
+	if e.Next != "" {
+		tail = " Next: " + OneLine(data(e.Next))
+	}
+	for _, it := range items(e) {
+		if it.label != "author" && (it.label != "title" || e.Type == event.ItemOpened) {
+			text += it.name + "; "
+		}
+	}
+	text = strings.TrimSuffix(text+e.Body, "; ")
+	more := " (all of it: gh monitor log " + word(e.ID) + ")"
+	room := maxLine - utf8.RuneCountInString(head+tail) - len(` ""`)
+	switch {
+	case text == "":
+	case quoted(text, whole) == quoted(text, max(room, 0)):
+		head += " " + quoted(text, whole)
+	case room > len(more)+10:
+		head += " " + quoted(text, room-len(more)) + more
+	}
+	return event.Clip(head+tail, maxLine) + "\n"
+}

@@ -1,0 +1,53 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/pflag"
+
+	"gh-monitor/cmd/workspace"
+	"gh-monitor/cycle"
+	"gh-monitor/cycle/agentmsg"
+)
+
+var replyCommand = command{
+	name: "reply", operands: "{<event> | <url>}", least: 1, most: 1,
+	short: "Answer an event in its thread",
+	long: `Answer a message in its thread, and print the reply's URL. This settles a
+request or handoff; a question parks it until the answer comes.
+
+A person's comment gets plain prose, which does not come back as an event.`,
+	examples: `$ gh monitor reply 3f9a2c1d7b40 --body "Approved."
+$ gh monitor reply 3f9a2c1d7b40 --question --body "Which branch?"
+$ gh monitor reply 3f9a2c1d7b40 --decline --body "I may not deploy."`,
+	define: func(a *app, flags *pflag.FlagSet) runner {
+		var answer cycle.Answer
+		roles := map[agentmsg.Role]*bool{
+			agentmsg.Decline:  flags.Bool("decline", false, "Refuse the request, and tell the user"),
+			agentmsg.Question: flags.Bool("question", false, "Ask for what is unclear"),
+			agentmsg.Accept:   flags.Bool("accept", false, "Accept a handoff, if what it names exists"),
+		}
+		flags.BoolVar(&answer.Again, "again", false, "Reply to something that is settled already")
+		flags.BoolVar(&answer.Force, "force", false, "With --accept: accept despite a discrepancy")
+		body := a.bodyFlags(flags)
+		return func(ctx context.Context, args []string) (err error) {
+			for role, set := range roles {
+				if *set && answer.Role != "" {
+					return errors.New("a reply is of one kind; use only one of --decline, --question and --accept")
+				} else if *set {
+					answer.Role = role
+				}
+			}
+			if answer.Body, err = body(ctx); err != nil {
+				return err
+			}
+			answer.Event = args[0]
+			e, err := a.space.Home(ctx, a.selector, workspace.Act, args[0])
+			if err != nil {
+				return err
+			}
+			return a.printURL(e.Reply(ctx, answer))
+		}
+	},
+}

@@ -1,0 +1,67 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/pflag"
+
+	"gh-monitor/cmd/render"
+	"gh-monitor/cycle"
+	"gh-monitor/cycle/agentmsg"
+)
+
+var sendCommand = command{
+	name: "send", operands: "[<number> | <url>]", most: 1,
+	short: "Post a message to another agent",
+	long: `Post a message on a pull request or issue, check that it arrived intact, and
+print its URL. Without an item, it goes to the current branch's pull request.
+
+If send cannot tell whether the comment was posted, run the same command again:
+it looks in the thread first, so the message is posted once.`,
+	examples: `$ gh monitor send 12 --to reviewer --body "Please review the sessions."
+$ gh monitor send 12 --to any --exclusive --body "Cut the release."
+$ gh monitor send 12 --to tester --type handoff --branch fix --body "Yours."
+$ gh monitor send 12 --to reviewer --type status --blocked -b "I need a key."`,
+	define: func(a *app, flags *pflag.FlagSet) runner {
+		var o cycle.Outgoing
+		to := flags.String("to", "", "The recipient's `id`, or any")
+		kind := flags.String("type", string(agentmsg.Request), "The `type` of message: "+agentmsg.TypeList)
+		flags.StringVar(&o.Re, "re", "", "The `url` of the comment that this answers")
+		flags.BoolVar(&o.Exclusive, "exclusive", false, "With --to any: only the agent that wins a claim may act")
+		flags.BoolVar(&o.Blocked, "blocked", false, "With --type status: label the item agent/blocked")
+		flags.StringVar(&o.Branch, "branch", "", "With --type handoff: the `branch` that holds the work")
+		flags.StringArrayVar(&o.Files, "file", nil, "With --type handoff: a `path` that holds the work")
+		flags.BoolVar(&o.Force, "force", false, "Send to an id that is not on the roster, or say done with a request open")
+		body := a.bodyFlags(flags)
+		return func(ctx context.Context, args []string) (err error) {
+			if *to == "" {
+				return errors.New("the message has no recipient; name an agent with --to, or use --to any")
+			}
+			if o.To, err = agentmsg.ParseRecipient(*to); err != nil {
+				return err
+			}
+			var known bool
+			if o.Type, known = agentmsg.ParseType(*kind); !known {
+				return fmt.Errorf("%q is not a type of message; use %s", *kind, agentmsg.TypeList)
+			}
+			if o.Body, err = body(ctx); err != nil {
+				return err
+			}
+			e, number, err := a.space.Item(ctx, a.selector, operand(args, 0))
+			if err != nil {
+				return err
+			}
+			o.Number = number
+			return a.printURL(e.Send(ctx, o))
+		}
+	},
+}
+
+func (a *app) printURL(url string, err error) error {
+	if err != nil {
+		return err
+	}
+	return a.print("%s\n", render.OneLine(url))
+}

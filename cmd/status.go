@@ -1,0 +1,174 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"gh-monitor/cmd/render"
+	"gh-monitor/cmd/workspace"
+	"gh-monitor/cycle"
+	"gh-monitor/cycle/event"
+	"gh-monitor/cycle/ref"
+	"gh-monitor/cycle/watch"
+)
+
+var statusCommand = command{
+	name:  "status",
+	short: "Show the status update",
+	long: `Show the agent's status update: what it watches, what it has handled and sent,
+what is owed each way, declines and escalations, and the quota that is left. It
+reads no forge.`,
+	examples: `$ gh monitor status
+$ gh monitor status --all
+$ gh monitor status --json owed,awaited,watches`,
+	define: func(a *app, flags *pflag.FlagSet) runner {
+		all := flags.Bool("all", false, "Show every agent on this machine")
+		x := newExporter[cycle.Status](a, flags)
+		return func(ctx context.Context, _ []string) error {
+			if err := x.check(); err != nil {
+				return err
+			}
+			statuses, err := a.statuses(ctx, *all)
+			switch {
+			case err != nil:
+				return err
+			case x.wanted() && *all:
+				return x.list(statuses)
+			case x.wanted():
+				return x.one(statuses[0])
+			case len(statuses) == 0:
+				a.note("No agent is set up; start with `gh monitor init --as ID`.")
+			}
+			var texts []string
+			for _, st := range statuses {
+				texts = append(texts, describeStatus(st, a.style()))
+			}
+			return a.print("%s", strings.Join(texts, "\n"))
+		}
+	},
+}
+
+func (a *app) statuses(ctx context.Context, all bool) (statuses []cycle.Status, err error) {
+	add := func(e *cycle.Engine) error {
+		st, err := e.Status()
+		if err == nil {
+			statuses = append(statuses, st)
+		}
+		return err
+	}
+	if all {
+		err = a.eachAgent(ctx, add)
+		return statuses, err
+	}
+	e, err := a.engine(ctx, workspace.Look)
+	if err == nil {
+		err = add(e)
+	}
+	return statuses, err
+}
+
+// when is a time relative to now.
+func when(t time.Time) string {
+	switch d := time.Until(t); {
+	case t.IsZero():
+		return "never"
+	case d.Abs() < time.Second:
+		return "now"
+	case d > 0:
+		return "in " + ref.Roughly(d)
+	default:
+		return ref.Roughly(-d) + " ago"
+	}
+}
+
+func describeStatus(st cycle.Status, style render.Style) string {
+	items := fmt.Sprintf("%d watched", st.Items)
+	for i, number := range st.Opened {
+		if i == 0 {
+			items += "; new:"
+		}
+		items += fmt.Sprintf(" #%d", number)
+	}
+	var quotas []string
+	for _, q := range st.Quota {
+		quotas = append(quotas, fmt.Sprintf("%s %d of %d left, resets %s", q.Name, q.Remaining, q.Limit, when(q.Reset)))
+	}
+	text := style.Paint(render.Bold, st.Agent) + " on " + st.Repo + ": " + st.State + "\n" + fields([][2]string{
+		{"Items", items},
+		{"Messages", fmt.Sprintf("%d received, %d requests handled, %d sent; %d events not yet told", st.Received, st.Handled, st.Sent, st.Undelivered)},
+		{"Cycle", "last " + when(st.LastCycle) + ", next due " + when(st.NextDue)},
+		{"Error", st.Error}, {"Quota", strings.Join(quotas, "; ")},
+	})
+	return text + list(style, "Owed by "+st.Agent, st.Owed, describeDebt) + list(style, "Owed to "+st.Agent, st.Awaited, describeDebt) +
+		list(style, "Declined", st.Declines, describeEntry) + list(style, "For the user", st.Escalations, describeEntry) +
+		list(style, "Watches", st.Watches, describeWatch) +
+		list(style, "Links", st.Links, func(l cycle.LinkStatus) string { return l.Subject + " " + string(l.Role) }) +
+		list(style, "Recent pull request events", st.Batches, describeBatch)
+}
+
+func list[T any](style render.Style, title string, rows []T, describe func(T) string) string {
+	if len(rows) == 0 {
+		return ""
+	}
+	text := "\n" + style.Paint(render.Bold, title) + "\n"
+	for _, row := range rows {
+		text += "  " + strings.ReplaceAll(render.Clean(describe(row)), "\n", "\n    ") + "\n"
+	}
+	return text
+}
+
+func describeDebt(d cycle.Debt) string {
+	return strings.TrimSpace(fmt.Sprintf("#%d %s from %s to %s, %s for %s %s", d.Number, d.Type, d.From, d.To, d.State, ref.Roughly(time.Since(d.Since)), d.ID))
+}
+
+func describeEntry(en cycle.Entry) string {
+	text := en.ID + " " + en.Summary
+	if note := cmp.Or(en.Note, en.Reason); note != "" {
+		text += "\n" + event.Clip(render.OneLine(note), 200)
+	}
+	return text
+}
+
+func describeWatch(w cycle.WatchStatus) string {
+	text := w.ID + " " + string(w.Kind)
+	if w.For != "" {
+		text += " for " + w.For
+	}
+	if w.Kind == watch.Timer {
+		wake := "no wake"
+		if w.Wake {
+			wake = "with wake"
+		}
+		return strings.TrimSpace(fmt.Sprintf("%s due %s (%s), %s\n%s", text, w.Due.Format(time.RFC3339), when(w.Due), wake, render.OneLine(w.Note)))
+	}
+	text += fmt.Sprintf(" %s\n%s, last checked %s, %d errors", cmp.Or(w.URL, w.Subject), w.State, when(w.LastChecked), w.Errors)
+	if !w.Expires.IsZero() {
+		text += ", expires " + when(w.Expires)
+	}
+	return text
+}
+
+func describeBatch(b cycle.Batch) string {
+	text := fmt.Sprintf("%s#%d, not subscribed", b.Repo, b.Number)
+	if b.Subscribed {
+		text = fmt.Sprintf("%s#%d, subscription active", b.Repo, b.Number)
+	}
+	for _, en := range b.Events {
+		text += fmt.Sprintf("\n%s %s: %s", en.ID, en.Type, cmp.Or(en.Outcome, "not triaged"))
+		if en.Details.Retries > 0 {
+			text += fmt.Sprintf(", %d failed fixes before it", en.Details.Retries)
+		}
+		if en.Has(event.FlagEscalate) {
+			text += ", three strikes"
+		}
+		if en.Note != "" {
+			text += " (" + event.Clip(render.OneLine(en.Note), 60) + ")"
+		}
+	}
+	return text
+}

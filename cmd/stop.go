@@ -1,0 +1,94 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"gh-monitor/cmd/render"
+	"gh-monitor/cmd/workspace"
+	"gh-monitor/cycle"
+)
+
+var stopCommand = command{
+	name:  "stop",
+	short: "Wind down and archive the agent",
+	long: `Run a last cycle, say done where the agent's own conversations are finished,
+take off its labels, end its watches, print every loose end, and archive it.
+An archived agent is never woken; init brings it back.`,
+	examples: `$ gh monitor stop --dry-run
+$ gh monitor stop`,
+	define: func(a *app, flags *pflag.FlagSet) runner {
+		dryRun := flags.Bool("dry-run", false, "Show what would be done, and change nothing")
+		x := newExporter[cycle.Farewell](a, flags)
+		return func(ctx context.Context, _ []string) error {
+			if err := x.check(); err != nil {
+				return err
+			}
+			e, err := a.engine(ctx, workspace.Look)
+			if err != nil {
+				return err
+			}
+			if !*dryRun {
+				if err := a.lastCycle(ctx, e, !x.wanted()); err != nil {
+					return err
+				}
+			}
+			farewell, err := e.Stop(ctx, *dryRun)
+			switch {
+			case err != nil && !e.Archived():
+				return err
+			case x.wanted():
+				return errors.Join(x.one(farewell), err)
+			}
+			return errors.Join(a.print("%s", render.Clean(describeFarewell(e.Agent.ID, farewell, *dryRun))), err)
+		}
+	},
+}
+
+// lastCycle must read the bus whole, or a request could be left unreported.
+// What it does not print stays in the inbox.
+func (a *app) lastCycle(ctx context.Context, e *cycle.Engine, show bool) error {
+	var d cycle.Delivery
+	if show {
+		d.Hand, _ = a.printer(string(render.Text), "")
+	}
+	report, err := e.Cycle(ctx, cycle.All, d)
+	if err != nil || report.Unread == nil {
+		return err
+	}
+	if status, err := e.Status(); err == nil && status.Error == "" {
+		a.complain("warning: ", report.Unread)
+		return nil
+	}
+	return fmt.Errorf("the last cycle failed, so %s is still active: %w", e.Agent.ID, report.Unread)
+}
+
+func describeFarewell(agent string, f cycle.Farewell, dryRun bool) string {
+	verb := func(did, would string) string {
+		if dryRun {
+			return "Would " + would
+		}
+		return did
+	}
+	var lines []string
+	for _, done := range f.Done {
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s done to %s on #%d %s", verb("Said", "say"), done.To, done.Number, done.URL)))
+	}
+	for _, number := range f.Unlabel {
+		lines = append(lines, fmt.Sprintf("%s its hold on the labels of #%d", verb("Released", "release"), number))
+	}
+	if len(f.Watches) > 0 {
+		lines = append(lines, verb("Ended", "end")+" the watches "+strings.Join(f.Watches, ", "))
+	}
+	if len(f.LooseEnds) == 0 {
+		lines = append(lines, "No loose ends")
+	}
+	for _, d := range f.LooseEnds {
+		lines = append(lines, "Loose end: "+describeDebt(d)+" "+d.URL)
+	}
+	return strings.Join(append(lines, verb("Archived", "archive")+" "+agent), "\n") + "\n"
+}

@@ -1,0 +1,146 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"gh-monitor/cmd/workspace"
+	"gh-monitor/cycle/bus"
+	"gh-monitor/cycle/ref"
+	"gh-monitor/cycle/settings"
+)
+
+var trustCommand = command{
+	name: "trust", operands: "{add | remove | list} [<login>[=<id>,...]]...", least: 1, most: -1,
+	short: "Edit the roster of trusted logins",
+	long: `Edit the repository's roster. A comment is agent traffic only if its author's
+login is paired here with the id that it claims. @me is your own login.
+
+After add, the next cycle reads again what that login posted before.`,
+	examples: `$ gh monitor trust add build-account=builder,tester
+$ gh monitor trust add 'release-app[bot]=release-bot'
+$ gh monitor trust remove build-account=tester
+$ gh monitor trust list`,
+	define: func(a *app, flags *pflag.FlagSet) runner {
+		x := newExporter[rosterRow](a, flags)
+		return func(ctx context.Context, args []string) error {
+			verb, err := subcommand(args[0], "add", "remove", "list")
+			if err = errors.Join(err, x.check()); err != nil {
+				return err
+			}
+			place, err := a.space.Place(ctx, a.selector)
+			switch {
+			case err != nil:
+				return err
+			case verb == "list":
+				return a.listRoster(place, x)
+			case len(args) == 1:
+				return fmt.Errorf("nobody is named; write it like `gh monitor trust %s LOGIN=ID`", verb)
+			}
+			return a.editRoster(ctx, place, verb == "add", args[1:])
+		}
+	},
+}
+
+// subcommand reads the verb after a command's name.
+func subcommand(word string, verbs ...string) (string, error) {
+	for _, pair := range [][2]string{{"rm", "remove"}, {"remove", "rm"}, {"ls", "list"}} {
+		if word == pair[0] && slices.Contains(verbs, pair[1]) {
+			return pair[1], nil
+		}
+	}
+	if !slices.Contains(verbs, word) {
+		return "", fmt.Errorf("unknown subcommand %q%s; use one of %s", word, ref.Suggest(word, verbs), strings.Join(verbs, ", "))
+	}
+	return word, nil
+}
+
+type rosterRow struct {
+	Login string   `json:"login"`
+	IDs   []string `json:"ids"`
+}
+
+func (a *app) listRoster(place workspace.Place, x *exporter[rosterRow]) error {
+	profile, err := a.space.Store.Load(place.Scope())
+	if err != nil {
+		return err
+	}
+	var list []rosterRow
+	var rows [][]string
+	for _, login := range profile.Roster.Logins() {
+		list = append(list, rosterRow{login, profile.Roster[login]})
+		rows = append(rows, []string{login, strings.Join(profile.Roster[login], ",")})
+	}
+	if x.wanted() {
+		return x.list(list)
+	}
+	if len(rows) == 0 {
+		a.confirm("The roster of %s is empty.", place.Repo)
+	}
+	return a.table([]string{"LOGIN", "IDS"}, rows)
+}
+
+type pairing struct {
+	login string
+	ids   []string
+}
+
+func parsePairings(texts []string, needIDs bool) (pairs []pairing, err error) {
+	for _, text := range texts {
+		login, ids, err := settings.ParsePairing(text)
+		if err != nil {
+			return nil, err
+		}
+		if needIDs && len(ids) == 0 {
+			return nil, fmt.Errorf("%q names no agent; write LOGIN=ID, such as %s=builder", text, login)
+		}
+		pairs = append(pairs, pairing{login, ids})
+	}
+	return pairs, nil
+}
+
+func (p pairing) resolved(me string) string {
+	if p.login == settings.Me {
+		return me
+	}
+	return p.login
+}
+
+func addPairings(roster bus.Roster, pairs []pairing, me string) {
+	for _, p := range pairs {
+		roster.Add(p.resolved(me), p.ids...)
+	}
+}
+
+func (a *app) editRoster(ctx context.Context, place workspace.Place, add bool, texts []string) error {
+	pairs, err := parsePairings(texts, add)
+	if err != nil {
+		return err
+	}
+	var me string
+	if slices.ContainsFunc(pairs, func(p pairing) bool { return p.login == settings.Me }) {
+		if me, err = a.space.Me(ctx, a.selector, place); err != nil {
+			return err
+		}
+	}
+	if place, err = a.space.Register(ctx, a.selector, place); err != nil {
+		return err
+	}
+	return a.space.Store.EditRoster(ctx, place.Repository, func(roster bus.Roster) error {
+		if add {
+			addPairings(roster, pairs, me)
+		}
+		for i, p := range pairs {
+			if !add && !roster.Remove(p.resolved(me), p.ids...) {
+				a.note("%s is not on the roster, so there was nothing to remove.", texts[i])
+			}
+		}
+		a.confirm("The roster of %s is now: %s", place.Repo, roster)
+		return nil
+	})
+}

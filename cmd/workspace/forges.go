@@ -1,0 +1,144 @@
+package workspace
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gh-monitor/bbext"
+	"gh-monitor/cycle/forge"
+	"gh-monitor/cycle/settings"
+	"gh-monitor/ghext"
+	"gh-monitor/teaext"
+)
+
+// The forges, as their adapters name themselves.
+const (
+	GitHub    = "github"
+	Gitea     = "gitea"
+	Bitbucket = "bitbucket"
+)
+
+// client finds the adapter for a host. On the agent's own host it uses the
+// agent's login.
+func (w *Workspace) client(agent settings.Agent, host string) (*forge.Client, error) {
+	kind, login := agent.Repository.Forge, agent.Login
+	if host != agent.Repository.Repo.Host || kind == "" || kind == Gitea && login == "" {
+		var err error
+		if kind, login, err = w.route(host, "", agent.ID); err != nil {
+			return nil, err
+		}
+	}
+	key := strings.ToLower(kind + " " + host + " " + login)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if client, ok := w.clients[key]; ok {
+		return client, nil
+	}
+	switch kind {
+	case Gitea:
+		found, err := teaLogin(login)
+		if err != nil {
+			return nil, err
+		}
+		if found.Host != host {
+			return nil, wrongHost(found, host)
+		}
+		w.clients[key] = teaext.New(found, w.env, teaext.Options{})
+	case Bitbucket:
+		w.clients[key] = bbext.New(w.env, bbext.Options{})
+	default:
+		w.clients[key] = ghext.New(host, w.env, ghext.Options{})
+	}
+	return w.clients[key], nil
+}
+
+// route decides which forge a host is, and for tea which login. It refuses a
+// host that nothing is set up for, so that no URL can draw a token to it.
+func (w *Workspace) route(host, login, agentID string) (kind, teaName string, err error) {
+	if login != "" {
+		found, err := teaLogin(login)
+		if err == nil && found.Host != host {
+			err = wrongHost(found, host)
+		}
+		return Gitea, found.Name, err
+	}
+	if host == bbext.Host {
+		return Bitbucket, "", nil
+	}
+	logins, err := teaext.Logins(teaext.Options{})
+	logins = slices.DeleteFunc(logins, func(l teaext.Login) bool { return l.Host != host })
+	remembered := w.rememberedLogin(host, agentID)
+	switch {
+	case len(logins) == 1:
+		return Gitea, logins[0].Name, nil
+	case len(logins) > 1 && remembered != "":
+		return Gitea, remembered, nil
+	case len(logins) > 1:
+		return "", "", fmt.Errorf("tea has several logins for %s (%s); choose one with --login", host, loginNames(logins))
+	case ghext.Knows(host):
+		return GitHub, "", nil
+	case err != nil:
+		return "", "", err
+	}
+	return "", "", forge.Errorf(forge.LoginNeeded, "run `tea logins add` for Forgejo or Gitea, or `gh auth login --hostname "+host+"` for GitHub", "there is no login for %s", host)
+}
+
+// rememberedLogin is the login that an agent of that id already uses on the host.
+func (w *Workspace) rememberedLogin(host, agentID string) string {
+	for _, a := range w.lastRegistry().Agents {
+		if a.ID == agentID && a.Repository.Repo.Host == host {
+			return a.Login
+		}
+	}
+	return ""
+}
+
+func teaLogin(name string) (teaext.Login, error) {
+	logins, err := teaext.Logins(teaext.Options{})
+	if i := slices.IndexFunc(logins, func(l teaext.Login) bool { return strings.EqualFold(l.Name, name) }); i >= 0 {
+		return logins[i], nil
+	}
+	next := "add it with `tea logins add`"
+	if len(logins) > 0 {
+		next += ", or use one of " + loginNames(logins)
+	}
+	if err == nil {
+		err = forge.Errorf(forge.LoginNeeded, next, "tea has no login named %q", name)
+	}
+	return teaext.Login{}, err
+}
+
+func wrongHost(login teaext.Login, host string) error {
+	return fmt.Errorf("the tea login %s is for %s, not %s; choose another with --login, or name the repository with --repo", login.Name, login.Host, host)
+}
+
+func loginNames(logins []teaext.Login) string {
+	names := make([]string, len(logins))
+	for i, l := range logins {
+		names[i] = l.Name
+	}
+	return strings.Join(names, ", ")
+}
+
+// SourceHost is the host that a value of --source stands for, where a reference
+// names none. own is the agent's repository, if there is one.
+func (w *Workspace) SourceHost(source string, own settings.Repository) (string, error) {
+	switch source = strings.ToLower(source); {
+	case source == "" || source == own.Forge || source == "forgejo" && own.Forge == Gitea:
+		return own.Repo.Host, nil
+	case source == Bitbucket:
+		return bbext.Host, nil
+	case source == GitHub:
+		return ghext.DefaultHost(), nil
+	case source != Gitea && source != "forgejo":
+		return "", fmt.Errorf("%q is not a source; use github, gitea, forgejo, bitbucket or time", source)
+	}
+	logins, err := teaext.Logins(teaext.Options{})
+	if len(logins) == 0 || slices.ContainsFunc(logins, func(l teaext.Login) bool { return l.Host != logins[0].Host }) {
+		return "", cmp.Or(err, errors.New("tea's logins do not point to one host; write the reference as HOST/OWNER/REPO#12"))
+	}
+	return logins[0].Host, nil
+}

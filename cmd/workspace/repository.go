@@ -1,0 +1,190 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"gh-monitor/cycle/forge"
+	"gh-monitor/cycle/ref"
+	"gh-monitor/cycle/settings"
+	"gh-monitor/ghext"
+)
+
+// Selector is what a command was told of its repository and agent.
+type Selector struct {
+	Repo, As, Login string
+	// Dir is the working directory. Empty is this process's.
+	Dir string
+	// Named is the repository of a reference that the command acts in. Fallback
+	// is one to use only if nothing else says. Either may lack its host.
+	Named, Fallback forge.Repo
+}
+
+// ErrNoRepository means that nothing says which repository is meant.
+var ErrNoRepository = errors.New("no repository is given, and this directory has no origin on a forge; name one with --repo [HOST/]OWNER/REPO")
+
+// Place is the repository that a Selector leads to.
+type Place struct {
+	settings.Repository
+	// Known is set if it has been set up.
+	Known bool
+	// Upstream is the repository of that remote, where origin was chosen over it.
+	Upstream string
+}
+
+// Place finds the repository, without asking a forge.
+func (w *Workspace) Place(ctx context.Context, sel Selector) (Place, error) {
+	registry := w.Registry()
+	repo, upstream, err := chooseRepo(ctx, sel, registry)
+	if err != nil {
+		return Place{}, err
+	}
+	if repo.Host == "" && sel.Login != "" {
+		login, err := teaLogin(sel.Login)
+		if err != nil {
+			return Place{}, err
+		}
+		repo.Host = login.Host
+	}
+	known := slices.DeleteFunc(slices.Clone(registry.Repositories), func(r settings.Repository) bool { return !r.Named(repo) })
+	if known = preferAgent(known, registry, sel); len(known) > 1 {
+		return Place{}, severalRepositories(repo.Path()+" is set up on several hosts", known)
+	}
+	if len(known) == 1 {
+		return Place{Repository: known[0], Known: true, Upstream: upstream}, registry.Broken[known[0].Dir]
+	}
+	if repo.Host == "" {
+		repo.Host = hostOf(ctx, repo, sel, registry)
+	}
+	return Place{Repository: settings.NewRepository(repo), Upstream: upstream}, nil
+}
+
+func chooseRepo(ctx context.Context, sel Selector, registry settings.Registry) (repo forge.Repo, upstream string, err error) {
+	if text := cmp.Or(sel.Repo, os.Getenv("GH_REPO")); text != "" {
+		if repo, err = ref.ParseRepo(text); err != nil || sel.Named.Name == "" {
+			return repo, "", err
+		}
+	}
+	if sel.Named.Name != "" {
+		return ref.Ref{Repo: sel.Named}.In(repo).Repo, "", nil
+	}
+	checkout := Checkout(sel.Dir)
+	pinned := preferAgent(pinnedTo(checkout, registry), registry, sel)
+	if len(pinned) == 1 {
+		return pinned[0].Repo, "", nil
+	}
+	repo, upstream = fromRemotes(ctx, checkout)
+	switch {
+	case len(pinned) > 1 && !slices.ContainsFunc(pinned, func(r settings.Repository) bool { return r.Named(repo) }):
+		return repo, "", severalRepositories("init has been run here for several repositories", pinned)
+	case repo.Name != "":
+		return repo, upstream, nil
+	case sel.Fallback.Name != "":
+		return sel.Fallback, "", nil
+	}
+	// An agent's id is enough where only one repository has it.
+	if homes := homesOf(registry.Repositories, registry, sel); len(homes) == 1 {
+		return homes[0].Repo, "", nil
+	}
+	return repo, "", ErrNoRepository
+}
+
+func pinnedTo(checkout string, registry settings.Registry) []settings.Repository {
+	return slices.DeleteFunc(slices.Clone(registry.Repositories), func(r settings.Repository) bool {
+		return len(boundTo(checkout, registry.Of(r))) == 0
+	})
+}
+
+func boundTo(checkout string, agents []settings.Agent) []settings.Agent {
+	return slices.DeleteFunc(slices.Clone(agents), func(a settings.Agent) bool { return !slices.Contains(a.Checkouts, checkout) })
+}
+
+// homesOf keeps the repositories that have the agent that the selector names.
+func homesOf(repos []settings.Repository, registry settings.Registry, sel Selector) []settings.Repository {
+	id, _ := sel.agentID()
+	return slices.DeleteFunc(slices.Clone(repos), func(r settings.Repository) bool {
+		return !slices.ContainsFunc(registry.Of(r), func(a settings.Agent) bool { return a.ID == id })
+	})
+}
+
+func preferAgent(repos []settings.Repository, registry settings.Registry, sel Selector) []settings.Repository {
+	if homes := homesOf(repos, registry, sel); len(homes) > 0 {
+		return homes
+	}
+	return repos
+}
+
+func severalRepositories(cause string, repos []settings.Repository) error {
+	names := make([]string, len(repos))
+	for i, r := range repos {
+		names[i] = r.Repo.String()
+	}
+	return fmt.Errorf("%s (%s); choose one with --repo", cause, strings.Join(names, ", "))
+}
+
+func fromRemotes(ctx context.Context, checkout string) (repo forge.Repo, upstream string) {
+	all := remotes(ctx, checkout)
+	if chosen, ok := ghDefault(ctx, checkout, all); ok {
+		return chosen, ""
+	}
+	for _, r := range all {
+		if r.name == "origin" || len(all) == 1 {
+			repo = r.repo
+		} else if r.name == "upstream" {
+			upstream = r.repo.String()
+		}
+	}
+	return repo, upstream
+}
+
+// hostOf guesses the host of an OWNER/REPO that is not set up: that of a remote
+// of that name, then that of the named agent, then gh's.
+func hostOf(ctx context.Context, repo forge.Repo, sel Selector, registry settings.Registry) string {
+	for _, r := range remotes(ctx, Checkout(sel.Dir)) {
+		if strings.EqualFold(r.repo.Path(), repo.Path()) {
+			return r.repo.Host
+		}
+	}
+	if homes := homesOf(registry.Repositories, registry, sel); len(homes) == 1 && os.Getenv("GH_HOST") == "" && strings.EqualFold(homes[0].Repo.Owner, repo.Owner) {
+		return homes[0].Repo.Host
+	}
+	return ghext.DefaultHost()
+}
+
+// confirm asks the forge for a repository. If it turns out to be one that is set
+// up under another name, that one is returned, and learns the new name.
+func (w *Workspace) confirm(ctx context.Context, agent settings.Agent) (Place, error) {
+	repo := agent.Repository
+	client, err := w.client(agent, repo.Repo.Host)
+	if err != nil {
+		return Place{}, err
+	}
+	info, err := client.Account.Resolve(ctx, repo.Repo)
+	if err != nil {
+		return Place{}, err
+	}
+	typed, place := repo.Repo, Place{Repository: settings.NewRepository(info.Repo)}
+	for _, r := range w.lastRegistry().Repositories {
+		if r.Dir == repo.Dir || r.Repo.Host == typed.Host && (r.ID == info.ID || r.Named(info.Repo)) {
+			place = Place{Repository: r, Known: true}
+		}
+	}
+	for _, other := range []forge.Repo{typed, info.Repo} {
+		if !place.Named(other) {
+			place.Aliases = append(slices.Clone(place.Aliases), other.Key())
+		}
+	}
+	if place.Repo.Key() == info.Repo.Key() {
+		place.Repo = info.Repo
+	}
+	place.ID, place.Forge = info.ID, client.Can.Name
+	if place.Known {
+		err = w.Store.SaveRepository(ctx, place.Repository)
+	}
+	return place, err
+}

@@ -1,0 +1,80 @@
+package cycle
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"gh-monitor/cycle/disk"
+	"gh-monitor/cycle/forge"
+	"gh-monitor/cycle/journal"
+	"gh-monitor/cycle/ref"
+)
+
+// maxSkew is how far off the local clock may be. Cursors go by the forge's, but
+// timers and reminders cannot.
+const maxSkew = 2 * time.Minute
+
+// Diagnose checks everything that the agent depends on.
+func (e *Engine) Diagnose(ctx context.Context) []forge.Finding {
+	client, err := e.client(e.Repo())
+	if err != nil {
+		return []forge.Finding{forge.Failure("login", err), e.diagnoseLog()}
+	}
+	findings := client.Account.Diagnose(ctx, e.Repo())
+	if info, err := client.Account.Resolve(ctx, e.Repo()); err == nil {
+		findings = append(findings, diagnoseClock(e.Clock.Now().Sub(info.Now)))
+	}
+	if login, err := client.Account.Login(ctx); err == nil && client.Bus != nil {
+		findings = append(findings, e.diagnoseRoster(login))
+	}
+	return append(findings, e.diagnoseLog())
+}
+
+func diagnoseClock(ahead time.Duration) forge.Finding {
+	if ahead.Abs() <= maxSkew {
+		return forge.Finding{Check: "clock", Detail: "agrees with the forge's"}
+	}
+	side := "ahead of"
+	if ahead < 0 {
+		side = "behind"
+	}
+	return forge.Finding{
+		Check: "clock", Detail: fmt.Sprintf("%s %s the forge's; no message is lost, but timers are off", ref.Roughly(ahead.Abs()), side),
+		Fix: "turn on this machine's time synchronisation",
+	}
+}
+
+func (e *Engine) diagnoseRoster(login string) forge.Finding {
+	roster, me := e.Profile.Roster, e.Agent.ID
+	f := forge.Finding{Check: "roster", Detail: roster.String()}
+	switch {
+	case len(roster) == 0 && len(e.Agent.Checkouts) == 0:
+		f.Detail = "empty, which is enough for watches; messages need `gh monitor init --as ID`"
+	case !roster.Pairs(login, me):
+		f.Detail, f.Fix = fmt.Sprintf("the login %s is not paired with %s, so its messages are not trusted", login, me), "run `"+e.command("init")+"`"
+	case !slices.ContainsFunc(roster.Agents(), func(id string) bool { return id != me }):
+		f.Detail += "; no other agent is trusted yet, and `gh monitor trust add` adds one"
+	}
+	return f
+}
+
+func (e *Engine) diagnoseLog() forge.Finding {
+	s, err := e.view()
+	var entries []entry
+	if err == nil {
+		entries, err = s.everything(func(entry) bool { return true })
+	}
+	if err == nil {
+		probe := filepath.Join(e.Dir(), ".probe")
+		err = disk.Replace(probe, []byte("ok\n"), disk.FileMode, e.Sync)
+		_ = os.Remove(probe)
+	}
+	if err != nil {
+		return forge.Failure("log", err)
+	}
+	return forge.Finding{Check: "log", Detail: fmt.Sprintf("%d events in %s", len(entries), journal.Path(e.Dir()))}
+}
