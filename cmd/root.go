@@ -58,6 +58,7 @@ func groups() []group {
 		{"Core commands", []command{initCommand, cycleCommand, sendCommand, replyCommand}},
 		{"Inbox commands", []command{inboxCommand, ackCommand, claimCommand, statusCommand, logCommand, stopCommand}},
 		{"Watch commands", []command{watchCommand, subscribeCommand, unwatchCommand, linkCommand}},
+		{"Harness commands", slices.Concat(hookCommands, mcpCommands, serveCommands)},
 		{"Settings commands", []command{trustCommand, configCommand, doctorCommand}},
 	}
 }

@@ -1,0 +1,132 @@
+// Package cmdtest owns running the built program in tests, the demo and the
+// benchmark, as a user with a home of their own.
+package cmdtest
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"gh-monitor/cycle/forge/forgetest"
+)
+
+var built struct {
+	once      sync.Once
+	dir, path string
+	err       error
+}
+
+// Binary builds the program, once in a process. Its directory is named
+// gh-monitor, so gh can install it.
+func Binary(t forgetest.TB) string {
+	t.Helper()
+	built.once.Do(func() {
+		if built.dir, built.err = os.MkdirTemp("", "gh-monitor-build-"); built.err != nil {
+			return
+		}
+		if built.path = filepath.Join(built.dir, "gh-monitor", "gh-monitor"); runtime.GOOS == "windows" {
+			built.path += ".exe"
+		}
+		if out, err := exec.Command("go", "build", "-o", built.path, "gh-monitor").CombinedOutput(); err != nil {
+			built.err = errors.Join(err, errors.New(string(out)))
+		}
+	})
+	if built.err != nil {
+		t.Fatalf("building gh-monitor: %v", built.err)
+	}
+	return built.path
+}
+
+// RemoveBinary is for TestMain, after the tests.
+func RemoveBinary() {
+	if built.dir != "" {
+		_ = os.RemoveAll(built.dir)
+	}
+}
+
+// Shell is a user's environment and working directory.
+type Shell struct {
+	Home, Dir string
+	Environ   []string
+	t         forgetest.TB
+}
+
+// NewShell makes a new home, with an empty working directory in it.
+func NewShell(t forgetest.TB) Shell {
+	t.Helper()
+	home := t.TempDir()
+	s := Shell{Home: home, Dir: filepath.Join(home, "work"), Environ: forgetest.CleanEnviron(home), t: t}
+	if err := os.Mkdir(s.Dir, 0o700); err != nil {
+		t.Fatalf("%v", err)
+	}
+	return s
+}
+
+// With adds variables, such as a World's Environ. Of two with one name the later counts.
+func (s Shell) With(variables ...string) Shell {
+	s.Environ = slices.Concat(s.Environ, variables)
+	return s
+}
+
+// Program prepares any program.
+func (s Shell) Program(name string, args ...string) *exec.Cmd {
+	cmd := exec.Command(name, args...)
+	cmd.Dir, cmd.Env = s.Dir, s.Environ
+	return cmd
+}
+
+// Command prepares gh-monitor.
+func (s Shell) Command(args ...string) *exec.Cmd { return s.Program(Binary(s.t), args...) }
+
+// Result is how a program ended.
+type Result struct {
+	Stdout, Stderr string
+	Code           int
+}
+
+// Wait runs a prepared program to its end.
+func (s Shell) Wait(cmd *exec.Cmd) Result {
+	s.t.Helper()
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		s.t.Fatalf("%s: %v", cmd, err)
+	}
+	return Result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}
+
+// Try runs gh-monitor.
+func (s Shell) Try(args ...string) Result {
+	s.t.Helper()
+	return s.Wait(s.Command(args...))
+}
+
+// Must runs a prepared program, which must succeed, and returns its trimmed output.
+func (s Shell) Must(cmd *exec.Cmd) string {
+	s.t.Helper()
+	r := s.Wait(cmd)
+	if r.Code != 0 {
+		s.t.Fatalf("%s: exit %d\n%s%s", cmd, r.Code, r.Stdout, r.Stderr)
+	}
+	return strings.TrimSpace(r.Stdout)
+}
+
+// Run runs gh-monitor, which must succeed, and returns its trimmed output.
+func (s Shell) Run(args ...string) string {
+	s.t.Helper()
+	return s.Must(s.Command(args...))
+}
+
+// Init sets an agent up in a World's repository, and returns a shell that acts as it.
+func (s Shell) Init(w forgetest.World, id string, as forgetest.User, args ...string) Shell {
+	s.t.Helper()
+	s = s.With(w.Environ(as)...).With("GH_MONITOR_AGENT=" + id)
+	s.Run(slices.Concat([]string{"init", "--repo", w.Repo().String()}, w.Flags(as), args)...)
+	return s
+}
