@@ -1,0 +1,66 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"gh-monitor/cmd/render"
+)
+
+// sessionVariables would make a harness take itself for a part of the session
+// from which serve was started.
+var sessionVariables = []string{
+	"CLAUDECODE", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_CHILD_SESSION",
+	"CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN", "CODEX_THREAD_ID", "CODEX_SESSION_ID",
+	"GEMINI_CLI", "GEMINI_SESSION_ID", "OPENCODE", "OPENCODE_PID", "OPENCODE_SESSION_ID",
+	"GH_REPO", "GH_EXTENSION",
+}
+
+func (c call) run(ctx context.Context, program, dir, agent string) error {
+	path, err := exec.LookPath(program)
+	if err != nil {
+		return fmt.Errorf("cannot find %s; run `gh monitor setup %[1]s --wake` again where it is on PATH", program)
+	}
+	name := filepath.Base(path)
+	if ext := strings.ToLower(filepath.Ext(path)); c.stdin == "" && (ext == ".cmd" || ext == ".bat") {
+		return fmt.Errorf("%s is a batch file, so a shell would read the events; put the program's .exe first on PATH and run setup --wake again", name)
+	}
+	cmd := exec.CommandContext(ctx, path, c.args...)
+	var complaint tail
+	cmd.Dir, cmd.Stdin, cmd.Stderr = dir, strings.NewReader(c.stdin), &complaint
+	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(variable string) bool {
+		key, _, _ := strings.Cut(variable, "=")
+		return slices.Contains(sessionVariables, key)
+	})
+	// A program from npm needs the node that was installed beside it.
+	cmd.Env = append(cmd.Env, "GH_MONITOR_AGENT="+agent, "PATH="+os.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(path))
+	cmd.Cancel = func() error {
+		if cmd.Process.Signal(os.Interrupt) != nil {
+			return cmd.Process.Kill()
+		}
+		return nil
+	}
+	// A daemon that the harness starts may keep stderr open.
+	cmd.WaitDelay = 2 * time.Second
+	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return fmt.Errorf("%s %s failed in %s: %w: %s; check that it runs there without a prompt", name, c.args[0], dir, err, render.OneLine(string(complaint)))
+	}
+	return nil
+}
+
+// tail keeps the end of what is written to it.
+type tail []byte
+
+func (t *tail) Write(p []byte) (int, error) {
+	const keep = 400
+	*t = append(*t, p[max(0, len(p)-keep):]...)
+	*t = (*t)[max(0, len(*t)-keep):]
+	return len(p), nil
+}

@@ -1,0 +1,28 @@
+package process
+
+import (
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// bootID tells apart start times, which count from the boot.
+var bootID = sync.OnceValue(func() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return strings.TrimSpace(string(id))
+})
+
+func lookUp(pid int) (entry, bool) {
+	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	// The name stands in brackets, and may hold brackets and blanks itself.
+	stat := string(data)
+	from, to := strings.IndexByte(stat, '('), strings.LastIndexByte(stat, ')')
+	fields := strings.Fields(stat[to+1:])
+	const state, parent, started = 0, 1, 19
+	if from < 0 || to < from || len(fields) <= started || fields[state] == "Z" || fields[state] == "X" {
+		return entry{}, false
+	}
+	ppid, _ := strconv.Atoi(fields[parent])
+	return entry{name: stat[from+1 : to], started: bootID() + "+" + fields[started], parent: ppid}, true
+}

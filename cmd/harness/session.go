@@ -1,0 +1,106 @@
+package harness
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"gh-monitor/cmd/harness/process"
+	"gh-monitor/cycle"
+	"gh-monitor/cycle/disk"
+)
+
+// State is what the session that holds an agent is doing.
+type State string
+
+// The states.
+const (
+	// None means that no session was ever seen.
+	None State = "none"
+	// Busy is in a turn, or waiting on the user.
+	Busy   State = "busy"
+	Idle   State = "idle"
+	Exited State = "exited"
+)
+
+// Session is the session that holds an agent, or held it last.
+type Session struct {
+	Harness Name            `json:"harness"`
+	ID      string          `json:"id"`
+	Dir     string          `json:"dir"` // where it was first seen
+	Process process.Process `json:"process"`
+	// Reported is its state as of its last hook, and Since when that began.
+	Reported State     `json:"state"`
+	Since    time.Time `json:"since"`
+	// Service is set if it lives in OpenCode's background service.
+	Service bool `json:"service,omitempty"`
+	// Vacant is set once its process has left it for another session.
+	Vacant bool `json:"vacant,omitempty"`
+	// Viewer is a process that may have it open without having said so.
+	Viewer process.Process `json:"viewer,omitzero"`
+
+	// Greeted is set once it has been told who it is.
+	Greeted bool `json:"greeted,omitempty"`
+	// Replay lists the owed events that only an earlier session was shown.
+	Replay []string `json:"replay,omitempty"`
+	// Continued counts how often in a row its turn was kept from ending.
+	Continued int `json:"continued,omitempty"`
+	// Waiter is the id of the one process that may wake it.
+	Waiter int `json:"waiter,omitempty"`
+}
+
+// State is the reported state, unless the session's process has died.
+func (s Session) State() State {
+	switch {
+	case s.ID == "":
+		return None
+	case s.Process.Dead():
+		return Exited
+	}
+	return s.Reported
+}
+
+// StateOf is the state of the session that holds the agent.
+func StateOf(e *cycle.Engine) State { return SessionOf(e).State() }
+
+// SessionOf is the session that holds the agent, or the zero Session.
+func SessionOf(e *cycle.Engine) Session { return load[Session](sessionPath(e)) }
+
+// Update changes the record of the session under its lock. The agent's log may
+// be locked around it, but never from within.
+func Update(ctx context.Context, e *cycle.Engine, change func(*Session) error) error {
+	// The next hook writes it anew, so a hook need not wait for the disk.
+	return revise(ctx, sessionPath(e), disk.Volatile, change)
+}
+
+func sessionPath(e *cycle.Engine) string { return filepath.Join(e.Dir(), "session.json") }
+
+// load takes a file that is missing or damaged for an empty one.
+func load[T any](path string) (value T) {
+	var read T
+	if data, err := os.ReadFile(path); err != nil || json.Unmarshal(data, &read) != nil {
+		return value
+	}
+	return read
+}
+
+func revise[T any](ctx context.Context, path string, sync disk.Sync, change func(*T) error) error {
+	unlock, err := disk.Lock(ctx, path+".lock")
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	value := load[T](path)
+	before, _ := json.Marshal(value)
+	if err := change(&value); err != nil {
+		return err
+	}
+	after, err := json.Marshal(value)
+	if err != nil || slices.Equal(before, after) {
+		return err
+	}
+	return disk.Replace(path, append(after, '\n'), disk.FileMode, sync)
+}
