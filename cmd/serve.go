@@ -1,3 +1,56 @@
 package cmd
 
-var serveCommands []command
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"gh-monitor/cmd/serve"
+	"gh-monitor/cycle"
+)
+
+var serveCommands = []command{serveCommand, webhookCommand}
+
+var serveCommand = command{
+	name:  "serve",
+	short: "Read for every agent on this machine, and wake those with events",
+	long: `Run in the foreground for every agent on this machine, whatever --repo and
+--as say. Agents that share a login and a repository share its reads.
+
+An agent that has events, is not busy and has no waiter is woken, if you have
+run setup --wake or set wake_command. notify_command is run for the events that
+are meant for you. Both commands get the events on stdin, as JSON Lines.
+
+With --listen, a delivery from a webhook makes its repository's reads due.`,
+	examples: `$ gh monitor serve
+$ gh monitor serve --listen 8787
+$ gh monitor config set --agent wake_command './start-agent.sh'`,
+	define: func(a *app, flags *pflag.FlagSet) runner {
+		listen := flags.String("listen", "", "Take webhook deliveries at this `[HOST:]PORT`; the host defaults to 127.0.0.1")
+		return func(ctx context.Context, _ []string) error { return a.serve(ctx, *listen) }
+	},
+}
+
+func (a *app) serve(ctx context.Context, listen string) (err error) {
+	machine := *a.space.Machine
+	var broken []error
+	machine.Engines = func() (engines []*cycle.Engine) {
+		engines, broken = a.space.Engines()
+		return engines
+	}
+	opts := serve.Options{Output: os.Stderr, Broken: func() []error { return broken }, Log: func(format string, args ...any) {
+		a.note(machine.Clock.Now().Format(time.RFC3339)+" "+format, args...)
+	}}
+	switch {
+	case machine.Served(): // Run refuses, which says more than a busy port would
+	case listen != "":
+		if opts.Listener, err = serve.Listen(listen); err != nil {
+			return err
+		}
+	case serve.HasWebhooks(&machine):
+		a.note("Note: this machine has webhooks, but their deliveries are not taken without --listen.")
+	}
+	return serve.Run(ctx, &machine, opts)
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"gh-monitor/cycle/disk"
 	"gh-monitor/cycle/event"
@@ -11,6 +12,9 @@ import (
 
 // MaxHandOver is the most events that are handed over at once.
 const MaxHandOver = 100
+
+// freshenPatience is how long a wake waits for a second look at a pull request.
+const freshenPatience = 5 * time.Second
 
 // Delivery is a way of handing events to an agent.
 type Delivery struct {
@@ -96,11 +100,31 @@ func (s *session) delivered(id string) {
 // Pending lists the events that would wake the agent, with those that ride along.
 func (e *Engine) Pending() ([]event.Event, error) {
 	s, err := e.view()
-	if err != nil || s.agent.Archived {
+	if err != nil {
 		return nil, err
 	}
+	return s.pending(), nil
+}
+
+func (s *session) pending() []event.Event {
+	if s.agent.Archived {
+		return nil
+	}
 	_, events := s.queued(Delivery{Waking: true, Once: true}, s.leased())
-	return events, nil
+	return events
+}
+
+// freshen reads again any head that a waiting notice speaks of, as a delivering
+// cycle does. The agent may have pushed since.
+func (e *Engine) freshen(ctx context.Context) error {
+	s, err := e.view()
+	if err != nil || len(s.entries(perishable)) == 0 {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, freshenPatience)
+	defer cancel()
+	_, err = e.Cycle(ctx, Due, Delivery{Hand: func([]event.Event) (int, error) { return 0, nil }})
+	return err
 }
 
 // Wake is a waking delivery for a hand that takes long and may itself use the
@@ -108,6 +132,9 @@ func (e *Engine) Pending() ([]event.Event, error) {
 // is unlocked and no other route gets those events; if it fails, or this process
 // dies, they wait again.
 func (e *Engine) Wake(ctx context.Context, fit func([]event.Event) int, wake func([]event.Event) error) (taken int, err error) {
+	if err := e.freshen(ctx); err != nil {
+		return 0, err
+	}
 	release, err := disk.Lock(ctx, e.leasePath())
 	if err != nil {
 		return 0, err
@@ -141,6 +168,10 @@ func (e *Engine) Wake(ctx context.Context, fit func([]event.Event) int, wake fun
 	})
 }
 
+func (s *state) unnotified() []entry {
+	return s.entries(func(en entry) bool { return en.Mark.User && !en.Mark.Notified })
+}
+
 // Notify passes on what has newly come to wait for the human. The entries stay
 // in the human's inbox.
 func (e *Engine) Notify(ctx context.Context, notify func([]Entry) error) error {
@@ -148,7 +179,7 @@ func (e *Engine) Notify(ctx context.Context, notify func([]Entry) error) error {
 	if err != nil {
 		return err
 	}
-	fresh := s.entries(func(en entry) bool { return en.Mark.User && !en.Mark.Notified })
+	fresh := s.unnotified()
 	if fresh = fresh[:min(len(fresh), MaxHandOver)]; len(fresh) == 0 {
 		return nil
 	}

@@ -1,0 +1,128 @@
+package serve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"gh-monitor/cycle"
+	"gh-monitor/cycle/forge"
+)
+
+// crew names the agents that share their reads.
+type crew struct {
+	login *forge.Client
+	repo  string
+}
+
+// agent is what the loop knows of one agent. Jobs get only its engine and the atomics.
+type agent struct {
+	engine *cycle.Engine
+	crew   crew
+	ledger ledger
+
+	// outlook is as of revision. An empty revision asks for a new look.
+	outlook  cycle.Outlook
+	revision string
+
+	// When its jobs began, or zero for one that is not running.
+	reading, firing, waking, notifying time.Time
+	// began and ended are set by the wake job, around its command.
+	began, ended atomic.Bool
+	// restless counts the rounds in a row that left it due.
+	restless int
+	// It is not read before rest, nor are its timers fired before timerRest.
+	rest, timerRest time.Time
+
+	logTrouble, forgeTrouble, lockTrouble, capped complaint
+}
+
+func name(e *cycle.Engine) string { return e.Agent.ID + " on " + e.Repo().Path() }
+
+func (a *agent) atWork() bool {
+	return !latest(a.reading, a.firing, a.waking, a.notifying).IsZero()
+}
+
+// complaint is the trouble last told, so that lasting trouble is told once.
+type complaint string
+
+func (c *complaint) isNew(err error) bool {
+	old := *c
+	if *c = ""; err != nil {
+		*c = complaint(err.Error())
+	}
+	return err != nil && *c != old
+}
+
+func (s *server) warn(a *agent, err error) {
+	if err != nil && !errors.Is(err, context.Canceled) {
+		s.machine.Warn(fmt.Errorf("%s: %w", name(a.engine), err))
+	}
+}
+
+func (s *server) warnOnce(a *agent, c *complaint, err error) {
+	if c.isNew(err) {
+		s.warn(a, err)
+	}
+}
+
+// rescan takes up new agents and new settings, and lets go of agents that are gone.
+func (s *server) rescan() {
+	s.scanned, s.engines = s.now, s.machine.Engines()
+	if s.Broken != nil {
+		if err := errors.Join(s.Broken()...); s.broken.isNew(err) {
+			s.machine.Warn(fmt.Errorf("some agents are not served until their settings are mended: %w", err))
+		}
+	}
+	old := map[string]*agent{}
+	for _, a := range s.agents {
+		old[a.engine.Dir()] = a
+	}
+	s.agents = nil
+	for _, e := range s.engines {
+		a := old[e.Dir()]
+		if delete(old, e.Dir()); a == nil {
+			a = &agent{engine: e, ledger: loadLedger(e)}
+			s.Log("Serving %s", name(e))
+		}
+		client, _ := e.Client(e.Agent, e.Repo().Host) // its cycle reports a failure
+		if team := (crew{client, e.Repo().Key()}); team != a.crew || !reflect.DeepEqual(e.Profile, a.engine.Profile) {
+			a.crew, a.revision = team, ""
+		}
+		a.engine, s.agents = e, append(s.agents, a)
+	}
+	for _, a := range old {
+		if a.atWork() {
+			s.agents = append(s.agents, a)
+		}
+	}
+}
+
+// look renews an agent's outlook if anything has changed.
+func (s *server) look(a *agent) {
+	revision := a.engine.Revision()
+	if retry := a.logTrouble != "" && s.scanned.Equal(s.now); revision == a.revision && !retry {
+		return
+	}
+	outlook, err := a.engine.Outlook()
+	a.outlook, a.revision = outlook, revision
+	if s.warnOnce(a, &a.logTrouble, err); err != nil {
+		return
+	}
+	// An event does not say that its timer had a wake, so the ledger does. It
+	// keeps a timer that is in a wake's hands, since that may fail.
+	timers := slices.Clone(outlook.WakeTimers)
+	for _, id := range a.ledger.Timers {
+		if !slices.Contains(timers, id) && (!a.waking.IsZero() || slices.ContainsFunc(outlook.Pending, firedBy(id))) {
+			timers = append(timers, id)
+		}
+	}
+	if slices.Sort(timers); !slices.Equal(timers, a.ledger.Timers) {
+		a.ledger.Timers = timers
+		s.warn(a, a.ledger.save(a.engine))
+	}
+}

@@ -1,0 +1,146 @@
+package serve
+
+import (
+	"cmp"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"gh-monitor/cycle"
+	"gh-monitor/cycle/forge"
+)
+
+// Limits on a delivery.
+const (
+	// maxDelivery is the most that GitHub sends, in bytes.
+	maxDelivery    = 25 << 20
+	maxHeader      = 64 << 10
+	readTimeout    = 10 * time.Second
+	maxConnections = 64
+)
+
+// Listen binds the receiver. An address without a host is on loopback.
+func Listen(address string) (net.Listener, error) {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		host, port = "", address
+	}
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		return nil, fmt.Errorf("%q is not an address to listen on; use a port such as 8787, or HOST:PORT", address)
+	}
+	listener, err := net.Listen("tcp", net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
+	if err != nil {
+		return nil, fmt.Errorf("cannot take webhook deliveries: %w; choose another address with --listen", err)
+	}
+	return listener, nil
+}
+
+// receive takes deliveries until stop is called.
+func receive(listener net.Listener, m *cycle.Machine, arrive func(forge.Repo)) (stop func()) {
+	var mu sync.Mutex
+	open := 0
+	server := &http.Server{
+		Handler: receiver{m, arrive}, MaxHeaderBytes: maxHeader, ReadTimeout: readTimeout, WriteTimeout: 2 * readTimeout,
+		ErrorLog: log.New(io.Discard, "", 0),
+		// Callers must not use up the file handles that the logs need.
+		ConnState: func(conn net.Conn, state http.ConnState) {
+			mu.Lock()
+			defer mu.Unlock()
+			if state == http.StateClosed {
+				open--
+			} else if state == http.StateNew {
+				if open++; open > maxConnections {
+					conn.Close()
+				}
+			}
+		},
+	}
+	server.SetKeepAlivesEnabled(false)
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			m.Warn(fmt.Errorf("the webhook receiver has stopped: %w; polling goes on, and a restart of serve brings it back", err))
+		}
+	})
+	return func() {
+		server.Close()
+		serving.Wait()
+	}
+}
+
+// receiver learns a delivery's repository from the secret that signed it. The
+// body is hashed as it comes, and is never kept or parsed.
+type receiver struct {
+	machine *cycle.Machine
+	arrive  func(forge.Repo)
+}
+
+func (rc receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Method != http.MethodPost {
+		w.Header().Set("Allow", http.MethodPost)
+		http.Error(w, "this is gh-monitor's webhook receiver; it takes only POST", http.StatusMethodNotAllowed)
+		return
+	}
+	repo, err := rc.sender(w, r)
+	var tooLarge *http.MaxBytesError
+	switch {
+	case err == nil:
+		rc.arrive(repo)
+		w.WriteHeader(http.StatusAccepted)
+	case errors.As(err, &tooLarge):
+		http.Error(w, fmt.Sprintf("a delivery may be %d MiB at most; polling will find the change", maxDelivery>>20), http.StatusRequestEntityTooLarge)
+	case errors.Is(err, errUnsigned):
+		http.Error(w, err.Error(), http.StatusUnauthorized)
+	default:
+		http.Error(w, "the body did not arrive whole and in time; send it again", http.StatusRequestTimeout)
+	}
+}
+
+var errUnsigned = errors.New("the delivery is not signed with a known secret; add the hook with `gh monitor webhook add`")
+
+func (rc receiver) sender(w http.ResponseWriter, r *http.Request) (forge.Repo, error) {
+	if r.ContentLength > maxDelivery {
+		return forge.Repo{}, &http.MaxBytesError{Limit: maxDelivery}
+	}
+	claimed := signature(r.Header)
+	if claimed == nil {
+		return forge.Repo{}, errUnsigned
+	}
+	hooks := allRecords(rc.machine)
+	macs, writers := make([]hash.Hash, len(hooks)), make([]io.Writer, len(hooks))
+	for i, h := range hooks {
+		macs[i] = hmac.New(sha256.New, []byte(h.Secret))
+		writers[i] = macs[i]
+	}
+	if _, err := io.Copy(io.MultiWriter(writers...), http.MaxBytesReader(w, r.Body, maxDelivery)); err != nil {
+		return forge.Repo{}, err
+	}
+	for i, h := range hooks {
+		if hmac.Equal(macs[i].Sum(nil), claimed) {
+			return h.Repo, nil
+		}
+	}
+	return forge.Repo{}, errUnsigned
+}
+
+// signature finds the HMAC-SHA256, or nil. X-Hub-Signature holds it on
+// Bitbucket, and SHA-1 elsewhere.
+func signature(header http.Header) []byte {
+	for _, name := range []string{"X-Hub-Signature-256", "X-Gitea-Signature", "X-Forgejo-Signature", "X-Hub-Signature"} {
+		if sum, err := hex.DecodeString(strings.TrimPrefix(header.Get(name), "sha256=")); err == nil && len(sum) == sha256.Size {
+			return sum
+		}
+	}
+	return nil
+}

@@ -1,0 +1,160 @@
+// Package serve owns the one process that reads for every agent on a machine,
+// wakes those that have events and tells the user of theirs. It also owns the
+// webhooks that make a read due early.
+//
+// One loop holds all the state and starts jobs; nothing slow runs in the loop.
+// Whatever must outlast the process is in the agents' directories.
+package serve
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"os"
+	"slices"
+	"time"
+
+	"gh-monitor/cmd/harness"
+	"gh-monitor/cycle"
+)
+
+const (
+	defaultGlance = 250 * time.Millisecond
+	// rescanEvery is how often settings are read again, and new agents found.
+	rescanEvery = 2 * time.Second
+)
+
+// Options say how to serve. The zero value is ready.
+type Options struct {
+	// Listener, if not nil, takes webhook deliveries. Run closes it.
+	Listener net.Listener
+	// Glance is how often to look for what other processes have changed.
+	Glance time.Duration
+	// Log is told what serve does. Trouble goes to the machine's Warn.
+	Log func(format string, args ...any)
+	// Output takes what the user's commands print. Nil discards it.
+	Output *os.File
+	// Broken lists why agents are missing from Machine.Engines.
+	Broken func() []error
+	// State and Route stand in for harness.StateOf and harness.Route.
+	State func(*cycle.Engine) harness.State
+	Route func(*cycle.Engine) (harness.Waker, bool)
+}
+
+type server struct {
+	Options
+	machine *cycle.Machine
+	agents  []*agent
+	engines []*cycle.Engine
+	scanned time.Time
+	broken  complaint
+	// rounds are those under way.
+	rounds map[crew]context.CancelFunc
+	pokes  *pokes
+
+	// now is the time of this step, and next when the following one is needed.
+	now, next time.Time
+	// A job ends by sending what the loop is to do with its result.
+	jobs int
+	done chan func()
+}
+
+// Run serves until the context ends, and then waits for its jobs to stop. It
+// sleeps on the machine's clock only while no job runs, so a clock that leaps
+// when slept on never leaves a job behind.
+func Run(ctx context.Context, m *cycle.Machine, opts Options) error {
+	if opts.Listener != nil {
+		defer opts.Listener.Close()
+	}
+	release, err := m.ClaimServing(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	s := &server{Options: opts.withDefaults(), machine: m, rounds: map[crew]context.CancelFunc{}, pokes: newPokes(), done: make(chan func())}
+	if s.Listener != nil {
+		defer receive(s.Listener, m, s.pokes.arrive)()
+		s.Log("Taking webhook deliveries on http://%s", s.Listener.Addr())
+	}
+	for ctx.Err() == nil {
+		s.step(ctx)
+		s.pause(ctx)
+	}
+	for s.jobs > 0 {
+		s.finish(<-s.done)
+	}
+	return nil
+}
+
+func (o Options) withDefaults() Options {
+	o.Glance = cmp.Or(o.Glance, defaultGlance)
+	if o.Log == nil {
+		o.Log = func(string, ...any) {}
+	}
+	if o.State == nil {
+		o.State = harness.StateOf
+	}
+	if o.Route == nil {
+		o.Route = harness.Route
+	}
+	return o
+}
+
+func (s *server) step(ctx context.Context) {
+	s.now = s.machine.Clock.Now()
+	s.next = s.now.Add(s.Glance)
+	if s.now.Sub(s.scanned).Abs() >= rescanEvery {
+		s.rescan()
+	}
+	s.poke()
+	for _, a := range s.agents {
+		s.look(a)
+	}
+	s.now = s.machine.Clock.Now()
+	for _, a := range s.agents {
+		s.fireTimers(ctx, a)
+		s.read(ctx, a)
+		s.notify(ctx, a)
+	}
+	s.wakeNext(ctx)
+}
+
+// reached reports whether a time has come. If not, the loop will step again then.
+func (s *server) reached(at time.Time) bool {
+	if at.After(s.now) && at.Before(s.next) {
+		s.next = at
+	}
+	return !at.After(s.now)
+}
+
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
+
+func (s *server) start(job func() (then func())) {
+	s.jobs++
+	go func() { s.done <- job() }()
+}
+
+func (s *server) finish(then func()) {
+	s.jobs--
+	s.now = s.machine.Clock.Now()
+	then()
+}
+
+// pause lasts until the next step is needed, a job ends or a delivery arrives.
+func (s *server) pause(ctx context.Context) {
+	ctx, cancel := s.pokes.untilArrival(ctx)
+	defer cancel()
+	wait := s.next.Sub(s.machine.Clock.Now())
+	if s.jobs == 0 {
+		_ = s.machine.Clock.Sleep(ctx, max(wait, 0)) // fails only when it is cut short
+		return
+	}
+	timer := time.NewTimer(min(wait, defaultGlance))
+	defer timer.Stop()
+	select {
+	case then := <-s.done:
+		s.finish(then)
+	case <-timer.C:
+	case <-ctx.Done():
+	}
+}

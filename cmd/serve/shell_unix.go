@@ -1,0 +1,17 @@
+//go:build !windows
+
+package serve
+
+import (
+	"context"
+	"os/exec"
+	"syscall"
+)
+
+// shell gives the command a process group, so that ending it ends its children too.
+func shell(ctx context.Context, line string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", line)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	return cmd
+}
