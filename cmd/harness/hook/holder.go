@@ -1,0 +1,69 @@
+package hook
+
+import (
+	"cmp"
+	"time"
+
+	"gh-monitor/cmd/harness"
+	"gh-monitor/cmd/harness/process"
+)
+
+// advance is the record of the holder after a hook, and whether the hook's own
+// session holds the agent. state is the holder's, before the hook.
+func advance(s harness.Session, state harness.State, in input, caller process.Process, now time.Time) (harness.Session, bool) {
+	if in.moment == opened {
+		if s.Harness == in.harness && state == harness.Exited {
+			s.Viewer = caller
+		}
+		return s, false
+	}
+	switch {
+	case s.ID != in.session && !mayTakeOver(s, state, in, caller):
+		return s, false
+	case s.ID != in.session:
+		s, state = harness.Session{ID: in.session, Dir: in.dir}, harness.None
+	case s.Process != caller && state != harness.Exited:
+		s.Viewer, s.Waiter = s.Process, 0 // it is open twice
+	}
+	s.Harness, s.Process, s.Service, s.Vacant = cmp.Or(in.harness, s.Harness, harness.Claude), caller, in.service, false
+	next := harness.Busy
+	switch in.moment {
+	case started:
+		s.Greeted = false
+		// Compaction happens inside turns as well as between them.
+		if in.cause == "compact" && state == harness.Idle {
+			next = harness.Idle
+		}
+	case prompted:
+		s.Continued = 0
+	case halted:
+		next = harness.Idle
+	case ended:
+		// After these the process goes straight on to another session.
+		if s.Vacant = in.cause == "clear" || in.cause == "resume"; !s.Vacant {
+			next = harness.Exited
+		}
+	}
+	// At these two a new waiter starts beside the hook, and may be first.
+	if in.moment != started && in.moment != stopping {
+		s.Waiter = 0
+	}
+	return report(s, next, now), true
+}
+
+func mayTakeOver(s harness.Session, state harness.State, in input, caller process.Process) bool {
+	switch {
+	case in.moment == ended:
+		return false
+	case state == harness.None, state == harness.Exited:
+		return true
+	}
+	return s.Process == caller && (s.Vacant || in.moment == started && in.cause == "clear" || in.focused && state == harness.Idle)
+}
+
+func report(s harness.Session, state harness.State, now time.Time) harness.Session {
+	if s.Reported != state {
+		s.Reported, s.Since = state, now.UTC()
+	}
+	return s
+}

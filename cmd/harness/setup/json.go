@@ -1,0 +1,68 @@
+package setup
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/tailscale/hujson"
+)
+
+// syntax is the kind of JSON that a harness reads.
+type syntax bool
+
+const (
+	strict    syntax = false
+	commented syntax = true
+)
+
+var firstIndent = regexp.MustCompile(`\n([ \t]+)"`)
+
+// editJSON changes a document in place: its order, spacing and comments stay.
+func (w Wiring) editJSON(kind syntax, edits ...func(node) error) func(string) (string, error) {
+	return func(text string) (string, error) {
+		source := text
+		if strings.TrimSpace(text) == "" {
+			source = "{}\n"
+		}
+		doc, err := hujson.Parse([]byte(source))
+		switch {
+		case err != nil:
+			return "", fmt.Errorf("it is not valid JSON (%s)", strings.TrimPrefix(err.Error(), "hujson: "))
+		case kind == strict && !doc.IsStandard():
+			return "", errors.New("it has a comment or a trailing comma, which this harness does not read")
+		case doc.Value.Kind() != '{':
+			return "", errors.New("it is not a JSON object")
+		}
+		root := node{Value: &doc, unit: "  "}
+		if m := firstIndent.FindStringSubmatch(source); m != nil {
+			root.unit = m[1]
+		}
+		before := root.json()
+		for _, edit := range edits {
+			if err := edit(root); err != nil {
+				return "", err
+			}
+		}
+		switch edited := doc.String(); {
+		case root.json() == before:
+			return text, nil
+		case strings.TrimSpace(edited) == "{}":
+			return "", nil
+		default:
+			return edited, nil
+		}
+	}
+}
+
+// encode is for our own values, which cannot fail.
+func encode[T any](value T, prefix, indent string) string {
+	var b strings.Builder
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent(prefix, indent)
+	_ = encoder.Encode(value)
+	return strings.TrimSpace(b.String())
+}

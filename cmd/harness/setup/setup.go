@@ -1,0 +1,120 @@
+// Package setup owns wiring this program into a harness: which files that takes,
+// and editing them so that everything else in them stays as it was.
+package setup
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"gh-monitor/cmd/harness"
+	"gh-monitor/cycle/disk"
+)
+
+// name is what our MCP server, skill and plugin are called.
+const name = "gh-monitor"
+
+// Wiring is one harness and how it is to reach this program.
+type Wiring struct {
+	Harness harness.Name
+	// Program is this program's path, or its name on PATH.
+	Program string
+	// Project, if set, is the checkout whose shared settings are meant. Otherwise
+	// it is the user's own.
+	Project string
+	Remove  bool
+}
+
+// part is one file of a wiring. edit turns its text into the wanted text, where
+// empty stands for no file.
+type part struct {
+	path, holds string
+	edit        func(text string) (string, error)
+}
+
+// Change is what becomes of one file.
+type Change struct {
+	Path string
+	// Holds says what of ours is in it.
+	Holds         string
+	before, after string
+}
+
+// Action is create, update, delete or keep.
+func (c Change) Action() string {
+	switch {
+	case c.before == c.after:
+		return "keep"
+	case c.before == "":
+		return "create"
+	case c.after == "":
+		return "delete"
+	}
+	return "update"
+}
+
+// Plan reads every file and writes none, so one that is refused leaves all as they were.
+func (w Wiring) Plan() ([]Change, error) {
+	parts, err := w.parts()
+	if err != nil {
+		return nil, err
+	}
+	changes := make([]Change, len(parts))
+	for i, p := range parts {
+		data, err := os.ReadFile(p.path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("nothing was changed: %w; make it readable and run setup again", err)
+		}
+		changes[i] = Change{Path: p.path, Holds: p.holds, before: string(data)}
+		if changes[i].after, err = keepingEncoding(string(data), p.edit); err != nil {
+			return nil, fmt.Errorf("nothing was changed: %s: %w; mend the file and run setup again", p.path, err)
+		}
+	}
+	return changes, nil
+}
+
+// keepingEncoding hides a byte order mark and Windows line ends from edit.
+func keepingEncoding(text string, edit func(string) (string, error)) (string, error) {
+	body, marked := strings.CutPrefix(text, "\ufeff")
+	windows := strings.Contains(body, "\r\n") && strings.Count(body, "\r\n") == strings.Count(body, "\n")
+	if windows {
+		body = strings.ReplaceAll(body, "\r\n", "\n")
+	}
+	body, err := edit(body)
+	if windows {
+		body = strings.ReplaceAll(body, "\n", "\r\n")
+	}
+	if marked && body != "" {
+		body = "\ufeff" + body
+	}
+	return body, err
+}
+
+// Apply writes the change. The file keeps its mode, and a link stays a link.
+func (c Change) Apply() error {
+	if c.before == c.after {
+		return nil
+	}
+	// Claude Code rewrites its own file as it runs.
+	if now, _ := os.ReadFile(c.Path); string(now) != c.before {
+		return fmt.Errorf("%s changed while setup was reading it; run setup again", c.Path)
+	}
+	mode := disk.FileMode
+	if info, err := os.Stat(c.Path); err == nil {
+		mode = info.Mode().Perm()
+	}
+	after := c.after
+	if info, err := os.Lstat(c.Path); after == "" && err == nil && info.Mode().IsRegular() {
+		err := os.Remove(c.Path)
+		if dir := filepath.Dir(c.Path); filepath.Base(dir) == name {
+			_ = os.Remove(dir) // fails, as it should, if the user has put more there
+		}
+		return disk.WriteError(c.Path, err)
+	} else if after == "" && strings.HasPrefix(filepath.Ext(c.Path), ".json") {
+		after = "{}\n"
+	}
+	return disk.Replace(c.Path, []byte(after), mode, disk.Durable)
+}

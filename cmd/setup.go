@@ -1,0 +1,137 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+
+	"github.com/spf13/pflag"
+
+	"gh-monitor/cmd/harness"
+	"gh-monitor/cmd/harness/setup"
+	"gh-monitor/cmd/render"
+	"gh-monitor/cmd/workspace"
+	"gh-monitor/cycle"
+)
+
+var setupCommand = command{
+	name: "setup", operands: "{claude | codex | gemini | opencode}", least: 1, most: 1,
+	short: "Wire a harness: hooks, MCP server and skill",
+	long: `Wire a harness, so that events reach its sessions by themselves: hooks, the MCP
+server and the skill. Everything else in its settings stays as it is, and
+running setup again is safe.
+
+It writes your personal settings, which serve every checkout in which init or
+setup has been run. Waking a session from serve spends turns, so it is off
+until --wake is given for the agent.`,
+	examples: `$ gh monitor setup claude
+$ gh monitor setup codex --wake --as builder
+$ gh monitor setup gemini --remove --dry-run`,
+	define: func(a *app, flags *pflag.FlagSet) runner {
+		var o setupOptions
+		flags.BoolVar(&o.dryRun, "dry-run", false, "Say what would change, and change nothing")
+		flags.BoolVar(&o.remove, "remove", false, "Take out what setup put in")
+		flags.BoolVar(&o.project, "project", false, "Write the checkout's shared settings instead")
+		flags.BoolVar(&o.wake, "wake", false, "Let serve wake this agent; --wake=false ends that")
+		return func(ctx context.Context, args []string) (err error) {
+			if o.harness, err = harness.ParseName(args[0]); err != nil {
+				return err
+			}
+			if o.wake && o.remove {
+				return errors.New("--remove also ends waking; leave out --wake")
+			}
+			o.wakeGiven = flags.Changed("wake")
+			return a.setup(ctx, o)
+		}
+	},
+}
+
+type setupOptions struct {
+	harness                                  harness.Name
+	dryRun, remove, project, wake, wakeGiven bool
+}
+
+func (a *app) setup(ctx context.Context, o setupOptions) error {
+	wiring := setup.Wiring{Harness: o.harness, Program: workspace.Executable(), Remove: o.remove}
+	if o.project {
+		// A path on this machine would mean nothing to the others who use the checkout.
+		wiring.Project, wiring.Program = workspace.Checkout(a.selector.Dir), "gh-monitor"
+	}
+	changes, err := wiring.Plan()
+	if err != nil {
+		return err
+	}
+	if o.remove {
+		return errors.Join(a.applySetup(changes, o.dryRun), a.endWaking(ctx, o))
+	}
+	need := workspace.Keep
+	if o.dryRun {
+		need = workspace.Look
+	}
+	e, noAgent := a.engine(ctx, need)
+	if noAgent != nil && (o.wakeGiven || a.selector.As != "" || a.selector.Repo != "") {
+		return noAgent
+	}
+	if err := a.applySetup(changes, o.dryRun); err != nil {
+		return err
+	}
+	if _, err := exec.LookPath(wiring.Program); err != nil && o.project {
+		a.note("Note: shared settings run gh-monitor by name; put %s on PATH.", workspace.Executable())
+	}
+	if o.harness == harness.Codex {
+		a.note("Note: Codex skips new hooks until you trust them; start codex and open /hooks.")
+	}
+	if noAgent != nil {
+		a.note("Note: no agent is served here yet: %v.", noAgent)
+		return nil
+	}
+	return a.enlist(ctx, e, o)
+}
+
+func (a *app) applySetup(changes []setup.Change, dryRun bool) error {
+	verbs := map[string]string{"create": "Created", "update": "Updated", "delete": "Deleted", "keep": "Unchanged"}
+	for _, c := range changes {
+		verb := "Would " + c.Action()
+		if !dryRun {
+			if err := c.Apply(); err != nil {
+				return err
+			}
+			verb = verbs[c.Action()]
+		}
+		if err := a.print("%s %s (%s)\n", verb, render.Clean(c.Path), c.Holds); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *app) enlist(ctx context.Context, e *cycle.Engine, o setupOptions) (err error) {
+	if !o.dryRun {
+		err = harness.Enlist(ctx, e, workspace.Checkout(a.selector.Dir))
+	}
+	if err == nil && o.wakeGiven && !o.dryRun {
+		err = harness.Allow(ctx, e, o.harness, o.wake)
+	}
+	if err != nil {
+		return err
+	}
+	waking := "off; --wake turns it on"
+	if o.wake || !o.wakeGiven && harness.Allowed(e, o.harness) {
+		waking = "on, while `gh monitor serve` runs"
+	}
+	return a.print("%s", fields([][2]string{{"Agent", fmt.Sprintf("%s in %s, from its next session", e.Agent.ID, e.Repo())}, {"Waking", waking}}))
+}
+
+// endWaking withdraws consent for every agent that loses its hooks, since nothing
+// would then say whether its session is open.
+func (a *app) endWaking(ctx context.Context, o setupOptions) (err error) {
+	engines, _ := a.space.Engines()
+	for _, e := range engines {
+		affected := !o.project || workspace.Checkout(harness.SessionOf(e).Dir) == workspace.Checkout(a.selector.Dir)
+		if affected && !o.dryRun && harness.Allowed(e, o.harness) {
+			err = errors.Join(err, harness.Allow(ctx, e, o.harness, false))
+		}
+	}
+	return err
+}
