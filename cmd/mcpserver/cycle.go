@@ -1,0 +1,102 @@
+package mcpserver
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"gh-monitor/cmd/workspace"
+	"gh-monitor/cycle"
+	"gh-monitor/cycle/event"
+)
+
+type cycleArgs struct {
+	WaitSeconds int `json:"wait_seconds,omitempty" jsonschema:"Wait up to this long for an event. Default: read once and return"`
+	target
+}
+
+type cycleResult struct {
+	Events []event.Event `json:"events"`
+	More   bool          `json:"more,omitempty" jsonschema:"More events wait: call cycle again"`
+	Ended  string        `json:"ended,omitempty" jsonschema:"Why there is nothing more to wait for"`
+	remarks
+}
+
+// longestWait leaves time for a last read and the hand-over.
+func (s *server) longestWait() time.Duration { return s.Timeout * 8 / 10 }
+
+func (c *call) cycle(ctx context.Context, args cycleArgs) (out cycleResult, err error) {
+	e, err := c.engine(ctx, workspace.Act)
+	if err != nil {
+		return out, err
+	}
+	report, err := c.read(ctx, e, args.WaitSeconds)
+	if err != nil {
+		return out, err
+	}
+	if out, err = c.handOver(ctx, e); err == nil && report.Unread != nil {
+		// An empty list would pass for a quiet inbox.
+		if len(out.Events) == 0 {
+			return out, report.Unread
+		}
+		c.warn(report.Unread)
+	}
+	out.Ended = report.Ended
+	return out, err
+}
+
+// read brings the log up to date and takes no event, so that the result can say
+// how the reading went.
+func (c *call) read(ctx context.Context, e *cycle.Engine, seconds int) (cycle.Report, error) {
+	deadline, _ := ctx.Deadline()
+	ctx, cancel := context.WithDeadline(ctx, deadline.Add(-c.Timeout/10))
+	defer cancel()
+	if seconds <= 0 {
+		return e.Cycle(ctx, cycle.All, cycle.Delivery{Hand: func([]event.Event) (int, error) { return 0, nil }})
+	}
+	ready := errors.New("an event waits")
+	report, err := e.Wait(ctx, cycle.Waiting{
+		Delivery: cycle.Delivery{Hand: func([]event.Event) (int, error) { return 0, ready }},
+		Until:    e.Clock.Now().Add(min(time.Duration(min(seconds, 1<<20))*time.Second, c.longestWait())),
+		Reload:   func() (*cycle.Engine, error) { return c.space.Reload(e) },
+	})
+	switch {
+	case errors.Is(err, ready):
+		return report, nil
+	case errors.Is(err, context.DeadlineExceeded):
+		report.Unread = err
+		return report, nil
+	}
+	return report, err
+}
+
+// handOver returns the events that fit in a result. The delivery outlives the
+// call: it marks them only once the client has that result.
+func (c *call) handOver(ctx context.Context, e *cycle.Engine) (cycleResult, error) {
+	chosen, failed := make(chan cycleResult), make(chan error, 1)
+	go func() {
+		handed := false
+		_, err := e.Deliver(ctx, cycle.Delivery{Once: true, Hand: func(events []event.Event) (int, error) {
+			c.handing.Lock()
+			handed = true
+			shown := fit(append([]event.Event{shorten(events[0], room)}, events[1:]...), room)
+			await := c.wire.expect(c.request, c.id)
+			chosen <- cycleResult{Events: shown, More: len(shown) < len(events)}
+			return len(shown), await()
+		}})
+		if !handed {
+			failed <- err
+			return
+		}
+		defer c.handing.Unlock()
+		if err != nil && !errors.Is(err, errNotReceived) {
+			c.Warn(err)
+		}
+	}()
+	select {
+	case out := <-chosen:
+		return out, nil
+	case err := <-failed:
+		return cycleResult{Events: []event.Event{}}, err
+	}
+}

@@ -1,0 +1,55 @@
+package mcpserver
+
+import (
+	"context"
+
+	"gh-monitor/cmd/workspace"
+	"gh-monitor/cycle"
+	"gh-monitor/cycle/event"
+)
+
+type statusResult struct {
+	cycle.Status
+	Omitted int `json:"omitted,omitempty" jsonschema:"Rows left out for size; inbox and list_watches have theirs in full"`
+	remarks
+}
+
+func (c *call) statusOf(ctx context.Context) (cycle.Status, error) {
+	e, err := c.engine(ctx, workspace.Look)
+	if err != nil {
+		return cycle.Status{}, err
+	}
+	return e.Status()
+}
+
+func (c *call) status(ctx context.Context, _ target) (statusResult, error) {
+	st, err := c.statusOf(ctx)
+	return abridge(st), err
+}
+
+// abridge drops the text of events, and then rows from the longest lists, until
+// the status fits.
+func abridge(st cycle.Status) statusResult {
+	lists := [][]cycle.Entry{st.Declines, st.Escalations}
+	for _, batch := range st.Batches {
+		lists = append(lists, batch.Events)
+	}
+	for _, entries := range lists {
+		for i := range entries {
+			en := &entries[i]
+			en.Body, en.Details, en.Note = "", event.Details{Retries: en.Details.Retries}, event.Clip(en.Note, 200)
+		}
+	}
+	out := statusResult{Status: st}
+	for most := 64; most >= 0 && len(encode(out)) > room; most = min(most*3/4, most-1) {
+		out.Omitted += cut(&out.Opened, most) + cut(&out.Owed, most) + cut(&out.Awaited, most) + cut(&out.Declines, most) +
+			cut(&out.Escalations, most) + cut(&out.Watches, most) + cut(&out.Links, most) + cut(&out.Batches, most)
+	}
+	return out
+}
+
+func cut[T any](rows *[]T, most int) (dropped int) {
+	dropped = max(len(*rows)-most, 0)
+	*rows = (*rows)[:len(*rows)-dropped]
+	return dropped
+}
