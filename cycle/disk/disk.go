@@ -54,7 +54,7 @@ func Replace(path string, data []byte, mode fs.FileMode, sync Sync) error {
 		err = rename(temp.Name(), path)
 	}
 	if err == nil {
-		err = syncDir(dir, sync)
+		err = SyncDir(dir, sync)
 	}
 	return WriteError(path, err)
 }
@@ -69,7 +69,8 @@ func rename(from, to string) error {
 	return err
 }
 
-func syncDir(dir string, sync Sync) error {
+// SyncDir makes the names in a directory durable.
+func SyncDir(dir string, sync Sync) error {
 	if runtime.GOOS == "windows" {
 		return nil // directories cannot be synced there
 	}

@@ -31,10 +31,17 @@ func TryLock(path string) (unlock func(), err error) {
 		return nil, WriteError(path, err)
 	}
 	lock := flock.New(path, flock.SetPermissions(FileMode))
-	if got, err := lock.TryLock(); !got {
-		return nil, WriteError(path, err)
+	for range 1000 {
+		got, err := lock.TryLock()
+		if got {
+			return func() { _ = lock.Unlock() }, nil
+		}
+		if err != nil || Held(path) {
+			return nil, WriteError(path, err)
+		}
+		time.Sleep(time.Millisecond) // it was only someone in Held, who lets go at once
 	}
-	return func() { _ = lock.Unlock() }, nil
+	return nil, nil
 }
 
 // Held reports whether some process holds the lock.

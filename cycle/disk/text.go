@@ -15,7 +15,8 @@ import (
 func Text(data []byte) (string, error) {
 	if order, ok := utf16Order(data); ok {
 		decoded, err := unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data)
-		if err != nil || len(data)%2 != 0 {
+		// The decoder puts U+FFFD for half a character.
+		if err != nil || len(data)%2 != 0 || bytes.HasSuffix(decoded, []byte("\ufffd")) {
 			return "", errors.New("it looks like UTF-16 but is cut short; save it as UTF-8")
 		}
 		data = decoded

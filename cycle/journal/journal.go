@@ -4,8 +4,9 @@
 //
 // log.jsonl starts with a header line, {"format":1,"history":N}. Each further
 // line is one record, which takes effect whole or not at all. history.jsonl has
-// one retired entry on each line; only its first N bytes count, so that
-// replacing the log commits a compaction of both files at once.
+// one retired entry on each line. It was N bytes long after the last compaction,
+// which lets the next one write over what an interrupted one has left. The user
+// may edit or delete it.
 package journal
 
 import (
@@ -23,6 +24,9 @@ import (
 
 // Format is the newest format that this version reads, and the one it writes.
 const Format = 1
+
+// byteOrderMark is what some editors put before a file that was mended by hand.
+var byteOrderMark = []byte("\ufeff")
 
 type header struct {
 	Format  int   `json:"format"`
@@ -76,7 +80,7 @@ func (j *Journal) Size() int64 { return j.size }
 func (j *Journal) replay(apply func([]byte) error) error {
 	data, err := os.ReadFile(Path(j.dir))
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0 {
-		j.header = header{Format: Format, History: j.orphanedHistory()}
+		j.header = header{Format: Format}
 		return nil
 	}
 	if err != nil {
@@ -106,7 +110,7 @@ func (j *Journal) replay(apply func([]byte) error) error {
 }
 
 func (j *Journal) readHeader(line []byte) error {
-	err := json.Unmarshal(line, &j.header)
+	err := json.Unmarshal(bytes.TrimPrefix(line, byteOrderMark), &j.header)
 	switch {
 	case j.header.Format > Format:
 		return fmt.Errorf("%s is in format %d, and this gh-monitor reads up to %d; run `gh extension upgrade monitor`", Path(j.dir), j.header.Format, Format)
