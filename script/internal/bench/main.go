@@ -1,0 +1,94 @@
+// Command bench owns the measuring of what gh-monitor costs: each row stages a
+// forge, runs the real program or engine, and compares the result with a target.
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"gh-monitor/cmd/cmdtest"
+)
+
+type row struct {
+	name, work string
+	measure    func(*bench)
+}
+
+var rows = []row{
+	{"github", "Idle cycle on GitHub, against the recipe", idleGitHub},
+	{"gitea", "Idle cycle on a real Gitea with 20 open pull requests, against the recipe", idleGitea},
+	{"message", "One new message on GitHub", oneMessage},
+	{"sweep", "Sweep of 200 pull requests", sweep},
+	{"agents", "10 agents under serve, against one", tenAgents},
+	{"history", "Idle cycle and hook after 100,000 events, against fresh ones", longHistory},
+	{"catchup", "Catching up on 10,000 comments, against 1,000", catchUp},
+	{"week", "serve over a simulated week", week},
+	{"hook", "Hook with no read due", idleHook},
+	{"webhook", "From a real Gitea's webhook to the wake", webhookToWake},
+}
+
+func main() {
+	if len(os.Args) > 1 && os.Args[1] == launchFlag {
+		os.Exit(launch(os.Args[2:]))
+	}
+	code := run(os.Args[1:], rows, os.Stdout, os.Stderr)
+	cmdtest.RemoveBinary()
+	os.Exit(code)
+}
+
+func run(args []string, rows []row, out, diagnostics io.Writer) int {
+	flags := pflag.NewFlagSet("bench", pflag.ContinueOnError)
+	check := flags.Bool("check", false, "Exit 1 if a target is missed")
+	runs := flags.Int("runs", 21, "Take the median of this many runs; slow rows take a quarter as many")
+	flags.Usage = func() {}
+	err := flags.Parse(args)
+	chosen := slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return flags.NArg() > 0 && !slices.Contains(flags.Args(), r.name) })
+	if err != nil || *runs < 1 || len(chosen) < flags.NArg() {
+		fmt.Fprintf(diagnostics, "usage: script/bench [FLAGS] [ROW]...\n\n%s\n", flags.FlagUsages())
+		for _, r := range rows {
+			fmt.Fprintf(diagnostics, "  %-9s%s\n", r.name, r.work)
+		}
+		return 1
+	}
+	fmt.Fprintf(out, "%s/%s, %d cores, %s, medians of %d runs\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), *runs)
+	fmt.Fprint(out, "| Row | Work | Measured | Target | |\n|---|---|---|---|---|\n")
+	var met int
+	var missed, failed []string
+	for _, r := range chosen {
+		b := &bench{runs: *runs}
+		err := b.attempt(r.measure)
+		for _, f := range b.figures {
+			verdict := ""
+			switch {
+			case f.target == "":
+			case f.met:
+				verdict, met = "ok", met+1
+			default:
+				verdict, missed = "MISS", append(missed, r.name)
+			}
+			fmt.Fprintf(out, "| %s | %s | %s | %s | %s |\n", r.name, f.work, f.measured, f.target, verdict)
+		}
+		if err != nil {
+			fmt.Fprintf(diagnostics, "bench: %s: %v\n", r.name, err)
+			failed = append(failed, r.name)
+		}
+	}
+	summary := fmt.Sprintf("bench: %d of %d targets met", met, met+len(missed))
+	if len(missed) > 0 {
+		summary += "; missed in " + strings.Join(slices.Compact(missed), ", ")
+	}
+	if len(failed) > 0 {
+		summary += "; could not measure " + strings.Join(failed, ", ")
+	}
+	fmt.Fprintf(out, "\n%s\n", summary)
+	if len(failed) > 0 || *check && len(missed) > 0 {
+		return 1
+	}
+	return 0
+}
