@@ -19,6 +19,8 @@ const (
 	// searchEvery is how often a branch's pull request is looked for where no
 	// feed shows that one was opened.
 	searchEvery = 5 * time.Minute
+	// searchAnyway is how often it is looked for where a feed should show that.
+	searchAnyway = time.Hour
 	// tendPatience is how long to wait for an archived agent's lock.
 	tendPatience = 100 * time.Millisecond
 )
@@ -32,6 +34,7 @@ func (e *Engine) Link(ctx context.Context, subject ref.Ref, role watch.Role) err
 		if err := s.active(); err != nil {
 			return err
 		}
+		s.followRename()
 		link := watch.Link{Repo: subject.Repo, Number: subject.Number, Role: role, Made: s.now()}
 		if state, err := s.stateOf(ctx, link); err != nil {
 			return fmt.Errorf("cannot link %s: %w", subject, err)
@@ -96,16 +99,31 @@ func (s *session) holds() map[string]watch.Link {
 	return holds
 }
 
+func anyFeedback(byHost map[string][]source) bool {
+	for _, sources := range byHost {
+		for _, src := range sources {
+			if slices.ContainsFunc(src.watches, func(w watch.Watch) bool { return w.Kind == watch.Feedback }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // syncFeedback keeps a feedback watch on exactly the pull requests where no
 // other agent on this machine has a better link.
-func (p *poll) syncFeedback(ctx context.Context, pullsChanged bool) error {
-	var problems []error
-	if p.Profile.Feedback && !p.agent.Archived {
-		problems = append(problems, p.followBranch(ctx, pullsChanged))
-	}
+func (p *poll) syncFeedback() {
 	mine := p.holds()
+	var rivals []*session
 	if len(mine) > 0 {
-		p.yield(mine)
+		rivals = p.feedbackPeers()
+	}
+	for _, rival := range rivals {
+		for key, theirs := range rival.holds() {
+			if order := theirs.Compare(mine[key]); order > 0 || order == 0 && rival.Agent.Dir() < p.Agent.Dir() {
+				delete(mine, key)
+			}
+		}
 	}
 	for id, w := range p.watches.all() {
 		key := pullKey(w.Subject())
@@ -116,88 +134,115 @@ func (p *poll) syncFeedback(ctx context.Context, pullsChanged bool) error {
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(mine)) {
-		l := mine[key]
-		w := watch.Watch{ID: "w" + newKey()[:7], Kind: watch.Feedback, Repo: l.Repo, Number: l.Number, Keep: true, Created: p.now()}
-		if err := p.checkLimits(w, p.Engine); err != nil {
-			p.Warn(fmt.Errorf("no feedback on %s: %w", l.Subject(), err))
-			continue
-		}
-		p.watches.put(w.ID, w)
-		delete(p.sched.Slots, key)
+		p.startFeedback(mine[key], rivals)
 	}
-	return errors.Join(problems...)
 }
 
-// yield removes the pull requests that another agent holds more strongly.
-func (p *poll) yield(mine map[string]watch.Link) {
-	for _, peer := range p.peers() {
+// feedbackPeers views the other agents that have feedback on.
+func (e *Engine) feedbackPeers() (views []*session) {
+	for _, peer := range e.peers() {
 		if !peer.Profile.Feedback {
 			continue
 		}
-		view, err := peer.view()
-		if err != nil {
-			continue
+		if view, err := peer.view(); err == nil {
+			views = append(views, view)
 		}
-		for key, theirs := range view.holds() {
-			if order := theirs.Compare(mine[key]); order > 0 || order == 0 && peer.Agent.Dir() < p.Agent.Dir() {
-				delete(mine, key)
+	}
+	return views
+}
+
+func (p *poll) startFeedback(l watch.Link, rivals []*session) {
+	w := watch.Watch{ID: "w" + newKey()[:7], Kind: watch.Feedback, Repo: l.Repo, Number: l.Number, Keep: true, Created: p.now()}
+	if err := p.checkLimits(w, p.Engine); err != nil {
+		p.Warn(fmt.Errorf("no feedback on %s: %w", l.Subject(), err))
+		return
+	}
+	key := pullKey(l.Subject())
+	if _, known := p.trackers.get(key); !known {
+		for _, rival := range rivals {
+			if t, ok := rival.trackers.get(key); ok && t.Changed.After(p.trackers.at(key).Changed) {
+				p.trackers.put(key, t.Handover())
 			}
 		}
 	}
+	p.watches.put(w.ID, w)
+	delete(p.sched.Slots, key)
 }
 
 // followBranch links the pull request of the branch that the checkout is on.
 func (p *poll) followBranch(ctx context.Context, pullsChanged bool) error {
+	searched := p.sched.Branch
+	if p.sched.Branch = ""; !p.Profile.Feedback {
+		return nil
+	}
 	var owner, branch string
 	if n := len(p.Agent.Checkouts); n > 0 {
 		owner, branch = p.Branch(ctx, p.Agent.Checkouts[n-1])
 	}
-	link, linked := p.links.get(branchLink)
-	if linked && link.Branch == branch {
-		return nil
+	if link, linked := p.links.get(branchLink); linked && link.Branch == branch || ctx.Err() != nil {
+		return nil //nolint:nilerr // git was cut short, which says nothing of the branch
 	}
 	p.links.drop(branchLink)
 	client, err := p.client(p.Repo())
 	if err != nil || branch == "" {
 		return err
 	}
-	stale := client.Bus == nil && p.now().Sub(p.sched.Searched).Abs() >= searchEvery
-	if p.sched.Branch == branch && !pullsChanged && !stale {
+	if wait := p.sched.Search.Sub(p.now()); searched == branch && !pullsChanged && wait > 0 && wait <= searchAnyway {
+		p.sched.Branch = branch
 		return nil
 	}
-	p.sched.Branch = ""
-	number, err := client.Pulls.PullForBranch(ctx, p.Repo(), owner, branch)
-	if err != nil && !forge.Is(err, forge.NotFound) {
+	if err := p.checkReserve(source{kind: forge.SourcePulls, repo: p.Repo()}); err != nil {
 		return err
 	}
-	if p.sched.Branch, p.sched.Searched = branch, p.now(); err == nil {
+	number, err := client.Pulls.PullForBranch(ctx, p.Repo(), owner, branch)
+	if err == nil {
 		p.links.put(branchLink, watch.Link{Repo: p.Repo(), Number: number, Role: watch.WorkingOn, Made: p.now(), Branch: branch})
 	}
+	if !forge.Is(err, forge.NotFound) {
+		return err
+	}
+	wait := searchAnyway
+	if client.Bus == nil {
+		wait = searchEvery
+	} else if pullsChanged && client.Can.ReadLag > time.Second {
+		wait = client.Can.ReadLag // the search may lag behind the feed
+	}
+	p.sched.Branch, p.sched.Search = branch, p.now().Add(wait)
 	return nil
 }
 
 // tendArchived reads the feedback of agents that no longer run, for the user.
 func (e *Engine) tendArchived(ctx context.Context, reach Reach) {
-	for _, peer := range e.peers() {
-		if !peer.Profile.Feedback || ctx.Err() != nil {
-			continue
-		}
-		if view, err := peer.view(); err != nil || !view.agent.Archived || view.links.size()+view.watches.size() == 0 {
+	for _, peer := range e.feedbackPeers() {
+		if ctx.Err() != nil || !peer.agent.Archived || peer.links.size()+peer.watches.size() == 0 {
 			continue
 		}
 		patience, cancel := context.WithTimeout(ctx, tendPatience)
 		err := peer.update(patience, func(s *session) error {
-			p := &poll{session: s, reach: reach, sched: s.loadSchedule()}
-			if err := p.syncFeedback(ctx, false); err != nil {
+			s.forwardFeedback()
+			p := &poll{session: s, reach: reach, sched: s.loadSchedule(), visited: true}
+			p.syncFeedback()
+			p.run(ctx)
+			if err := s.commit(); err != nil {
 				return err
 			}
-			p.run(ctx)
-			s.saveSchedule(p.sched)
+			if p.read {
+				s.saveSchedule(p.sched)
+			}
 			return errors.Join(p.problems...)
 		})
 		// A held lock means that another agent's cycle is doing the same.
 		if cancel(); err != nil && !errors.Is(err, context.DeadlineExceeded) {
 			e.Warn(fmt.Errorf("feedback for the archived %s: %w", peer.Agent.ID, err))
 		}
+	}
+}
+
+// forwardFeedback gives the user what an archived agent had not collected.
+func (s *session) forwardFeedback() {
+	for _, en := range s.entries(func(en entry) bool {
+		return s.agent.Archived && en.Mark.Due && en.Event.Details.Via == string(watch.Feedback)
+	}) {
+		s.marks.edit(en.Event.ID, func(m *mark) { m.Due, m.User = false, true })
 	}
 }

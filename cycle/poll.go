@@ -87,6 +87,7 @@ type poll struct {
 
 func (p *poll) run(ctx context.Context) {
 	p.started = p.now()
+	p.followRename()
 	p.runTimers()
 	if p.reach == None {
 		return
@@ -96,15 +97,23 @@ func (p *poll) run(ctx context.Context) {
 		p.visitHome(ctx)
 		sources = p.sources(p.sched)
 	}
-	p.readPulls(ctx, p.duePulls(sources))
+	due := p.duePulls(sources)
+	// Another agent may have taken a pull request over since home was visited.
+	if !p.visited && anyFeedback(due) {
+		p.syncFeedback()
+		due = p.duePulls(p.sources(p.sched))
+	}
+	p.confirmHeads(ctx)
+	p.readPulls(ctx, due)
 	for _, src := range sources {
-		if src.kind == forge.SourceRuns && p.wants(src) {
+		if src.kind == forge.SourceRuns && p.wants(src) && ctx.Err() == nil {
 			pace, err := p.readRun(ctx, src)
 			p.note(ctx, src.key, pace, err)
 		}
 	}
 	if p.read {
 		p.runTimers()
+		p.expire()
 		p.judgeHealth()
 	}
 }
@@ -126,9 +135,12 @@ func (p *poll) visitHome(ctx context.Context) {
 	if err == nil && client.Bus != nil {
 		news, err = p.pollBus(ctx)
 	}
-	err = errors.Join(err, p.syncFeedback(ctx, news.pullsChanged))
-	p.note(ctx, homeSource, watch.Recent, err)
+	p.note(ctx, homeSource, watch.Recent, errors.Join(err, p.followBranch(ctx, news.pullsChanged)))
+	p.syncFeedback()
 	home := p.sched.Slots[homeSource]
+	if client != nil && client.Bus != nil {
+		home.RetryAt = forge.RetryAt(err) // messages do not wait for the quota of pull requests
+	}
 	if home.Quiet++; news.active {
 		home.Quiet = 0
 	}
@@ -154,8 +166,8 @@ func (p *poll) note(ctx context.Context, key string, pace watch.Pace, err error)
 }
 
 // checkReserve refuses a read that would eat into the user's share of a quota.
-func (p *poll) checkReserve(src source) error {
-	l := p.limit(src)
+func (s *session) checkReserve(src source) error {
+	l := s.limit(src)
 	if l.left > reserve {
 		return nil
 	}
@@ -196,44 +208,45 @@ func (p *poll) judgeHealth() {
 	}
 }
 
-// runTimers fires the timers that are due and ends the watches that have expired.
 func (p *poll) runTimers() {
-	now := p.now()
 	for id, w := range p.watches.all() {
-		switch deadline := w.Deadline(); {
-		case deadline.IsZero() || deadline.After(now):
-			continue
-		case w.Kind == watch.Timer:
-			p.raise(w.Fire(now), mark{Due: true})
-		// What came true before the end still deserves to be told.
-		case !p.read && p.reach != None && p.sched.Slots[p.sourceKey(w)].Last.Before(deadline):
-			delete(p.sched.Slots, p.sourceKey(w))
-			continue
-		case p.reach == None:
-			continue
-		default:
-			p.raise(w.End(p.sourceName(w.Repo), p.urlOf(w), "it expired", now), mark{Due: true})
+		if w.Kind == watch.Timer && !w.Due.After(p.now()) {
+			p.raise(w.Fire(p.now()), mark{Due: true})
+			p.watches.drop(id)
 		}
-		p.watches.drop(id)
 	}
 }
 
-func (s *session) nextDue(sched schedule) (next, timer time.Time) {
-	soonest := func(at *time.Time, due time.Time) {
-		if at.IsZero() || due.Before(*at) {
-			*at = due
+// expire ends a watch after the first read past its time, since what came true
+// before the end still deserves to be told.
+func (p *poll) expire() {
+	for id, w := range p.watches.all() {
+		if w.Kind == watch.Plain && !p.sched.Slots[p.sourceKey(w)].Last.Before(w.Expires) {
+			p.raise(w.End(p.sourceName(w.Repo), p.urlOf(w), "it expired", p.now()), mark{Due: true})
+			p.watches.drop(id)
 		}
 	}
-	for _, src := range s.sources(sched) {
-		soonest(&next, later(src.due, s.now()))
+}
+
+// soonest takes zero for never.
+func soonest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
 	}
+	return a
+}
+
+func (s *state) nextTimer() (due time.Time) {
 	for _, w := range s.watches.rows {
-		if deadline := w.Deadline(); !deadline.IsZero() {
-			soonest(&next, deadline)
-		}
-		if w.Kind == watch.Timer {
-			soonest(&timer, w.Due)
-		}
+		due = soonest(due, w.Due)
 	}
-	return next, timer
+	return due
+}
+
+func (s *session) nextDue(sched schedule) (next, timer time.Time) {
+	for _, src := range s.sources(sched) {
+		next = soonest(next, later(src.due, s.now()))
+	}
+	timer = s.nextTimer()
+	return soonest(next, timer), timer
 }

@@ -15,14 +15,8 @@ import (
 	"gh-monitor/cycle/watch"
 )
 
-const (
-	// maxExplained bounds the logs that are fetched for one failure.
-	maxExplained = 5
-	// freshEnough is how old a read may be for a notice about a head to go out on it.
-	freshEnough = 10 * time.Second
-	// withheld is the triage of a failure that the agent never had the chance to fix.
-	withheld = "stale"
-)
+// maxExplained bounds the logs that are fetched for one failure.
+const maxExplained = 5
 
 func pullKey(subject ref.Ref) string { return strings.ToLower(subject.String()) }
 
@@ -57,39 +51,36 @@ func (s *session) sourceName(repo forge.Repo) string {
 	return ""
 }
 
-// perishable reports whether an event waits to tell something about a head that may move.
-func perishable(en entry) bool {
-	t := en.Event.Type
-	return en.Mark.Due && en.Event.Number > 0 && (strings.HasPrefix(string(t), "pr.ci.") || t == event.Ready) && !slices.Contains(en.Mark.Flags, event.FlagStale)
-}
-
-// duePulls lists, by host, the pull requests to read. Those that are more than
-// half way to being due come along, which keeps batches full.
+// duePulls lists, by host, the pull requests to read. Where reads are batched,
+// one that is half way to being due joins another of its own pace or a slower
+// one, so that each pace ends up as one sweep.
 func (p *poll) duePulls(sources []source) map[string][]source {
-	waiting := map[string]bool{}
-	for _, en := range p.entries(perishable) {
-		waiting[eventPullKey(en.Event)] = p.delivering
-	}
+	unconfirmed := p.unconfirmedHeads()
 	now := p.now()
-	due, near := map[string][]source{}, map[string][]source{}
+	due, slowest := map[string][]source{}, map[string]time.Duration{}
+	var near []source
 	for _, src := range sources {
-		age := now.Sub(src.slot.Last)
 		switch host := src.repo.Host; {
 		case src.kind != forge.SourcePulls:
-		case p.wants(src), waiting[src.key] && age > freshEnough && p.affordsEarly(src):
-			due[host] = append(due[host], src)
-		case age >= src.due.Sub(now) && p.limit(src).can.PullEvery == 0:
-			near[host] = append(near[host], src)
+		case p.wants(src), unconfirmed[src.key].Number > 0 && p.outdated(src.slot.Last) && p.affordsEarly(src):
+			due[host], slowest[host] = append(due[host], src), max(slowest[host], src.gap)
+		case src.batched && now.Sub(src.slot.Last) >= src.due.Sub(now) && !src.slot.RetryAt.After(now):
+			near = append(near, src)
 		}
 	}
-	for host := range due {
-		due[host] = append(due[host], near[host]...)
+	for _, src := range near {
+		if host := src.repo.Host; src.gap <= slowest[host] {
+			due[host] = append(due[host], src)
+		}
 	}
 	return due
 }
 
 func (p *poll) readPulls(ctx context.Context, byHost map[string][]source) {
 	for _, host := range slices.Sorted(maps.Keys(byHost)) {
+		if ctx.Err() != nil {
+			return // what was not tried has not failed, and stays due
+		}
 		sources := byHost[host]
 		client, err := p.client(sources[0].repo)
 		if err == nil {
@@ -153,17 +144,12 @@ func (s *session) rules(ctx context.Context, client *forge.Client) (watch.Rules,
 // judgePull takes in a snapshot. It also lists what a new watch was not told again.
 func (s *session) judgePull(ctx context.Context, client *forge.Client, watches []watch.Watch, pull forge.Pull, rules watch.Rules) (watch.Pace, []event.Type) {
 	repo, key := watches[0].Repo, pullKey(watches[0].Subject())
-	for _, en := range s.entries(func(en entry) bool {
-		return perishable(en) && eventPullKey(en.Event) == key && en.Event.SHA != pull.Head
-	}) {
-		s.marks.edit(en.Event.ID, func(m *mark) { m.flag(event.FlagStale, true) })
-		s.triage(en.Event, withheld, "")
-	}
+	s.flagStale(key, pull.Head)
 	rules.Bus = client.Bus != nil && s.Agent.Repository.Named(repo)
 	tracker, out, pace := watch.StepPull(s.trackers.at(key), watches, pull, rules, s.now())
 	s.trackers.put(key, tracker)
 	if pull.State != forge.PullOpen {
-		s.links.dropIf(func(_ string, l watch.Link) bool { return pullKey(l.Subject()) == key })
+		s.unlink(key)
 	}
 	for i, n := range out.Notices {
 		if len(n.Failed) > 0 {
@@ -177,6 +163,10 @@ func (s *session) judgePull(ctx context.Context, client *forge.Client, watches [
 func (s *session) explained(ctx context.Context, client *forge.Client, repo forge.Repo, failed []forge.Check) []event.Check {
 	failed = slices.Clone(failed)
 	for i, check := range failed[:min(len(failed), maxExplained)] {
+		// Logs are paid for from the quota of runs.
+		if s.checkReserve(source{kind: forge.SourceRuns, repo: repo}) != nil {
+			break
+		}
 		if fuller, err := client.Pulls.Explain(ctx, repo, check); err == nil {
 			failed[i] = fuller
 		}
@@ -212,26 +202,18 @@ func (s *session) takeOutcome(watches []watch.Watch, out watch.Outcome) (already
 
 // missed handles a failed read. Only a subject that stays gone ends its watches.
 func (s *session) missed(watches []watch.Watch, rules watch.Rules, err error) error {
-	subject := watches[0].Subject()
 	if !forge.Is(err, forge.NotFound, forge.Forbidden) {
 		return err
 	}
-	told := false
-	for _, w := range watches {
-		w, gone := w.Missed()
-		if !gone {
-			s.watches.put(w.ID, w)
-			continue
-		}
-		s.watches.drop(w.ID)
-		if !told && !s.agent.Archived {
-			s.raise(w.End(rules.Source, s.urlOf(w), "it was deleted, or this login can no longer read it", s.now()), mark{Due: true})
-		}
-		told = true
+	out := watch.StepMissed(watches, s.urlOf(watches[0]), rules, s.now())
+	s.takeOutcome(watches, out)
+	if len(out.Live) > 0 {
+		return fmt.Errorf("%s: %w", watches[0].Subject(), err)
 	}
-	if told {
-		s.links.dropIf(func(_ string, l watch.Link) bool { return pullKey(l.Subject()) == pullKey(subject) })
-		return nil
-	}
-	return fmt.Errorf("%s: %w", subject, err)
+	s.unlink(pullKey(watches[0].Subject()))
+	return nil
+}
+
+func (s *state) unlink(key string) {
+	s.links.dropIf(func(_ string, l watch.Link) bool { return pullKey(l.Subject()) == key })
 }

@@ -2,6 +2,8 @@ package cycle
 
 import (
 	"encoding/json"
+	"fmt"
+	"hash/crc32"
 	"maps"
 	"os"
 	"path/filepath"
@@ -28,9 +30,11 @@ type slot struct {
 
 type schedule struct {
 	Slots map[string]slot `json:"slots"`
-	// Branch is the one whose pull request was last looked for, at Searched.
-	Branch   string    `json:"branch,omitempty"`
-	Searched time.Time `json:"searched,omitzero"`
+	// Branch has no pull request, and is searched for again at Search.
+	Branch string    `json:"branch,omitempty"`
+	Search time.Time `json:"search,omitzero"`
+	// Confirmed is when the heads behind waiting notices were last looked at.
+	Confirmed time.Time `json:"confirmed,omitzero"`
 }
 
 func (e *Engine) schedulePath() string {
@@ -87,7 +91,10 @@ type source struct {
 	repo    forge.Repo
 	watches []watch.Watch
 	slot    slot
+	gap     time.Duration
 	due     time.Time
+	// batched is set where reading one more adds no request.
+	batched bool
 }
 
 // sources lists what the agent reads, and when each is next due.
@@ -113,21 +120,27 @@ func (s *session) sources(sched schedule) []source {
 		if _, ok := limits[key]; !ok {
 			limits[key] = s.limit(*src)
 		}
-		src.slot = sched.Slots[src.key]
-		src.due = s.dueAt(*src, limits[key], pokes[src.repo.Key()])
+		l := limits[key]
+		src.slot, src.batched = sched.Slots[src.key], !l.can.Parallel && !l.can.Metered
+		src.gap = s.gap(*src, l)
+		src.due = src.dueAt(s.now(), pokes[src.repo.Key()])
 	}
 	return all
 }
 
-func (s *session) dueAt(src source, l limit, poked time.Time) time.Time {
-	now, last := s.now(), src.slot.Last
+func (src source) dueAt(now, poked time.Time) time.Time {
+	last := src.slot.Last
 	switch {
 	case last.IsZero(), last.After(now): // never read, or the clock was set back
 		return time.Time{}
 	case poked.After(last) && !poked.After(now):
 		return later(poked, src.slot.RetryAt)
 	}
-	return later(last.Add(s.gap(src, l)), src.slot.RetryAt)
+	due := last.Add(src.gap)
+	for _, w := range src.watches {
+		due = soonest(due, w.Expires)
+	}
+	return later(due, src.slot.RetryAt)
 }
 
 // limit is what a forge and its quota allow.
@@ -160,13 +173,13 @@ func (s *session) limit(src source) limit {
 // gap is the time from one read of a source to the next.
 func (s *session) gap(src source, l limit) time.Duration {
 	interval, sl := s.Profile.Interval, src.slot
-	// Jitter keeps agents that started together from reading together.
-	jitter := time.Duration(sl.Last.Nanosecond()%97) * interval / 970
 	gap, least := interval, l.can.PullEvery
 	switch {
 	case sl.Failures > 0:
 		gap = forge.Backoff(sl.Failures, interval, 2*interval)
 	case src.kind == forge.SourceBus:
+		// Jitter keeps agents that started together from reading together.
+		jitter := interval / 1000 * time.Duration(crc32.ChecksumIEEE(fmt.Append(nil, s.Agent.Dir(), sl.Last.UnixNano()))%100)
 		return interval + interval*time.Duration(min(sl.Quiet, 3))*3/10 + jitter
 	case sl.Pace == watch.Settling:
 		gap = min(s.Profile.Settle, interval)

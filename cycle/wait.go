@@ -18,6 +18,8 @@ const (
 	glance = 200 * time.Millisecond
 	// timerMargin is too little time before a timer to start a read in.
 	timerMargin = 2 * time.Second
+	// lastRead is how long a read may take that starts as the wait runs out.
+	lastRead = 5 * time.Second
 )
 
 // Waiting says how to wait.
@@ -49,15 +51,12 @@ func (e *Engine) Wait(ctx context.Context, w Waiting) (total Report, err error) 
 			unlock()
 		}
 	}()
-	report := Report{}
-	if s, err := e.view(); err == nil {
-		_, report.Timer = s.nextDue(e.loadSchedule())
-	}
 	for first := true; ; first = false {
 		if unlock == nil {
 			unlock, _ = disk.TryLock(e.waiterPath()) // one holder is enough
 		}
-		if report, err = e.cycleBefore(ctx, report.Timer, w); ctx.Err() != nil {
+		report, err := e.cycleBefore(ctx, w)
+		if ctx.Err() != nil {
 			return total, ctx.Err()
 		}
 		e.tally(&total, report)
@@ -105,11 +104,15 @@ func (e *Engine) reloaded(reload func() (*Engine, error)) *Engine {
 }
 
 // cycleBefore keeps a slow forge from delaying a timer or the end of the wait.
-func (e *Engine) cycleBefore(ctx context.Context, timer time.Time, w Waiting) (Report, error) {
+func (e *Engine) cycleBefore(ctx context.Context, w Waiting) (Report, error) {
+	var timer time.Time
+	if s, err := e.view(); err == nil {
+		timer = s.nextTimer()
+	}
 	now, reach := e.Clock.Now(), Due
 	limit := time.Duration(1<<63 - 1)
 	if !w.Until.IsZero() {
-		limit = max(w.Until.Sub(now), forge.RequestTimeout/6)
+		limit = max(w.Until.Sub(now), lastRead)
 	}
 	if left := timer.Sub(now); !timer.IsZero() && left < timerMargin {
 		reach = None
@@ -131,8 +134,15 @@ func (e *Engine) cycleBefore(ctx context.Context, timer time.Time, w Waiting) (R
 // pause sleeps until next, or until another process changes what is due.
 func (e *Engine) pause(ctx context.Context, next, until time.Time) error {
 	before := e.Revision()
-	if pending, _ := e.Pending(); len(pending) > 0 {
-		next = e.Clock.Now().Add(glance)
+	// What was added between the cycle and that revision would go unnoticed.
+	if s, err := e.view(); err == nil {
+		due, timer := s.nextDue(e.loadSchedule())
+		if next = soonest(next, timer); timer.IsZero() || timer.Sub(e.Clock.Now()) >= timerMargin {
+			next = soonest(next, later(due, e.Clock.Now().Add(glance)))
+		}
+		if _, waiting := s.queued(Delivery{Waking: true}, s.leased()); len(waiting) > 0 {
+			next = soonest(next, e.Clock.Now().Add(glance))
+		}
 	}
 	for {
 		left := glance

@@ -85,6 +85,7 @@ func (e *Engine) Watch(ctx context.Context, wish Wish) (made Watched, err error)
 		if err := s.active(); err != nil {
 			return err
 		}
+		s.followRename()
 		if twin, ok := s.twin(w); ok {
 			twin.Expires = later(twin.Expires, w.Expires)
 			s.watches.put(twin.ID, twin)
@@ -199,6 +200,7 @@ func (e *Engine) Unwatch(ctx context.Context, id string, subject ref.Ref) (ended
 		subject.Repo = e.Repo()
 	}
 	err = e.update(ctx, func(s *session) error {
+		s.followRename()
 		named := func(other ref.Ref) bool { return id == "" && pullKey(other) == pullKey(subject) }
 		for _, w := range s.watches.all() {
 			if strings.EqualFold(w.ID, id) || w.Kind != watch.Timer && named(w.Subject()) {
@@ -209,9 +211,10 @@ func (e *Engine) Unwatch(ctx context.Context, id string, subject ref.Ref) (ended
 				}
 			}
 		}
-		if l, ok := s.links.get(pullKey(subject)); ok && named(l.Subject()) && len(ended) == 0 {
-			ended = append(ended, "the link to "+l.Subject().String())
-			s.links.drop(pullKey(subject))
+		if l, ok := s.links.get(pullKey(subject)); ok && named(l.Subject()) {
+			if s.release(subject); len(ended) == 0 || l.Role != watch.Reviewing {
+				ended = append(ended, "the link to "+l.Subject().String())
+			}
 		}
 		if len(ended) == 0 {
 			return fmt.Errorf("%s has no watch %s; `%s` lists its watches", s.Agent.ID, cmp.Or(id, "on "+subject.String()), s.command("status"))

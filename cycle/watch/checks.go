@@ -51,7 +51,11 @@ func (s *step) judgeChecks(first bool) checkSet {
 		}
 	}
 	slices.Sort(signature)
-	set.steady = s.Checks.observe(forge.Digest(signature...), s.now)
+	value := forge.Digest(signature...)
+	if value != s.Checks.Value && s.awaitsRerun(len(set.pending) > 0) {
+		s.Verdict, s.Flips = "", s.Flips+1
+	}
+	set.steady = s.Checks.observe(value, s.now)
 	// With no earlier read to go by, the forge's own times show what holds already.
 	if age := p.Now.Sub(lastFinish); first && len(p.Checks) > 0 && len(set.pending) == 0 && age > set.steady {
 		set.steady, s.Checks.Since = age, s.now.Add(-age)
@@ -70,6 +74,20 @@ func (s *step) judgeChecks(first bool) checkSet {
 		}
 	}
 	return set
+}
+
+// awaitsRerun reports whether a watch was made, after the head's last result, in
+// order to hear how its checks end this time. The same result is then news: the
+// watch would otherwise wait in silence until it expired.
+func (s *step) awaitsRerun(running bool) bool {
+	result := event.CIPassed
+	if s.Verdict == forge.CheckFailed {
+		result = event.CIFailed
+	}
+	return s.Verdict != "" && slices.ContainsFunc(s.watches, func(w Watch) bool {
+		waits := w.Started && !w.Keep || !w.Started && running
+		return waits && (slices.Contains(w.On, result) || slices.Contains(w.On, event.CICompleted))
+	})
 }
 
 func failedCommit(head string) string { return "failed " + head }
@@ -99,6 +117,11 @@ func (s *step) checkFacts(set checkSet) []fact {
 	var facts []fact
 	failing := "failing " + s.pull.Head
 	total := len(s.pull.Checks)
+	var findings []string
+	for _, c := range set.failed {
+		findings = append(findings, checkFinding+c.Name)
+	}
+	findings = sortedSet(findings)
 	// A check that is held or missing may never run, so a failure does not wait for it.
 	if len(set.failed) > 0 && len(set.pending) == 0 && set.steady >= s.Settle {
 		f := fact{types: []event.Type{event.CIFailed, event.CICompleted}, covers: []string{failing, failedCommit(s.pull.Head)}}
@@ -106,14 +129,13 @@ func (s *step) checkFacts(set checkSet) []fact {
 		verdict := s.verdict(forge.CheckFailed)
 		for _, c := range set.failed {
 			f.atoms = append(f.atoms, verdict+" "+c.Name)
-			f.findings = append(f.findings, checkFinding+c.Name)
 		}
-		f.atoms, f.findings = sortedSet(f.atoms), sortedSet(f.findings)
+		f.atoms, f.findings = sortedSet(f.atoms), findings
 		facts = append(facts, f)
 	}
 	if len(set.failed) > 0 {
 		summary := fmt.Sprintf("%s failed on %s, with %d still running", counted(len(set.failed), "check"), s.commit(), len(set.pending))
-		facts = append(facts, fact{Notice: failure(summary, set.failed), types: []event.Type{event.CIFailing}, atoms: []string{failing}})
+		facts = append(facts, fact{Notice: failure(summary, set.failed), types: []event.Type{event.CIFailing}, atoms: []string{failing}, findings: findings})
 	}
 	if set.green {
 		e := event.Event{Summary: fmt.Sprintf("%s passed on %s", counted(total, "check"), s.commit()), Details: event.Details{Result: "success"}}

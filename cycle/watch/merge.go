@@ -9,6 +9,7 @@ import (
 
 const (
 	conflictCondition = "conflict"
+	readyCondition    = "ready"
 	closedCondition   = "closed"
 )
 
@@ -40,19 +41,25 @@ func (s *step) mergeability() forge.Merge {
 
 func (s *step) mergeFacts(checks checkSet) []fact {
 	var facts []fact
-	switch s.mergeability() {
+	merge := s.mergeability()
+	// Only a plain obstacle makes readiness news again: the forge's own word on it flickers.
+	if merge == forge.MergeConflict || s.objected() || len(checks.failed) > 0 {
+		s.hold(readyCondition)
+	}
+	switch merge {
 	case forge.MergeConflict:
 		s.hold(conflictCondition, conflictCondition)
 		facts = append(facts, simple(event.Conflict, s.episode(conflictCondition), s.label()+" conflicts with its base"))
 	case forge.MergeClean:
 		if slices.Contains(s.Holding, conflictCondition) {
 			f := simple(event.ConflictResolved, "resolved "+s.episode(conflictCondition), s.label()+" no longer conflicts with its base")
-			f.moment = true
+			f.old = []Kind{Subscription}
 			facts = append(facts, f)
 		}
 		s.hold(conflictCondition)
 		if s.ready(checks) {
-			facts = append(facts, simple(event.Ready, "ready "+s.pull.Head, s.label()+" is ready to merge"))
+			s.hold(readyCondition, readyCondition)
+			facts = append(facts, simple(event.Ready, s.episode(readyCondition)+" "+s.pull.Head, s.label()+" is ready to merge"))
 		}
 	default:
 		if !s.pull.Draft {
@@ -62,11 +69,16 @@ func (s *step) mergeFacts(checks checkSet) []fact {
 	return facts
 }
 
+// objected reports whether its author or a reviewer holds the pull request back.
+func (s *step) objected() bool {
+	return s.pull.Draft || slices.ContainsFunc(s.pull.Reviews, func(r forge.Review) bool { return !r.Approved })
+}
+
 // ready needs green checks. Where there are none, an approval stands in for
 // them, once it is clear that none is coming.
 func (s *step) ready(checks checkSet) bool {
 	p := s.pull
-	if p.Draft || !p.Allowed || slices.ContainsFunc(p.Reviews, func(r forge.Review) bool { return !r.Approved }) {
+	if !p.Allowed || s.objected() {
 		return false
 	}
 	wait := s.Settle

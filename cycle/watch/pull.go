@@ -52,11 +52,7 @@ type step struct {
 func StepPull(t Tracker, watches []Watch, pull forge.Pull, rules Rules, now time.Time) (Tracker, Outcome, Pace) {
 	before, t := t, t.clone()
 	s := step{Tracker: &t, Rules: rules, pull: pull, now: now, before: before.Told, fired: map[string]bool{}}
-	// The most deliberate watch gets the credit for a notice.
-	precedence := []Kind{Plain, Subscription, Feedback}
-	s.watches = slices.SortedStableFunc(slices.Values(watches), func(a, b Watch) int {
-		return cmp.Or(cmp.Compare(slices.Index(precedence, a.Kind), slices.Index(precedence, b.Kind)), a.Created.Compare(b.Created))
-	})
+	s.watches = byPrecedence(watches)
 	for _, f := range s.facts() {
 		s.tell(f)
 	}
@@ -78,6 +74,12 @@ func (s *step) facts() []fact {
 	first := !slices.ContainsFunc(s.watches, func(w Watch) bool { return w.Started })
 	if p.Head != s.Head {
 		s.Verdict, s.Flips = "", 0
+		if first && slices.Contains(s.Holding, conflictCondition) {
+			s.Lapses[conflictCondition]++
+		}
+	}
+	if s.State != p.State && p.State == forge.PullOpen {
+		s.Stamp = "" // reviews were passed over while it was closed
 	}
 	s.ID, s.URL, s.State, s.Head = p.ID, p.URL, p.State, p.Head
 	var facts []fact
@@ -132,11 +134,16 @@ func (s *step) interest(w *Watch, f fact) []string {
 	switch {
 	case f.moment && !w.Started:
 		return nil
-	case !f.moment && (!w.Started && slices.Contains(f.old, w.Kind) || !asked && w.Kind == Subscription):
+	case !w.Started && slices.Contains(f.old, w.Kind),
+		!f.moment && !asked && w.Kind == Subscription && slices.Contains(subscriptionTypes, f.types[0]):
 		w.Skip = slices.Concat(w.Skip, atoms)
 		return nil
-	case !asked, w.Kind == Feedback && f.types[0] == event.CIFailed && s.before[failedCommit(s.pull.Head)] != "":
+	case !asked:
 		return nil
+	case w.Kind == Feedback && f.types[0] == event.CIFailed:
+		if len(untold([]string{failedCommit(s.pull.Head)}, s.before, s.audience(*w, f))) == 0 {
+			return nil
+		}
 	}
 	return atoms
 }

@@ -58,6 +58,7 @@ func StepRun(w Watch, read forge.Batch[forge.Run], rules Rules, now time.Time) O
 		return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.Attempt, b.Attempt))
 	})
 	var finished []forge.Run
+	changed := len(runs) > 0 || read.Tag != w.Runs.Tag
 	w.Runs.Tag, w.Misses = read.Tag, 0
 	switch {
 	case w.Run.Run > 0:
@@ -67,7 +68,7 @@ func StepRun(w Watch, read forge.Batch[forge.Run], rules Rules, now time.Time) O
 		for _, r := range runs {
 			w.Runs.After = r.Number
 		}
-	case len(runs) > 0:
+	case changed:
 		finished = w.followWorkflow(runs, read.Now)
 	}
 	w.Started = true

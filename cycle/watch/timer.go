@@ -26,14 +26,6 @@ func NewTimer(due, now time.Time, note string, wake bool) (Watch, error) {
 	return Watch{Kind: Timer, Due: due.UTC(), Expires: due.Add(ref.Day).UTC(), Note: note, Wake: wake}, nil
 }
 
-// Deadline is when time alone next changes the watch, or zero for never.
-func (w Watch) Deadline() time.Time {
-	if w.Kind == Timer {
-		return w.Due
-	}
-	return w.Expires
-}
-
 // Fire is the last event of a timer that is due.
 func (w Watch) Fire(now time.Time) event.Event {
 	if now.After(w.Expires) {

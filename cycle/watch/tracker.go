@@ -62,6 +62,15 @@ func cloneMap[V any](m map[string]V) map[string]V {
 	return clone
 }
 
+// Handover is what the next agent to get feedback on the pull request starts
+// from: the user is not told again, and the rounds of review go on counting.
+func (t Tracker) Handover() Tracker {
+	t = t.clone()
+	t.Strikes = nil
+	maps.DeleteFunc(t.Told, func(_ string, to event.Audience) bool { return to != event.User })
+	return t
+}
+
 // hold records which conditions of one family hold now.
 func (t *Tracker) hold(family string, conditions ...string) {
 	t.Holding = slices.DeleteFunc(t.Holding, func(c string) bool {
@@ -116,13 +125,19 @@ func (t Tracker) Triage(id, outcome, note string) Tracker {
 func (t *Tracker) strike(e event.Event, findings []string) event.Event {
 	for _, finding := range findings {
 		check := strings.HasPrefix(finding, checkFinding)
+		// A second notice about one commit is the same attempt, with what was said of it.
+		this := event.Attempt{SHA: e.SHA}
+		if i := slices.IndexFunc(t.Strikes[finding], func(a event.Attempt) bool { return check && a.SHA == e.SHA }); i >= 0 {
+			this = t.Strikes[finding][i]
+		}
+		this.Event = e.ID
 		failed := slices.DeleteFunc(slices.Clone(t.Strikes[finding]), func(a event.Attempt) bool {
 			return a.Outcome != Fixed && (!check || a.Outcome != "") || check && a.SHA == e.SHA
 		})
 		if len(failed) > e.Details.Retries {
 			e.Details.Retries, e.Details.Attempts = len(failed), failed
 		}
-		t.Strikes[finding] = append(slices.Clone(failed[max(0, len(failed)-keptAttempts):]), event.Attempt{Event: e.ID, SHA: e.SHA})
+		t.Strikes[finding] = append(slices.Clone(failed[max(0, len(failed)-keptAttempts):]), this)
 	}
 	if e.Details.Retries >= MaxStrikes {
 		e = e.With(event.FlagEscalate)

@@ -4,6 +4,7 @@
 package watch
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -97,6 +98,9 @@ var (
 	defaultTypes = []event.Type{
 		event.CIFailed, event.CIPassed, event.Conflict, event.Ready, event.ChangesRequested, event.Threads, event.Merged, event.Closed,
 	}
+	subscriptionTypes = []event.Type{
+		event.CIFailed, event.CIPassed, event.NewComment, event.ChangesRequested, event.Approved, event.Conflict, event.ConflictResolved, event.Merged, event.Closed,
+	}
 	feedbackTypes = []event.Type{event.CIFailed, event.ChangesRequested, event.Threads, event.Conflict}
 	ciTypes       = []event.Type{event.CIFailed, event.CIPassed, event.CICompleted, event.CIFailing}
 )
@@ -174,9 +178,26 @@ func (w Watch) label() string {
 	return fmt.Sprintf("%s#%d", w.Repo.Path(), w.Number)
 }
 
-// Missed counts a read that found the subject gone. One may be a passing fault,
-// so gone is reported only for the second in a row.
-func (w Watch) Missed() (updated Watch, gone bool) {
-	w.Misses++
-	return w, w.Misses > 1
+// byPrecedence puts first the most deliberate watch, which gets the credit for a notice.
+func byPrecedence(watches []Watch) []Watch {
+	kinds := []Kind{Plain, Subscription, Feedback}
+	return slices.SortedStableFunc(slices.Values(watches), func(a, b Watch) int {
+		return cmp.Or(cmp.Compare(slices.Index(kinds, a.Kind), slices.Index(kinds, b.Kind)), a.Created.Compare(b.Created))
+	})
+}
+
+// StepMissed judges a read that found the subject of the watches gone. That may
+// be a passing fault, so only a second with no good read between ends them.
+func StepMissed(watches []Watch, url string, rules Rules, now time.Time) (out Outcome) {
+	watches = byPrecedence(watches)
+	switch {
+	case !slices.ContainsFunc(watches, func(w Watch) bool { return w.Misses > 0 }):
+		for _, w := range watches {
+			w.Misses++
+			out.Live = append(out.Live, w)
+		}
+	case !rules.Archived:
+		out.Notices = []Notice{{Event: watches[0].End(rules.Source, url, "it was deleted, or this login can no longer read it", now)}}
+	}
+	return out
 }
