@@ -62,7 +62,12 @@ func JSON[T any](value T) (string, error) {
 var token = regexp.MustCompile(`(?i)\[(pr-monitor:|agent-fleet:|gh-monitor|advisories\])`)
 
 // data makes forge text unable to pass for one of the formats' own tokens.
-func data(text string) string { return token.ReplaceAllString(Clean(text), `[\$1`) }
+func data(text string) string {
+	if text = Clean(text); !strings.Contains(text, "[") {
+		return text
+	}
+	return token.ReplaceAllString(text, `[\$1`)
+}
 
 // quoted is forge text on one line, in quotes, of at most limit characters.
 func quoted(text string, limit int) string {

@@ -25,6 +25,7 @@ func items(e event.Event) (all []item) {
 	if e.Type == event.Untrusted || e.Type == event.Malformed {
 		add("claims to be", e.From)
 	}
+	add("edited by", d.Editor)
 	for _, c := range d.Checks {
 		all = append(all, item{"check", c.Name, c.URL, strings.TrimSpace(c.Reason + "\n" + c.Log)})
 	}
@@ -36,7 +37,11 @@ func items(e event.Event) (all []item) {
 		if t.Outsider {
 			label = "outsider's thread"
 		}
-		all = append(all, item{label, fmt.Sprintf("%s:%d", t.Path, t.Line), t.URL, t.Body})
+		place := t.Path
+		if t.Line > 0 {
+			place += fmt.Sprintf(":%d", t.Line)
+		}
+		all = append(all, item{label, place, t.URL, t.Body})
 	}
 	for _, thing := range d.Deliverables {
 		state := "missing "
@@ -87,10 +92,12 @@ func headline(e event.Event) string {
 	return text
 }
 
+func logCommand(e event.Event) string { return "gh monitor log " + word(e.ID) }
+
 // closing is what to do next, and where the rest of a shortened event is.
 func closing(e event.Event) (lines []string) {
 	if e.Has(event.FlagTruncated) {
-		lines = append(lines, "Shortened; the rest is at its URL, and in: gh monitor log "+word(e.ID))
+		lines = append(lines, "Shortened; the rest is at its URL, and in: "+logCommand(e))
 	}
 	if e.Next != "" {
 		lines = append(lines, "Next: "+OneLine(data(e.Next)))
@@ -106,6 +113,8 @@ func watchLine(e event.Event) string {
 		return ""
 	case e.Details.WatchEnded:
 		return "The " + kind + " has ended."
+	case e.Details.Expires.IsZero() && (e.Type == event.Merged || e.Type == event.Closed):
+		return "The " + kind + " goes on until it is ended."
 	case e.Details.Expires.IsZero():
 		return "The " + kind + " goes on until the pull request is merged or closed."
 	}

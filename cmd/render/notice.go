@@ -70,7 +70,7 @@ func noticeDetails(e event.Event) (lines []string) {
 	size := 160
 	for i, line := range all {
 		if size += len(line); i == noticeItems || size > noticeBytes {
-			return append(lines, fmt.Sprintf("And %d more, in: gh monitor log %s", len(all)-i, word(e.ID)))
+			return append(lines, fmt.Sprintf("And %d more, in: %s", len(all)-i, logCommand(e)))
 		}
 		lines = append(lines, line)
 	}

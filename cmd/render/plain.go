@@ -46,27 +46,32 @@ func (s Style) text(e event.Event) string {
 // maxLine keeps a line under the 500 characters at which harnesses cut one.
 const maxLine = 499
 
-// line gives whatever room is left to the forge's text.
+// line keeps the next command whole, and gives whatever room is left to the forge's text.
 func line(e event.Event) string {
 	head := strings.TrimSpace("[gh-monitor] " + word(e.ID) + " " + word(string(e.Type)) + " " + headline(e) + " " + link(e.URL))
-	var tail, text string
-	if e.Next != "" {
-		tail = " Next: " + OneLine(data(e.Next))
+	var tail string
+	if next := OneLine(data(e.Next)); next != "" && utf8.RuneCountInString(next) < maxLine/2 {
+		tail = " Next: " + next
+	} else if next != "" {
+		tail = " Next: see " + logCommand(e)
 	}
+	text := gist(e)
+	if full := strings.TrimSuffix(head+" "+quoted(text, maxLine), ` ""`) + tail; utf8.RuneCountInString(full) <= maxLine {
+		return full + "\n"
+	}
+	tail = " (all of it: " + logCommand(e) + ")" + tail
+	if room := maxLine - utf8.RuneCountInString(head+tail+` ""`); room > 10 {
+		return head + " " + quoted(text, room) + tail + "\n"
+	}
+	return event.Clip(event.Clip(head, maxLine-utf8.RuneCountInString(tail))+tail, maxLine) + "\n"
+}
+
+// gist is the names in an event's details, and its body.
+func gist(e event.Event) (text string) {
 	for _, it := range items(e) {
 		if it.label != "author" && (it.label != "title" || e.Type == event.ItemOpened) {
 			text += it.name + "; "
 		}
 	}
-	text = strings.TrimSuffix(text+e.Body, "; ")
-	more := " (all of it: gh monitor log " + word(e.ID) + ")"
-	room := maxLine - utf8.RuneCountInString(head+tail) - len(` ""`)
-	switch {
-	case text == "":
-	case quoted(text, whole) == quoted(text, max(room, 0)):
-		head += " " + quoted(text, whole)
-	case room > len(more)+10:
-		head += " " + quoted(text, room-len(more)) + more
-	}
-	return event.Clip(head+tail, maxLine) + "\n"
+	return strings.TrimSuffix(text+e.Body, "; ")
 }

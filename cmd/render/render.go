@@ -73,7 +73,8 @@ func each(events []event.Event, one func(event.Event) string) string {
 }
 
 // Fit writes as many events as fit in limit bytes, and says how many. A first
-// event that is too long alone is shortened, and says where the rest is.
+// event that is too long alone is shortened, and says where the rest is. It is
+// taken even if its own words exceed the limit, or it would block all after it.
 func Fit(format Format, events []event.Event, limit int) (text string, taken int) {
 	for taken < len(events) {
 		longer := Events(format, events[:taken+1], Style{})
@@ -85,14 +86,39 @@ func Fit(format Format, events []event.Event, limit int) (text string, taken int
 	if taken > 0 || len(events) == 0 {
 		return text, taken
 	}
-	e := events[0].With(event.FlagTruncated)
-	whole := e.Details
-	for room := limit; ; room = room * 3 / 4 {
-		e.Body, e.Reason, e.Details = event.Clip(e.Body, room), event.Clip(e.Reason, room), whole
-		e.Details.Checks, e.Details.Threads = whole.Checks[:min(len(whole.Checks), room/2000)], whole.Threads[:min(len(whole.Threads), room/2000)]
-		e.Details.Attempts, e.Details.Deliverables = nil, whole.Deliverables[:min(len(whole.Deliverables), room/200)]
-		if text = Events(format, []event.Event{e}, Style{}); len(text) <= limit || room == 0 {
+	for room := max(limit, 0); ; room = room * 3 / 4 {
+		if text = Events(format, []event.Event{shorten(events[0], room)}, Style{}); len(text) <= limit || room == 0 {
 			return text, 1
 		}
 	}
 }
+
+// shorten cuts each of an event's texts to room characters. Lists go last, since
+// the name of every failed check is worth more than the log of one.
+func shorten(e event.Event, room int) event.Event {
+	clip := func(texts ...*string) {
+		for _, text := range texts {
+			*text = event.Clip(*text, room)
+		}
+	}
+	d := &e.Details
+	d.Checks, d.Threads, d.Attempts = first(d.Checks, room/4), first(d.Threads, room/4), first(d.Attempts, room/4)
+	d.Deliverables, d.Reviewers = first(d.Deliverables, room/4), first(d.Reviewers, room/4)
+	clip(&e.Body, &e.Reason, &e.Re, &d.Title, &d.Workflow, &d.Branch)
+	for i := range d.Checks {
+		check := &d.Checks[i]
+		if log := []rune(check.Log); len(log) > room {
+			check.Log = "…" + string(log[len(log)-room:]) // the failure is at the end
+		}
+		clip(&check.Name, &check.Reason)
+	}
+	for i := range d.Threads {
+		clip(&d.Threads[i].Body)
+	}
+	for i := range d.Attempts {
+		clip(&d.Attempts[i].Note)
+	}
+	return e.With(event.FlagTruncated)
+}
+
+func first[T any](list []T, n int) []T { return slices.Clone(list[:min(len(list), n)]) }
