@@ -12,7 +12,7 @@ import (
 const Day = 24 * time.Hour
 
 var (
-	durationPart = regexp.MustCompile(`^(\d{1,6}(?:\.\d+)?)\s*([a-z]+)[\s,]*`)
+	durationPart = regexp.MustCompile(`^(\d{1,15}(?:\.\d+)?)\s*([a-z]+)[\s,]*`)
 	units        = map[string]time.Duration{
 		"ms": time.Millisecond, "s": time.Second, "sec": time.Second, "second": time.Second,
 		"m": time.Minute, "min": time.Minute, "minute": time.Minute,
@@ -38,7 +38,7 @@ func ParseDuration(text string) (time.Duration, error) {
 			break
 		}
 		if rest = rest[len(m[0]):]; rest == "" {
-			return time.Duration(total), nil
+			return time.Duration(total).Round(time.Millisecond), nil
 		}
 	}
 	return 0, fmt.Errorf("%q is not a duration; use a number and a unit, such as 90s, 20m or 3d", text)

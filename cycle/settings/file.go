@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -35,6 +36,9 @@ func readFile(path string) (*file, error) {
 	if f.exists = err == nil; err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("cannot read settings: %w; make the file readable", err)
 	}
+	if stray := strings.TrimSuffix(path, ".yml") + ".yaml"; isFile(stray) {
+		return nil, fmt.Errorf("%s would not be read; move what it holds to %s", stray, filepath.Base(path))
+	}
 	text, err := disk.Text(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -52,7 +56,12 @@ func readFile(path string) (*file, error) {
 	if len(f.doc.Content) == 0 || f.root().Tag == "!!null" {
 		f.doc = yaml.Node{Kind: yaml.DocumentNode, HeadComment: commentsOf(text), Content: []*yaml.Node{{Kind: yaml.MappingNode}}}
 	}
-	return f, f.checkMapping(f.root())
+	return f, f.checkMapping(f.root(), normalKey)
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
 }
 
 func commentsOf(text string) string {
@@ -66,13 +75,14 @@ func (f *file) errorAt(n *yaml.Node, err error) error {
 	return fmt.Errorf("%s, line %d: %w", f.path, n.Line, err)
 }
 
-func (f *file) checkMapping(n *yaml.Node) error {
+// checkMapping refuses two keys that are spellings of one name.
+func (f *file) checkMapping(n *yaml.Node, normal func(string) string) error {
 	if n.Kind != yaml.MappingNode {
 		return f.errorAt(n, errors.New("expected lines of the form `name: value`; mind the space after the colon"))
 	}
 	seen := map[string]bool{}
 	for key := range pairs(n) {
-		name := strings.ToLower(key.Value)
+		name := normal(key.Value)
 		if seen[name] {
 			return f.errorAt(key, fmt.Errorf("%q is given twice; keep one", key.Value))
 		}
@@ -139,6 +149,7 @@ func decode[T any](f *file, name string, fields ...string) (section T, err error
 func (f *file) put(name string, value *yaml.Node) {
 	root := f.root()
 	root.Style = 0
+	expandAliases(root)
 	for i := 0; i < len(root.Content); i += 2 {
 		if normalKey(root.Content[i].Value) != name {
 			continue
@@ -152,6 +163,15 @@ func (f *file) put(name string, value *yaml.Node) {
 	}
 	if value != nil {
 		root.Content = append(root.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: name}, value)
+	}
+}
+
+// expandAliases lets one value change or go without touching those that refer to it.
+func expandAliases(n *yaml.Node) {
+	for i, child := range n.Content {
+		if expandAliases(child); child.Kind == yaml.AliasNode && child.Alias.Kind == yaml.ScalarNode {
+			n.Content[i] = &yaml.Node{Kind: yaml.ScalarNode, Value: child.Alias.Value, Style: child.Alias.Style, LineComment: child.LineComment}
+		}
 	}
 }
 

@@ -3,6 +3,7 @@
 package settings
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -94,6 +95,9 @@ func Find(name string) (Setting, error) {
 	key := normalKey(name)
 	if i := slices.IndexFunc(Table, func(s Setting) bool { return s.Name == key }); i >= 0 {
 		return Table[i], nil
+	}
+	if key == rosterKey {
+		return Setting{}, errors.New("the roster is not a setting; change it with `gh monitor trust`")
 	}
 	names := []string{rosterKey}
 	for _, s := range Table {

@@ -82,7 +82,7 @@ func (p *Profile) apply(f *file, scope Scope) error {
 			p.Roster, err = readRoster(f)
 		case name == rosterKey:
 			err = f.errorAt(key, errors.New("a roster belongs to a repository; remove it here and use `gh monitor trust add`"))
-		case name == scope.Level():
+		case name == scope.Level() && scope != Scope{}: // the tool's own section
 		default:
 			err = p.applySetting(f, key, node, scope)
 		}
@@ -97,6 +97,9 @@ func (p *Profile) applySetting(f *file, key, node *yaml.Node, scope Scope) error
 	setting, err := Find(key.Value)
 	if err != nil {
 		return f.errorAt(key, err)
+	}
+	if _, several := setting.field(&p.Settings).(list); !several && node.Kind == yaml.SequenceNode {
+		return f.errorAt(key, fmt.Errorf("%s takes one value, not a list; write it on one line, in quotes if it starts with a bracket", setting.Name))
 	}
 	text, err := f.textOf(node)
 	if err != nil || node.Tag == "!!null" {
@@ -185,7 +188,7 @@ func readRoster(f *file) (bus.Roster, error) {
 	if n == nil || n.Tag == "!!null" {
 		return roster, nil
 	}
-	if err := f.checkMapping(n); err != nil {
+	if err := f.checkMapping(n, strings.ToLower); err != nil {
 		return nil, err
 	}
 	for key, value := range pairs(n) {
@@ -194,6 +197,9 @@ func readRoster(f *file) (bus.Roster, error) {
 			return nil, err
 		}
 		login, ids, err := ParsePairing(key.Value + "=" + text)
+		if login == Me {
+			err = errors.New("@me has no meaning in a file; write the login, or use `gh monitor trust add @me=ID`")
+		}
 		if err != nil {
 			return nil, f.errorAt(key, err)
 		}
