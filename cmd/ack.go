@@ -27,7 +27,9 @@ $ gh monitor ack --user`,
 		note := flags.String("note", "", "Some `text` on what was tried or decided")
 		user := flags.Bool("user", false, "Clear entries from the human's inbox")
 		return func(ctx context.Context, args []string) error {
-			if *user {
+			if *user && *outcome+*note != "" {
+				return errors.New("--user clears entries and records no outcome; leave out --outcome and --note")
+			} else if *user {
 				return a.ackUser(ctx, args)
 			}
 			if len(args) == 0 {

@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -57,12 +58,21 @@ func (a *app) print(format string, args ...any) error {
 	return nil
 }
 
+// printMade prints the name of something that now exists. If that fails, running
+// the command again would make a second one.
+func (a *app) printMade(name string) error {
+	if err := a.print("%s\n", render.OneLine(name)); err != nil {
+		return fmt.Errorf("made %s, but cannot write the output: %w; do not run the command again", name, errors.Unwrap(err))
+	}
+	return nil
+}
+
 // note writes a diagnostic.
 func (a *app) note(format string, args ...any) {
 	a.clearProgress()
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	fmt.Fprintln(a.err, render.Clean(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(a.err, render.Clean(workspace.Spell(fmt.Sprintf(format, args...))))
 }
 
 // confirm tells a person at a terminal that something was done.

@@ -53,6 +53,9 @@ func readFile(ctx context.Context, path string) ([]byte, error) {
 		return nil, fmt.Errorf("%w; check the path", errors.Unwrap(err))
 	}
 	defer f.Close()
+	if info, err := f.Stat(); err == nil && info.IsDir() {
+		return nil, errors.New("it is a directory; name a file")
+	}
 	return readBounded(ctx, f, maxBodyFile)
 }
 

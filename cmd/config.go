@@ -49,7 +49,7 @@ $ gh monitor config list`,
 
 func settingsHelp() (help string) {
 	for _, s := range settings.Table {
-		help += fmt.Sprintf("\n  %s (default %s)\n      %s", s.Name, cmp.Or(s.Default, "none"), s.Help)
+		help += fmt.Sprintf("\n  %s (default %s)\n      %s", s.Name, cmp.Or(s.Default, "none"), strings.ReplaceAll(wrap(s.Help, helpWidth-6), "\n", "\n      "))
 	}
 	return help
 }
@@ -82,9 +82,11 @@ func (a *app) scope(ctx context.Context, o configOptions, writing bool) (setting
 			return settings.Scope{}, err
 		}
 	}
-	place, err := a.space.Place(ctx, a.selector)
+	place, err := a.space.Locate(ctx, a.selector)
 	if errors.Is(err, workspace.ErrNoRepository) && !writing {
 		return settings.Scope{}, nil
+	} else if errors.Is(err, workspace.ErrNoRepository) {
+		return settings.Scope{}, fmt.Errorf("%w, or use --global", err)
 	}
 	if err == nil && writing {
 		place, err = a.space.Register(ctx, a.selector, place)

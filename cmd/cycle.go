@@ -24,11 +24,12 @@ var cycleCommand = command{
 once. A quiet cycle prints nothing.
 
 Events are readable text on a terminal and JSON Lines when piped. If only some
-sources could be read, it prints what it got, names the rest and exits 1.`,
+sources could be read, it prints what it got, names the rest and exits 1. An
+event that --jq leaves out counts as told; log still has it.`,
 	examples: `$ gh monitor cycle
 $ gh monitor cycle --wait=10m --exit-status
 $ gh monitor cycle --follow --format line
-$ gh monitor cycle --jq 'select(.type == "message.request") | .body'`,
+$ gh monitor cycle --jq '[.id, .type, .body] | @tsv'`,
 	define: func(a *app, flags *pflag.FlagSet) runner {
 		var o cycleOptions
 		flags.StringVar(&o.wait, "wait", "", "Block until there is something, or for this `duration`")
@@ -124,21 +125,12 @@ func (a *app) printer(name, expression string) (func([]event.Event) (int, error)
 		if name != "" && format != render.JSONL {
 			return nil, errors.New("--jq works on JSON; leave out --format")
 		}
-		// A mistake in the expression should show now, not when an event comes.
-		_, err = a.filter("null", "def check: "+expression+"\n; empty")
+		err = checkJQ(expression)
 	}
 	return func(events []event.Event) (int, error) {
 		if expression == "" {
 			return len(events), a.print("%s", render.Events(format, events, a.style()))
 		}
-		var text string
-		for i := range events {
-			filtered, err := a.filter(render.Events(render.JSONL, events[i:i+1], a.style()), expression)
-			if err != nil {
-				return 0, err
-			}
-			text += filtered
-		}
-		return len(events), a.print("%s", text)
+		return len(events), printLines(a, events, expression)
 	}, err
 }

@@ -1,8 +1,8 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/pflag"
@@ -33,10 +33,13 @@ Exits 1 if any check fails.`,
 				findings = append(findings, e.Diagnose(ctx)...)
 			}
 			text, verdict := describeFindings(findings, a.style())
-			if x.wanted() {
-				return errors.Join(x.list(findings), verdict)
+			switch {
+			case ctx.Err() != nil:
+				return ctx.Err()
+			case x.wanted():
+				return cmp.Or(x.list(findings), verdict)
 			}
-			return errors.Join(a.print("%s", text), verdict)
+			return cmp.Or(a.print("%s", text), verdict)
 		}
 	},
 }
@@ -45,9 +48,9 @@ func describeFindings(findings []forge.Finding, style render.Style) (text string
 	for _, f := range findings {
 		mark, fix := style.Paint(render.Green, "✓"), ""
 		if f.Fix != "" {
-			mark, fix, verdict = style.Paint(render.Red, "X"), "  Fix: "+render.OneLine(f.Fix)+"\n", exit(exitFailure)
+			mark, fix, verdict = style.Paint(render.Red, "X"), "  Fix: "+render.OneLine(workspace.Spell(f.Fix))+"\n", exit(exitFailure)
 		}
-		text += fmt.Sprintf("%s %s: %s\n%s", mark, f.Check, render.OneLine(f.Detail), fix)
+		text += fmt.Sprintf("%s %s: %s\n%s", mark, f.Check, render.OneLine(workspace.Spell(f.Detail)), fix)
 	}
 	return text, verdict
 }

@@ -1,15 +1,16 @@
 package cmd
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/cli/go-gh/v2/pkg/jq"
-	"github.com/cli/go-gh/v2/pkg/tableprinter"
 	"github.com/cli/go-gh/v2/pkg/template"
 	"github.com/spf13/pflag"
 
@@ -22,12 +23,15 @@ const fieldsAnnotation = "fields"
 // exporter is gh's --json, --jq and --template, for rows of one type.
 type exporter[T any] struct {
 	*app
+	flags        *pflag.FlagSet
 	fields       []string
 	jq, template string
+	// lines is set where the output is JSON Lines already, so --jq needs no --json.
+	lines bool
 }
 
 func newExporter[T any](a *app, flags *pflag.FlagSet) *exporter[T] {
-	x := &exporter[T]{app: a}
+	x := &exporter[T]{app: a, flags: flags}
 	flags.StringSliceVar(&x.fields, "json", nil, "Output JSON with these `fields`")
 	flags.StringVarP(&x.jq, "jq", "q", "", "Filter JSON output with a jq `expression`")
 	flags.StringVarP(&x.template, "template", "t", "", "Format JSON output with a Go `template`")
@@ -63,10 +67,58 @@ func (x *exporter[T]) check() error {
 			return fieldsError(fmt.Sprintf("unknown JSON field %q%s", field, ref.Suggest(field, x.names())), x.names())
 		}
 	}
-	if !x.wanted() && x.jq+x.template != "" {
+	switch {
+	case x.jq != "" && x.template != "":
+		return errors.New("the output is shaped twice; use either --jq or --template")
+	case !x.wanted() && (x.template != "" || x.jq != "" && !x.lines):
 		return errors.New("--jq and --template work on JSON output; add --json with the fields they need")
+	case (x.wanted() || x.jq != "") && x.flags.Changed("format"):
+		return errors.New("--format prints whole events; use either it or --json and --jq")
+	case x.jq != "":
+		return checkJQ(x.jq)
+	}
+	blank := template.New(io.Discard, helpWidth, false)
+	return templateError(blank.Parse(x.template))
+}
+
+// checkJQ compiles an expression without running it.
+func checkJQ(expression string) error {
+	err := jq.Evaluate(strings.NewReader("null"), io.Discard, "def check: "+expression+"\n; empty")
+	if err != nil {
+		// This error points into the expression as it was typed.
+		err = cmp.Or(jq.Evaluate(strings.NewReader("null"), io.Discard, expression), err)
+	}
+	return jqError(err)
+}
+
+func jqError(err error) error {
+	if err != nil {
+		return fmt.Errorf("--jq failed; mend the expression: %w", err)
 	}
 	return nil
+}
+
+func templateError(err error) error {
+	if err != nil {
+		return fmt.Errorf("--template failed: %w; `gh help formatting` describes templates", err)
+	}
+	return nil
+}
+
+// printLines writes JSON Lines, each through the jq expression if there is one.
+func printLines[T any](a *app, rows []T, expression string) error {
+	var text strings.Builder
+	for _, row := range rows {
+		line, err := render.JSON(row)
+		if err == nil && expression != "" {
+			line, err = a.filter(line, expression)
+		}
+		if err != nil {
+			return err
+		}
+		text.WriteString(line)
+	}
+	return a.print("%s", text.String())
 }
 
 // pick gives every field that was asked for, even an empty one.
@@ -117,7 +169,7 @@ func (x *exporter[T]) write(value any) error {
 func (a *app) filter(input, expression string) (string, error) {
 	var out strings.Builder
 	if err := jq.Evaluate(strings.NewReader(input), &out, expression); err != nil {
-		return "", fmt.Errorf("--jq failed: %w; mend the expression", err)
+		return "", jqError(err)
 	}
 	if a.terminal.IsTerminalOutput() {
 		return render.Clean(out.String()), nil
@@ -136,36 +188,5 @@ func (a *app) format(input, text string) (string, error) {
 	if err == nil {
 		err = errors.Join(t.Execute(strings.NewReader(input)), t.Flush())
 	}
-	if err != nil {
-		return "", fmt.Errorf("--template failed: %w; `gh help formatting` describes templates", err)
-	}
-	return out.String(), nil
-}
-
-func (a *app) width() int {
-	if width, _, err := a.terminal.Size(); err == nil && width > 0 {
-		return width
-	}
-	return helpWidth
-}
-
-// table prints aligned columns on a terminal, and tab-separated values elsewhere.
-// The first column is never cut, since it is what the next command takes.
-func (a *app) table(header []string, rows [][]string) error {
-	var out strings.Builder
-	t := tableprinter.New(&out, a.terminal.IsTerminalOutput(), a.width())
-	if len(rows) > 0 {
-		t.AddHeader(header, tableprinter.WithColor(func(text string) string { return a.style().Paint(render.Dim, text) }))
-	}
-	for _, row := range rows {
-		t.AddField(render.OneLine(row[0]), tableprinter.WithTruncate(nil))
-		for _, cell := range row[1:] {
-			t.AddField(render.OneLine(cell))
-		}
-		t.EndRow()
-	}
-	if err := t.Render(); err != nil {
-		return err
-	}
-	return a.print("%s", out.String())
+	return out.String(), templateError(err)
 }

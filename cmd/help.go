@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
+
+	"gh-monitor/cmd/workspace"
 )
 
 const helpWidth = 80
@@ -35,25 +37,29 @@ func section(title, body string) string {
 	return b.String()
 }
 
+func describeFlag(f *pflag.Flag) (name, usage string) {
+	value, usage := pflag.UnquoteUsage(f)
+	if name = "    --" + f.Name; f.Shorthand != "" {
+		name = "-" + f.Shorthand + ", --" + f.Name
+	}
+	switch {
+	case f.Value.Type() == "bool":
+	case f.NoOptDefVal != "":
+		name += "[=" + value + "]"
+	default:
+		name += " " + value
+	}
+	if f.Value.Type() == "string" && f.DefValue != "" {
+		usage += " (default " + f.DefValue + ")"
+	}
+	return name, usage
+}
+
 func flagUsages(flags *pflag.FlagSet) string {
 	var names, usages []string
 	width := 0
 	flags.VisitAll(func(f *pflag.Flag) {
-		value, usage := pflag.UnquoteUsage(f)
-		name := "    --" + f.Name
-		if f.Shorthand != "" {
-			name = "-" + f.Shorthand + ", --" + f.Name
-		}
-		switch {
-		case f.Value.Type() == "bool":
-		case f.NoOptDefVal != "":
-			name += "[=" + value + "]"
-		default:
-			name += " " + value
-		}
-		if f.Value.Type() == "string" && f.DefValue != "" {
-			usage += " (default " + f.DefValue + ")"
-		}
+		name, usage := describeFlag(f)
 		names, usages, width = append(names, name), append(usages, usage), max(width, len(name)+3)
 	})
 	var rows string
@@ -74,8 +80,8 @@ func rootHelp(shared *pflag.FlagSet) string {
 	}
 	shared.Bool("help", false, "Show help for a command")
 	shared.Bool("version", false, "Show the version")
-	return help + section("flags", flagUsages(shared)) + section("exit codes", exitCodes) + section("examples", rootExamples) +
-		section("learn more", "Use `gh monitor <command> --help` for more about a command.")
+	return workspace.Spell(help + section("flags", flagUsages(shared)) + section("exit codes", exitCodes) + section("examples", rootExamples) +
+		section("learn more", "Use `gh monitor <command> --help` for more about a command."))
 }
 
 func (c command) usage() string {
@@ -90,7 +96,13 @@ func (c command) usageError(cause string) error {
 }
 
 func (c command) help(own, shared *pflag.FlagSet) string {
-	help := c.long + "\n" + section("usage", c.usage())
+	paragraphs := strings.Split(c.long, "\n\n")
+	for i, p := range paragraphs {
+		if !laidOut(p) {
+			paragraphs[i] = wrap(p, helpWidth)
+		}
+	}
+	help := strings.Join(paragraphs, "\n\n") + "\n" + section("usage", c.usage())
 	if c.alias != "" {
 		help += section("aliases", "gh monitor "+c.alias)
 	}
@@ -98,8 +110,11 @@ func (c command) help(own, shared *pflag.FlagSet) string {
 	if f := own.Lookup("json"); f != nil {
 		help += section("json fields", wrap(strings.Join(f.Annotations[fieldsAnnotation], ", "), helpWidth-2))
 	}
-	return help + section("examples", c.examples)
+	return workspace.Spell(help + section("examples", c.examples))
 }
+
+// laidOut reports whether a paragraph of help has indented lines, which must stay as they are.
+func laidOut(paragraph string) bool { return strings.Contains("\n"+paragraph, "\n  ") }
 
 // wrap breaks text between words.
 func wrap(text string, width int) string {

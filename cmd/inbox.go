@@ -80,8 +80,10 @@ func (a *app) eachAgent(ctx context.Context, visit func(*cycle.Engine) error) er
 	var only workspace.Place
 	if a.selector.Repo != "" {
 		var err error
-		if only, err = a.space.Place(ctx, a.selector); err != nil {
+		if only, err = a.space.Locate(ctx, a.selector); err != nil {
 			return err
+		} else if !only.Known {
+			return fmt.Errorf("no agent is set up for %s; check the name, or leave out --repo to see every repository", only.Repo)
 		}
 	}
 	engines, broken := a.space.Engines()
@@ -104,7 +106,7 @@ func (a *app) printEntries(name string, entries []cycle.Entry) error {
 		return err
 	}
 	if format == render.JSONL {
-		return a.printLines(entries)
+		return printLines(a, entries, "")
 	}
 	events := make([]event.Event, len(entries))
 	for i, en := range entries {
@@ -114,19 +116,6 @@ func (a *app) printEntries(name string, entries []cycle.Entry) error {
 		}
 	}
 	return a.print("%s", render.Events(format, events, a.style()))
-}
-
-func (a *app) printLines(entries []cycle.Entry) error {
-	for _, en := range entries {
-		line, err := render.JSON(en)
-		if err == nil {
-			err = a.print("%s", line)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func entryState(en cycle.Entry) string {

@@ -97,6 +97,13 @@ func (a *app) init(ctx context.Context, o initOptions) error {
 	if err != nil {
 		return err
 	}
+	left, err := a.space.Unbind(ctx, agent, checkout)
+	if err != nil {
+		return err
+	}
+	for _, repo := range left {
+		a.note("Here, %s now means the agent in %s. The one in %s keeps its inbox, and needs --repo.", agent.ID, e.Repo(), repo)
+	}
 	if place.Upstream != "" {
 		a.note("Chose the remote origin, %s. To use upstream instead, run init again with --repo %s.", e.Repo(), place.Upstream)
 	}
@@ -162,7 +169,7 @@ func describeAgent(e *cycle.Engine, login, script string) string {
 	if len(p.Labels) > 0 {
 		scope += " labelled " + strings.Join(p.Labels, " and ")
 	}
-	until := "gh monitor stop"
+	until := workspace.Spell("gh monitor stop")
 	if who, ok := strings.CutPrefix(p.Until, settings.UntilDone); ok {
 		until = p.Until + " (" + who + " says done)"
 	} else if p.Until != "" {

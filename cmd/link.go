@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/pflag"
@@ -24,6 +25,9 @@ checkout's branch counts as working-on without a link.`,
 		name := flags.String("role", "", "The `role`: started-from, created, working-on or reviewing")
 		source := flags.String("source", "", sourceUsage)
 		return func(ctx context.Context, args []string) error {
+			if *name == "" {
+				return errors.New("the role is missing; add --role started-from, created, working-on or reviewing")
+			}
 			role, err := watch.ParseRole(*name)
 			if err != nil {
 				return err

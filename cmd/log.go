@@ -17,10 +17,11 @@ import (
 )
 
 var logCommand = command{
-	name: "log", operands: "[<event>...]", most: -1,
+	name: "log", operands: "[<event> | <url>]...", most: -1,
 	short: "Show the history of events",
 	long: `Show the agent's events, oldest first, with what became of each: a table on a
-terminal, and JSON Lines when piped. Events named by id are shown whole.`,
+terminal, and JSON Lines when piped. Events that are named are shown whole.
+Without --json, --jq filters each line.`,
 	examples: `$ gh monitor log --limit 20
 $ gh monitor log --type 'pr.ci.*' --item 12 --since 3d
 $ gh monitor log --from reviewer --json id,body,outcome`,
@@ -33,35 +34,60 @@ $ gh monitor log --from reviewer --json id,body,outcome`,
 		limit := flags.IntP("limit", "L", 0, "Only the last `n` events")
 		format := flags.String("format", "", "Print whole events in this `format`, as cycle does")
 		x := newExporter[cycle.Entry](a, flags)
+		x.lines = true
 		return func(ctx context.Context, args []string) error {
-			if x.jq != "" && !x.wanted() {
-				x.fields = x.names() // the piped output is JSON already
+			if *limit < 0 {
+				return fmt.Errorf("%d is not a limit; give --limit a number such as 20", *limit)
 			}
 			keep, err := o.filter(args)
 			if err = errors.Join(err, x.check()); err != nil {
 				return err
 			}
-			e, err := a.engine(ctx, workspace.Look)
-			if err != nil {
-				return err
-			}
-			entries, err := e.Log(keep)
+			entries, err := a.history(ctx, args, keep)
 			if *limit > 0 {
 				entries = entries[max(0, len(entries)-*limit):]
 			}
 			switch {
 			case err != nil:
 				return err
-			case len(entries) == 0 && len(args) > 0:
-				return fmt.Errorf("%s has no event %q; run log without it to list them", e.Agent.ID, args[0])
 			case x.wanted():
 				return x.list(entries)
+			case x.jq != "":
+				return printLines(a, entries, x.jq)
+			case *format == "" && len(entries) == 0:
+				a.confirm("The log has no such events.")
+				return nil
 			case *format == "" && len(args) == 0 && a.terminal.IsTerminalOutput():
 				return a.entryTable(entries)
 			}
 			return a.printEntries(*format, entries)
 		}
 	},
+}
+
+// history reads the agent's log. Named events are looked for in every log if no
+// agent is evident, since a shortened event points here by its id alone.
+func (a *app) history(ctx context.Context, names []string, keep func(event.Event) bool) (entries []cycle.Entry, err error) {
+	read := func(e *cycle.Engine) error {
+		found, err := e.Log(keep)
+		entries = append(entries, found...)
+		return err
+	}
+	e, err := a.engine(ctx, workspace.Look)
+	if err == nil {
+		err = read(e)
+	}
+	if len(entries) == 0 && len(names) > 0 && a.selector.As == "" {
+		if failed := a.eachAgent(ctx, read); len(entries) > 0 {
+			err = failed
+		}
+	}
+	for _, name := range names {
+		if err == nil && !slices.ContainsFunc(entries, func(en cycle.Entry) bool { return workspace.Names(name, en.Event) }) {
+			err = fmt.Errorf("the log has no event %q; `gh monitor log` lists them", name)
+		}
+	}
+	return entries, err
 }
 
 type logOptions struct {
@@ -86,8 +112,9 @@ func (o logOptions) filter(ids []string) (keep func(event.Event) bool, err error
 	}
 	since, err := parseSince(o.since)
 	return func(e event.Event) bool {
-		return (len(ids) == 0 || slices.ContainsFunc(ids, func(id string) bool { return strings.EqualFold(id, e.ID) })) &&
+		return (len(ids) == 0 || slices.ContainsFunc(ids, func(id string) bool { return workspace.Names(id, e) })) &&
 			(len(types) == 0 || slices.Contains(types, e.Type)) && (item.Number == 0 || item.Number == e.Number) &&
+			(item.Repo.Name == "" || strings.HasSuffix(strings.ToLower(e.Repo), "/"+strings.ToLower(item.Repo.Path()))) &&
 			(o.from == "" || strings.EqualFold(strings.TrimPrefix(o.from, "@"), e.From)) && !e.Time.Before(since)
 	}, err
 }
@@ -97,5 +124,8 @@ func parseSince(text string) (time.Time, error) {
 		return at, nil
 	}
 	ago, err := ref.ParseDuration(text)
-	return time.Now().Add(-ago), err
+	if err != nil {
+		return time.Time{}, fmt.Errorf("--since: %w, or a time such as %s", err, time.Now().Add(-ref.Day).Format(time.RFC3339))
+	}
+	return time.Now().Add(-ago), nil
 }

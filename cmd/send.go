@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/pflag"
 
-	"gh-monitor/cmd/render"
 	"gh-monitor/cycle"
 	"gh-monitor/cycle/agentmsg"
+	"gh-monitor/cycle/ref"
 )
 
 var sendCommand = command{
@@ -44,7 +45,7 @@ $ gh monitor send 12 --to reviewer --type status --blocked -b "I need a key."`,
 			}
 			var known bool
 			if o.Type, known = agentmsg.ParseType(*kind); !known {
-				return fmt.Errorf("%q is not a type of message; use %s", *kind, agentmsg.TypeList)
+				return fmt.Errorf("%q is not a type of message%s; use %s", *kind, ref.Suggest(*kind, strings.Fields(strings.ReplaceAll(agentmsg.TypeList, ",", ""))), agentmsg.TypeList)
 			}
 			if o.Body, err = body(ctx); err != nil {
 				return err
@@ -63,5 +64,5 @@ func (a *app) printURL(url string, err error) error {
 	if err != nil {
 		return err
 	}
-	return a.print("%s\n", render.OneLine(url))
+	return a.printMade(url)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	ghtext "github.com/cli/go-gh/v2/pkg/text"
 	"github.com/spf13/pflag"
 
 	"gh-monitor/cmd/render"
@@ -79,6 +80,8 @@ func when(t time.Time) string {
 		return "never"
 	case d.Abs() < time.Second:
 		return "now"
+	case d > time.Hour:
+		return "in " + ref.Roughly(d.Round(time.Minute)) // what was just set for 7d is not due in 6d
 	case d > 0:
 		return "in " + ref.Roughly(d)
 	default:
@@ -100,7 +103,7 @@ func describeStatus(st cycle.Status, style render.Style) string {
 	}
 	text := style.Paint(render.Bold, st.Agent) + " on " + st.Repo + ": " + st.State + "\n" + fields([][2]string{
 		{"Items", items},
-		{"Messages", fmt.Sprintf("%d received, %d requests handled, %d sent; %d events not yet told", st.Received, st.Handled, st.Sent, st.Undelivered)},
+		{"Messages", fmt.Sprintf("%d received, %d handled, %d sent; %s not yet told", st.Received, st.Handled, st.Sent, ghtext.Pluralize(st.Undelivered, "event"))},
 		{"Cycle", "last " + when(st.LastCycle) + ", next due " + when(st.NextDue)},
 		{"Error", st.Error}, {"Quota", strings.Join(quotas, "; ")},
 	})
@@ -146,7 +149,7 @@ func describeWatch(w cycle.WatchStatus) string {
 		}
 		return strings.TrimSpace(fmt.Sprintf("%s due %s (%s), %s\n%s", text, w.Due.Format(time.RFC3339), when(w.Due), wake, render.OneLine(w.Note)))
 	}
-	text += fmt.Sprintf(" %s\n%s, last checked %s, %d errors", cmp.Or(w.URL, w.Subject), w.State, when(w.LastChecked), w.Errors)
+	text += fmt.Sprintf(" %s\n%s, last checked %s, %s", cmp.Or(w.URL, w.Subject), w.State, when(w.LastChecked), ghtext.Pluralize(w.Errors, "error"))
 	if !w.Expires.IsZero() {
 		text += ", expires " + when(w.Expires)
 	}
@@ -161,7 +164,7 @@ func describeBatch(b cycle.Batch) string {
 	for _, en := range b.Events {
 		text += fmt.Sprintf("\n%s %s: %s", en.ID, en.Type, cmp.Or(en.Outcome, "not triaged"))
 		if en.Details.Retries > 0 {
-			text += fmt.Sprintf(", %d failed fixes before it", en.Details.Retries)
+			text += fmt.Sprintf(", after %s", ghtext.Pluralize(en.Details.Retries, "failed attempt"))
 		}
 		if en.Has(event.FlagEscalate) {
 			text += ", three strikes"

@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,10 +34,12 @@ $ gh monitor trust list`,
 			if err = errors.Join(err, x.check()); err != nil {
 				return err
 			}
-			place, err := a.space.Place(ctx, a.selector)
+			place, err := a.space.Locate(ctx, a.selector)
 			switch {
 			case err != nil:
 				return err
+			case verb == "list" && len(args) > 1:
+				return fmt.Errorf("unexpected argument %q; `gh monitor trust list` shows the whole roster", args[1])
 			case verb == "list":
 				return a.listRoster(place, x)
 			case len(args) == 1:
@@ -131,7 +134,8 @@ func (a *app) editRoster(ctx context.Context, place workspace.Place, add bool, t
 	if place, err = a.space.Register(ctx, a.selector, place); err != nil {
 		return err
 	}
-	return a.space.Store.EditRoster(ctx, place.Repository, func(roster bus.Roster) error {
+	var now string
+	err = a.space.Store.EditRoster(ctx, place.Repository, func(roster bus.Roster) error {
 		if add {
 			addPairings(roster, pairs, me)
 		}
@@ -140,7 +144,11 @@ func (a *app) editRoster(ctx context.Context, place workspace.Place, add bool, t
 				a.note("%s is not on the roster, so there was nothing to remove.", texts[i])
 			}
 		}
-		a.confirm("The roster of %s is now: %s", place.Repo, roster)
+		now = cmp.Or(roster.String(), "empty")
 		return nil
 	})
+	if err == nil {
+		a.confirm("The roster of %s is now: %s", place.Repo, now)
+	}
+	return err
 }

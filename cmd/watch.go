@@ -13,7 +13,7 @@ import (
 const sourceUsage = "The `forge` of a reference that names no host: github, gitea or bitbucket"
 
 var watchCommand = command{
-	name: "watch", operands: "[<reference>]", most: 2,
+	name: "watch", operands: "[<reference>]", most: -1,
 	short: "Watch a pull request or a run, or set a timer",
 	long: `Watch a pull request, a CI run or the next run of a workflow, or set a timer,
 and print the watch's id. Events come through cycle. A condition that already
@@ -65,5 +65,5 @@ func (a *app) watch(ctx context.Context, o workspace.WatchArgs) error {
 	for _, note := range made.Notes {
 		a.note("Note: %s", note)
 	}
-	return a.print("%s\n", made.ID)
+	return a.printMade(made.ID)
 }

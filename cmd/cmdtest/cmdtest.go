@@ -33,7 +33,10 @@ func Binary(t forgetest.TB) string {
 		if built.path = filepath.Join(built.dir, "gh-monitor", "gh-monitor"); runtime.GOOS == "windows" {
 			built.path += ".exe"
 		}
-		if out, err := exec.Command("go", "build", "-o", built.path, "gh-monitor").CombinedOutput(); err != nil {
+		// Built as script/build and script/install do, so that all three share a build cache.
+		build := exec.Command("go", "build", "-trimpath", "-o", built.path, "gh-monitor")
+		build.Env = append(os.Environ(), "CGO_ENABLED=0")
+		if out, err := build.CombinedOutput(); err != nil {
 			built.err = errors.Join(err, errors.New(string(out)))
 		}
 	})
@@ -129,4 +132,16 @@ func (s Shell) Init(w forgetest.World, id string, as forgetest.User, args ...str
 	s = s.With(w.Environ(as)...).With("GH_MONITOR_AGENT=" + id)
 	s.Run(slices.Concat([]string{"init", "--repo", w.Repo().String()}, w.Flags(as), args)...)
 	return s
+}
+
+// WithGo lets the shell build this module, from the caches of the user who runs the tests.
+func (s Shell) WithGo() Shell {
+	s.t.Helper()
+	out, err := exec.Command("go", "env", "GOROOT", "GOCACHE", "GOMODCACHE").Output()
+	dirs := strings.Split(strings.TrimSpace(string(out)), "\n")
+	if err != nil || len(dirs) != 3 {
+		s.t.Fatalf("go env: %v", err)
+	}
+	path := filepath.Join(dirs[0], "bin") + string(os.PathListSeparator) + os.Getenv("PATH")
+	return s.With("PATH="+path, "GOCACHE="+dirs[1], "GOMODCACHE="+dirs[2], "GOPROXY=off", "GOTOOLCHAIN=local")
 }

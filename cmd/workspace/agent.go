@@ -52,9 +52,9 @@ func (w *Workspace) Select(ctx context.Context, sel Selector, need Need) (*cycle
 		return nil, err
 	}
 	agent, known, err := w.agentIn(place, sel, need)
-	// Only the forge can tell that a new name is an old repository's.
-	neighbours := slices.ContainsFunc(w.lastRegistry().Repositories, func(r settings.Repository) bool { return r.Repo.Host == place.Repo.Host })
-	if need == Create || need >= Act && place.ID == "" || !place.Known && neighbours {
+	// An agent that has only set timers must not wait for a forge to hear them.
+	unconfirmed := place.ID == "" && (need > Act || need == Act && !known)
+	if need == Create || unconfirmed || w.maybeRenamed(place) {
 		confirmed, failed := w.confirm(ctx, agent)
 		if failed == nil {
 			w.Registry()
@@ -72,6 +72,12 @@ func (w *Workspace) Select(ctx context.Context, sel Selector, need Need) (*cycle
 		w.Registry()
 	}
 	return e, err
+}
+
+// maybeRenamed reports whether a new name could be an old repository's, which
+// only the forge can tell.
+func (w *Workspace) maybeRenamed(place Place) bool {
+	return !place.Known && slices.ContainsFunc(w.lastRegistry().Repositories, func(r settings.Repository) bool { return r.Repo.Host == place.Repo.Host })
 }
 
 // agentIn returns an agent that can reach the forge even with an error, so that
@@ -158,58 +164,4 @@ func (w *Workspace) Reload(e *cycle.Engine) (*cycle.Engine, error) {
 // Client reaches the agent's own repository.
 func (w *Workspace) Client(e *cycle.Engine) (*forge.Client, error) {
 	return w.client(e.Agent, e.Repo().Host)
-}
-
-// visitor is an agent through which to reach a repository, when the command
-// itself needs none.
-func (w *Workspace) visitor(sel Selector, place Place) (settings.Agent, error) {
-	agent, known, err := w.agentIn(place, sel, Create)
-	agents := w.lastRegistry().Of(place.Repository)
-	alike := len(agents) > 0 && !slices.ContainsFunc(agents, func(a settings.Agent) bool { return a.Login != agents[0].Login })
-	switch {
-	case known || agent.Login != "":
-		return agent, nil
-	case alike:
-		return agents[0], nil
-	case agent.Repository.Forge != "" && agent.Repository.Forge != Gitea:
-		return agent, nil
-	case agent.ID == "" && len(agents) == 0:
-		_, _, err = w.route(place.Repo.Host, sel.Login, "")
-	}
-	return agent, err
-}
-
-// Reach is the client for a repository, for a command that needs no agent.
-func (w *Workspace) Reach(sel Selector, place Place) (*forge.Client, error) {
-	agent, err := w.visitor(sel, place)
-	if err != nil {
-		return nil, err
-	}
-	return w.client(agent, place.Repo.Host)
-}
-
-// Me is the authenticated login.
-func (w *Workspace) Me(ctx context.Context, sel Selector, place Place) (string, error) {
-	client, err := w.Reach(sel, place)
-	if err != nil {
-		return "", err
-	}
-	return client.Account.Login(ctx)
-}
-
-// Register records a repository that is about to get settings. The forge is
-// asked in case it was renamed or mistyped, but need not answer.
-func (w *Workspace) Register(ctx context.Context, sel Selector, place Place) (Place, error) {
-	if place.Known {
-		return place, nil
-	}
-	if agent, err := w.visitor(sel, place); err == nil {
-		confirmed, err := w.confirm(ctx, agent)
-		if forge.Is(err, forge.NotFound) {
-			return place, err
-		} else if err == nil {
-			place = confirmed
-		}
-	}
-	return place, w.Store.SaveRepository(ctx, place.Repository)
 }

@@ -49,8 +49,10 @@ func (w *Workspace) client(agent settings.Agent, host string) (*forge.Client, er
 		w.clients[key] = teaext.New(found, w.env, teaext.Options{})
 	case Bitbucket:
 		w.clients[key] = bbext.New(w.env, bbext.Options{})
-	default:
+	case GitHub:
 		w.clients[key] = ghext.New(host, w.env, ghext.Options{})
+	default:
+		return nil, fmt.Errorf("%s: %q is not a forge; use github, gitea or bitbucket", w.Store.Path(agent.Repository.Scope()), kind)
 	}
 	return w.clients[key], nil
 }
@@ -89,7 +91,7 @@ func (w *Workspace) route(host, login, agentID string) (kind, teaName string, er
 // rememberedLogin is the login that an agent of that id already uses on the host.
 func (w *Workspace) rememberedLogin(host, agentID string) string {
 	for _, a := range w.lastRegistry().Agents {
-		if a.ID == agentID && a.Repository.Repo.Host == host {
+		if a.ID == agentID && a.Repository.Repo.Host == host && a.Login != "" {
 			return a.Login
 		}
 	}
@@ -134,7 +136,7 @@ func (w *Workspace) SourceHost(source string, own settings.Repository) (string, 
 	case source == GitHub:
 		return ghext.DefaultHost(), nil
 	case source != Gitea && source != "forgejo":
-		return "", fmt.Errorf("%q is not a source; use github, gitea, forgejo, bitbucket or time", source)
+		return "", fmt.Errorf("%q is not a forge; give --source github, gitea, forgejo or bitbucket", source)
 	}
 	logins, err := teaext.Logins(teaext.Options{})
 	if len(logins) == 0 || slices.ContainsFunc(logins, func(l teaext.Login) bool { return l.Host != logins[0].Host }) {

@@ -55,8 +55,13 @@ func remotes(ctx context.Context, dir string) (all []remote) {
 		if len(fields) < 3 || fields[2] != "(fetch)" {
 			continue
 		}
-		if repo, err := ref.ParseRepo(fields[1]); err == nil && repo.Host != "" && strings.Contains(fields[1], ":") {
-			if !strings.HasPrefix(fields[1], "http") {
+		address := fields[1]
+		// To git, what stands before a colon is an ssh host, unless it is a drive's letter.
+		if host, rest, ok := strings.Cut(address, ":"); ok && len(host) > 1 && !strings.ContainsAny(host, "@/") && !strings.HasPrefix(rest, "//") {
+			address = "git@" + address
+		}
+		if repo, err := ref.ParseRepo(address); err == nil && repo.Host != "" && strings.Contains(address, ":") {
+			if !strings.HasPrefix(address, "http") {
 				repo.Host = sshToWeb(repo.Host, true)
 			}
 			all = append(all, remote{fields[0], repo})

@@ -84,12 +84,16 @@ func chooseRepo(ctx context.Context, sel Selector, registry settings.Registry) (
 		return repo, "", severalRepositories("init has been run here for several repositories", pinned)
 	case repo.Name != "":
 		return repo, upstream, nil
+	}
+	// An agent's id is enough where only one repository has it. That comes before
+	// the fallback, or a watch would go to a namesake whose inbox nobody reads.
+	switch homes := homesOf(registry.Repositories, registry, sel); {
+	case len(homes) == 1:
+		return homes[0].Repo, "", nil
+	case len(homes) > 1 && !slices.ContainsFunc(homes, func(r settings.Repository) bool { return r.Named(sel.Fallback) }):
+		return repo, "", fmt.Errorf("%w, one of %s", ErrNoRepository, repositoryNames(homes))
 	case sel.Fallback.Name != "":
 		return sel.Fallback, "", nil
-	}
-	// An agent's id is enough where only one repository has it.
-	if homes := homesOf(registry.Repositories, registry, sel); len(homes) == 1 {
-		return homes[0].Repo, "", nil
 	}
 	return repo, "", ErrNoRepository
 }
@@ -120,11 +124,15 @@ func preferAgent(repos []settings.Repository, registry settings.Registry, sel Se
 }
 
 func severalRepositories(cause string, repos []settings.Repository) error {
+	return fmt.Errorf("%s (%s); choose one with --repo", cause, repositoryNames(repos))
+}
+
+func repositoryNames(repos []settings.Repository) string {
 	names := make([]string, len(repos))
 	for i, r := range repos {
 		names[i] = r.Repo.String()
 	}
-	return fmt.Errorf("%s (%s); choose one with --repo", cause, strings.Join(names, ", "))
+	return strings.Join(names, ", ")
 }
 
 func fromRemotes(ctx context.Context, checkout string) (repo forge.Repo, upstream string) {

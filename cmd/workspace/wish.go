@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"gh-monitor/cycle"
+	"gh-monitor/cycle/event"
 	"gh-monitor/cycle/ref"
 	"gh-monitor/cycle/settings"
 	"gh-monitor/cycle/watch"
@@ -31,6 +32,9 @@ func (w *Workspace) Subject(ctx context.Context, sel Selector, need Need, text, 
 			return nil, subject, err
 		}
 	}
+	if first, _, _ := strings.Cut(subject.Run.Workflow, "/"); source == "" && first == "pipelines" {
+		source = Bitbucket
+	}
 	if sel.Fallback = subject.Repo; subject.Repo.Host == "" && subject.Repo.Name != "" {
 		if sel.Fallback.Host, err = w.SourceHost(source, settings.Repository{}); err != nil {
 			sel.Fallback.Host = ""
@@ -39,6 +43,9 @@ func (w *Workspace) Subject(ctx context.Context, sel Selector, need Need, text, 
 	e, err := w.Select(ctx, sel, need)
 	if err != nil {
 		return nil, subject, err
+	}
+	if need >= Act && e.Agent.Repository.ID == "" {
+		_, _ = w.confirm(ctx, e.Agent) // so that a rename can be followed; the watch's own read reports any trouble
 	}
 	home := e.Repo()
 	if subject.Repo.Host == "" {
@@ -132,10 +139,29 @@ func (w *Workspace) timerWish(ctx context.Context, sel Selector, args WatchArgs,
 // reference, which may be an event id instead.
 func (w *Workspace) Home(ctx context.Context, sel Selector, need Need, text string) (*cycle.Engine, error) {
 	r, err := ref.Parse(text)
-	if err == nil {
-		sel.Named = r.Repo
+	if err != nil {
+		return w.Select(ctx, sel, need)
 	}
+	// A comment that a watch brought from another repository is the watcher's to answer.
+	if r.Comment != "" && need < Speak {
+		if e, err := w.Select(ctx, sel, Look); err == nil && !e.Agent.Repository.Named(r.Repo) {
+			if told, _ := e.Log(func(ev event.Event) bool { return Names(text, ev) }); len(told) > 0 {
+				return e, nil
+			}
+		}
+	}
+	sel.Named = r.Repo
 	return w.Select(ctx, sel, need)
+}
+
+// Names reports whether text is the event's id, or the URL of its comment.
+func Names(text string, ev event.Event) bool {
+	named, err := ref.Parse(text)
+	if err != nil || named.Comment == "" {
+		return strings.EqualFold(strings.TrimSpace(text), ev.ID)
+	}
+	own, _ := ref.Parse(ev.URL)
+	return own.Comment == named.Comment && own.Repo.Host == named.Repo.Host
 }
 
 // Item finds the agent and the item that a message goes to. An empty reference

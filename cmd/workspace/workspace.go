@@ -5,20 +5,15 @@ package workspace
 
 import (
 	"io"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/adrg/xdg"
-	"github.com/cli/go-gh/v2/pkg/config"
 
 	"gh-monitor/cycle"
 	"gh-monitor/cycle/disk"
 	"gh-monitor/cycle/forge"
-	"gh-monitor/cycle/ref"
 	"gh-monitor/cycle/settings"
 )
 
@@ -97,64 +92,4 @@ func (w *Workspace) Engines() (engines []*cycle.Engine, broken []error) {
 		}
 	}
 	return engines, broken
-}
-
-// Executable is the path of this program.
-func Executable() string {
-	path, err := os.Executable()
-	if err != nil {
-		return name
-	}
-	return path
-}
-
-// program is how a person runs this tool here: through gh wherever that can work.
-var program = sync.OnceValue(func() []string {
-	if os.Getenv("GH_EXTENSION") != "" {
-		return []string{"gh", "monitor"}
-	}
-	_, noExtension := os.Stat(filepath.Join(config.DataDir(), "extensions", name))
-	_, noGH := exec.LookPath("gh")
-	_, notOnPath := exec.LookPath(name)
-	switch {
-	case notOnPath == nil && (noGH != nil || noExtension != nil):
-		return []string{name}
-	case noGH != nil:
-		return []string{Executable()}
-	}
-	return []string{"gh", "monitor"}
-})
-
-// command puts the agent's flags after the operands and before any other flag.
-func (w *Workspace) command(agent settings.Agent, args ...string) string {
-	at := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--") })
-	if at < 0 {
-		at = len(args)
-	}
-	repo := agent.Repository.Repo
-	where := repo.String()
-	namesakes := slices.DeleteFunc(slices.Clone(w.lastRegistry().Repositories), func(r settings.Repository) bool {
-		return !r.Named(forge.Repo{Owner: repo.Owner, Name: repo.Name})
-	})
-	if repo.Host == "github.com" && len(namesakes) == 1 {
-		where = repo.Path()
-	}
-	return ref.Shell(slices.Concat(program(), args[:at], []string{"-R", where, "--as", agent.ID}, args[at:])...)
-}
-
-// SaveScript writes the agent's cycle script and returns its path.
-func (w *Workspace) SaveScript(e *cycle.Engine) (string, error) {
-	words := []string{"exec", filepath.ToSlash(Executable()), "cycle", "-R", e.Repo().String(), "--as", e.Agent.ID}
-	if e.Agent.Login != "" {
-		words = append(words, "--login", e.Agent.Login)
-	}
-	script := "#!/bin/sh\n# One cycle for " + e.Agent.ID + ". Written by gh monitor init.\n"
-	// A scheduler may run it without the variables that say where the files are.
-	for _, variable := range []string{"XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "GH_CONFIG_DIR"} {
-		if value := os.Getenv(variable); value != "" {
-			script += "export " + variable + "=" + ref.Shell(value) + "\n"
-		}
-	}
-	path := filepath.Join(e.Dir(), "cycle.sh")
-	return path, disk.Replace(path, []byte(script+ref.Shell(words...)+" \"$@\"\n"), disk.DirMode, disk.Durable)
 }

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package storytest
+
+import "errors"
+
+func boundByModes(func()) error { return errors.ErrUnsupported }

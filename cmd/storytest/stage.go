@@ -1,0 +1,113 @@
+package storytest
+
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"gh-monitor/bbext/bbtest"
+	"gh-monitor/cycle/forge"
+	"gh-monitor/cycle/forge/forgetest"
+	"gh-monitor/ghext/ghtest"
+	"gh-monitor/teaext/teatest"
+)
+
+// stage is the command forge. What it makes or finds goes to stdout.
+//
+//	pull BRANCH, issue TITLE               open an item; they are numbered from 1
+//	comment USER ITEM TEXT                 comment, and set $COMMENT to the URL
+//	message USER ITEM FROM TO TYPE TEXT    the same, under a header
+//	check ITEM NAME STATE, merge ITEM, close ITEM, rename NAME, start-run WORKFLOW
+//	login USER...                          change who is logged in
+//	revoke, scopes SCOPE...                spoil user2's token
+//	fail PATH, mend                        answer 502 below a path, and end that
+//	sibling NAME, sibling-comment TEXT     another repository with a pull request, and a comment on that
+//	thread ITEM, labels ITEM, eyes URL     look
+func (c call) stage() {
+	verb := c.args[0]
+	c.args = c.args[1:]
+	w := c.world
+	bus, _ := w.(forgetest.BusWorld)
+	show := func(lines ...string) { fmt.Fprint(c.ts.Stdout(), strings.Join(append(lines, ""), "\n")) }
+	switch verb {
+	case "pull":
+		c.items = append(c.items, w.OpenPull(forgetest.Owner, "Work on "+c.args[0], c.args[0]))
+	case "issue":
+		c.items = append(c.items, bus.OpenIssue(forgetest.Owner, c.args[0]))
+	case "comment":
+		c.comment(c.args[2])
+	case "message":
+		c.comment(fmt.Sprintf("<!-- agent-msg\nfrom: %s\nto: %s\ntype: %s\n-->\n%s", c.args[2], c.args[3], c.args[4], c.args[5]))
+	case "check":
+		w.SetCheck(c.number(0), c.args[1], forge.CheckState(c.args[2]))
+	case "merge":
+		w.Merge(c.number(0))
+	case "close":
+		w.Close(c.number(0))
+	case "rename":
+		bus.Rename(c.args[0])
+	case "login":
+		users := make([]forgetest.User, len(c.args))
+		for i, name := range c.args {
+			users[i] = forgetest.User(name)
+		}
+		c.logIn(c.ts.Setenv, users...)
+	case "thread":
+		show(w.Bodies(c.number(0))...)
+	case "labels":
+		show(bus.Labels(c.number(0))...)
+	case "eyes":
+		_, id, _ := strings.Cut(c.args[0], "#issuecomment-")
+		n, err := strconv.ParseInt(id, 10, 64)
+		c.ts.Check(err)
+		show(fmt.Sprint(bus.Eyes(forge.Ref{Kind: forge.Conversation, ID: n, URL: c.args[0]})))
+	case "mend":
+		c.lift()
+	default:
+		c.stageOnOneForge(verb)
+	}
+}
+
+// comment reads Go's escapes in text, so that a story can hold control characters.
+func (c call) comment(text string) {
+	if unquoted, err := strconv.Unquote(`"` + strings.ReplaceAll(text, "\n", `\n`) + `"`); err == nil {
+		text = unquoted
+	}
+	c.ts.Setenv("COMMENT", c.world.Comment(forgetest.User(c.args[0]), c.number(1), text).URL)
+}
+
+// stageOnOneForge has the verbs that each World spells in its own way.
+func (c call) stageOnOneForge(verb string) {
+	hub, _ := c.world.(*ghtest.World)
+	gitea, _ := c.world.(*teatest.World)
+	bucket, _ := c.world.(*bbtest.World)
+	switch {
+	case verb == "fail" && hub != nil:
+		c.lift = c.github.Fail(ghtest.Fault{Path: c.args[0], Status: http.StatusBadGateway})
+	case verb == "fail" && gitea != nil:
+		c.lift = gitea.Inject(teatest.Fault{Path: c.args[0], Status: http.StatusBadGateway})
+	case verb == "revoke" && hub != nil:
+		c.github.RevokeToken(forgetest.Writer)
+	case verb == "revoke" && gitea != nil:
+		c.lift = gitea.Inject(teatest.Fault{Status: http.StatusUnauthorized, Header: http.Header{"Content-Type": {"application/json"}}, Body: `{"message":"user does not exist"}`})
+	case verb == "scopes" && hub != nil:
+		c.github.NewToken(forgetest.Writer, ghtest.Credential{Scopes: c.args})
+		c.logIn(c.ts.Setenv, forgetest.Writer)
+	case verb == "scopes" && gitea != nil:
+		gitea.SetScopes(forgetest.Writer, c.args...)
+		c.logIn(c.ts.Setenv, forgetest.Writer)
+	case verb == "start-run" && hub != nil:
+		hub.StartRun(ghtest.RunSpec{Workflow: c.args[0], Jobs: []string{"test"}}).Finish("failure")
+	case verb == "start-run" && bucket != nil:
+		bucket.FinishPipeline(bucket.StartPipeline(bbtest.Pipeline{}), bbtest.Failed, "test")
+	case verb == "sibling" && hub != nil:
+		other := c.github.NewRepo(c.args[0])
+		other.OpenPull(forgetest.Owner, "Elsewhere", "topic")
+		c.sibling = other
+	case verb == "sibling-comment" && c.sibling != nil:
+		c.ts.Setenv("COMMENT", c.sibling.Comment(forgetest.Reviewer, 1, c.args[0]).URL)
+	default:
+		c.ts.Fatalf("this forge cannot stage %q", verb)
+	}
+}
