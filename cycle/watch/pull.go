@@ -74,7 +74,8 @@ func (s *step) facts() []fact {
 	first := !slices.ContainsFunc(s.watches, func(w Watch) bool { return w.Started })
 	if p.Head != s.Head {
 		s.Verdict, s.Flips = "", 0
-		if first && slices.Contains(s.Holding, conflictCondition) {
+		// A push that no watch saw may have ended one conflict, and this be another.
+		if first && s.watches[0].Kind != Feedback && slices.Contains(s.Holding, conflictCondition) {
 			s.Lapses[conflictCondition]++
 		}
 	}
