@@ -8,7 +8,6 @@ import (
 
 	"gh-monitor/cycle/disk"
 	"gh-monitor/cycle/event"
-	"gh-monitor/cycle/watch"
 )
 
 // Outlook is what lies ahead for an agent, as serve needs to know it.
@@ -31,23 +30,15 @@ func (e *Engine) Outlook() (o Outlook, err error) {
 		return o, err
 	}
 	now := s.now()
-	soonest := func(at *time.Time, due time.Time) {
-		if at.IsZero() || due.Before(*at) {
-			*at = due
-		}
-	}
 	for _, src := range s.servedSources() {
-		soonest(&o.Read, later(src.due, now))
+		o.Read = soonest(o.Read, later(src.due, now))
 	}
 	for id, w := range s.watches.all() {
-		if w.Kind == watch.Timer {
-			soonest(&o.Timer, w.Due)
-		}
 		if w.Wake {
 			o.WakeTimers = append(o.WakeTimers, id)
 		}
 	}
-	o.Pending, o.ForUser = s.pending(), len(s.unnotified()) > 0
+	o.Timer, o.Pending, o.ForUser = s.nextTimer(), s.pending(), len(s.unnotified()) > 0
 	return o, nil
 }
 

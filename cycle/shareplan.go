@@ -76,7 +76,7 @@ func (e *Engine) enrol() (member, error) {
 		case forge.SourcePulls:
 			in.pull = s.pullQuery(src.watches)
 			in.subject = pullSubject(client, in.pull)
-			in.near = client != nil && client.Can.PullEvery == 0 && now.Sub(src.slot.Last) >= src.due.Sub(now)
+			in.near = src.batched && now.Sub(src.slot.Last) >= src.due.Sub(now)
 		case forge.SourceRuns:
 			query := src.watches[0].Query()
 			in.subject.what = fmt.Sprint(query.RunTarget, query.After)
@@ -94,11 +94,11 @@ func pullSubject(client *forge.Client, q forge.PullQuery) subject {
 type plan struct {
 	wanted map[subject]bool
 	feeds  map[subject]forge.Cursor
-	pulls  map[subject]forge.PullQuery
+	pulls  map[subject]interest
 }
 
 func planRound(members []member) plan {
-	p := plan{wanted: map[subject]bool{}, feeds: map[subject]forge.Cursor{}, pulls: map[subject]forge.PullQuery{}}
+	p := plan{wanted: map[subject]bool{}, feeds: map[subject]forge.Cursor{}, pulls: map[subject]interest{}}
 	each := func(visit func(member, interest)) {
 		for _, m := range members {
 			for _, in := range m.interests {
@@ -108,14 +108,15 @@ func planRound(members []member) plan {
 			}
 		}
 	}
-	batching := map[*forge.Client]bool{}
+	// As in a single agent's poll, a quick pull request does not drag a slow one along.
+	slowest := map[*forge.Client]time.Duration{}
 	each(func(_ member, in interest) {
 		if in.due && in.kind == forge.SourcePulls {
-			batching[in.subject.client] = true
+			slowest[in.subject.client] = max(slowest[in.subject.client], in.gap)
 		}
 	})
 	each(func(_ member, in interest) {
-		if in.due || in.near && batching[in.subject.client] {
+		if in.due || in.near && in.gap <= slowest[in.subject.client] {
 			p.wanted[in.subject] = true
 		}
 	})
@@ -140,10 +141,10 @@ func (p plan) include(m member, in interest) {
 			p.feeds[feed] = from
 		}
 	case forge.SourcePulls:
-		if others, ok := p.pulls[in.subject]; ok && others.Stamp != in.pull.Stamp {
+		if others, ok := p.pulls[in.subject]; ok && others.pull.Stamp != in.pull.Stamp {
 			in.pull.Stamp = ""
 		}
-		p.pulls[in.subject] = in.pull
+		p.pulls[in.subject] = in
 	}
 }
 

@@ -109,9 +109,9 @@ func once[T any](s *seat, on *shelf[none, T], of subject, fits func(answer[none,
 	return keep(s, on, of, a)
 }
 
-// inOrder is once for a listing, which must be newer than the agent's previous one.
+// inOrder is once for a listing, which must be no older than the agent's previous one.
 func inOrder[T any](s *seat, on *shelf[none, T], of subject, read func() (T, error)) (T, error) {
-	a := once(s, on, of, func(a answer[none, T]) bool { return a.place > s.listed }, read)
+	a := once(s, on, of, func(a answer[none, T]) bool { return a.place >= s.listed }, read)
 	s.follow(a.moment)
 	return a.value, a.err
 }

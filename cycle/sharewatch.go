@@ -32,7 +32,7 @@ func (p sharedPulls) Snapshots(ctx context.Context, queries []forge.PullQuery) [
 		var ok bool
 		if answers[i], ok = p.recall(q); !ok {
 			of := pullSubject(p.client, q)
-			if everyones, planned := p.seat.plan.pulls[of]; planned && everyones.Stamp != q.Stamp {
+			if everyones, planned := p.seat.plan.pulls[of]; planned && everyones.pull.Stamp != q.Stamp {
 				q.Stamp = ""
 			}
 			missing[of] = q
@@ -62,10 +62,10 @@ func (p sharedPulls) read(ctx context.Context, wanted map[subject]forge.PullQuer
 	if len(wanted) == 0 {
 		return nil
 	}
-	for of, q := range p.seat.plan.pulls {
+	for of, in := range p.seat.plan.pulls {
 		// Where each costs its own requests, none is read that a later agent may not get to use.
-		if _, asked := wanted[of]; !asked && of.client == p.client && !p.client.Can.Metered && len(p.seat.pulls[of]) == 0 {
-			wanted[of] = q
+		if _, asked := wanted[of]; !asked && of.client == p.client && in.batched && len(p.seat.pulls[of]) == 0 {
+			wanted[of] = in.pull
 		}
 	}
 	queries := slices.SortedFunc(maps.Values(wanted), func(a, b forge.PullQuery) int {

@@ -16,7 +16,7 @@ type pace struct {
 }
 
 var (
-	usualPace   = pace{burst: 10, every: 10 * time.Second}
+	usualPace   = pace{burst: 60, every: 10 * time.Second}
 	meteredPace = pace{burst: 3, every: 5 * time.Minute}
 )
 
@@ -105,6 +105,7 @@ func (s *server) poke() {
 		case wanted && s.reached(at):
 			s.pokes.throttles[repo] = t.poked(s.now, p)
 			s.pokeEveryName(repo)
+			s.next = s.now // for the echo's sake
 		case !wanted && t.paid.Before(s.now):
 			delete(s.pokes.throttles, repo)
 		}

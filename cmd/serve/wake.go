@@ -60,7 +60,7 @@ func (s *server) routeOf(e *cycle.Engine) (route, bool) {
 	var text string
 	return route{
 		fit: func(events []event.Event) (taken int) {
-			text, taken = render.Fit(render.Notice, events, waker.Limit)
+			text, taken = render.Fit(render.PRActivity, events, waker.Limit)
 			return taken
 		},
 		wake: func(ctx context.Context, _ []event.Event) error { return waker.Wake(ctx, text) },

@@ -1,0 +1,225 @@
+package serve
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"gh-monitor/cycle"
+	"gh-monitor/cycle/cycletest"
+	"gh-monitor/cycle/event"
+	"gh-monitor/cycle/forge"
+	"gh-monitor/cycle/forge/forgetest"
+	"gh-monitor/cycle/journal"
+	"gh-monitor/cycle/settings"
+	"gh-monitor/ghext/ghtest"
+)
+
+// Nothing lost and recorded once, for agents whose cursors and tags differ.
+func TestEveryAgentGetsEachMessageOnceUnderReadLag(t *testing.T) {
+	for seed := range uint64(3) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			r, dice := newRig(t), rand.New(rand.NewPCG(seed, 0))
+			r.Server.Set(func(s *ghtest.Switches) { s.ReadLag = 30 * time.Second })
+			var agents []*cycletest.Agent
+			join := func() {
+				n := len(agents)
+				agents = append(agents, r.agent(fmt.Sprint("agent-", n), fmt.Sprintf("overlap=%ds", 60+n%3*45), fmt.Sprintf("interval=%ds", 40+n*15)))
+			}
+			join()
+			r.start()
+			sent, got := map[string][]string{}, map[string][]string{}
+			hear := func(a *cycletest.Agent, events []event.Event) {
+				for _, e := range events {
+					if e.Type == event.Status {
+						got[a.Agent.ID] = append(got[a.Agent.ID], e.URL)
+					}
+				}
+			}
+			for n := range 120 {
+				if n%4 == 0 && len(agents) < 10 {
+					join()
+				}
+				a := agents[dice.IntN(len(agents))]
+				post := []func(forgetest.User, int, string) forge.Ref{r.Comment, r.InlineComment}[dice.IntN(2)]
+				sent[a.Agent.ID] = append(sent[a.Agent.ID], post(forgetest.Reviewer, r.pr, header(a.Agent.ID, "status")+fmt.Sprint(n)).URL)
+				switch a = agents[dice.IntN(len(agents))]; dice.IntN(12) {
+				case 0, 1: // a cycle outside serve, on the tags that serve left
+					events, _ := a.Try(cycle.All)
+					hear(a, events)
+				case 2:
+					r.Server.Fail(ghtest.Fault{Path: []string{"/issues/comments", "/pulls/comments", "/graphql"}[dice.IntN(3)], Status: 502, Times: 2})
+				case 3:
+					r.must(r.machine.Poke(r.Repo()))
+				case 4:
+					r.stop()
+					r.start()
+				}
+				r.pass(time.Duration(1+dice.IntN(40)) * time.Second)
+			}
+			r.pass(15 * time.Minute)
+			for _, a := range agents {
+				hear(a, drain(a))
+				slices.Sort(got[a.Agent.ID])
+				slices.Sort(sent[a.Agent.ID])
+			}
+			if diff := cmp.Diff(sent, got); diff != "" {
+				t.Errorf("messages (-sent +got):\n%s", diff)
+			}
+		})
+	}
+}
+
+// pair is two agents that have had their first look, and are due.
+func pair(t *testing.T) (r *rig, first, second *cycletest.Agent) {
+	t.Parallel()
+	r = newRig(t)
+	first, second = r.agent("first"), r.agent("second")
+	r.round(first, second)
+	r.clock.Advance(5 * time.Minute)
+	return r, first, second
+}
+
+func (r *rig) round(agents ...*cycletest.Agent) {
+	r.Helper()
+	var engines []*cycle.Engine
+	for _, a := range agents {
+		engines = append(engines, a.Engine)
+	}
+	for _, turn := range cycle.Round(r.Context(), engines, engines) {
+		r.must(turn.Err)
+	}
+}
+
+// atMark acts once, when an agent that has read everything sends a 👀.
+func (r *rig) atMark(act func()) {
+	act = sync.OnceFunc(act)
+	r.Server.Before(func(req ghtest.Request) {
+		if strings.HasSuffix(req.Path, "/reactions") {
+			act()
+		}
+	})
+}
+
+func TestAPokeBypassesWhatWasReadBefore(t *testing.T) {
+	r, first, second := pair(t)
+	r.tell("first", "One.")
+	r.atMark(func() {
+		r.clock.Advance(time.Second)
+		r.tell("second", "Two.")
+		r.must(r.machine.Poke(r.Repo()))
+	})
+	r.round(first, second)
+	r.waiting(second, "message.status")
+}
+
+func TestASharedAnswerCarriesTheTimeOfItsRead(t *testing.T) {
+	r, first, second := pair(t)
+	r.tell("any", "One.")
+	r.atMark(func() {
+		r.tell("second", "Two.")
+		r.clock.Advance(10 * time.Minute)
+	})
+	r.round(first, second)
+	r.waiting(second, "message.status")
+	equal(t, "the next cycle's message", second.Tick()[0].Body, "Two.")
+}
+
+func TestAnAgentNeverGetsASnapshotOlderThanItsOwn(t *testing.T) {
+	r, first, second := pair(t)
+	r.subscribe(first, r.pr)
+	r.subscribe(second, r.pr)
+	r.clock.Advance(5 * time.Minute)
+	r.tell("first", "One.")
+	// Another process has a client of its own.
+	machine, elsewhere, client := *r.machine.Machine, *second.Engine, r.Client(forgetest.Writer, forgetest.NewEnv(r.clock.Clock))
+	machine.Client = func(settings.Agent, string) (*forge.Client, error) { return client, nil }
+	elsewhere.Machine = &machine
+	var own []event.Event
+	r.atMark(func() {
+		r.Conflict(r.pr)
+		_, _ = elsewhere.Cycle(t.Context(), cycle.All, cycletest.Into(&own))
+	})
+	r.round(first, second)
+	equal(t, "its own cycle", cycletest.Brief(own), "pr.merge.conflict")
+	r.waiting(second, "")
+}
+
+func TestAnAgentThatIsBehindGetsTheTalkItLacks(t *testing.T) {
+	r, first, second := pair(t)
+	r.subscribe(first, r.pr)
+	r.subscribe(second, r.pr)
+	r.clock.Advance(5 * time.Minute)
+	r.Comment(forgetest.Owner, r.pr, "A remark.")
+	equal(t, "its own cycle", cycletest.Brief(first.Tick()), "pr.new.comment")
+	r.round(first, second)
+	r.waiting(first, "")
+	r.waiting(second, "pr.new.comment")
+}
+
+func TestServesTagsKeepACycleOutsideItFree(t *testing.T) {
+	r, first, second := pair(t)
+	r.tell("first", "One.")
+	for range 3 {
+		r.round(first, second)
+		r.clock.Advance(2 * time.Minute)
+	}
+	before := r.Server.Charged()
+	second.Tick()
+	equal(t, "charged requests", r.Server.Charged()-before, 0)
+}
+
+func TestAnotherAgentsUnreadableBacklogHoldsNobodyUp(t *testing.T) {
+	r, behind, current := pair(t)
+	r.clock.Advance(48 * time.Hour)
+	r.tell("second", "One.")
+	current.Tick()
+	r.clock.Advance(5 * time.Minute)
+	r.tell("second", "Two.")
+	r.Server.Fail(ghtest.Fault{Contains: "since=2026-12-01", Status: 502})
+	r.round(behind, current)
+	r.waiting(current, "message.status")
+}
+
+func TestLoginsShareNothing(t *testing.T) {
+	r, member, _ := pair(t)
+	r.MakePrivate()
+	outsider := r.machine.Agent("outsider", forgetest.Reader)
+	r.SetRole(forgetest.Reader, ghtest.NoAccess)
+	r.tell("any", "For members.")
+	r.round(member, outsider)
+	r.waiting(member, "message.status")
+	r.waiting(outsider, "")
+}
+
+func TestALockedOrDamagedLogHoldsNobodyUp(t *testing.T) {
+	r, locked, damaged := pair(t)
+	well := r.agent("well")
+	r.tell("any", "One.")
+	log, err := journal.Open(t.Context(), locked.Dir(), locked.Sync, func([]byte) error { return nil })
+	r.must(err)
+	defer log.Close()
+	r.must(os.WriteFile(journal.Path(damaged.Dir()), []byte("rubbish\nrubbish\n"), 0o600))
+	r.start()
+	r.waiting(well, "message.status")
+	says(t, r.machine.Warnings(), "first on user1/r: ", "second on user1/r: ")
+}
+
+func TestACacheThatTakesNoWritesDrainsNoQuota(t *testing.T) {
+	r, _, _ := pair(t)
+	r.must(os.RemoveAll(r.machine.CacheDir))
+	r.must(os.WriteFile(r.machine.CacheDir, nil, 0o600))
+	r.start()
+	r.pass(5 * time.Minute)
+	before := r.Requests()
+	r.pass(10 * time.Minute)
+	equal(t, "requests in ten intervals", r.Requests()-before, 10*3)
+}

@@ -1,0 +1,301 @@
+package serve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"gh-monitor/cmd/harness"
+	"gh-monitor/cycle"
+	"gh-monitor/cycle/cycletest"
+	"gh-monitor/cycle/disk"
+	"gh-monitor/cycle/forge"
+	"gh-monitor/cycle/forge/forgetest"
+	"gh-monitor/cycle/ref"
+	"gh-monitor/ghext/ghtest"
+)
+
+// idle is serve with one agent, which its harness can wake.
+func idle(t *testing.T, set ...string) (*rig, *cycletest.Agent) {
+	t.Parallel()
+	r := newRig(t)
+	a := r.agent("worker", set...)
+	r.setState("worker", harness.Idle)
+	r.start()
+	return r, a
+}
+
+func (r *rig) timer(a *cycletest.Agent, in time.Duration, wake bool) {
+	r.watch(a, cycle.Wish{Due: r.clock.Now().Add(in), Wake: wake})
+}
+
+func TestWhatStartsATurn(t *testing.T) {
+	causes := map[string]func(*rig, *cycletest.Agent){
+		"message":    func(r *rig, _ *cycletest.Agent) { r.tell("worker", "Hello.") },
+		"passive":    func(r *rig, _ *cycletest.Agent) { r.OpenIssue(forgetest.Owner, "News") },
+		"timer":      func(r *rig, a *cycletest.Agent) { r.timer(a, time.Minute, false) },
+		"wake-timer": func(r *rig, a *cycletest.Agent) { r.timer(a, time.Minute, true) },
+	}
+	for _, row := range []struct {
+		state           harness.State
+		setting, wakers string
+	}{
+		{harness.Idle, "event_delivery=prompt", "message timer wake-timer"},
+		{harness.Exited, "event_delivery=prompt", "message wake-timer"},
+		{harness.Busy, "event_delivery=prompt", ""},
+		{harness.Idle, "event_delivery=advisory", "wake-timer"},
+		{harness.Exited, "event_delivery=advisory", "wake-timer"},
+		{harness.Idle, "max_wakes=0", ""},
+		{"", "event_delivery=prompt", ""}, // the user has not opted in
+	} {
+		for name, cause := range causes {
+			t.Run(fmt.Sprint(row.state, " ", row.setting, " ", name), func(t *testing.T) {
+				r, a := idle(t, row.setting)
+				r.setState("worker", row.state)
+				cause(r, a)
+				r.pass(5 * time.Minute)
+				wakes, left := 0, 1
+				if strings.Contains(" "+row.wakers+" ", " "+name+" ") {
+					wakes, left = 1, 0
+				}
+				equal(t, "wakes", len(strings.Fields(r.wakes())), wakes)
+				equal(t, "events left for another route", len(drain(a)), left)
+			})
+		}
+	}
+}
+
+func TestABusyOrAwaitedAgentIsWokenOnceItIsFree(t *testing.T) {
+	r, a := idle(t)
+	r.setState("worker", harness.Busy)
+	r.tell("worker", "Hello.")
+	r.pass(3 * time.Minute)
+	leave, err := disk.Lock(t.Context(), filepath.Join(a.Dir(), "waiter.lock"))
+	r.must(err)
+	r.setState("worker", harness.Idle)
+	r.pass(3 * time.Minute)
+	equal(t, "wakes", r.wakes(), "")
+	leave()
+	r.pass(0)
+	equal(t, "wakes", r.wakes(), "worker")
+}
+
+func TestAnArchivedAgentIsNeverWoken(t *testing.T) {
+	r, a := idle(t)
+	r.setState("worker", harness.Busy)
+	r.tell("worker", "Hello.")
+	r.pass(3 * time.Minute)
+	r.timer(a, time.Minute, true)
+	_, err := a.Stop(t.Context(), false)
+	r.must(err)
+	r.setState("worker", harness.Exited)
+	before := r.Requests()
+	r.pass(time.Hour)
+	equal(t, "wakes", r.wakes(), "")
+	equal(t, "requests", r.Requests(), before)
+}
+
+func TestAMetStopConditionWakesOnceAndEndsTheReading(t *testing.T) {
+	r, _ := idle(t, "until=done:peer")
+	r.Comment(forgetest.Reviewer, r.pr, header("worker", "done")+"Bye.")
+	r.pass(3 * time.Minute)
+	before := r.Requests()
+	r.pass(time.Hour)
+	equal(t, "wakes", r.wakes(), "worker")
+	equal(t, "requests", r.Requests(), before)
+}
+
+func TestWhatDoesNotFitWaitsForTheNextWake(t *testing.T) {
+	r, _ := idle(t)
+	var texts []string
+	r.onWake = func(_, text string) error { texts = append(texts, text); return nil }
+	for _, letter := range "XYZ" {
+		r.tell("worker", strings.Repeat(string(letter), 2500))
+	}
+	r.pass(3 * time.Minute)
+	equal(t, "wakes", len(texts), 3)
+	says(t, texts[2], strings.Repeat("Z", 2500))
+}
+
+func TestBackOffAndWakeTimersSurviveARestart(t *testing.T) {
+	r, a := idle(t)
+	r.setState("worker", harness.Exited)
+	var tries []time.Duration
+	began := r.clock.Now()
+	r.onWake = func(string, string) error {
+		if tries = append(tries, r.clock.Now().Sub(began)); len(tries) < 4 {
+			return errors.New("no session")
+		}
+		return nil
+	}
+	r.timer(a, 10*time.Second, true)
+	r.pass(16 * time.Second)
+	r.stop()
+	r.start()
+	r.pass(time.Hour)
+	equal(t, "tries", fmt.Sprint(tries), "[10s 15s 25s 45s]")
+	says(t, r.machine.Warnings(), "worker on user1/r: the wake failed: no session", "next try is in 20s")
+	r.waiting(a, "")
+	equal(t, "timers remembered", len(loadLedger(a.Engine).Timers), 0)
+}
+
+func TestTheCapSurvivesARestart(t *testing.T) {
+	r, a := idle(t, "max_wakes=2")
+	for range 4 {
+		r.tell("worker", "Hello.")
+		r.pass(5 * time.Minute)
+	}
+	equal(t, "warnings of the cap", strings.Count(r.machine.Warnings(), "raise max_wakes"), 1)
+	r.stop()
+	r.start()
+	r.pass(39 * time.Minute)
+	equal(t, "wakes", r.wakes(), "worker worker")
+	r.pass(4 * time.Minute)
+	equal(t, "wakes", r.wakes(), "worker worker worker")
+	r.waiting(a, "")
+}
+
+func TestALongWakeStopsNoPollingAndAgentsStartOneAtATime(t *testing.T) {
+	r, worker := idle(t)
+	other := r.agent("other")
+	r.setState("other", harness.Exited)
+	finish := make(chan struct{})
+	var second time.Time
+	r.onWake = func(id, _ string) error {
+		if id == "other" {
+			second = r.clock.Now()
+			return nil
+		}
+		select {
+		case <-finish:
+		case <-t.Context().Done():
+		}
+		return nil
+	}
+	r.tell("worker", "Hello.")
+	r.leap(2 * time.Minute)
+	until(t, "the worker is woken", func() bool { return r.wakes() == "worker" })
+	first := r.clock.Now()
+	r.waiting(worker, "") // its log is free, and no other route gets the event
+
+	r.tell("other", "Hello.")
+	r.clock.Advance(time.Second)
+	r.must(r.machine.Poke(r.Repo()))
+	until(t, "the other's message is read", func() bool { pending, _ := other.Pending(); return len(pending) == 1 })
+	r.timer(other, time.Second, false)
+	r.clock.Advance(time.Second)
+	until(t, "its timer fires", func() bool { pending, _ := other.Pending(); return len(pending) == 2 })
+	r.clock.Advance(startTime - 2*time.Second)
+	until(t, "the other is woken", func() bool { return r.wakes() == "worker other" })
+	close(finish)
+	r.settle()
+	equal(t, "time between the starts", second.Sub(first), startTime)
+}
+
+func TestAHangingForgeHoldsUpNoTimerOrWake(t *testing.T) {
+	r, worker := idle(t)
+	elsewhere, far := r.machine.Agent("elsewhere", forgetest.Owner), r.Server.NewRepo("far")
+	elsewhere.Agent.Repository.Repo, elsewhere.Agent.Repository.Dir = far.Repo(), "far"
+	r.setState("elsewhere", harness.Idle)
+	r.timer(worker, 10*time.Minute, true)
+	r.pass(time.Minute)
+	hung := make(chan struct{}, 100)
+	r.Server.Before(func(req ghtest.Request) {
+		if strings.Contains(req.Path, "/r/") {
+			hung <- struct{}{}
+		}
+	})
+	defer r.Server.Fail(ghtest.Fault{Path: "/r/", Hang: true})()
+	far.Comment(forgetest.Reviewer, far.OpenIssue(forgetest.Owner, "Far"), header("elsewhere", "status")+"Hello.")
+	r.leap(3 * time.Minute)
+	<-hung
+	until(t, "the other repository's agent is woken", func() bool { return r.wakes() == "elsewhere" })
+	r.clock.Advance(6 * time.Minute)
+	until(t, "the timer wakes the agent whose read hangs", func() bool {
+		r.clock.Advance(10 * time.Millisecond)
+		return r.wakes() == "elsewhere worker"
+	})
+	equal(t, "reads that timed out", r.machine.Warnings(), "")
+}
+
+func TestAWakeFlagsAFailureThatAPushHasOvertaken(t *testing.T) {
+	r, a := idle(t)
+	var text string
+	r.onWake = func(_, told string) error { text = told; return nil }
+	r.setState("worker", harness.Busy)
+	r.subscribe(a, r.pr)
+	r.SetCheck(r.pr, "test", forge.CheckFailed)
+	r.pass(3 * time.Minute)
+	r.stop()
+	_, err := a.Cycle(t.Context(), cycle.All, cycle.Delivery{})
+	r.must(err)
+	r.Push(r.pr)
+	r.clock.Advance(15 * time.Second)
+	r.setState("worker", harness.Idle)
+	r.start()
+	says(t, text, "pr.ci.failed", "stale")
+}
+
+func TestTheWakeCommandFailsOnce(t *testing.T) {
+	needShell(t)
+	t.Parallel()
+	r, dir := newRig(t), t.TempDir()
+	a := r.agent("worker", `wake_command=test -e tried || { touch tried; exit 7; }; env > env; cat >> events`)
+	a.Agent.Checkouts = []string{dir, filepath.Join(dir, "deleted")}
+	r.setState("worker", harness.Idle)
+	body := "$(touch injected) `touch injected` canary"
+	r.tell("worker", body)
+	r.start()
+	says(t, r.machine.Warnings(), "exit status 7")
+	r.pass(time.Hour)
+	events := recorded(t, filepath.Join(dir, "events"))
+	equal(t, "events", cycletest.Brief(events), "message.status")
+	equal(t, "body", events[0].Body, body)
+	env, err := os.ReadFile(filepath.Join(dir, "env"))
+	r.must(err)
+	says(t, string(env), "GH_MONITOR_AGENT=worker\n", "GH_REPO=github.localhost/user1/r\n", "GH_MONITOR_EVENT_COUNT=1\n")
+	equal(t, "forge text in the environment", strings.Contains(string(env), "canary"), false)
+	equal(t, "wakes by the harness", r.wakes(), "")
+	r.waiting(a, "")
+}
+
+func TestStoppingServeEndsAWakeAndKeepsItsEvents(t *testing.T) {
+	needShell(t)
+	t.Parallel()
+	r, path := newRig(t), filepath.Join(t.TempDir(), "events")
+	a := r.agent("worker", "wake_command=cat > "+ref.Shell(path)+"; sleep 600")
+	r.tell("worker", "Hello.")
+	r.launch()
+	until(t, "the command runs", func() bool { return len(recorded(t, path)) == 1 })
+	r.stop()
+	equal(t, "id", r.waiting(a, "message.status")[0].ID, recorded(t, path)[0].ID)
+}
+
+func TestTheUserIsNotifiedOnce(t *testing.T) {
+	needShell(t)
+	t.Parallel()
+	r, dir := newRig(t), t.TempDir()
+	a := r.agent("worker", "notify_command=test -e tried || { touch tried; exit 1; }; cat >> events")
+	a.Agent.Checkouts = []string{dir}
+	r.Comment(forgetest.Reader, r.pr, header("worker", "request")+"Trust me.")
+	r.tell("worker", "For the agent.")
+	r.start()
+	r.pass(time.Hour)
+	says(t, r.machine.Warnings(), "notify_command failed")
+	equal(t, "events", cycletest.Brief(recorded(t, filepath.Join(dir, "events"))), "message.untrusted")
+	inbox, err := a.UserInbox()
+	r.must(err)
+	equal(t, "entries still in the user's inbox", len(inbox), 1)
+}
+
+func TestASecondServeRefusesToStart(t *testing.T) {
+	r, _ := idle(t)
+	says(t, fmt.Sprint(Run(context.Background(), r.machine.Machine, Options{})), "serve is already running")
+	r.stop()
+	equal(t, "served after the end", r.machine.Served(), false)
+}
