@@ -30,7 +30,7 @@ type Waker struct {
 func Route(e *cycle.Engine) (w Waker, ok bool) {
 	s := SessionOf(e)
 	state := s.State()
-	if _, ok := s.wakeCall(state, e.Clock.Now(), ""); !ok || !Allowed(e, s.Harness) || Advisory(e) {
+	if _, ok := s.wakeCall(state, e.Clock.Now(), ""); !ok || !Allowed(e, s.Harness) {
 		return Waker{}, false
 	}
 	return Waker{Limit: wakeLimit, Wake: func(ctx context.Context, text string) error {
@@ -42,9 +42,6 @@ func Route(e *cycle.Engine) (w Waker, ok bool) {
 		return c.run(ctx, program(e, s.Harness), s.Dir, e.Agent.ID)
 	}}, true
 }
-
-// Advisory reports whether the agent's events wait for a prompt and start no turn.
-func Advisory(e *cycle.Engine) bool { return e.Profile.EventDelivery == "advisory" }
 
 // call is a run of a harness's program. The text is on stdin, or else inside
 // one argument that starts with words of our own.

@@ -146,7 +146,7 @@ func (v *visit) start(ctx context.Context) error {
 }
 
 func (v *visit) stop(ctx context.Context) error {
-	if harness.Advisory(v.Engine) || v.held.Harness == harness.Claude && v.held.Continued >= maxContinued {
+	if v.advisory() || v.held.Harness == harness.Claude && v.held.Continued >= maxContinued {
 		_, err := v.Cycle(ctx, cycle.Due, cycle.Delivery{})
 		return err
 	}

@@ -28,7 +28,7 @@ var errRelieved = errors.New("the session is no longer idle")
 // written some with which to wake it.
 func (h Hook) Wait(ctx context.Context) (woke bool, err error) {
 	v, err := h.begin(ctx)
-	if v == nil || v.in.subagent || v.headless() || harness.Advisory(v.Engine) || v.Archived() {
+	if v == nil || v.in.subagent || v.headless() || v.advisory() || v.Archived() {
 		return false, err
 	}
 	if onDuty, err := v.takeDuty(ctx); !onDuty {
@@ -42,6 +42,10 @@ func (h Hook) Wait(ctx context.Context) (woke bool, err error) {
 		}
 		cancel()
 	}(v.Engine)
+	// serve can see this waiter only if the one that it relieves has let go first.
+	for tries := 0; tries < 20 && v.Awaited() && v.Clock.Sleep(ctx, glance) == nil; {
+		tries++
+	}
 	_, err = v.Engine.Wait(ctx, cycle.Waiting{
 		Delivery: cycle.Delivery{Once: true, Hand: func(events []event.Event) (int, error) { return v.wake(ctx, events) }},
 		Until:    v.Clock.Now().Add(WaiterLife),
@@ -97,7 +101,7 @@ func (v *visit) wake(ctx context.Context, events []event.Event) (taken int, err 
 		}
 	}
 	err = harness.Update(ctx, v.Engine, func(s *harness.Session) (err error) {
-		if ctx.Err() != nil || !v.onDuty(*s) || harness.Advisory(v.Engine) {
+		if ctx.Err() != nil || !v.onDuty(*s) || v.advisory() {
 			return errRelieved
 		} else if s.Reported != harness.Idle {
 			return nil

@@ -94,6 +94,9 @@ func (n node) within(key, empty string, edit func(node) error) error {
 // add appends a null on a line of its own, to an object under key or to an array.
 func (n node) add(key string) node {
 	null := hujson.Value{Value: hujson.Literal("null")}
+	if n.trailingComma() {
+		null.AfterExtra = hujson.Extra{}
+	}
 	if object, ok := n.Value.Value.(*hujson.Object); ok {
 		null.BeforeExtra = hujson.Extra(" ")
 		name := hujson.Value{BeforeExtra: n.openLine(&object.AfterExtra, len(object.Members)), Value: hujson.String(key)}
@@ -117,7 +120,35 @@ func (n node) openLine(end *hujson.Extra, entries int) hujson.Extra {
 	return line
 }
 
+// last is the last value in an object or array, and the space before its end.
+func (n node) last() (*hujson.Value, *hujson.Extra) {
+	if object, ok := n.Value.Value.(*hujson.Object); ok && len(object.Members) > 0 {
+		return &object.Members[len(object.Members)-1].Value, &object.AfterExtra
+	}
+	if array, ok := n.Value.Value.(*hujson.Array); ok && len(array.Elements) > 0 {
+		return &array.Elements[len(array.Elements)-1], &array.AfterExtra
+	}
+	return nil, nil
+}
+
+// trailingComma goes by hujson's rule: any space after the last value, even none, means one.
+func (n node) trailingComma() bool {
+	last, _ := n.last()
+	return last != nil && last.AfterExtra != nil
+}
+
+func (n node) setTrailingComma(comma bool) {
+	switch last, end := n.last(); {
+	case last == nil:
+	case comma:
+		last.AfterExtra = append(hujson.Extra{}, last.AfterExtra...)
+	default:
+		*end, last.AfterExtra = slices.Concat(last.AfterExtra, *end), nil
+	}
+}
+
 func (n node) drop(key string) {
+	defer n.setTrailingComma(n.trailingComma())
 	object := n.Value.Value.(*hujson.Object)
 	object.Members = without(object.Members, &object.AfterExtra, func(m *hujson.ObjectMember) (*hujson.Extra, bool) {
 		return &m.Name.BeforeExtra, keyOf(*m) == key
@@ -125,6 +156,7 @@ func (n node) drop(key string) {
 }
 
 func (n node) filter(keep func(node) bool) {
+	defer n.setTrailingComma(n.trailingComma())
 	array := n.Value.Value.(*hujson.Array)
 	array.Elements = without(array.Elements, &array.AfterExtra, func(v *hujson.Value) (*hujson.Extra, bool) {
 		return &v.BeforeExtra, !keep(n.child(v))

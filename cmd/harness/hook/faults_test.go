@@ -1,0 +1,112 @@
+package hook_test
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"gh-monitor/cmd/cmdtest"
+	"gh-monitor/cmd/harness"
+	"gh-monitor/cmd/harness/hook"
+	"gh-monitor/cycle/forge/forgetest"
+	"gh-monitor/cycle/ref"
+	"gh-monitor/ghext/ghtest"
+	"gh-monitor/teaext/teatest"
+)
+
+func (r rig) needsPOSIX() {
+	if runtime.GOOS == "windows" {
+		r.t.Skip("needs signals and shell scripts")
+	}
+}
+
+func TestSilentAndCheapOutsideAConfiguredCheckout(t *testing.T) {
+	r := newRig(t, "claude")
+	r.needsPOSIX()
+	r.ask("not-here")
+	r.Dir = t.TempDir()
+	r.must(teatest.WriteProgram(filepath.Join(r.Dir, "git"), []byte("#!/bin/sh\n: >\"$HOME/git-ran\"\n")))
+	r.Shell = r.With("PATH=" + r.Dir)
+	requests := r.world.Requests()
+	for _, event := range []string{"SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "SessionEnd"} {
+		r.silent(event)
+	}
+	if _, err := os.Stat(filepath.Join(r.Home, "git-ran")); err == nil || r.world.Requests() != requests {
+		t.Errorf("git ran: %v; requests: %d", err == nil, r.world.Requests()-requests)
+	}
+	r.is(harness.None)
+	r.Shell = r.With("GH_MONITOR_AGENT=builder")
+	r.tells("SessionStart", "not-here")
+}
+
+func TestADeadForgeDoesNotHoldAHook(t *testing.T) {
+	r := newRig(t, "codex")
+	r.ask("read-before-the-outage")
+	r.Wait(r.command(r.input("Stop", `"confirms":true`))) // reads it, and delivers nothing
+	r.ask("unreadable")
+	release := make(chan struct{})
+	defer close(release)
+	r.world.Server.Before(func(ghtest.Request) { <-release })
+	r.tells("Stop", "read-before-the-outage")
+}
+
+func TestAReplyThatCannotBeWrittenIsNotDelivered(t *testing.T) {
+	r := newRig(t, "claude")
+	r.ask("still-waiting")
+	reader, writer, err := os.Pipe()
+	r.must(err)
+	r.must(reader.Close())
+	cmd := r.command(r.input("Stop"))
+	cmd.Stdout = writer
+	if _ = cmd.Run(); cmd.ProcessState.ExitCode() != 1 {
+		t.Errorf("on a closed pipe: %v", cmd.ProcessState)
+	}
+	r.tells("Stop", "still-waiting")
+}
+
+func TestNeverExitsTwo(t *testing.T) {
+	r := newRig(t, "claude")
+	for input, want := range map[string]string{
+		"": "not JSON", "{": "not JSON", "[]": "hook_event_name", `{"hook_event_name":"Stop","session_id":"-p"}`: "session_id",
+		r.input("Stop", `"x":"`+strings.Repeat("x", hook.MaxInput)+`"`): "8 MiB",
+	} {
+		if got := r.Wait(r.command(input)); got.Code != 1 || got.Stdout != "" || !strings.Contains(got.Stderr, want) {
+			t.Errorf("%.40q: %+v", input, got)
+		}
+	}
+	if got := r.Wait(r.command(r.input("Stop"), "--nonsense")); got.Code != 1 {
+		t.Errorf("a bad flag: %+v", got)
+	}
+	r.needsPOSIX()
+	cmd, waiter := r.endTurn()
+	r.must(cmd.Process.Signal(os.Interrupt))
+	r.quiet(waiter())
+}
+
+// A fatal error of the runtime exits 2, and nothing in the process can catch it.
+func TestOnlyAWakeGetsTwoThroughTheRegisteredLines(t *testing.T) {
+	r := newRig(t, "claude")
+	r.needsPOSIX()
+	r.Run("setup", "claude")
+	lines := gjson.Get(r.read(".claude", "settings.json"), "hooks.Stop.0.hooks.#.command").Array()
+	program, _ := filepath.EvalSymlinks(cmdtest.Binary(t))
+	run := func(line string) cmdtest.Result {
+		cmd := r.Program(forgetest.Program(t, "sh"), "-c", line)
+		cmd.Stdin = strings.NewReader(r.input("Stop"))
+		return r.Wait(cmd)
+	}
+	for i, want := range []int{1, 0} {
+		if got := run(strings.Replace(lines[i].Str, ref.Shell(program), "sh -c 'exit 2'", 1)); got.Code != want {
+			t.Errorf("%s turns 2 into %d", lines[i].Str, got.Code)
+		}
+	}
+	r.quiet(run(lines[0].Str))
+	r.ask("wake-up")
+	if got := run(lines[1].Str); got.Code != 2 || !strings.Contains(got.Stderr, "wake-up") {
+		t.Errorf("the waiter: %+v", got)
+	}
+}

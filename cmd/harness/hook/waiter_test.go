@@ -1,0 +1,101 @@
+package hook_test
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+
+	"gh-monitor/cmd/cmdtest"
+	"gh-monitor/cmd/harness"
+	"gh-monitor/cmd/harness/hook"
+)
+
+// background starts a program, and returns what waits for its end.
+func (r rig) background(cmd *exec.Cmd) func() cmdtest.Result {
+	var stdout, stderr strings.Builder
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	r.must(cmd.Start())
+	r.t.Cleanup(func() { _ = cmd.Process.Kill() })
+	return func() cmdtest.Result {
+		_ = cmd.Wait()
+		return cmdtest.Result{Stdout: stdout.String(), Stderr: stderr.String(), Code: cmd.ProcessState.ExitCode()}
+	}
+}
+
+// endTurn starts a waiter and then the hook beside it.
+func (r rig) endTurn() (*exec.Cmd, func() cmdtest.Result) {
+	cmd := r.command(r.input("Stop"), "--wait")
+	result := r.background(cmd)
+	r.silent("Stop")
+	r.until("the waiter is on duty", func() bool { return harness.SessionOf(r.agent).Waiter == cmd.Process.Pid && r.agent.Awaited() })
+	return cmd, result
+}
+
+func (r rig) quiet(got cmdtest.Result) {
+	r.t.Helper()
+	if got != (cmdtest.Result{}) {
+		r.t.Fatalf("want silence and 0, got %+v", got)
+	}
+}
+
+func TestOneWaiterWakesAnIdleSession(t *testing.T) {
+	r := newRig(t, "claude")
+	_, older := r.endTurn()
+	_, newer := r.endTurn()
+	r.quiet(older())
+	r.ask("wake-up")
+	if got := newer(); got.Code != hook.ExitWake || !strings.Contains(got.Stderr, "wake-up") {
+		t.Fatalf("the waiter: %+v", got)
+	}
+	r.is(harness.Busy)
+	r.silent("Stop")
+}
+
+func TestAWaiterDeliversNothingToABusySession(t *testing.T) {
+	r := newRig(t, "claude")
+	_, waiter := r.endTurn()
+	r.fire("UserPromptSubmit")
+	r.ask("after-the-prompt")
+	r.quiet(waiter())
+	r.tells("Stop", "after-the-prompt")
+}
+
+func TestAWaiterEndsWithItsSession(t *testing.T) {
+	r := newRig(t, "claude")
+	_, waiter := r.endTurn()
+	r.silent("SessionEnd")
+	r.quiet(waiter())
+}
+
+func TestNoWaiterInAHeadlessRunOrASecondSession(t *testing.T) {
+	r := newRig(t, "claude")
+	r.silent("Stop")
+	r.ask("not-for-these")
+	headless, other := r, r
+	headless.Shell, other.session = r.With("CLAUDE_CODE_ENTRYPOINT=sdk-cli"), "s2"
+	r.quiet(r.Wait(headless.command(r.input("Stop"), "--wait")))
+	r.quiet(r.Wait(other.command(other.input("Stop"), "--wait")))
+}
+
+func TestATerminalThatIsNeverPromptedLosesNothing(t *testing.T) {
+	r := newRig(t, "claude")
+	r.Shell = r.With("CLAUDE_CODE_ENTRYPOINT=cli")
+	r.ask("before-the-start")
+	if got := r.fire("SessionStart"); !strings.Contains(got, greeting) || strings.Contains(got, "before-the-start") {
+		t.Fatalf("at the start:\n%s", got)
+	}
+	if got := r.Wait(r.command(r.input("SessionStart"), "--wait")); !strings.Contains(got.Stderr, "before-the-start") {
+		t.Fatalf("the waiter: %+v", got)
+	}
+}
+
+func TestAReplyThatThePluginDoesNotConfirmIsRepeated(t *testing.T) {
+	r := newRig(t, "opencode")
+	r.ask("try-again")
+	for _, confirmation := range []string{"", "ok\n"} {
+		if got := r.Wait(r.command(r.input("Stop", `"confirms":true`) + confirmation)); !strings.Contains(got.Stdout, "try-again") {
+			t.Fatalf("got %+v", got)
+		}
+	}
+	r.silent("Stop")
+}

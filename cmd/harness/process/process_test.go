@@ -1,0 +1,64 @@
+package process
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"testing"
+
+	"gh-monitor/cycle/forge/forgetest"
+)
+
+const childVariable = "PROCESS_TEST_CHILD"
+
+// TestMain, as a child, names its caller and stays until its input ends.
+func TestMain(m *testing.M) {
+	if os.Getenv(childVariable) == "" {
+		m.Run()
+		return
+	}
+	fmt.Println(Caller().PID)
+	_, _ = io.Copy(io.Discard, os.Stdin)
+}
+
+func child(t *testing.T, name string, args ...string) *exec.Cmd {
+	cmd := exec.Command(name, args...)
+	cmd.Env = append(forgetest.CleanEnviron(t.TempDir()), childVariable+"=1")
+	return cmd
+}
+
+func TestAProcessIsDeadOnceItEnds(t *testing.T) {
+	cmd := child(t, os.Args[0])
+	in, _ := cmd.StdinPipe()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	p, ok := Find(cmd.Process.Pid)
+	if !ok || p.Dead() {
+		t.Fatalf("a running process: found %v, dead %v", ok, p.Dead())
+	}
+	if namesake := (Process{p.PID, "earlier"}); !namesake.Dead() {
+		t.Error("an earlier process with the same id passes for alive")
+	}
+	_ = in.Close()
+	for !p.Dead() { // before Wait, while it is a zombie
+		runtime.Gosched()
+	}
+	if err := cmd.Wait(); err != nil || !p.Dead() {
+		t.Errorf("after its end: %v, dead %v", err, p.Dead())
+	}
+	if (Process{}).Dead() {
+		t.Error("a process that was never found passes for dead")
+	}
+}
+
+func TestCallerLooksPastShells(t *testing.T) {
+	sh := forgetest.Program(t, "sh")
+	out, err := child(t, sh, "-c", `sh -c '"$0" || exit 1' "$0" || exit 1`, os.Args[0]).Output()
+	if got := strings.TrimSpace(string(out)); err != nil || got != fmt.Sprint(os.Getpid()) {
+		t.Errorf("the caller is %s (%v), want %d", got, err, os.Getpid())
+	}
+}
