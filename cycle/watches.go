@@ -158,7 +158,7 @@ func (s *session) startPull(ctx context.Context, client *forge.Client, w watch.W
 	if err != nil {
 		return 0, nil, nil, err
 	}
-	watches := append(s.pullWatches()[pullKey(w.Subject())], w)
+	watches := slices.Concat(s.pullWatches()[pullKey(w.Subject())], []watch.Watch{w})
 	result := client.Pulls.Snapshots(ctx, []forge.PullQuery{s.pullQuery(watches)})[0]
 	switch pull := result.Pull; {
 	case result.Err != nil:

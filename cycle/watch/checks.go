@@ -26,10 +26,8 @@ type checkSet struct {
 	green  bool
 }
 
-func (s *step) judgeChecks(first bool) checkSet {
-	p := s.pull
-	var set checkSet
-	var lastFinish time.Time
+// sortChecks also gives a digest that changes with any check, and the last time one did.
+func sortChecks(p forge.Pull) (set checkSet, digest string, lastFinish time.Time) {
 	signature := slices.Concat([]string{p.Head, p.ChecksUnavailable}, p.Missing)
 	for _, c := range p.Checks {
 		signature = append(signature, c.Name+" "+string(c.State)+" "+c.ID)
@@ -51,7 +49,12 @@ func (s *step) judgeChecks(first bool) checkSet {
 		}
 	}
 	slices.Sort(signature)
-	value := forge.Digest(signature...)
+	return set, forge.Digest(signature...), lastFinish
+}
+
+func (s *step) judgeChecks(first bool) checkSet {
+	p := s.pull
+	set, value, lastFinish := sortChecks(p)
 	if value != s.Checks.Value && s.awaitsRerun(len(set.pending) > 0) {
 		s.Verdict, s.Flips = "", s.Flips+1
 	}
@@ -68,12 +71,17 @@ func (s *step) judgeChecks(first bool) checkSet {
 	case len(set.pending) > 0 && set.steady < time.Hour, (len(p.Checks) == 0 || len(p.Missing) > 0) && set.steady < s.StuckAfter:
 		s.hurry(Busy)
 	}
-	for _, c := range set.passed {
-		if !slices.ContainsFunc(p.Checks, func(twin forge.Check) bool { return twin.Name == c.Name && twin.State != forge.CheckPassed }) {
+	s.forgive(set.passed)
+	return set
+}
+
+// forgive restarts the count of attempts for each name that passed in every instance.
+func (s *step) forgive(passed []forge.Check) {
+	for _, c := range passed {
+		if !slices.ContainsFunc(s.pull.Checks, func(twin forge.Check) bool { return twin.Name == c.Name && twin.State != forge.CheckPassed }) {
 			delete(s.Strikes, checkFinding+c.Name)
 		}
 	}
-	return set
 }
 
 // awaitsRerun reports whether a watch was made, after the head's last result, in

@@ -95,7 +95,7 @@ func TestTheLastFifthOfTheQuotaIsLeftAlone(t *testing.T) {
 	s.now("")
 	s.Merge(s.pr)
 	before := s.gh.Server.Charged(ghtest.GraphQL)
-	s.fails(s.unread(""), "kept for your own use")
+	s.says(s.unread(""), "kept for your own use")
 	s.compare(s.follow(reset.Sub(s.clock.Now())-time.Second), "")
 	equal(s, "points spent", s.gh.Server.Charged(ghtest.GraphQL)-before, 0)
 	s.compare(s.follow(2*time.Minute), "pr.merged")

@@ -126,9 +126,9 @@ func (s *scene) watch(on ...string) cycle.Watched {
 	return s.wish(cycle.Wish{On: on})
 }
 
-func (s *scene) keep(on ...string) cycle.Watched {
+func (s *scene) keep(on ...string) {
 	s.t.Helper()
-	return s.wish(cycle.Wish{On: on, Keep: true})
+	s.wish(cycle.Wish{On: on, Keep: true})
 }
 
 func (s *scene) subscribe() cycle.Watched {
@@ -170,14 +170,14 @@ func (s *scene) told(want string) []event.Event {
 	return s.compare(append(events, s.agent.Tick()...), want)
 }
 
-// unread runs a cycle in which a read must fail.
-func (s *scene) unread(want string) error {
+// unread runs a cycle in which a read must fail, and says why it did.
+func (s *scene) unread(want string) string {
 	s.t.Helper()
 	events, err := s.agent.Try(cycle.All)
 	if s.compare(events, want); err == nil {
 		s.t.Fatal("every read worked")
 	}
-	return err
+	return err.Error()
 }
 
 // record reads without delivering, as happens while the agent is busy.
