@@ -63,7 +63,8 @@ func live(b *bench, w *ghtest.World, clock *lateClock, u user, events int) {
 		// A stand-in that grew slow would hide a slow cycle.
 		w.DeleteItem(number)
 	}
-	for range 10 {
+	// The 👀 that are still queued take some cycles to be given up.
+	for range 30 {
 		tick()
 	}
 	m.Warnings()
