@@ -60,10 +60,10 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, opts Options) error
 	s.addWatchTools()
 	err := s.tools.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(s.wire.tap(in)), Writer: s.wire, MaxLineLength: maxRequest})
 	s.awaitHandOver()
-	if err == nil || ctx.Err() != nil || errors.Is(err, io.EOF) {
-		return nil
+	if err != nil && ctx.Err() == nil && !errors.Is(err, io.EOF) {
+		return fmt.Errorf("the MCP session broke off: %w; have the harness start the server again", err)
 	}
-	return fmt.Errorf("the MCP session broke off: %w; have the harness start the server again", err)
+	return nil
 }
 
 // awaitHandOver returns once the events of every result so far are marked, or
