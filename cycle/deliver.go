@@ -49,7 +49,7 @@ func (s *session) queued(d Delivery, skipLeased bool) ([]entry, []event.Event) {
 	if d.Waking && d.Once {
 		// A backlog of passive events must not crowd out the one that starts the turn.
 		waking := slices.DeleteFunc(slices.Clone(entries), func(en entry) bool { return s.show(en).Passive() })
-		entries = append(waking, slices.DeleteFunc(entries, func(en entry) bool { return !s.show(en).Passive() })...)
+		entries = slices.Concat(waking, slices.DeleteFunc(entries, func(en entry) bool { return !s.show(en).Passive() }))
 	}
 	events := make([]event.Event, len(entries))
 	for i, en := range entries {

@@ -77,7 +77,8 @@ func shareFeed[T any](ctx context.Context, b sharedBus, on *shelf[forge.Cursor, 
 	}
 	var a reply
 	for _, asked := range questions {
-		now, found := s.now(feed.repo), false
+		now := s.now(feed.repo)
+		var found bool
 		a, found = recall(s, on, feed, now, func(a reply) bool {
 			return a.place > s.listed && (covers(a.asked, from) && a.err == nil || a.err != nil && !a.asked.Since.Before(asked.Since.Add(-backlog)))
 		})

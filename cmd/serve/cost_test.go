@@ -76,9 +76,10 @@ var workloads = map[string]workload{
 		}
 		var run *ghtest.Run
 		return func(n int) {
-			if n%10 == 0 {
+			switch n % 10 {
+			case 0:
 				run = r.StartRun(ghtest.RunSpec{Jobs: []string{"test"}})
-			} else if n%10 == 3 {
+			case 3:
 				run.Finish("failure")
 			}
 		}, 3 * len(agents)

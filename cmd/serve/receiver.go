@@ -57,9 +57,10 @@ func receive(listener net.Listener, m *cycle.Machine, arrive func(forge.Repo)) (
 		ConnState: func(conn net.Conn, state http.ConnState) {
 			mu.Lock()
 			defer mu.Unlock()
-			if state == http.StateClosed {
+			switch state {
+			case http.StateClosed:
 				open--
-			} else if state == http.StateNew {
+			case http.StateNew:
 				if open++; open > maxConnections {
 					conn.Close()
 				}

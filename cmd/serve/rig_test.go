@@ -17,7 +17,6 @@ import (
 	"gh-monitor/cycle"
 	"gh-monitor/cycle/cycletest"
 	"gh-monitor/cycle/event"
-	"gh-monitor/cycle/forge"
 	"gh-monitor/cycle/forge/forgetest"
 	"gh-monitor/cycle/ref"
 	"gh-monitor/ghext/ghtest"
@@ -175,8 +174,8 @@ func header(to, kind string) string {
 	return fmt.Sprintf("<!-- agent-msg\nfrom: peer\nto: %s\ntype: %s\n-->\n", to, kind)
 }
 
-func (r *rig) tell(to, text string) forge.Ref {
-	return r.Comment(forgetest.Reviewer, r.pr, header(to, "status")+text)
+func (r *rig) tell(to, text string) {
+	r.Comment(forgetest.Reviewer, r.pr, header(to, "status")+text)
 }
 
 func (r *rig) watch(a *cycletest.Agent, wish cycle.Wish) {

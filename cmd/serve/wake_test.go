@@ -183,6 +183,7 @@ func TestALongWakeStopsNoPollingAndAgentsStartOneAtATime(t *testing.T) {
 	first := r.clock.Now()
 	r.waiting(worker, "") // its log is free, and no other route gets the event
 
+	until(t, "the round is over", func() bool { o, _ := other.Outlook(); return o.Read.After(first) })
 	r.tell("other", "Hello.")
 	r.clock.Advance(time.Second)
 	r.must(r.machine.Poke(r.Repo()))

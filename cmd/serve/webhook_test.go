@@ -44,10 +44,10 @@ func add(t *testing.T, hooks Webhooks, address string) Webhook {
 	return hook
 }
 
-func hooked(t *testing.T) (*rig, *cycletest.Agent) {
+func hooked(t *testing.T) *rig {
 	t.Parallel()
 	r := newRig(t)
-	a := r.agent("worker")
+	r.agent("worker")
 	r.setState("worker", harness.Idle)
 	listener, err := Listen("0")
 	r.must(err)
@@ -55,18 +55,18 @@ func hooked(t *testing.T) (*rig, *cycletest.Agent) {
 	r.start()
 	add(t, webhooksOf(r.machine), "http://"+listener.Addr().String()+"/any/path")
 	r.pass(45 * time.Second)
-	return r, a
+	return r
 }
 
 func TestADeliveryWakesBeforeTheNextPoll(t *testing.T) {
-	r, _ := hooked(t)
+	r := hooked(t)
 	r.tell("worker", "Hello.")
 	r.pass(0)
 	equal(t, "wakes", r.wakes(), "worker")
 }
 
 func TestADeliveryThatOutrunsTheReadsIsFollowedUp(t *testing.T) {
-	r, _ := hooked(t)
+	r := hooked(t)
 	r.Server.Set(func(s *ghtest.Switches) { s.ReadLag = 20 * time.Second })
 	r.tell("worker", "Hello.")
 	r.pass(time.Second)
@@ -76,7 +76,7 @@ func TestADeliveryThatOutrunsTheReadsIsFollowedUp(t *testing.T) {
 }
 
 func TestAFloodOfDeliveriesIsCoalesced(t *testing.T) {
-	r, _ := hooked(t)
+	r := hooked(t)
 	r.Server.ResetLog()
 	for range 300 {
 		r.SetCheck(r.pr, "test", forge.CheckPassed)
