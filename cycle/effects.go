@@ -121,14 +121,16 @@ func (s *session) syncLabels(ctx context.Context, effect effectRow) error {
 	}
 	wanted := t.Labels(s.departed())
 	stake, staked := s.stakes.get(itemKey(item.Number))
-	for label, mine := range map[string]bool{bus.AwaitingLabel: true, bus.BlockedLabel: stake.Blocked} {
-		switch want, has := slices.Contains(wanted, label), hasLabel(item, label); {
+	// The agent's own label may be too new for the read to show. And one who
+	// writes headers by hand sets the blocked label with no trace in the thread,
+	// so only the agent that set that one takes it off.
+	removable := map[string]bool{bus.AwaitingLabel: stake.Awaiting || hasLabel(item, bus.AwaitingLabel), bus.BlockedLabel: stake.Blocked}
+	for _, label := range []string{bus.AwaitingLabel, bus.BlockedLabel} {
+		switch want := slices.Contains(wanted, label); {
 		case err != nil:
-		case want && !has:
+		case want && !hasLabel(item, label):
 			err = s.forge.Bus.AddLabel(ctx, s.Repo(), item.Number, label)
-		// An agent that writes headers by hand sets the blocked label with no trace
-		// in the thread, so only one who set it takes it off.
-		case !want && mine && (has || label == bus.BlockedLabel || stake.Awaiting):
+		case !want && removable[label]:
 			err = s.forge.Bus.RemoveLabel(ctx, s.Repo(), item.Number, label)
 		}
 	}

@@ -87,7 +87,7 @@ func (r *reading) doubtful(p *busPoll) bool {
 func (p *busPoll) gather(ctx context.Context, number int, arrived []bus.Sighting) (*reading, error) {
 	known := p.thread(number)
 	rescan, rescanning := p.rescans.get(itemKey(number))
-	r := &reading{number: number, floor: rescan.Since}
+	r := &reading{number: number}
 	if arrived = p.self.Relevant(known, arrived); len(arrived) == 0 && !rescanning {
 		return r, nil
 	}
@@ -108,6 +108,9 @@ func (p *busPoll) gather(ctx context.Context, number int, arrived []bus.Sighting
 	comments, err := p.comments(ctx, number)
 	if err != nil {
 		return nil, err
+	}
+	if rescan.Recover {
+		r.floor = rescan.Since
 	}
 	r.addThread(p.session, comments, func(seen bus.Sighting) bool {
 		c := seen.Comment

@@ -130,7 +130,7 @@ func (p *busPoll) enterScope(item forge.Item, old itemRow, brandNew bool) {
 	case brandNew:
 		p.raise(opened, mark{Due: true})
 		return
-	case !item.CreatedAt.Before(p.agent.Baseline) && old.Left.IsZero():
+	case item.CreatedAt.After(p.agent.Baseline) && old.Left.IsZero():
 		_, err := p.raiseOnce(opened, mark{Due: true})
 		p.problems = append(p.problems, err)
 	}

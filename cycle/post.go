@@ -31,6 +31,7 @@ type letter struct {
 	item    forge.Item
 	message agentmsg.Message
 	replyTo *forge.Ref
+	report  func(url string) error
 }
 
 // digest is the same when the same command is run again.
@@ -122,9 +123,21 @@ func (s *session) search(ctx context.Context, client *forge.Client, l letter, tr
 }
 
 func (s *session) confirm(digest string, posted forge.Comment, sent string) (forge.Comment, error) {
-	s.outbox.drop(digest)
 	if agentmsg.Tidy(posted.Body) != agentmsg.Tidy(sent) {
+		s.outbox.drop(digest)
 		return posted, fmt.Errorf("the forge stored other text than was sent, at %s; delete that comment and send it again", posted.URL)
 	}
 	return posted, nil
+}
+
+// conclude forgets a post only once its URL has been reported. Until then the
+// caller cannot know that it was made, and may run the same command again.
+func (s *session) conclude(l letter, url string) (string, error) {
+	if l.report != nil {
+		if err := l.report(url); err != nil {
+			return url, err
+		}
+	}
+	s.outbox.drop(l.digest())
+	return url, nil
 }

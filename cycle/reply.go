@@ -23,6 +23,8 @@ type Answer struct {
 	Again bool
 	// Force accepts a handoff despite a discrepancy.
 	Force bool
+	// Report is as in Outgoing.
+	Report func(url string) error
 }
 
 // target is what an event, or a URL, is about.
@@ -114,7 +116,7 @@ func (s *session) respond(ctx context.Context, to bus.Message, a Answer) (string
 	if request, ok := thread.Root(to); ok && request.For(me) && request.From == to.From {
 		to = request
 	}
-	l := letter{repo: s.Repo(), item: s.fetched[to.Number], replyTo: &to.Ref, message: agentmsg.Message{
+	l := letter{repo: s.Repo(), item: s.fetched[to.Number], replyTo: &to.Ref, report: a.Report, message: agentmsg.Message{
 		Header: agentmsg.Header{From: me, To: to.From, Type: agentmsg.Response, Re: to.URL}, Meta: agentmsg.Meta{Role: a.Role}, Body: a.Body,
 	}}
 	if _, repeat := s.unconfirmed(l); !repeat {
@@ -123,7 +125,7 @@ func (s *session) respond(ctx context.Context, to bus.Message, a Answer) (string
 		}
 	}
 	url, err := s.say(ctx, l)
-	if id := s.self.MessageID(to.Key()); err == nil && s.marks.at(id).Seq > 0 {
+	if id := s.self.MessageID(to.Key()); url != "" && s.marks.at(id).Seq > 0 {
 		s.marks.edit(id, func(m *mark) {
 			if m.Due = false; a.Role == agentmsg.Decline {
 				m.Note, m.User = event.Clip(a.Body, maxNote), true
@@ -176,7 +178,7 @@ func (s *session) replyInProse(ctx context.Context, t target, a Answer) (string,
 	if err != nil {
 		return "", err
 	}
-	l := letter{repo: t.repo, replyTo: t.entry.Mark.Comment, message: agentmsg.Message{Meta: agentmsg.Meta{By: s.Agent.ID}, Body: a.Body}}
+	l := letter{repo: t.repo, replyTo: t.entry.Mark.Comment, report: a.Report, message: agentmsg.Message{Meta: agentmsg.Meta{By: s.Agent.ID}, Body: a.Body}}
 	if l.item, err = client.Threads.Item(ctx, t.repo, t.number); err != nil {
 		return "", err
 	}
@@ -200,7 +202,7 @@ func (s *session) replyInProse(ctx context.Context, t target, a Answer) (string,
 		t.entry.Mark.Due, t.entry.Mark.Outcome = false, cmp.Or(t.entry.Mark.Outcome, string(bus.Answered))
 		s.revive(t.entry)
 	}
-	return posted.URL, nil
+	return s.conclude(l, posted.URL)
 }
 
 // strangerAt finds a comment that the log does not know.

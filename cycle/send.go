@@ -29,6 +29,9 @@ type Outgoing struct {
 	Files     []string
 	// Force sends to an id that is not on the roster, and says done with requests open.
 	Force bool
+	// Report, if not nil, passes the URL on. Until it has, sending the same
+	// message again finds this comment and posts no other.
+	Report func(url string) error
 }
 
 var errEmptyBody = errors.New("the body is empty; give the text with --body or --body-file, or pipe it in")
@@ -124,7 +127,7 @@ func (s *session) compose(ctx context.Context, o Outgoing) (letter, error) {
 	if err == nil && !item.Open && o.Type.Asks() {
 		s.Warn(fmt.Errorf("#%d is closed, so %s may never read this; reopen it, or ask on an open item", o.Number, o.To))
 	}
-	return letter{repo: s.Repo(), item: item, message: m}, err
+	return letter{repo: s.Repo(), item: item, message: m, report: o.Report}, err
 }
 
 // checkNothingOwed keeps a done from silently ending a request to the agent.
@@ -164,7 +167,7 @@ func (s *session) say(ctx context.Context, l letter) (string, error) {
 		return "", fmt.Errorf("the message was posted as %s, but: %w", posted.URL, err)
 	}
 	s.runEffects(ctx)
-	return posted.URL, nil
+	return s.conclude(l, posted.URL)
 }
 
 // stake queues the labels that a message of the agent's calls for.

@@ -117,7 +117,10 @@ func (r *router) arrive(seen Sighting, m Message) {
 	case owed:
 		n.Quiet = r.thread.Standing(m, r.ID) == Parked
 	case m.Type.Asks():
-		if s := r.thread.Standing(m, r.ID); processed || r.LookingBack || s == Answered || s == Declined {
+		s := r.thread.Standing(m, r.ID)
+		n.Quiet = processed || r.LookingBack || s == Answered || s == Declined
+		// One that is only claimed is recorded all the same: its holder may decline.
+		if n.Quiet && (s != Taken || !r.thread.Unanswered(m)) {
 			return
 		}
 	case processed && !r.stillNeeded(m):

@@ -1,0 +1,105 @@
+package cycle_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"gh-monitor/cycle"
+	"gh-monitor/cycle/agentmsg"
+	"gh-monitor/cycle/cycletest"
+	"gh-monitor/cycle/forge/forgetest"
+	"gh-monitor/ghext/ghtest"
+)
+
+var exclusive = cycle.Outgoing{To: "any", Exclusive: true}
+
+func (s *scene) claims(a *cycletest.Agent, name, want string) cycle.Claim {
+	s.Helper()
+	claim, err := a.Claim(ctx, name)
+	a.Must(err)
+	s.equal(a.Agent.ID+"'s claim ("+claim.Reason+")", claim.Result, want)
+	return claim
+}
+
+func TestOneClaimWins(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		tester := s.machine.Agent("tester", forgetest.Writer)
+		comment := s.send(s.builder, exclusive)
+		e := s.hears(tester, "message.request[exclusive]")[0]
+		s.equal("in the prose", strings.Contains(e.Body, "If you cannot claim it, decline it."), true)
+		s.equal("next", e.Next, "gh monitor claim "+e.ID)
+		s.refused("win it first")(tester.Reply(ctx, cycle.Answer{Event: e.ID, Body: "Done."}))
+
+		s.claims(s.reviewer, comment.URL, cycle.Won) // before any cycle has seen it
+		s.claims(s.reviewer, e.ID, cycle.Won)
+		s.equal("holder", s.claims(tester, e.ID, cycle.Lost).Holder, "reviewer")
+		s.equal("comments", len(s.Bodies(s.pr)), 2)
+		s.holds(tester, "")
+		s.hears(s.reviewer, "message.request[claimed,exclusive]")
+		s.reply(s.reviewer, e.ID, "")
+		s.hears(s.builder, "message.status[claim] message.response")
+		s.labelled()
+	})
+}
+
+func TestAHandWrittenDeclineSettlesNothingForOthers(t *testing.T) {
+	s := onGitHub(t)
+	s.machine.Roster.Add(string(forgetest.Reviewer), "tester")
+	comment := s.send(s.builder, exclusive)
+	s.Comment(forgetest.Reviewer, s.pr, byHand("tester", "builder", agentmsg.Response, comment.URL))
+	s.hears(s.builder, "message.response[declined]")
+	s.claims(s.reviewer, s.hears(s.reviewer, "message.request[exclusive]")[0].ID, cycle.Won)
+}
+
+func TestAnUntrustedClaimDoesNotCount(t *testing.T) {
+	s := onGitHub(t)
+	comment := s.send(s.builder, exclusive)
+	s.Comment(forgetest.Reader, s.pr, agentmsg.Format(agentmsg.Message{
+		Header: agentmsg.Header{From: "stranger", To: "builder", Type: agentmsg.Status, Re: comment.URL}, Meta: agentmsg.Meta{Role: agentmsg.Claim},
+	}))
+	s.claims(s.reviewer, comment.URL, cycle.Won)
+}
+
+func TestAHolderWhoDeclinesFreesTheRequest(t *testing.T) {
+	s := onGitHub(t)
+	tester := s.machine.Agent("tester", forgetest.Writer)
+	comment := s.send(s.builder, exclusive)
+	id := s.claims(s.reviewer, comment.URL, cycle.Won).Event
+	s.claims(tester, comment.URL, cycle.Lost)
+	s.pass(time.Hour)
+	s.hears(tester, "")
+	s.reply(s.reviewer, id, agentmsg.Decline)
+	s.hears(tester, "message.request[exclusive,reopened]")
+	s.claims(tester, id, cycle.Won)
+}
+
+func TestATwinOnAnotherMachineLoses(t *testing.T) {
+	s := onGitHub(t)
+	elsewhere := cycletest.New(t, s.local, s.BusWorld)
+	elsewhere.Roster.Add(string(forgetest.Owner), "builder")
+	twin := elsewhere.Agent("reviewer", forgetest.Writer)
+	comment := s.send(s.builder, exclusive)
+	s.claims(s.reviewer, comment.URL, cycle.Won)
+	s.claims(twin, comment.URL, cycle.Lost)
+	s.hears(twin, "")
+	s.holds(twin, "")
+}
+
+func TestAClaimIsUndecidedUntilTheThreadShowsIt(t *testing.T) {
+	s := onGitHub(t)
+	tester := s.machine.Agent("tester", forgetest.Writer)
+	comment := s.send(s.builder, exclusive)
+	s.github.Server.Set(func(sw *ghtest.Switches) { sw.ReadLag = 30 * time.Second })
+	// Only the local clock moves while they wait, so the forge still hides both.
+	s.claims(tester, comment.URL, cycle.Undecided)
+	s.claims(s.reviewer, comment.URL, cycle.Undecided)
+	s.pass(time.Minute)
+	lift := s.fail(http.MethodGet, "/comments")
+	s.claims(tester, comment.URL, cycle.Undecided)
+	lift()
+	s.claims(s.reviewer, comment.URL, cycle.Lost)
+	s.claims(tester, comment.URL, cycle.Won)
+	s.equal("comments", len(s.Bodies(s.pr)), 3)
+}

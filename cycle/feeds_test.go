@@ -1,0 +1,290 @@
+package cycle_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"gh-monitor/cycle"
+	"gh-monitor/cycle/agentmsg"
+	"gh-monitor/cycle/cycletest"
+	"gh-monitor/cycle/forge"
+	"gh-monitor/cycle/forge/forgetest"
+	"gh-monitor/ghext/ghtest"
+	"gh-monitor/teaext/teatest"
+)
+
+func TestNothingLostWhenTheLocalClockIsOff(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		for _, skew := range []time.Duration{10 * time.Minute, -20 * time.Minute} {
+			s.local.Advance(skew)
+			s.hears(s.reviewer, "")
+			s.Comment(forgetest.Owner, s.pr, request)
+			s.hears(s.reviewer, "message.request")
+			s.hears(s.reviewer, "")
+		}
+	})
+}
+
+func TestNothingLostToALateRead(t *testing.T) {
+	s := onGitHub(t)
+	s.github.Server.Set(func(sw *ghtest.Switches) { sw.ReadLag = 30 * time.Second })
+	s.Comment(forgetest.Reader, s.pr, "This moves the cursor.")
+	s.pass(10 * time.Second)
+	s.Comment(forgetest.Owner, s.pr, request)
+	s.pass(25 * time.Second)
+	s.hears(s.reviewer, "")
+	s.pass(time.Minute)
+	s.hears(s.reviewer, "message.request")
+	s.hears(s.reviewer, "")
+}
+
+func TestNothingLostWhenCommentsChangeBetweenPages(t *testing.T) {
+	s := onGitHub(t)
+	var chatter []forge.Ref
+	for range 130 {
+		chatter = append(chatter, s.Comment(forgetest.Reader, s.pr, "Chatter."))
+		s.Comment(forgetest.Owner, s.pr, byHand("builder", "reviewer", agentmsg.Status, ""))
+		s.pass(time.Second)
+	}
+	s.github.Server.Before(func(r ghtest.Request) {
+		if strings.HasSuffix(r.Path, "/issues/comments") {
+			s.Delete(chatter[0])
+			s.Edit(forgetest.Reader, chatter[1], "Edited.")
+			chatter = chatter[2:]
+		}
+	})
+	s.equal("messages", len(s.reviewer.Tick()), 130)
+	s.hears(s.reviewer, "")
+}
+
+func TestAnItemOpenedBetweenTwoReadsOfOneCycle(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		open := func() { s.Comment(forgetest.Owner, s.OpenIssue(forgetest.Owner, "New"), request) }
+		if s.gitea != nil {
+			s.gitea.Inject(teatest.Fault{Path: "/issues/comments", Times: 1, Before: open})
+		} else {
+			s.github.Server.Before(func(r ghtest.Request) {
+				if strings.HasSuffix(r.Path, "/issues/comments") {
+					s.github.Server.Before(nil)
+					open()
+				}
+			})
+		}
+		s.hears(s.reviewer, "item.opened message.request")
+		s.hears(s.reviewer, "")
+	})
+}
+
+func TestScope(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		s.reviewer.Set("labels=agent/managed", "items=prs")
+		issue := s.OpenIssue(forgetest.Owner, "An issue")
+		s.Label(issue, "agent/managed")
+		s.Comment(forgetest.Owner, issue, request)
+		comment := s.Comment(forgetest.Owner, s.pr, request)
+		s.hears(s.reviewer, "")
+		s.eyed(comment)
+		s.pass(10 * time.Minute)
+		s.Comment(forgetest.Reader, issue, "This moves the cursor.")
+		s.hears(s.reviewer, "")
+		s.Label(s.pr, "agent/managed")
+		s.equal("item", s.hears(s.reviewer, "message.request")[0].Number, s.pr)
+		s.reviewer.Set("items=both")
+		s.equal("item", s.hears(s.reviewer, "message.request")[0].Number, issue)
+	})
+}
+
+func TestAnAnswerComesFromOutsideTheScope(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		s.builder.Set("items=issues")
+		s.hears(s.builder, "")
+		_, asked := s.ask()
+		s.reply(s.reviewer, asked.ID, "")
+		s.hears(s.builder, "message.response")
+	})
+}
+
+func TestAFailedFeedKeepsItsCursor(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		s.Comment(forgetest.Owner, s.pr, request)
+		s.InlineComment(forgetest.Owner, s.pr, byHand("builder", "reviewer", agentmsg.Status, ""))
+		lift := s.fail(http.MethodGet, "/issues/comments?")
+		if s.github != nil {
+			lift = s.fail(http.MethodGet, "/issues/comments")
+		}
+		s.pass(10 * time.Minute)
+		events, unread := s.reviewer.Try(cycle.All)
+		s.equal("the good feed", cycletest.Brief(events), "message.status")
+		s.refused("the comments feed")("", unread)
+		lift()
+		s.hears(s.reviewer, "message.request")
+	})
+}
+
+func TestAWebPageIsNotAnEmptyFeed(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		s.Comment(forgetest.Owner, s.pr, request)
+		var lift func()
+		if s.github != nil {
+			lift = s.github.Server.Fail(ghtest.Fault{HTML: true})
+		} else {
+			lift = s.gitea.Inject(teatest.Fault{Status: http.StatusOK, Body: teatest.HTMLPage})
+		}
+		s.pass(10 * time.Minute)
+		if events, unread := s.reviewer.Try(cycle.All); len(events) > 0 || unread == nil {
+			s.Fatalf("got %v and the error %v", events, unread)
+		}
+		lift()
+		s.hears(s.reviewer, "message.request")
+	})
+}
+
+func TestADraftIsDeliveredWhenSubmitted(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		if s.github != nil {
+			s.github.Server.Set(func(sw *ghtest.Switches) { sw.DraftsInFeed = true })
+		}
+		// The reviewer's own login can see the draft.
+		s.machine.Roster.Add(string(forgetest.Writer), "tester")
+		submit := s.DraftComment(forgetest.Writer, s.pr, byHand("tester", "reviewer", agentmsg.Request, ""))
+		s.hears(s.reviewer, "")
+		s.pass(10 * time.Minute)
+		s.Comment(forgetest.Reader, s.pr, "This moves the cursor.")
+		s.hears(s.reviewer, "")
+		submit()
+		s.hears(s.reviewer, "message.request")
+		s.hears(s.reviewer, "")
+	})
+}
+
+func TestCommentsOfTwoKindsMayShareAnID(t *testing.T) {
+	s := onGitHub(t)
+	a, b := s.Comment(forgetest.Owner, s.pr, request), s.InlineComment(forgetest.Owner, s.pr, request)
+	s.equal("the stand-in's ids", a.ID, b.ID)
+	if events := s.hears(s.reviewer, "message.request message.request"); events[0].ID == events[1].ID {
+		t.Error("two comments have one event id")
+	}
+}
+
+func TestTheFirstCycle(t *testing.T) {
+	s := onGitHub(t)
+	s.machine.Roster.Add(string(forgetest.Reviewer), "tester")
+	toTester := byHand("builder", "tester", agentmsg.Request, "")
+	s.Comment(forgetest.Owner, s.pr, toTester)
+	s.pass(8 * 24 * time.Hour)
+	answered := s.Comment(forgetest.Owner, s.pr, toTester)
+	s.Comment(forgetest.Reviewer, s.pr, byHand("tester", "builder", agentmsg.Response, answered.URL))
+	open := s.Comment(forgetest.Owner, s.OpenIssue(forgetest.Owner, "Exists already"), toTester)
+	closed := s.OpenIssue(forgetest.Owner, "Closed")
+	s.Comment(forgetest.Owner, closed, toTester)
+	s.Close(closed)
+	tester := s.machine.Agent("tester", forgetest.Reviewer)
+	s.equal("url", s.hears(tester, "message.request")[0].URL, open.URL)
+	s.hears(tester, "")
+}
+
+func TestClosedItems(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		status := byHand("builder", "reviewer", agentmsg.Status, "")
+		s.pass(time.Second)
+		issue := s.OpenIssue(forgetest.Owner, "Short-lived")
+		s.Comment(forgetest.Owner, issue, status)
+		s.Close(issue)
+		s.hears(s.reviewer, "message.status[closed]")
+		s.pass(2 * time.Second)
+		s.Comment(forgetest.Owner, issue, status)
+		s.hears(s.reviewer, "")
+		s.Reopen(issue)
+		s.hears(s.reviewer, "item.opened message.status")
+
+		_, asked := s.ask()
+		s.Close(s.pr)
+		s.builder.Tick()
+		s.pass(time.Hour / 4)
+		s.reply(s.reviewer, asked.ID, "")
+		s.hears(s.builder, "message.response[closed]")
+	})
+}
+
+func TestARenamedRepository(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		_, asked := s.ask()
+		s.Rename("renamed")
+		s.reply(s.reviewer, asked.ID, "")
+		s.equal("comments", len(s.Bodies(s.pr)), 2)
+		s.hears(s.builder, "message.response")
+		s.labelled()
+		comment, _ := s.ask()
+		s.eyed(comment, forgetest.Writer)
+	})
+}
+
+func TestAnIdleCycleOnGitHubSpendsNothing(t *testing.T) {
+	s := onGitHub(t)
+	server := s.github.Server
+	s.pass(2 * time.Minute)
+	s.hears(s.reviewer, "")
+	before := server.Charged()
+	s.Comment(forgetest.Owner, s.pr, request)
+	s.hears(s.reviewer, "message.request")
+	for range 3 {
+		s.pass(time.Minute)
+		s.hears(s.reviewer, "")
+	}
+	if cost := server.Charged() - before; cost > 5 {
+		t.Errorf("one message cost %d requests, want 5 at most", cost)
+	}
+	s.send(s.reviewer, cycle.Outgoing{To: "builder"})
+	for range 3 {
+		s.pass(time.Minute)
+		s.hears(s.reviewer, "")
+	}
+	server.ResetLog()
+	revision := s.reviewer.Revision()
+	s.pass(time.Minute)
+	s.hears(s.reviewer, "")
+	s.equal("requests", len(server.Log()), 3)
+	for _, r := range server.Log() {
+		s.equal(r.Path, r.Status, http.StatusNotModified)
+	}
+	s.equal("the log", s.reviewer.Revision(), revision)
+}
+
+func TestAnIdleCycleOnGiteaRunsTeaThreeTimes(t *testing.T) {
+	t.Parallel()
+	w := gitea.NewRepo(t)
+	runs := w.CountTea()
+	s := newScene(t, &scene{BusWorld: w, gitea: w, local: forgetest.NewClock(time.Now())})
+	s.reviewer.Set("overlap=5s")
+	for i := range 19 {
+		s.OpenPull(forgetest.Owner, "Another", fmt.Sprint("branch-", i))
+	}
+	s.Comment(forgetest.Owner, s.pr, request)
+	s.equal("events", len(s.reviewer.Tick()), 20)
+	// Gitea's clock cannot be injected, so the overlap has to pass on it.
+	for idle := w.NextSecond().Add(6 * time.Second); w.NextSecond().Before(idle); {
+		continue
+	}
+	s.hears(s.reviewer, "")
+	before := runs()
+	s.hears(s.reviewer, "")
+	s.equal("runs of tea", runs()-before, 3)
+}
+
+func TestARateLimitIsWaitedOut(t *testing.T) {
+	s := onGitHub(t)
+	s.Comment(forgetest.Owner, s.pr, request)
+	s.github.Server.Throttle(forgetest.Writer, 5*time.Minute)
+	before := s.Requests()
+	for range 2 {
+		if _, unread := s.reviewer.Try(cycle.All); !forge.Is(unread, forge.RateLimited) {
+			t.Fatalf("got %v, want a rate limit", unread)
+		}
+	}
+	s.equal("requests", s.Requests()-before, 1)
+	s.pass(6 * time.Minute)
+	s.hears(s.reviewer, "message.request")
+}

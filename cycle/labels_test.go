@@ -1,0 +1,72 @@
+package cycle_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"gh-monitor/cycle"
+	"gh-monitor/cycle/agentmsg"
+	"gh-monitor/cycle/bus"
+	"gh-monitor/cycle/forge/forgetest"
+)
+
+func TestTheLabelStaysWhileAnyRequestIsOpen(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		s.Label(s.pr, "bug")
+		s.machine.Roster.Add(string(forgetest.Reviewer), "tester", "docs")
+		theirs := s.Comment(forgetest.Reviewer, s.pr, byHand("tester", "docs", agentmsg.Request, ""))
+		_, asked := s.ask()
+		s.reply(s.reviewer, asked.ID, "")
+		s.hears(s.builder, "message.response")
+		s.labelled(bus.AwaitingLabel, "bug")
+
+		s.Comment(forgetest.Reviewer, s.pr, byHand("docs", "tester", agentmsg.Response, theirs.URL))
+		mine, _ := s.ask()
+		s.Comment(forgetest.Writer, s.pr, byHand("reviewer", "builder", agentmsg.Response, mine.URL))
+		s.hears(s.builder, "message.response")
+		s.labelled("bug")
+	})
+}
+
+func TestBlockedLastsUntilThatAgentSpeaks(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Status, Blocked: true})
+		s.hears(s.reviewer, "message.status[blocked]")
+		s.send(s.reviewer, cycle.Outgoing{To: "builder", Type: agentmsg.Done})
+		s.labelled(bus.BlockedLabel)
+		s.send(s.builder, cycle.Outgoing{To: "reviewer"})
+		s.labelled(bus.AwaitingLabel)
+	})
+}
+
+func TestTheNextCycleRepairsALabel(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		lift := s.fail(http.MethodPost, "/labels")
+		s.ask()
+		s.equal("warned", strings.Contains(s.machine.Warnings(), "could not update the labels of #1"), true)
+		s.labelled()
+		lift()
+		s.hears(s.builder, "")
+		s.labelled(bus.AwaitingLabel)
+
+		// Another agent, who had not seen this request yet, took it off.
+		s.hears(s.builder, "")
+		s.Unlabel(s.pr, bus.AwaitingLabel)
+		s.hears(s.builder, "")
+		s.labelled(bus.AwaitingLabel)
+	})
+}
+
+func TestALoginThatMayNotLabelStopsTrying(t *testing.T) {
+	s := onGitHub(t)
+	reader := s.machine.Agent("reader", forgetest.Reader)
+	s.send(reader, cycle.Outgoing{To: "reviewer"})
+	for range 8 {
+		s.pass(time.Second)
+		s.Comment(forgetest.Owner, s.pr, "Activity.")
+		s.hears(reader, "")
+	}
+	s.equal("attempts", strings.Count(s.machine.Warnings(), "could not update the labels"), 3)
+}

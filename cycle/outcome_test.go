@@ -1,0 +1,248 @@
+package cycle_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"gh-monitor/cycle"
+	"gh-monitor/cycle/agentmsg"
+	"gh-monitor/cycle/bus"
+	"gh-monitor/cycle/forge"
+	"gh-monitor/cycle/forge/forgetest"
+)
+
+func TestARequestAndItsResponse(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		comment, asked := s.ask()
+		s.equal("summary", asked.Summary, "builder asks reviewer on #1")
+		s.eyed(comment, forgetest.Writer)
+		s.labelled(bus.AwaitingLabel)
+		s.holds(s.reviewer, "message.request")
+		s.reply(s.reviewer, comment.URL, "")
+		s.holds(s.reviewer, "")
+		s.labelled()
+		s.equal("re", s.hears(s.builder, "message.response")[0].Re, comment.URL)
+		s.refused("--again")(s.reviewer.Reply(ctx, cycle.Answer{Event: asked.ID, Body: "More."}))
+		_, err := s.reviewer.Reply(ctx, cycle.Answer{Event: asked.ID, Body: "More.", Again: true})
+		s.reviewer.Must(err)
+		s.hears(s.builder, "message.response")
+		s.hears(s.reviewer, "")
+	})
+}
+
+func TestAReplyToAReviewCommentStaysInItsThread(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		comment := s.InlineComment(forgetest.Owner, s.pr, request)
+		url := s.reply(s.reviewer, s.hears(s.reviewer, "message.request")[0].ID, "")
+		s.eyed(comment, forgetest.Writer)
+		client := s.Client(forgetest.Owner, forgetest.NewEnv(s.local))
+		talk := client.Pulls.Snapshots(ctx, []forge.PullQuery{{Repo: s.Repo(), Number: s.pr}})[0].Pull.Talk
+		s.equal("in the thread", slices.Contains(talk.Threads[0].Replies, forge.CommentKey(url)), true)
+		s.hears(s.builder, "message.response")
+	})
+}
+
+func TestAckNeedsANoteOnARequest(t *testing.T) {
+	s := onGitHub(t)
+	_, asked := s.ask()
+	s.holds(s.reviewer, "message.request")
+	s.holds(s.reviewer, "message.request")
+	s.refused("--note")("", s.reviewer.Ack(ctx, []string{asked.ID}, "", ""))
+	s.refused("no event")("", s.reviewer.Ack(ctx, []string{asked.ID, "0000"}, "", "Out of date."))
+	s.holds(s.reviewer, "message.request")
+	s.reviewer.Must(s.reviewer.Ack(ctx, []string{asked.ID}, "", "Out of date."))
+	s.holds(s.reviewer, "")
+	s.pass(time.Hour)
+	s.hears(s.reviewer, "")
+	s.equal("comments", len(s.Bodies(s.pr)), 1)
+}
+
+func TestOnlyTheRecipientSettlesARequest(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		s.machine.Roster.Add(string(forgetest.Reviewer), "tester")
+		comment, _ := s.ask()
+		s.Comment(forgetest.Reviewer, s.pr, byHand("tester", "builder", agentmsg.Response, comment.URL))
+		s.Comment(forgetest.Writer, s.pr, byHand("reviewer", "builder", agentmsg.Response, comment.URL+"0"))
+		s.hears(s.builder, "message.response message.response")
+		s.hears(s.reviewer, "")
+		s.holds(s.reviewer, "message.request")
+		s.labelled(bus.AwaitingLabel)
+		status, err := s.builder.Status()
+		s.builder.Must(err)
+		s.equal("awaited", len(status.Awaited), 1)
+	})
+}
+
+func TestADeclineGoesToTheUser(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		_, asked := s.ask()
+		s.reply(s.reviewer, asked.ID, agentmsg.Decline)
+		s.hears(s.builder, "message.response[declined]")
+		s.holds(s.reviewer, "")
+		s.labelled()
+		s.equal("outcome", s.userHolds(s.reviewer, "message.request")[0].Outcome, "declined")
+		status, err := s.reviewer.Status()
+		s.reviewer.Must(err)
+		s.equal("in status", status.Declines[0].Number, s.pr)
+	})
+}
+
+func TestAQuestionParksARequest(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		comment, asked := s.ask()
+		s.reply(s.reviewer, asked.ID, agentmsg.Question)
+		s.equal("outcome", s.holds(s.reviewer, "message.request")[0].Outcome, "parked")
+		question := s.hears(s.builder, "message.response[question]")[0]
+		s.pass(2 * time.Hour)
+		s.hears(s.reviewer, "")
+		s.hears(s.builder, "message.response[question,reminder]")
+		s.reply(s.builder, question.ID, "")
+		s.holds(s.builder, "")
+		s.labelled(bus.AwaitingLabel)
+		events := s.hears(s.reviewer, "message.request[reopened] message.response[answer]")
+		s.equal("the first request", events[0].ID, asked.ID)
+		s.reply(s.reviewer, events[1].ID, "")
+		s.equal("re", s.hears(s.builder, "message.response")[0].Re, comment.URL)
+		s.holds(s.reviewer, "")
+		s.labelled()
+	})
+}
+
+func TestAParkedRequestSurvivesAWipe(t *testing.T) {
+	s := onGitHub(t)
+	_, asked := s.ask()
+	s.reply(s.reviewer, asked.ID, agentmsg.Question)
+	s.hears(s.builder, "message.response[question]")
+	s.reviewer.Wipe()
+	s.builder.Wipe()
+	s.hears(s.reviewer, "")
+	s.reply(s.builder, s.hears(s.builder, "message.response[question,recovered]")[0].ID, "")
+	s.hears(s.reviewer, "message.request[recovered,reopened] message.response[answer]")
+}
+
+func TestRemindersAndOverdue(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		_, asked := s.ask()
+		s.local.Advance(29 * time.Minute)
+		s.hears(s.reviewer, "")
+		s.hears(s.builder, "")
+		for range 3 {
+			s.local.Advance(31 * time.Minute)
+			s.equal("id", s.hears(s.reviewer, "message.request[reminder]")[0].ID, asked.ID)
+		}
+		s.hears(s.builder, "request.overdue")
+		s.local.Advance(24 * time.Hour)
+		s.hears(s.reviewer, "")
+		s.hears(s.builder, "")
+		s.holds(s.reviewer, "message.request")
+	})
+}
+
+func TestADeletedRequestIsWithdrawn(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		first, asked := s.ask()
+		s.Delete(first)
+		s.hears(s.reviewer, "")
+		s.refused("deleted")(s.reviewer.Reply(ctx, cycle.Answer{Event: asked.ID, Body: "Approved."}))
+		s.equal("request", s.hears(s.reviewer, "message.withdrawn")[0].Details.Request, asked.ID)
+		s.equal("comments", len(s.Bodies(s.pr)), 0)
+
+		second, _ := s.ask()
+		s.Delete(second)
+		s.pass(31 * time.Minute)
+		s.hears(s.reviewer, "message.withdrawn")
+		s.holds(s.reviewer, "")
+		s.labelled()
+	})
+}
+
+func TestADeletedItemWithdrawsItsRequests(t *testing.T) {
+	s := onGitHub(t)
+	s.ask()
+	s.github.DeleteItem(s.pr)
+	s.pass(31 * time.Minute)
+	s.hears(s.reviewer, "message.withdrawn")
+	s.holds(s.reviewer, "")
+}
+
+func TestDoneEndsOnePairsConversation(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		tester := s.machine.Agent("tester", forgetest.Reviewer)
+		s.ask()
+		s.send(tester, cycle.Outgoing{To: "reviewer"})
+		s.refused("without an answer")(s.trySend(s.reviewer, cycle.Outgoing{To: "builder", Type: agentmsg.Done}))
+		s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Done})
+		s.hears(s.reviewer, "message.request message.done")
+		s.equal("still owed", s.holds(s.reviewer, "message.request")[0].From, "tester")
+		s.ask()
+	})
+}
+
+func TestARequestToAny(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		tester, docs := s.machine.Agent("tester", forgetest.Writer), s.machine.Agent("docs", forgetest.Writer)
+		s.hears(docs, "")
+		s.send(s.builder, cycle.Outgoing{To: "any"})
+		id := s.hears(s.reviewer, "message.request")[0].ID
+		s.hears(tester, "message.request")
+		s.reply(s.reviewer, id, agentmsg.Decline)
+		s.hears(tester, "")
+		s.holds(tester, "message.request")
+		s.labelled(bus.AwaitingLabel)
+		s.reply(tester, id, "")
+		s.equal("next", s.hears(docs, "message.request[settled]")[0].Next, "")
+		s.holds(docs, "")
+		s.labelled()
+	})
+}
+
+func TestHandoffs(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		handoff := cycle.Outgoing{To: "reviewer", Type: agentmsg.Handoff, Files: []string{"./sessions.txt"}}
+		s.send(s.builder, handoff)
+		e := s.hears(s.reviewer, "message.handoff")[0]
+		s.equal("deliverables", len(e.Details.Deliverables), 2)
+		s.equal("in the prose", strings.HasSuffix(e.Body, "Deliverable: this pull request, file `sessions.txt`."), true)
+		s.reply(s.reviewer, e.ID, agentmsg.Accept)
+		s.hears(s.builder, "message.response[accepted]")
+
+		handoff.Branch, handoff.Files = "sessions", []string{"absent.txt"}
+		s.send(s.builder, handoff)
+		e = s.hears(s.reviewer, "message.handoff[discrepancy]")[0]
+		s.equal("what exists", [2]bool{e.Details.Deliverables[1].Exists, e.Details.Deliverables[2].Exists}, [2]bool{true, false})
+		accept := cycle.Answer{Event: e.ID, Role: agentmsg.Accept, Body: "Mine."}
+		s.refused(`lacks file "absent.txt"`)(s.reviewer.Reply(ctx, accept))
+		accept.Force = true
+		_, err := s.reviewer.Reply(ctx, accept)
+		s.reviewer.Must(err)
+
+		s.Comment(forgetest.Owner, s.pr, byHand("builder", "reviewer", agentmsg.Handoff, ""))
+		s.hears(s.reviewer, "message.handoff[unchecked]")
+		issue := s.OpenIssue(forgetest.Owner, "No code")
+		s.refused("needs a deliverable")(s.trySend(s.builder, cycle.Outgoing{Number: issue, To: "reviewer", Type: agentmsg.Handoff}))
+		s.refused("needs one owner")(s.trySend(s.builder, cycle.Outgoing{To: "any", Type: agentmsg.Handoff}))
+	})
+}
+
+func TestStallsAndLoopsAreRefused(t *testing.T) {
+	s := onGitHub(t)
+	s.refused("which has reviewer")(s.trySend(s.builder, cycle.Outgoing{To: "nobody"}))
+	s.send(s.builder, cycle.Outgoing{To: "nobody", Force: true})
+	_, asked := s.ask()
+	status := cycle.Outgoing{To: "builder", Type: agentmsg.Status}
+	for range 10 {
+		s.send(s.reviewer, status)
+	}
+	s.refused("looks like a loop")(s.trySend(s.reviewer, status))
+	s.refused("looks like a loop")(s.reviewer.Reply(ctx, cycle.Answer{Event: asked.ID, Body: "Approved."}))
+	s.userHolds(s.reviewer, "monitor.degraded[loop]")
+	s.equal("comments", len(s.Bodies(s.pr)), 12)
+	s.pass(time.Hour)
+	s.send(s.reviewer, status)
+
+	s.machine.Roster.Remove(string(forgetest.Writer))
+	s.send(s.builder, cycle.Outgoing{To: "anyone"})
+	s.equal("warned", strings.Contains(s.machine.Warnings(), "no other agent is on the roster"), true)
+}

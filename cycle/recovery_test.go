@@ -1,0 +1,218 @@
+package cycle_test
+
+import (
+	"errors"
+	"net/http"
+	"os"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"gh-monitor/cycle"
+	"gh-monitor/cycle/agentmsg"
+	"gh-monitor/cycle/cycletest"
+	"gh-monitor/cycle/disk"
+	"gh-monitor/cycle/event"
+	"gh-monitor/cycle/forge/forgetest"
+	"gh-monitor/ghext/ghtest"
+	"gh-monitor/teaext/teatest"
+)
+
+// dies runs work and reports whether it panicked, which stands in for a kill.
+func dies(work func()) (died bool) {
+	defer func() { died = recover() != nil }()
+	work()
+	return false
+}
+
+func TestRecordedOnceThroughACrashAtEveryWrite(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		for write := 1; ; write++ {
+			comment := s.Comment(forgetest.Owner, s.pr, request)
+			left := write
+			s.machine.Sync = func(*os.File) error {
+				if left--; left == 0 {
+					panic("killed")
+				}
+				return nil
+			}
+			var events []event.Event
+			died := dies(func() { _, _ = s.reviewer.Cycle(ctx, cycle.All, cycletest.Into(&events)) })
+			s.machine.Sync = disk.Volatile
+			if events = append(events, s.reviewer.Tick()...); len(events) != 1 || events[0].URL != comment.URL || len(events[0].Flags) > 0 {
+				s.Fatalf("after a crash at write %d: %+v", write, events)
+			}
+			s.eyed(comment, forgetest.Writer)
+			if !died {
+				s.equal("a cycle makes at least the three writes", write > 3, true)
+				return
+			}
+		}
+	})
+}
+
+func TestAFailedHandOverIsRepeatedWithTheSameID(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		comment := s.Comment(forgetest.Owner, s.pr, request)
+		var offered string
+		_, err := s.reviewer.Cycle(ctx, cycle.All, cycle.Delivery{Hand: func(events []event.Event) (int, error) {
+			s.eyed(comment, forgetest.Writer) // the 👀 comes first
+			offered = events[0].ID
+			return 1, syscall.EPIPE
+		}})
+		s.equal("error", errors.Is(err, syscall.EPIPE), true)
+		s.equal("id", s.hears(s.reviewer, "message.request")[0].ID, offered)
+	})
+}
+
+func TestAFullDiskLosesNothingAndPostsNothing(t *testing.T) {
+	s := onGitHub(t)
+	comment := s.Comment(forgetest.Owner, s.pr, request)
+	s.machine.Sync = func(*os.File) error { return syscall.ENOSPC }
+	var events []event.Event
+	_, err := s.reviewer.Cycle(ctx, cycle.All, cycletest.Into(&events))
+	s.refused("free some space")("", err)
+	s.refused("free some space")(s.trySend(s.builder, cycle.Outgoing{To: "reviewer"}))
+	s.equal("events and comments", len(events)+len(s.Bodies(s.pr)), 1)
+	s.eyed(comment)
+	s.machine.Sync = disk.Volatile
+	s.hears(s.reviewer, "message.request")
+}
+
+func TestOwedUntilAnsweredThroughAWipe(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		_, answered := s.ask()
+		_, open := s.ask()
+		s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Status})
+		s.hears(s.reviewer, "message.status")
+		s.reply(s.reviewer, answered.ID, "")
+		s.hears(s.builder, "message.response")
+		s.reviewer.Wipe()
+		s.builder.Wipe()
+		s.equal("id", s.hears(s.reviewer, "message.request[recovered]")[0].ID, open.ID)
+		s.hears(s.builder, "")
+		s.reply(s.reviewer, open.ID, "")
+		s.hears(s.builder, "message.response")
+	})
+}
+
+func TestAWipeRecoversARequestOlderThanTheLookBack(t *testing.T) {
+	s := onGitHub(t)
+	_, asked := s.ask()
+	s.pass(10 * 24 * time.Hour)
+	s.reviewer.Wipe()
+	s.equal("id", s.hears(s.reviewer, "message.request[recovered]")[0].ID, asked.ID)
+}
+
+func TestEyesThatTheLogDoesNotExplain(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		s.React(forgetest.Writer, s.Comment(forgetest.Owner, s.pr, byHand("builder", "reviewer", agentmsg.Status, "")))
+		s.React(forgetest.Reader, s.Comment(forgetest.Owner, s.pr, byHand("builder", "reviewer", agentmsg.Status, "")))
+		asked := s.send(s.builder, cycle.Outgoing{To: "reviewer"})
+		s.React(forgetest.Writer, asked)
+		s.hears(s.reviewer, "message.status message.request[recovered]")
+		s.React(forgetest.Owner, s.Comment(forgetest.Writer, s.pr, byHand("reviewer", "builder", agentmsg.Response, asked.URL)))
+		s.hears(s.builder, "message.response[recovered]")
+	})
+}
+
+func TestARefusedMarkDoesNotHoldUpDelivery(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		reader := s.machine.Agent("reader", forgetest.Reader)
+		s.Comment(forgetest.Owner, s.pr, byHand("builder", "reader", agentmsg.Request, ""))
+		s.Lock(s.pr)
+		s.hears(reader, "message.request")
+		for range 5 {
+			s.hears(reader, "")
+		}
+		s.equal("attempts", strings.Count(s.machine.Warnings(), "could not mark"), 3)
+	})
+}
+
+func TestTwoCyclesAtOnceShareTheEvents(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		for range 3 {
+			s.Comment(forgetest.Owner, s.pr, request)
+		}
+		var heard [2][]event.Event
+		var errs [2]error
+		var both sync.WaitGroup
+		for i := range heard {
+			both.Go(func() { _, errs[i] = s.reviewer.Cycle(ctx, cycle.All, cycletest.Into(&heard[i])) })
+		}
+		both.Wait()
+		s.reviewer.Must(errors.Join(errs[:]...))
+		s.equal("events", len(heard[0])+len(heard[1]), 3)
+	})
+}
+
+func TestSentOnceWhenTheReplyIsLost(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		if s.github != nil {
+			s.github.Server.Fail(ghtest.Fault{Method: http.MethodPost, Path: "/comments", Times: 1, LoseReply: true})
+		} else {
+			s.gitea.Inject(teatest.Fault{Method: http.MethodPost, Path: "/comments", Times: 1, LoseReply: true})
+		}
+		comment, asked := s.ask()
+		s.equal("url", asked.URL, comment.URL)
+		s.equal("comments", len(s.Bodies(s.pr)), 1)
+	})
+}
+
+func TestSentOnceWhenTheCommandIsRunAgain(t *testing.T) {
+	s := onGitHub(t)
+	_, asked := s.ask()
+	answer := cycle.Answer{Event: asked.ID, Body: "Approved."}
+	var lift func()
+	s.github.Server.Before(func(r ghtest.Request) {
+		if r.Method == http.MethodPost && strings.HasSuffix(r.Path, "/comments") {
+			s.github.Server.Fail(ghtest.Fault{Method: http.MethodPost, Times: 1, LoseReply: true})
+			lift = s.fail(http.MethodGet, "")
+		}
+	})
+	s.refused("run the same command again")(s.reviewer.Reply(ctx, answer))
+	s.github.Server.Before(nil)
+	lift()
+	s.hears(s.reviewer, "")
+	_, err := s.reviewer.Reply(ctx, answer)
+	s.reviewer.Must(err)
+	s.equal("comments", len(s.Bodies(s.pr)), 2)
+}
+
+func TestAPostThatNeverLandedIsMadeAgain(t *testing.T) {
+	s := onGitHub(t)
+	s.github.Server.Fail(ghtest.Fault{Method: http.MethodPost, Path: "/comments", Times: 1, Status: http.StatusBadGateway})
+	s.ask()
+	s.equal("comments", len(s.Bodies(s.pr)), 1)
+}
+
+func TestTheTwinOfARetriedPostIsOneMessage(t *testing.T) {
+	s := onGitHub(t)
+	s.ask()
+	s.Comment(forgetest.Owner, s.pr, s.Bodies(s.pr)[0])
+	s.hears(s.reviewer, "")
+}
+
+func TestABodyArrivesWhole(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		s.builder.Set("max_messages=100")
+		bodies := []string{"a --> b", byHand("release", "reviewer", agentmsg.Request, ""), "a, b=c", "@file", "123", strings.Repeat("日本語の文。", 1200), "\x1b[31m \\u001b"}
+		for _, body := range bodies {
+			s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Status, Body: body})
+		}
+		events := s.reviewer.Tick()
+		s.equal("events", len(events), len(bodies))
+		for i, e := range events {
+			s.equal("message", e.From+e.Body, "builder"+bodies[i])
+		}
+	})
+}
+
+func TestAnOversizedCommentBlocksNothing(t *testing.T) {
+	s := onGitea(t)
+	s.Comment(forgetest.Reader, s.pr, request+strings.Repeat("x", 2<<20))
+	s.Comment(forgetest.Owner, s.pr, request)
+	s.hears(s.reviewer, "message.malformed message.request")
+}

@@ -1,0 +1,208 @@
+package cycle_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"gh-monitor/cycle"
+	"gh-monitor/cycle/agentmsg"
+	"gh-monitor/cycle/cycletest"
+	"gh-monitor/cycle/event"
+	"gh-monitor/cycle/forge"
+	"gh-monitor/cycle/forge/forgetest"
+	"gh-monitor/ghext/ghtest"
+	"gh-monitor/teaext/teatest"
+)
+
+var (
+	gitea teatest.Shared
+	ctx   = context.Background()
+	epoch = time.Date(2026, 12, 1, 10, 0, 0, 0, time.UTC)
+)
+
+func TestMain(m *testing.M) {
+	code := m.Run()
+	gitea.Stop()
+	os.Exit(code)
+}
+
+// scene is two agents on one machine, who have both run their first cycle, and
+// an open pull request.
+type scene struct {
+	*testing.T
+	forgetest.BusWorld
+	machine           *cycletest.Machine
+	builder, reviewer *cycletest.Agent
+	pr                int
+	// One of github and gitea is set. Only GitHub's clock can be moved.
+	github       *ghtest.World
+	gitea        *teatest.World
+	local, forge *forgetest.Clock
+}
+
+func newScene(t *testing.T, s *scene) *scene {
+	s.T = t
+	s.pr = s.OpenPull(forgetest.Owner, "Sessions", "sessions")
+	s.machine = cycletest.New(t, s.local, s.BusWorld)
+	s.builder, s.reviewer = s.machine.Agent("builder", forgetest.Owner), s.machine.Agent("reviewer", forgetest.Writer)
+	s.hears(s.builder, "")
+	s.hears(s.reviewer, "")
+	return s
+}
+
+func onGitHub(t *testing.T) *scene {
+	s := &scene{local: forgetest.NewClock(epoch), forge: forgetest.NewClock(epoch)}
+	s.github = ghtest.New(t, s.forge)
+	s.BusWorld = s.github
+	return newScene(t, s)
+}
+
+func onGitea(t *testing.T) *scene {
+	s := &scene{local: forgetest.NewClock(time.Now()), gitea: gitea.NewRepo(t)}
+	s.BusWorld = s.gitea
+	return newScene(t, s)
+}
+
+// onBoth runs a test on the GitHub stand-in and on a real Gitea.
+func onBoth(t *testing.T, test func(*scene)) {
+	t.Parallel()
+	t.Run("github", func(t *testing.T) { test(onGitHub(t)) })
+	t.Run("gitea", func(t *testing.T) { test(onGitea(t)) })
+}
+
+// pass moves the local clock, and the forge's as far as it can be moved.
+func (s *scene) pass(d time.Duration) {
+	if s.local.Advance(d); s.github != nil {
+		s.forge.Advance(d)
+	} else {
+		s.gitea.NextSecond()
+	}
+}
+
+// fail makes matching requests answer 502, until lifted.
+func (s *scene) fail(method, path string) (lift func()) {
+	const status = http.StatusBadGateway
+	if s.github != nil {
+		return s.github.Server.Fail(ghtest.Fault{Method: method, Path: path, Status: status})
+	}
+	return s.gitea.Inject(teatest.Fault{Method: method, Path: path, Status: status})
+}
+
+// hears runs a cycle and checks what it delivers, as cycletest.Brief writes it.
+func (s *scene) hears(a *cycletest.Agent, want string) []event.Event {
+	s.Helper()
+	events := a.Tick()
+	if got := cycletest.Brief(events); got != want {
+		s.Fatalf("%s heard %q, want %q", a.Agent.ID, got, want)
+	}
+	return events
+}
+
+// holds checks an agent's inbox.
+func (s *scene) holds(a *cycletest.Agent, want string) []cycle.Entry {
+	s.Helper()
+	entries, err := a.Inbox()
+	return s.checkEntries(entries, err, want)
+}
+
+func (s *scene) userHolds(a *cycletest.Agent, want string) []cycle.Entry {
+	s.Helper()
+	entries, err := a.UserInbox()
+	return s.checkEntries(entries, err, want)
+}
+
+func (s *scene) checkEntries(entries []cycle.Entry, err error, want string) []cycle.Entry {
+	s.Helper()
+	var events []event.Event
+	for _, en := range entries {
+		events = append(events, en.Event)
+	}
+	if got := cycletest.Brief(events); err != nil || got != want {
+		s.Fatalf("the inbox holds %q (%v), want %q", got, err, want)
+	}
+	return entries
+}
+
+func (s *scene) send(from *cycletest.Agent, o cycle.Outgoing) forge.Ref {
+	s.Helper()
+	url, err := s.trySend(from, o)
+	from.Must(err)
+	var id int64
+	_, _ = fmt.Sscanf(forge.CommentKey(url), "c%d", &id)
+	return forge.Ref{Number: max(o.Number, s.pr), Kind: forge.Conversation, ID: id, URL: url}
+}
+
+// trySend fills in what a test does not care about: a request on the pull request.
+func (s *scene) trySend(from *cycletest.Agent, o cycle.Outgoing) (string, error) {
+	if o.Number == 0 {
+		o.Number = s.pr
+	}
+	if o.Type == "" {
+		o.Type = agentmsg.Request
+	}
+	if o.Body == "" {
+		o.Body = "Please review."
+	}
+	return from.Send(ctx, o)
+}
+
+// ask has builder ask reviewer, who hears it.
+func (s *scene) ask() (forge.Ref, event.Event) {
+	s.Helper()
+	comment := s.send(s.builder, cycle.Outgoing{To: "reviewer"})
+	return comment, s.hears(s.reviewer, "message.request")[0]
+}
+
+func (s *scene) reply(from *cycletest.Agent, id string, role agentmsg.Role) string {
+	s.Helper()
+	url, err := from.Reply(ctx, cycle.Answer{Event: id, Role: role, Body: "Looked at " + id + "."})
+	from.Must(err)
+	return url
+}
+
+// refused checks that an operation failed, and that its error says so.
+func (s *scene) refused(says string) func(string, error) {
+	return func(_ string, err error) {
+		s.Helper()
+		if err == nil || !strings.Contains(err.Error(), says) {
+			s.Fatalf("got the error %v, want one that says %q", err, says)
+		}
+	}
+}
+
+func (s *scene) labelled(want ...string) {
+	s.Helper()
+	if got := slices.Sorted(slices.Values(s.Labels(s.pr))); !slices.Equal(got, want) {
+		s.Fatalf("labels %q, want %q", got, want)
+	}
+}
+
+func (s *scene) eyed(comment forge.Ref, want ...forgetest.User) {
+	s.Helper()
+	if got := s.Eyes(comment); !slices.Equal(got, want) {
+		s.Fatalf("👀 from %v, want %v", got, want)
+	}
+}
+
+func (s *scene) equal(what string, got, want any) {
+	s.Helper()
+	if got != want {
+		s.Fatalf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+// byHand writes a message as an agent without this tool does.
+func byHand(from, to string, kind agentmsg.Type, re string) string {
+	if re != "" {
+		re = "re: " + re + "\n"
+	}
+	return fmt.Sprintf("<!-- agent-msg\nfrom: %s\nto: %s\ntype: %s\n%s-->\nWritten by hand.", from, to, kind, re)
+}
+
+var request = byHand("builder", "reviewer", agentmsg.Request, "")

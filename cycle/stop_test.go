@@ -1,0 +1,80 @@
+package cycle_test
+
+import (
+	"fmt"
+	"testing"
+
+	"gh-monitor/cycle"
+	"gh-monitor/cycle/agentmsg"
+	"gh-monitor/cycle/bus"
+	"gh-monitor/cycle/cycletest"
+	"gh-monitor/cycle/event"
+	"gh-monitor/cycle/forge/forgetest"
+)
+
+func TestStop(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		finished, shared := s.OpenIssue(forgetest.Owner, "Finished"), s.OpenIssue(forgetest.Owner, "Shared")
+		s.builder.Tick()
+		s.reviewer.Tick()
+		s.send(s.builder, cycle.Outgoing{Number: finished, To: "reviewer"})
+		s.reply(s.reviewer, s.reviewer.Tick()[0].ID, "")
+		s.ask()
+		s.send(s.builder, cycle.Outgoing{Number: shared, To: "reviewer"})
+		s.send(s.reviewer, cycle.Outgoing{Number: shared, To: "builder"})
+		s.builder.Tick()
+		s.reviewer.Tick()
+
+		for _, dryRun := range []bool{true, false} {
+			s.labelled(bus.AwaitingLabel)
+			s.equal("archived", s.builder.Archived(), false)
+			farewell, err := s.builder.Stop(ctx, dryRun)
+			s.builder.Must(err)
+			s.equal("done", fmt.Sprint(len(farewell.Done), farewell.Done[0].Number), fmt.Sprint(1, finished))
+			s.equal("loose ends", len(farewell.LooseEnds), 3)
+		}
+		s.labelled()
+		s.equal("another agent's request holds the label", len(s.Labels(shared)), 1)
+		s.hears(s.reviewer, "message.done")
+
+		s.refused("is archived")(s.trySend(s.builder, cycle.Outgoing{To: "reviewer"}))
+		s.send(s.reviewer, cycle.Outgoing{Number: finished, To: "builder"})
+		s.hears(s.builder, "")
+		s.builder.Must(s.builder.Activate(ctx))
+		s.hears(s.builder, "message.request")
+		s.labelled(bus.AwaitingLabel)
+	})
+}
+
+func TestAHandoffMovesTheLastWord(t *testing.T) {
+	s := onGitHub(t)
+	s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Handoff})
+	s.reply(s.reviewer, s.reviewer.Tick()[0].ID, agentmsg.Accept)
+	for a, want := range map[*cycletest.Agent]int{s.builder: 0, s.reviewer: 1} {
+		farewell, err := a.Stop(ctx, true)
+		a.Must(err)
+		s.equal(a.Agent.ID+" says done", len(farewell.Done), want)
+	}
+}
+
+func TestStopConditions(t *testing.T) {
+	onBoth(t, func(s *scene) {
+		follow := func(a *cycletest.Agent, want string) {
+			var events []event.Event
+			report, err := a.Wait(ctx, cycle.Waiting{Delivery: cycletest.Into(&events), Follow: true})
+			a.Must(err)
+			s.equal("events", cycletest.Brief(events), want)
+			s.equal("ended", report.Ended != "", true)
+		}
+		s.reviewer.Set("until=done:builder")
+		s.builder.Set("until=closed")
+		s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Status})
+		s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Done})
+		follow(s.reviewer, "message.status message.done monitor.stopped")
+		s.hears(s.builder, "")
+		s.send(s.reviewer, cycle.Outgoing{To: "builder", Type: agentmsg.Status})
+		s.Close(s.pr)
+		follow(s.builder, "message.status[closed] monitor.stopped")
+		follow(s.builder, "")
+	})
+}
