@@ -51,8 +51,8 @@ func TestEveryCommandShownWorks(t *testing.T) {
 	var ran int
 	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(Monitor, -1) {
 		for line := range strings.Lines(block[1]) {
-			if strings.Contains(line, "EVENT") {
-				line = strings.Replace(line, "EVENT", event(line), 1)
+			if before, after, ok := strings.Cut(line, "EVENT"); ok {
+				line = before + event(line) + after
 			}
 			builder.Must(builder.Program(sh, "-c", `gh() { [ "$1" = monitor ] && shift && "$0" "$@"; }; `+line, filepath.ToSlash(cmdtest.Binary(t))))
 			ran++

@@ -27,9 +27,6 @@ type offer struct {
 }
 
 func (v *visit) handOver(ctx context.Context, o offer) error {
-	if v.Archived() {
-		return nil
-	}
 	var greeting string
 	if o.greet {
 		greeting = v.greeting()
@@ -61,7 +58,7 @@ func (v *visit) hand(ctx context.Context, greeting string, fresh []event.Event, 
 	if taken < len(all) {
 		text += moreFollow
 	}
-	if text = greeting + text; text == "" {
+	if text = greeting + text; text == "" || v.Archived() {
 		return 0, nil
 	}
 	if err := reply(ctx, text); err != nil {
