@@ -62,6 +62,8 @@ func (c call) stage() {
 		n, err := strconv.ParseInt(id, 10, 64)
 		c.ts.Check(err)
 		show(fmt.Sprint(bus.Eyes(forge.Ref{Kind: forge.Conversation, ID: n, URL: c.args[0]})))
+	case "sibling-comment":
+		c.ts.Setenv("COMMENT", c.sibling.Comment(forgetest.Reviewer, 1, c.args[0]).URL)
 	case "mend":
 		c.lift()
 	default:
@@ -105,8 +107,6 @@ func (c call) stageOnOneForge(verb string) {
 		other := c.github.NewRepo(c.args[0])
 		other.OpenPull(forgetest.Owner, "Elsewhere", "topic")
 		c.sibling = other
-	case verb == "sibling-comment" && c.sibling != nil:
-		c.ts.Setenv("COMMENT", c.sibling.Comment(forgetest.Reviewer, 1, c.args[0]).URL)
 	default:
 		c.ts.Fatalf("this forge cannot stage %q", verb)
 	}

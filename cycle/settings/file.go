@@ -47,7 +47,11 @@ func readFile(path string) (*file, error) {
 	text = leadingTabs.ReplaceAllStringFunc(oddSpaces.Replace(text), func(tabs string) string { return strings.Repeat("  ", len(tabs)) })
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	if err := decoder.Decode(&f.doc); err != nil && !errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("%s: %s; mend the file", path, strings.TrimPrefix(err.Error(), "yaml: "))
+		cause := strings.TrimPrefix(err.Error(), "yaml: ")
+		if strings.HasPrefix(cause, "found character") { // the parser names every line but the first
+			cause = "line 1: " + cause
+		}
+		return nil, fmt.Errorf("%s is not valid YAML: %s; mend the file, which holds lines of the form `name: value`", path, cause)
 	}
 	var more yaml.Node
 	if err := decoder.Decode(&more); !errors.Is(err, io.EOF) && (err != nil || more.Content[0].Tag != "!!null") {

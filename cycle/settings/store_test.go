@@ -68,6 +68,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"since: 1d\nfeedbak: true":           `line 2: unknown setting "feedbak" (did you mean "feedback"?)`,
 		"rooster: {a: b}":                    `did you mean "roster"`,
+		"```yaml\nsince: 1d\n```":            "not valid YAML: line 1",
 		"since:1d":                           "mind the space after the colon",
 		"since: 1d\n  overdue: 1h":           "line 2",
 		"remind_after: 1h\nremind-after: 2h": "line 2: \"remind-after\" is given twice",
