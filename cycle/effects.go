@@ -75,7 +75,7 @@ func (s *session) runEffects(ctx context.Context) {
 			what, err = fmt.Sprintf("update the labels of #%d", effect.Number), s.syncLabels(ctx, effect)
 		}
 		switch {
-		case err == nil:
+		case err == nil, effect.Comment != nil && forge.Is(err, forge.NotFound):
 			s.effects.drop(key)
 		case ctx.Err() != nil, forge.Is(err, forge.RateLimited):
 			return

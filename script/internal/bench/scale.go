@@ -63,8 +63,8 @@ func live(b *bench, w *ghtest.World, clock *lateClock, u user, events int) {
 		// A stand-in that grew slow would hide a slow cycle.
 		w.DeleteItem(number)
 	}
-	// The 👀 that are still queued take some cycles to be given up.
-	for range 30 {
+	// The 👀 that are still queued go out at the pace that GitHub allows.
+	for range 90 {
 		tick()
 	}
 	m.Warnings()
