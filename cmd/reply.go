@@ -42,12 +42,13 @@ $ gh monitor reply 3f9a2c1d7b40 --decline --body "I may not deploy."`,
 			if answer.Body, err = body(ctx); err != nil {
 				return err
 			}
-			answer.Event = args[0]
+			answer.Event, answer.Report = args[0], a.printMade
 			e, err := a.space.Home(ctx, a.selector, workspace.Act, args[0])
 			if err != nil {
 				return err
 			}
-			return a.printURL(e.Reply(ctx, answer))
+			_, err = e.Reply(ctx, answer)
+			return err
 		}
 	},
 }

@@ -149,6 +149,12 @@ func (a *app) dispatch(ctx context.Context, args []string) error {
 	case c.most >= 0 && all.NArg() > c.most:
 		return c.usageError(fmt.Sprintf("unexpected argument %q (put text that has spaces in quotes)", all.Arg(c.most)))
 	}
+	// An unset shell variable must not fall through to another agent or repository.
+	for _, name := range []string{"as", "repo"} {
+		if f := all.Lookup(name); f.Changed && strings.TrimSpace(f.Value.String()) == "" {
+			return fmt.Errorf("--%s is empty; give it a value, or leave it out", name)
+		}
+	}
 	return run(ctx, all.Args())
 }
 
@@ -175,7 +181,7 @@ func (a *app) flagError(c command, flags *pflag.FlagSet, err error) error {
 	var bare *pflag.ValueRequiredError
 	switch {
 	case errors.As(err, &unknown):
-		var names []string
+		names := []string{"--help", "--version"}
 		flags.VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
 		return c.usageError(err.Error() + ref.Suggest("--"+unknown.GetSpecifiedName(), names))
 	case errors.As(err, &bare) && bare.GetSpecifiedName() == "json":

@@ -54,15 +54,9 @@ $ gh monitor send 12 --to reviewer --type status --blocked -b "I need a key."`,
 			if err != nil {
 				return err
 			}
-			o.Number = number
-			return a.printURL(e.Send(ctx, o))
+			o.Number, o.Report = number, a.printMade
+			_, err = e.Send(ctx, o)
+			return err
 		}
 	},
-}
-
-func (a *app) printURL(url string, err error) error {
-	if err != nil {
-		return err
-	}
-	return a.printMade(url)
 }

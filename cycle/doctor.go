@@ -27,6 +27,12 @@ func (e *Engine) Diagnose(ctx context.Context) []forge.Finding {
 	findings := client.Account.Diagnose(ctx, e.Repo())
 	if info, err := client.Account.Resolve(ctx, e.Repo()); err == nil {
 		findings = append(findings, diagnoseClock(e.Clock.Now().Sub(info.Now)))
+		if id := e.Agent.Repository.ID; id != "" && id != info.ID {
+			findings = append(findings, forge.Finding{
+				Check: "identity", Detail: e.Repo().Path() + " is no longer the repository that was set up: another has taken its name",
+				Fix: "move its settings and " + filepath.Dir(e.Dir()) + " away, then run init for the one that is meant",
+			})
+		}
 	}
 	if login, err := client.Account.Login(ctx); err == nil && client.Bus != nil {
 		findings = append(findings, e.diagnoseRoster(login))

@@ -51,10 +51,14 @@ func (e *Engine) Wait(ctx context.Context, w Waiting) (total Report, err error) 
 			unlock()
 		}
 	}()
-	for first := true; ; first = false {
+	// One holder is enough, but it may leave at any time.
+	announce := func() {
 		if unlock == nil {
-			unlock, _ = disk.TryLock(e.waiterPath()) // one holder is enough
+			unlock, _ = disk.TryLock(e.waiterPath())
 		}
+	}
+	for first := true; ; first = false {
+		announce()
 		report, err := e.cycleBefore(ctx, w)
 		if ctx.Err() != nil {
 			return total, ctx.Err()
@@ -64,7 +68,7 @@ func (e *Engine) Wait(ctx context.Context, w Waiting) (total Report, err error) 
 		if err != nil || over || first && report.Timer.IsZero() && forge.Is(report.Unread, forge.LoginNeeded) {
 			return total, err
 		}
-		if err := e.pause(ctx, report.Next, w.Until); err != nil || !w.Until.IsZero() && !e.Clock.Now().Before(w.Until) {
+		if err := e.pause(ctx, report.Next, w.Until, announce); err != nil || !w.Until.IsZero() && !e.Clock.Now().Before(w.Until) {
 			return total, err
 		}
 		e = e.reloaded(w.Reload)
@@ -131,8 +135,9 @@ func (e *Engine) cycleBefore(ctx context.Context, w Waiting) (Report, error) {
 	return report, err
 }
 
-// pause sleeps until next, or until another process changes what is due.
-func (e *Engine) pause(ctx context.Context, next, until time.Time) error {
+// pause sleeps until next, or until another process changes what is due. It
+// calls each at every glance.
+func (e *Engine) pause(ctx context.Context, next, until time.Time, each func()) error {
 	before := e.Revision()
 	// What was added between the cycle and that revision would go unnoticed.
 	if s, err := e.view(); err == nil {
@@ -144,7 +149,7 @@ func (e *Engine) pause(ctx context.Context, next, until time.Time) error {
 			next = soonest(next, e.Clock.Now().Add(glance))
 		}
 	}
-	for {
+	for ; ; each() {
 		left := glance
 		for _, end := range []time.Time{next, until} {
 			if !end.IsZero() {

@@ -69,11 +69,11 @@ func (a *adapter) Exists(ctx context.Context, repo forge.Repo, ref, path string)
 	req := request{what: "look for a branch or file in " + repo.Path()}
 	switch {
 	case path != "" && ref != "":
-		req.path = "contents/" + escapePath(path) + "?ref=" + url.QueryEscape(ref)
+		req.path = "contents/" + forge.EscapePath(path) + "?ref=" + url.QueryEscape(ref)
 	case path != "":
-		req.path = "contents/" + escapePath(path)
+		req.path = "contents/" + forge.EscapePath(path)
 	case ref != "":
-		req.path = "commits/" + escapePath(ref)
+		req.path = "commits/" + forge.EscapePath(ref)
 	default:
 		_, err := a.Resolve(ctx, repo)
 		return err == nil, err

@@ -66,7 +66,7 @@ func (a *adapter) annotatedReason(ctx context.Context, repo forge.Repo, id int64
 	annotations, _, err := call[[]annotation](ctx, a, repo, req)
 	for _, note := range annotations {
 		if note.Level == "failure" && !strings.HasPrefix(note.Message, "Process completed with exit code") {
-			return clip(strings.Join(strings.Fields(escapeCodes.ReplaceAllString(note.Message, "")), " "), maxReason), nil
+			return forge.Excerpt(note.Message, maxReason), nil
 		}
 	}
 	return "", err

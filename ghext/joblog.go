@@ -4,21 +4,11 @@ import (
 	"bufio"
 	"errors"
 	"io"
-	"regexp"
 	"strings"
 	"time"
-	"unicode"
-)
 
-// Bounds on the part of a log that goes into a notice.
-const (
-	tailLines = 20
-	tailBytes = 2048
-	lineBytes = 400
+	"gh-monitor/cycle/forge"
 )
-
-// escapeCodes matches a terminal's CSI and OSC sequences.
-var escapeCodes = regexp.MustCompile(`\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)?`)
 
 // logTail picks the last lines of the failed step from a job's whole log, holding
 // only those at any time. The log does not name its steps, so they are told by
@@ -35,7 +25,7 @@ func logTail(log io.Reader, step restStep) (string, error) {
 	for {
 		line, err := readLine(lines)
 		if errors.Is(err, io.EOF) {
-			return joinTail(best), nil
+			return forge.Tail(best), nil
 		} else if err != nil {
 			return "", err
 		}
@@ -50,11 +40,11 @@ func logTail(log io.Reader, step restStep) (string, error) {
 			inHeader = false
 			continue
 		}
-		if line = cleanLine(line); line == "" || (inHeader && !failed) {
+		if line = forge.LogLine(logCommand(line)); line == "" || (inHeader && !failed) {
 			continue
 		}
 		// Appending never touches the lines that best shares with tail.
-		tail = append(tail[max(0, len(tail)-tailLines+1):], line)
+		tail = append(tail[max(0, len(tail)-forge.TailLines+1):], line)
 		if rank := rankLine(step, at, failed); rank >= bestRank {
 			best, bestRank = tail, rank
 		}
@@ -96,37 +86,9 @@ func cutTimestamp(line string, previous time.Time) (time.Time, string) {
 
 var logCommands = strings.NewReplacer("##[error]", "Error: ", "##[warning]", "Warning: ", "##[notice]", "", "##[debug]", "")
 
-func cleanLine(line string) string {
-	// A progress bar redraws its line; the last drawing is what a terminal shows.
-	line = strings.TrimRight(line, "\r")
-	line = line[strings.LastIndexByte(line, '\r')+1:]
-	if strings.Contains(line, "\x1b") {
-		line = escapeCodes.ReplaceAllString(line, "")
-	}
+func logCommand(line string) string {
 	if strings.HasPrefix(line, "##[") {
-		line = logCommands.Replace(line)
+		return logCommands.Replace(line)
 	}
-	line = strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\t' {
-			return -1
-		}
-		return r
-	}, line)
-	return clip(strings.TrimRightFunc(line, unicode.IsSpace), lineBytes)
-}
-
-func joinTail(lines []string) string {
-	text := strings.Join(lines, "\n")
-	for len(text) > tailBytes {
-		_, text, _ = strings.Cut(text, "\n")
-	}
-	return text
-}
-
-// clip shortens text to about n bytes, between characters.
-func clip(text string, n int) string {
-	if len(text) <= n {
-		return text
-	}
-	return strings.ToValidUTF8(text[:n], "") + "…"
+	return line
 }

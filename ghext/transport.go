@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"gh-monitor/cycle/forge"
@@ -166,9 +165,4 @@ func decode[T any](req request, r reply) (T, error) {
 		return value, notTheAPI(req, r)
 	}
 	return value, nil
-}
-
-// escapePath escapes each segment of a path once.
-func escapePath(path string) string {
-	return strings.ReplaceAll(url.PathEscape(path), "%2F", "/")
 }

@@ -22,7 +22,7 @@ func (c *client) Exists(ctx context.Context, repo forge.Repo, ref, file string) 
 		if !fs.ValidPath(file) { // ".." would name another route
 			return false, nil
 		}
-		req = get(repo, "contents/%s", escapePath(file)).with("ref", ref)
+		req = get(repo, "contents/%s", forge.EscapePath(file)).with("ref", ref)
 	}
 	r, err := c.send(ctx, req)
 	switch {

@@ -12,12 +12,6 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-const (
-	maxLogLines = 20
-	maxLogBytes = 2048
-	maxLogLine  = 400
-)
-
 type job struct {
 	record
 	Name        string    `json:"name"`
@@ -110,19 +104,14 @@ func logTail(log string) string {
 		log = before[:strings.LastIndexByte(before, '\n')+1]
 	}
 	var tail []string
-	for size := 0; log != "" && len(tail) < maxLogLines; {
+	for log != "" && len(tail) < forge.TailLines {
 		start := strings.LastIndexByte(log, '\n') + 1
-		line := strings.TrimRight(printable(logTime.ReplaceAllString(log[start:], "")), " ")
+		line := forge.LogLine(logTime.ReplaceAllString(log[start:], ""))
+		if line != "" && !strings.HasPrefix(line, "::group::") && !strings.HasPrefix(line, "::endgroup::") {
+			tail = append(tail, line)
+		}
 		log = log[:max(0, start-1)]
-		if line == "" || strings.HasPrefix(line, "::group::") || strings.HasPrefix(line, "::endgroup::") {
-			continue
-		}
-		line = clip(line, maxLogLine)
-		if size += len(line) + 1; size > maxLogBytes {
-			break
-		}
-		tail = append(tail, line)
 	}
 	slices.Reverse(tail)
-	return strings.Join(tail, "\n")
+	return forge.Tail(tail)
 }

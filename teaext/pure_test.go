@@ -139,7 +139,7 @@ func FuzzLogTail(f *testing.F) {
 	f.Add("\x1b]0;title\a\x1b[31mred\r\u202e\xff")
 	f.Fuzz(func(t *testing.T, log string) {
 		tail := logTail(log)
-		if len(tail) > maxLogBytes || strings.Count(tail, "\n") >= maxLogLines || !utf8.ValidString(tail) || strings.ContainsAny(tail, "\x1b\r\a\u202e") {
+		if len(tail) > 2048 || strings.Count(tail, "\n") >= 20 || !utf8.ValidString(tail) || strings.ContainsAny(tail, "\x1b\r\a\u202e") {
 			t.Fatalf("got %q", tail)
 		}
 	})

@@ -68,11 +68,6 @@ func (r request) endpoint() string {
 	return r.route() + "?" + r.query.Encode()
 }
 
-// escapePath escapes a file or branch name, and keeps its slashes.
-func escapePath(name string) string {
-	return strings.ReplaceAll(url.PathEscape(name), "%2F", "/")
-}
-
 // reply is a response, by either route.
 type reply struct {
 	status int

@@ -21,7 +21,7 @@ type rules struct {
 func (r rules) valid() bool { return r.Branch != "" }
 
 func (c *client) rules(ctx context.Context, repo forge.Repo, branch string) (rules, error) {
-	found, _, err := fetch[rules](ctx, c, get(repo, "branches/%s", escapePath(branch)))
+	found, _, err := fetch[rules](ctx, c, get(repo, "branches/%s", forge.EscapePath(branch)))
 	if !found.RequiresChecks {
 		found.Patterns = nil
 	}

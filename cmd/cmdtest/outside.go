@@ -12,7 +12,6 @@ import (
 // Outside lets a program that is not a test stage a World. It returns what would
 // have failed or skipped the test, after cleaning up.
 func Outside(work func(forgetest.TB)) error {
-	defer RemoveBinary()
 	var o outside
 	o.run(func() { work(&o) })
 	for _, cleanup := range slices.Backward(o.cleanups) {

@@ -143,7 +143,7 @@ func (w *world) insist(m *message, command func(report func(string) error) (stri
 			fuse = w.anyFuse()
 		} else {
 			w.lift()
-			w.clock.Advance(time.Minute)
+			w.clock.Advance(5 * time.Minute) // a stored wait grows when the clock is set back
 		}
 		w.survives(fuse, func() {
 			_, err = command(func(url string) error {

@@ -42,10 +42,6 @@ func (h Hook) Wait(ctx context.Context) (woke bool, err error) {
 		}
 		cancel()
 	}(v.Engine)
-	// serve can see this waiter only if the one that it relieves has let go first.
-	for tries := 0; tries < 20 && v.Awaited() && v.Clock.Sleep(ctx, glance) == nil; {
-		tries++
-	}
 	_, err = v.Engine.Wait(ctx, cycle.Waiting{
 		Delivery: cycle.Delivery{Once: true, Hand: func(events []event.Event) (int, error) { return v.wake(ctx, events) }},
 		Until:    v.Clock.Now().Add(WaiterLife),

@@ -3,12 +3,12 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"os/exec"
 	"slices"
 	"time"
 
 	"gh-monitor/cmd/cmdtest"
+	"gh-monitor/cycle/forge/forgetest"
 )
 
 // figure is one line of the table. One with no target is only reported.
@@ -17,25 +17,11 @@ type figure struct {
 	met                    bool
 }
 
-// bench is the measuring of one row. It is a forgetest.TB.
+// bench is the measuring of one row.
 type bench struct {
-	runs     int
-	figures  []figure
-	cleanups []func()
-}
-
-type failure struct{ error }
-
-func (b *bench) Helper()                           {}
-func (b *bench) Cleanup(clean func())              { b.cleanups = append(b.cleanups, clean) }
-func (b *bench) Fatalf(format string, args ...any) { panic(failure{fmt.Errorf(format, args...)}) }
-func (b *bench) Skipf(format string, args ...any)  { b.Fatalf(format, args...) }
-
-func (b *bench) TempDir() string {
-	dir, err := os.MkdirTemp("", "gh-monitor-bench-")
-	b.must(err)
-	b.Cleanup(func() { _ = os.RemoveAll(dir) })
-	return dir
+	forgetest.TB
+	runs    int
+	figures []figure
 }
 
 func (b *bench) must(err error) {
@@ -45,23 +31,11 @@ func (b *bench) must(err error) {
 }
 
 // attempt measures and cleans up, and returns what Fatalf was told.
-func (b *bench) attempt(measure func(*bench)) (err error) {
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case failure:
-			err = cause
-		default:
-			panic(cause)
-		}
-	}()
-	defer func() {
-		for _, clean := range b.cleanups {
-			defer clean()
-		}
-	}()
-	measure(b)
-	return nil
+func (b *bench) attempt(measure func(*bench)) error {
+	return cmdtest.Outside(func(t forgetest.TB) {
+		b.TB = t
+		measure(b)
+	})
 }
 
 func (b *bench) judge(work, target string, met bool, format string, args ...any) {

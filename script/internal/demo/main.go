@@ -29,6 +29,7 @@ func main() {
 	// An interrupt ends the demo at its next step, which leaves time to clean up.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := cmdtest.Outside(func(t forgetest.TB) {
+		t.Cleanup(cmdtest.RemoveBinary)
 		d := begin(ctx, t, *gitea)
 		d.conversation()
 		d.pullRequest()

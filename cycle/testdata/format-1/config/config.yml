@@ -1,0 +1,1 @@
+interval: 90s

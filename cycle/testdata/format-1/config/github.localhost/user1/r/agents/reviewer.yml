@@ -1,0 +1,6 @@
+agent:
+  id: reviewer
+  parent: builder
+  checkouts:
+    - /src/r
+until: done:builder
