@@ -29,7 +29,7 @@ $ gh monitor reply 3f9a2c1d7b40 --decline --body "I may not deploy."`,
 			agentmsg.Accept:   flags.Bool("accept", false, "Accept a handoff, if what it names exists"),
 		}
 		flags.BoolVar(&answer.Again, "again", false, "Reply to something that is settled already")
-		flags.BoolVar(&answer.Force, "force", false, "With --accept: accept despite a discrepancy")
+		flags.BoolVar(&answer.Force, "force", false, "Take a handoff despite a discrepancy")
 		body := a.bodyFlags(flags)
 		return func(ctx context.Context, args []string) (err error) {
 			for role, set := range roles {

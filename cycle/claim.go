@@ -87,6 +87,7 @@ func (s *session) judgeClaim(ctx context.Context, name string, bid bool) (Claim,
 		return claim, s.bid(ctx, thread, request)
 	case mine == 0 && !bid && slices.ContainsFunc(s.threads[request.Number], func(c forge.Comment) bool { return c.Key() == claims[0].Key() }):
 		claim.Result, claim.Reason = Won, ""
+		s.warnOfRivals(request, claims[0])
 	}
 	if m, live := s.marks.get(id); live && claim.Result == Lost {
 		// The holder may be a twin on another machine, which the thread cannot tell apart.
@@ -96,6 +97,18 @@ func (s *session) judgeClaim(ctx context.Context, name string, bid bool) (Claim,
 		s.marks.put(id, m)
 	}
 	return claim, nil
+}
+
+// warnOfRivals names an earlier claim that did not count only because the roster
+// lacks its author, who may be an agent that believes it has won too.
+func (s *session) warnOfRivals(request, winner bus.Message) {
+	for _, c := range s.threads[request.Number] {
+		seen := s.self.Screen(c)
+		if m := seen.Note(s.now()); seen.Verdict == bus.Untrusted && m.Role == agentmsg.Claim && m.Re == request.Key() && m.ID < winner.ID {
+			s.Warn(fmt.Errorf("%s claimed this earlier as %s, but is not on the roster and did not count; if that is one of your agents, do not act, and tell the user", bus.Login(c.Author), m.From))
+			return
+		}
+	}
 }
 
 func (s *session) claimable(ctx context.Context, name string) (bus.Message, error) {

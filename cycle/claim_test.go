@@ -60,6 +60,8 @@ func TestAnUntrustedClaimDoesNotCount(t *testing.T) {
 		Header: agentmsg.Header{From: "stranger", To: "builder", Type: agentmsg.Status, Re: comment.URL}, Meta: agentmsg.Meta{Role: agentmsg.Claim},
 	}))
 	s.claims(s.reviewer, comment.URL, cycle.Won)
+	s.equal("warned", strings.Contains(s.machine.Warnings(), "user4 claimed this earlier as stranger"), true)
+	s.refused("without an answer")(s.trySend(s.reviewer, cycle.Outgoing{To: "any", Type: agentmsg.Done}))
 }
 
 func TestAHolderWhoDeclinesFreesTheRequest(t *testing.T) {

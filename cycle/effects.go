@@ -123,12 +123,12 @@ func (s *session) syncLabels(ctx context.Context, effect effectRow) error {
 	stake, staked := s.stakes.get(itemKey(item.Number))
 	// The agent's own label may be too new for the read to show. And one who
 	// writes headers by hand sets the blocked label with no trace in the thread,
-	// so only the agent that set that one takes it off.
+	// so only the blocked agent puts that one on or takes it off.
 	removable := map[string]bool{bus.AwaitingLabel: stake.Awaiting || hasLabel(item, bus.AwaitingLabel), bus.BlockedLabel: stake.Blocked}
 	for _, label := range []string{bus.AwaitingLabel, bus.BlockedLabel} {
 		switch want := slices.Contains(wanted, label); {
 		case err != nil:
-		case want && !hasLabel(item, label):
+		case want && !hasLabel(item, label) && (label == bus.AwaitingLabel || s.blocked(t)):
 			err = s.forge.Bus.AddLabel(ctx, s.Repo(), item.Number, label)
 		case !want && removable[label]:
 			err = s.forge.Bus.RemoveLabel(ctx, s.Repo(), item.Number, label)
@@ -150,7 +150,7 @@ func (s *session) wholeThread(ctx context.Context, number int) (bus.Thread, erro
 			messages = append(messages, seen.Note(time.Time{}))
 		}
 	}
-	return bus.NewThread(append(messages, s.thread(number).Messages...)...), err
+	return bus.NewThread(append(messages, s.thread(number).All()...)...), err
 }
 
 // awaits reports whether the agent waits for a response or an answer.
@@ -191,7 +191,12 @@ func (p *busPoll) checkLabels() {
 		}
 		t := p.thread(number)
 		current := len(t.Messages) == 0 || !row.Updated.Before(t.Messages[len(t.Messages)-1].Posted)
-		switch awaits := p.awaits(t); {
+		awaits := p.awaits(t)
+		// The thread gives back a stake that was lost with the log.
+		if stake.Awaiting, stake.Blocked = stake.Awaiting || awaits, stake.Blocked || p.blocked(t); stake != (stakeRow{}) {
+			p.stakes.put(itemKey(number), stake)
+		}
+		switch {
 		case !stake.Awaiting, awaits && row.Awaiting:
 		case !awaits && !row.Awaiting && current:
 			stake.Awaiting = false

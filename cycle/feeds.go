@@ -78,9 +78,10 @@ func (s *session) pollBus(ctx context.Context) (busNews, error) {
 	arrivals := p.read(ctx)
 	p.rescanTrusted()
 	p.takeIn(ctx, arrivals)
+	p.checkLabels()
+	p.checkDone(before)
 	if p.advance() {
 		s.agent.LookedBack = true
-		p.checkLabels()
 		p.problems = append(p.problems, p.chase(ctx), p.checkAllClosed(ctx))
 	}
 	news := busNews{active: s.agent.Seq != before}

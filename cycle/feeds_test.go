@@ -288,3 +288,12 @@ func TestARateLimitIsWaitedOut(t *testing.T) {
 	s.pass(6 * time.Minute)
 	s.hears(s.reviewer, "message.request")
 }
+
+func TestLastWordsSurviveAChangeOfScope(t *testing.T) {
+	s := onGitHub(t)
+	s.Comment(forgetest.Owner, s.pr, byHand("builder", "reviewer", agentmsg.Status, ""))
+	s.Close(s.pr)
+	s.pass(time.Hour)
+	s.reviewer.Set("items=prs")
+	s.hears(s.reviewer, "message.status[closed]")
+}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"gh-monitor/cycle/agentmsg"
 	"gh-monitor/cycle/bus"
 	"gh-monitor/cycle/forge"
 )
@@ -115,7 +116,8 @@ func (p *busPoll) gather(ctx context.Context, number int, arrived []bus.Sighting
 	r.addThread(p.session, comments, func(seen bus.Sighting) bool {
 		c := seen.Comment
 		wanted := !c.UpdatedAt.Before(rescan.Since) && (!rescan.Quiet || seen.Verdict == bus.Trusted)
-		return rescanning && counts(c) && (wanted || rescan.Recover && seen.Verdict == bus.Trusted && seen.Message.Type.Asks())
+		owed := seen.Message.Type.Asks() || seen.Message.Role == agentmsg.Question
+		return rescanning && counts(c) && (wanted || rescan.Recover && seen.Verdict == bus.Trusted && owed)
 	})
 	return r, nil
 }
@@ -125,7 +127,11 @@ func (p *busPoll) gather(ctx context.Context, number int, arrived []bus.Sighting
 func (p *busPoll) listener(number int, known bus.Thread) func(forge.Comment) bool {
 	row := p.items.at(itemKey(number))
 	all := row.watched() || row.InScope && p.closing[number] || known.Holds(p.Agent.ID)
-	return func(c forge.Comment) bool { return all || row.InScope && c.CreatedAt.Before(row.LastWords) }
+	return func(c forge.Comment) bool {
+		// A response that was first read as context has already settled its request.
+		m, read := known.Get(c.Key())
+		return all || row.InScope && c.CreatedAt.Before(row.LastWords) || read && !m.Routed && m.Type == agentmsg.Response
+	}
 }
 
 // predatesFeeds reports whether a request is old enough for its answers to have

@@ -163,7 +163,6 @@ func (s *session) route(r *reading) []bus.Notice {
 // publish records events, and then settles the requests on the items given.
 func (s *session) publish(ctx context.Context, notices []bus.Notice, numbers ...int) {
 	slices.SortStableFunc(notices, func(a, b bus.Notice) int { return a.Event.Time.Compare(b.Event.Time) })
-	var ended []event.Event
 	for _, n := range s.self.Fold(notices) {
 		e := n.Event
 		m := mark{Due: !n.Quiet, User: e.Audience == event.User, Text: n.Text, Comment: &n.Comment}
@@ -182,15 +181,9 @@ func (s *session) publish(ctx context.Context, notices []bus.Notice, numbers ...
 		if s.agent.Received++; n.Eyes {
 			s.queueEyes(n.Comment)
 		}
-		if e.Type == event.Done {
-			ended = append(ended, e)
-		}
 	}
 	for _, number := range numbers {
 		s.settle(number)
-	}
-	for _, done := range ended {
-		s.checkDone(done)
 	}
 }
 

@@ -45,6 +45,7 @@ type suspectRow struct {
 	Number int       `json:"number"`
 	Login  string    `json:"login"`
 	Since  time.Time `json:"since"`
+	Last   time.Time `json:"last"`
 	IDs    []string  `json:"ids,omitempty"` // that the login was paired with then
 }
 
@@ -73,7 +74,8 @@ func (p *busPoll) begin(ctx context.Context) error {
 		p.cursors.put(name, forge.Cursor{Since: floor})
 	}
 	p.agent.Scope, p.agent.Baseline, p.agent.Floor, p.agent.LookedBack, p.first = scope, info.Now, floor, false, true
-	p.items.dropIf(func(string, itemRow) bool { return true })
+	// A watched item that has closed meanwhile still has its last words to come.
+	p.items.dropIf(func(_ string, row itemRow) bool { return !row.watched() })
 	for _, item := range open {
 		row := p.describe(itemRow{}, item)
 		p.items.put(itemKey(item.Number), row)
@@ -152,9 +154,12 @@ func (s *state) rescan(number int, want rescanRow) {
 // suspect remembers where to look again if the roster comes to trust a login.
 func (s *session) suspect(c forge.Comment) {
 	key := fmt.Sprintf("%d %s", c.Number, strings.ToLower(c.Author))
-	if old, ok := s.suspects.get(key); !ok || c.UpdatedAt.Before(old.Since) {
-		s.suspects.put(key, suspectRow{Number: c.Number, Login: c.Author, Since: c.UpdatedAt, IDs: s.Profile.Roster.IDs(c.Author)})
+	row, ok := s.suspects.get(key)
+	if !ok || c.UpdatedAt.Before(row.Since) {
+		row.Number, row.Login, row.Since, row.IDs = c.Number, c.Author, c.UpdatedAt, s.Profile.Roster.IDs(c.Author)
 	}
+	row.Last = later(row.Last, c.UpdatedAt)
+	s.suspects.put(key, row)
 }
 
 func (p *busPoll) rescanTrusted() {

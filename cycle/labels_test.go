@@ -70,3 +70,20 @@ func TestALoginThatMayNotLabelStopsTrying(t *testing.T) {
 	}
 	s.equal("attempts", strings.Count(s.machine.Warnings(), "could not update the labels"), 3)
 }
+
+func TestLabelsComeOffAfterAWipeAndAPartialRead(t *testing.T) {
+	s := onGitHub(t)
+	comment, _ := s.ask()
+	s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Status, Blocked: true})
+	s.builder.Wipe()
+	s.hears(s.builder, "")
+	s.Comment(forgetest.Writer, s.pr, byHand("reviewer", "builder", agentmsg.Response, comment.URL))
+	lift := s.fail(http.MethodGet, "/pulls/comments")
+	_, unread := s.builder.Try(cycle.All)
+	s.refused("the inline feed")("", unread)
+	lift()
+	s.hears(s.builder, "")
+	s.labelled(bus.BlockedLabel)
+	s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Status})
+	s.labelled()
+}

@@ -214,6 +214,7 @@ func TestHandoffs(t *testing.T) {
 		s.equal("what exists", [2]bool{e.Details.Deliverables[1].Exists, e.Details.Deliverables[2].Exists}, [2]bool{true, false})
 		accept := cycle.Answer{Event: e.ID, Role: agentmsg.Accept, Body: "Mine."}
 		s.refused(`lacks file "absent.txt"`)(s.reviewer.Reply(ctx, accept))
+		s.refused("lacks file")(s.reviewer.Reply(ctx, cycle.Answer{Event: e.ID, Body: "Mine."}))
 		accept.Force = true
 		_, err := s.reviewer.Reply(ctx, accept)
 		s.reviewer.Must(err)
@@ -245,4 +246,28 @@ func TestStallsAndLoopsAreRefused(t *testing.T) {
 	s.machine.Roster.Remove(string(forgetest.Writer))
 	s.send(s.builder, cycle.Outgoing{To: "anyone"})
 	s.equal("warned", strings.Contains(s.machine.Warnings(), "no other agent is on the roster"), true)
+}
+
+func TestAResponseReadAsContextIsStillDelivered(t *testing.T) {
+	s := onGitHub(t)
+	_, asked := s.ask()
+	s.Close(s.pr)
+	s.pass(2 * time.Minute)
+	s.hears(s.builder, "")
+	s.pass(2 * time.Minute)
+	s.reply(s.reviewer, asked.ID, "")
+	s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Done}) // reads the thread
+	s.hears(s.builder, "message.response[closed]")
+}
+
+func TestTalkAroundARequestNeitherSettlesNorReopensIt(t *testing.T) {
+	s := onGitHub(t)
+	comment, asked := s.ask()
+	s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Status, Re: comment.URL, Body: "Any progress?"})
+	s.reply(s.reviewer, s.hears(s.reviewer, "message.status")[0].ID, "")
+	s.holds(s.reviewer, "message.request")
+	s.reply(s.reviewer, asked.ID, "")
+	s.reply(s.builder, s.hears(s.builder, "message.response message.response")[1].ID, "")
+	s.reply(s.reviewer, s.hears(s.reviewer, "message.response")[0].ID, "")
+	s.holds(s.reviewer, "")
 }

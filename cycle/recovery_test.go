@@ -104,6 +104,11 @@ func TestAWipeRecoversARequestOlderThanTheLookBack(t *testing.T) {
 	s.pass(10 * 24 * time.Hour)
 	s.reviewer.Wipe()
 	s.equal("id", s.hears(s.reviewer, "message.request[recovered]")[0].ID, asked.ID)
+	s.reply(s.reviewer, asked.ID, agentmsg.Question)
+	s.hears(s.builder, "message.response[question]")
+	s.pass(10 * 24 * time.Hour)
+	s.builder.Wipe()
+	s.hears(s.builder, "message.response[question,recovered]")
 }
 
 func TestEyesThatTheLogDoesNotExplain(t *testing.T) {
@@ -191,8 +196,15 @@ func TestAPostThatNeverLandedIsMadeAgain(t *testing.T) {
 func TestTheTwinOfARetriedPostIsOneMessage(t *testing.T) {
 	s := onGitHub(t)
 	s.ask()
-	s.Comment(forgetest.Owner, s.pr, s.Bodies(s.pr)[0])
+	twin := s.Comment(forgetest.Owner, s.pr, s.Bodies(s.pr)[0])
 	s.hears(s.reviewer, "")
+	s.hears(s.builder, "")
+	s.Comment(forgetest.Writer, s.pr, byHand("reviewer", "builder", agentmsg.Response, twin.URL))
+	s.pass(2 * time.Hour)
+	s.hears(s.builder, "message.response")
+	s.hears(s.reviewer, "")
+	s.holds(s.reviewer, "")
+	s.labelled()
 }
 
 func TestABodyArrivesWhole(t *testing.T) {
@@ -215,4 +227,14 @@ func TestAnOversizedCommentBlocksNothing(t *testing.T) {
 	s.Comment(forgetest.Reader, s.pr, request+strings.Repeat("x", 2<<20))
 	s.Comment(forgetest.Owner, s.pr, request)
 	s.hears(s.reviewer, "message.malformed message.request")
+}
+
+func TestAJumpOfTheClockWithdrawsNothing(t *testing.T) {
+	s := onGitHub(t)
+	s.github.Server.Set(func(sw *ghtest.Switches) { sw.ReadLag = 30 * time.Second })
+	s.send(s.builder, cycle.Outgoing{To: "reviewer"})
+	s.local.Advance(10 * time.Minute)
+	s.machine.Roster.Add(string(forgetest.Reviewer), "docs")
+	s.send(s.builder, cycle.Outgoing{To: "docs", Type: agentmsg.Done}) // reads a thread that lacks the request
+	s.hears(s.builder, "")
 }

@@ -101,7 +101,10 @@ func (s *session) messageAt(ctx context.Context, t target) (m bus.Message, ok bo
 		s.revive(t.entry)
 	}
 	complete, err := s.review(ctx, t.number, t.key)
-	if m, ok = s.messages.get(t.key); err == nil && !complete {
+	if m, ok = s.messages.get(t.key); m.Twin != "" {
+		m, ok = s.messages.get(m.Twin)
+	}
+	if err == nil && !complete {
 		err = forge.Errorf(forge.Unavailable, "run the command again in a moment", "the forge does not show all of #%d yet", t.number)
 	}
 	return m, ok, err
@@ -113,7 +116,7 @@ func (s *session) respond(ctx context.Context, to bus.Message, a Answer) (string
 		return "", fmt.Errorf("that message is from %s to %s, not to %s; use `gh monitor send` to join in", to.From, to.To, me)
 	}
 	// What the agent owes after an answer to its question is the request.
-	if request, ok := thread.Root(to); ok && request.For(me) && request.From == to.From {
+	if request, ok := thread.Reopens(to, me); ok {
 		to = request
 	}
 	l := letter{repo: s.Repo(), item: s.fetched[to.Number], replyTo: &to.Ref, report: a.Report, message: agentmsg.Message{
@@ -156,7 +159,8 @@ func (s *session) checkAnswer(ctx context.Context, thread bus.Thread, to bus.Mes
 	if to.Exclusive && a.Role == "" && claim.From != me {
 		return fmt.Errorf("that request is exclusive; win it first with `%s`, or reply with --decline", s.command("claim", s.self.MessageID(to.Key())))
 	}
-	if a.Role != agentmsg.Accept || a.Force {
+	// Any result takes a handoff over, with or without --accept.
+	if to.Type != agentmsg.Handoff || a.Role == agentmsg.Decline || a.Role == agentmsg.Question || a.Force || standing == bus.Answered {
 		return nil
 	}
 	comments, err := s.comments(ctx, to.Number)

@@ -135,9 +135,11 @@ func (s *session) checkNothingOwed(ctx context.Context, o Outgoing) error {
 	if _, err := s.review(ctx, o.Number, ""); err != nil {
 		return err
 	}
-	for _, request := range s.thread(o.Number).Owed(s.Agent.ID) {
+	t := s.thread(o.Number)
+	for _, request := range t.Owed(s.Agent.ID) {
+		_, claimed := t.Winner(request) // by this agent, or it would not owe it
 		acked := s.marks.at(s.self.MessageID(request.Key())).Acked
-		if !acked && request.To != agentmsg.Any && (o.To == request.From || o.To == agentmsg.Any) {
+		if !acked && (request.To != agentmsg.Any || claimed) && (o.To == request.From || o.To == agentmsg.Any) {
 			return fmt.Errorf("done would end %s's %s without an answer; reply to %s first, or send with --force", request.From, request.Type, request.URL)
 		}
 	}

@@ -78,13 +78,17 @@ func (s *session) stand(asked bus.Message, standing bus.Standing, claimed bool) 
 // a deletion.
 func (s *session) noteDeletions(r *reading) {
 	t, me := s.thread(r.number), s.Agent.ID
+	since, _ := s.commentsSince()
+	for _, twin := range t.Twins {
+		if r.present[twin.Key()] {
+			r.present[twin.Twin] = true // deleting either copy withdraws nothing
+		}
+	}
 	for _, m := range t.Messages {
-		// A young message that a read lacks may only be late. A request that was
-		// read before is taken as deleted at once, so that nobody answers it.
-		overdue := s.now().Sub(m.Noted) > max(s.readLag(s.forge), s.Profile.Overlap)
 		switch {
-		case r.present[m.Key()], m.Deleted:
-		case m.Type.Asks() && (m.Read || overdue):
+		// The agent's own post may only be late, until the feeds have moved past it.
+		case r.present[m.Key()], m.Deleted, !m.Read && !m.Updated.Before(since):
+		case m.Type.Asks():
 			_, told := s.events.get(s.self.MessageID(m.Key()))
 			if told && t.Standing(m, me).Pending() || m.From == me && t.Unanswered(m) {
 				s.raise(s.self.Withdrawal(m, s.now()), mark{Due: true})
@@ -93,7 +97,7 @@ func (s *session) noteDeletions(r *reading) {
 			m.Deleted = true
 			s.remember(m)
 			s.seen.drop(m.Key())
-		case m.Role == agentmsg.Claim && overdue:
+		case m.Role == agentmsg.Claim:
 			s.messages.drop(m.Key())
 		}
 	}

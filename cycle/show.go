@@ -54,12 +54,10 @@ func (e *Engine) next(ev event.Event, en entry) string {
 		return reply(ev.ID, "--accept")
 	case owed:
 		return reply(ev.ID)
-	case en.Mark.Outcome != "":
+	case en.Mark.Outcome != "", ev.Audience == event.User: // what follows those is for the user to decide
 		return ""
 	case ev.Has(event.FlagAnswer):
 		return reply(ev.Details.Request)
-	case ev.Audience == event.User:
-		return e.command("inbox", "--user")
 	case ev.Has(event.FlagEscalate):
 		return e.command("ack", ev.ID, "--outcome", watch.Escalated, "--note") + placeholder
 	case ev.Type == event.NewComment:

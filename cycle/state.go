@@ -56,9 +56,11 @@ type agentRow struct {
 	// comment no newer than that needs looking up in the history.
 	Horizon time.Time `json:"horizon,omitzero"`
 
-	Archived bool   `json:"archived,omitempty"`
-	Stopped  string `json:"stopped,omitempty"`  // the stop condition that was met
-	Degraded string `json:"degraded,omitempty"` // id of the event that said so
+	// Started is when init was last run, on the local clock.
+	Started  time.Time `json:"started,omitzero"`
+	Archived bool      `json:"archived,omitempty"`
+	Stopped  string    `json:"stopped,omitempty"`  // the stop condition that was met
+	Degraded string    `json:"degraded,omitempty"` // id of the event that said so
 
 	Received int `json:"received,omitempty"`
 	Handled  int `json:"handled,omitempty"`

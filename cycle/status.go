@@ -144,6 +144,10 @@ func debtOf(en entry, state string) Debt {
 	return Debt{ID: e.ID, Number: e.Number, URL: e.URL, From: e.From, To: e.To, Type: kind, State: state, Since: e.Time}
 }
 
+func debtOn(m bus.Message) Debt {
+	return Debt{Number: m.Number, URL: m.URL, From: m.From, To: m.To, Type: string(m.Type), State: string(bus.Open), Since: m.Posted}
+}
+
 // debts lists what the agent owes, then what it is owed.
 func (s *session) debts() (debts []Debt) {
 	for _, en := range s.entries(entry.pending) {
@@ -152,7 +156,7 @@ func (s *session) debts() (debts []Debt) {
 	for _, number := range slices.Sorted(maps.Keys(s.index())) {
 		t := s.thread(number)
 		for _, m := range t.Awaited(s.Agent.ID) {
-			d := Debt{Number: number, URL: m.URL, From: m.From, To: m.To, Type: string(m.Type), State: string(bus.Open), Since: m.Posted}
+			d := debtOn(m)
 			if len(t.Questions(m)) > 0 {
 				d.State = string(bus.Parked)
 			} else if m.Overdue {

@@ -65,7 +65,7 @@ func (s *session) planFarewell(ctx context.Context) (f Farewell, err error) {
 			f.Watches = append(f.Watches, id)
 		}
 	}
-	f.LooseEnds = s.debts()
+	f.LooseEnds = append(s.debts(), f.LooseEnds...)
 	dropped, err := s.everything(func(en entry) bool { return en.asks() && en.Mark.Acked && en.Mark.Outcome != string(bus.Taken) })
 	for _, en := range dropped {
 		if m, known := s.messages.get(en.Mark.Comment.Key()); !known || s.thread(m.Number).Standing(m, s.Agent.ID).Pending() {
@@ -93,6 +93,11 @@ func (s *session) planParting(ctx context.Context, number int, f *Farewell) erro
 	t := s.thread(number)
 	if stake.Awaiting || stake.Blocked || s.awaits(t) {
 		f.Unlabel = append(f.Unlabel, number)
+	}
+	for _, m := range t.Owed(s.Agent.ID) {
+		if told, err := s.find(s.self.MessageID(m.Key())); err == nil && len(told) == 0 { // no cycle has seen it yet
+			f.LooseEnds = append(f.LooseEnds, debtOn(m))
+		}
 	}
 	for _, peer := range t.Finished(s.Agent.ID) {
 		if item.Open && !s.agent.Archived {
@@ -143,7 +148,7 @@ func (e *Engine) Activate(ctx context.Context) error {
 				}
 			}
 		}
-		s.agent.Archived, s.agent.Stopped = false, ""
+		s.agent.Archived, s.agent.Stopped, s.agent.Started = false, "", s.now()
 		if s.agent.RepoID == "" {
 			s.agent.RepoID = s.Agent.Repository.ID
 		}
@@ -179,9 +184,18 @@ func (s *session) meetCondition(summary string) {
 	}, mark{Due: true})
 }
 
-func (s *session) checkDone(done event.Event) {
-	if who, ok := strings.CutPrefix(s.Profile.Until, settings.UntilDone); ok && (who == done.From || who == agentmsg.Any) {
-		s.meetCondition(done.From + " is done")
+// checkDone looks among the events after seq. A done from before init, which the
+// look-back may bring, was said to some earlier agent.
+func (p *busPoll) checkDone(seq int64) {
+	who, ok := strings.CutPrefix(p.Profile.Until, settings.UntilDone)
+	if !ok {
+		return
+	}
+	started := p.forgeNow.Add(-p.now().Sub(p.agent.Started)).Add(-p.Profile.Overlap)
+	for _, en := range p.entries(func(en entry) bool { return en.Mark.Seq > seq && en.Event.Type == event.Done }) {
+		if (who == en.Event.From || who == agentmsg.Any) && (p.agent.Started.IsZero() || !en.Event.Time.Before(started)) {
+			p.meetCondition(en.Event.From + " is done")
+		}
 	}
 }
 

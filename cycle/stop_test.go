@@ -3,6 +3,7 @@ package cycle_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"gh-monitor/cycle"
 	"gh-monitor/cycle/agentmsg"
@@ -77,4 +78,26 @@ func TestStopConditions(t *testing.T) {
 		follow(s.builder, "message.status[closed] monitor.stopped")
 		follow(s.builder, "")
 	})
+}
+
+func TestADoneFromBeforeInitStopsNobody(t *testing.T) {
+	s := onGitHub(t)
+	done := cycle.Outgoing{To: "any", Type: agentmsg.Done}
+	s.send(s.builder, done)
+	s.pass(time.Hour)
+	tester := s.machine.Agent("tester", forgetest.Reviewer, "until=done:builder")
+	tester.Must(tester.Activate(ctx))
+	s.hears(tester, "message.done")
+	s.send(s.builder, done)
+	s.pass(time.Hour)
+	s.hears(tester, "message.done monitor.stopped")
+}
+
+func TestADryRunReportsWhatNoCycleHasSeen(t *testing.T) {
+	s := onGitHub(t)
+	s.ask()
+	s.send(s.reviewer, cycle.Outgoing{To: "builder"})
+	farewell, err := s.builder.Stop(ctx, true)
+	s.builder.Must(err)
+	s.equal("loose ends", len(farewell.LooseEnds), 2)
 }

@@ -8,6 +8,7 @@ import (
 
 	"gh-monitor/cycle/agentmsg"
 	"gh-monitor/cycle/bus"
+	"gh-monitor/cycle/event"
 	"gh-monitor/cycle/forge"
 	"gh-monitor/cycle/ref"
 	"gh-monitor/cycle/watch"
@@ -16,6 +17,8 @@ import (
 const (
 	// keptEntries is how many finished entries stay live, for status.
 	keptEntries = 20
+	// keptRefusals is how many untrusted and malformed headers wait for the user.
+	keptRefusals = 50
 	// compactAbove is the size in bytes below which the log is left to grow.
 	compactAbove = 16 << 10
 	// longMemory is how long things are kept that might yet matter.
@@ -28,7 +31,7 @@ func (s *session) tidy() error {
 	since, _ := s.commentsSince()
 	now := s.now()
 	s.seen.dropIf(func(_ string, row seenRow) bool { return row.Updated.Before(since) })
-	s.suspects.dropIf(func(_ string, row suspectRow) bool { return since.Sub(row.Since) > longMemory })
+	s.suspects.dropIf(func(_ string, row suspectRow) bool { return since.Sub(row.Last) > longMemory })
 	s.outbox.dropIf(func(_ string, row outboxRow) bool { return now.Sub(row.Tried) > outboxLife })
 	s.recent.dropIf(func(_ string, times []time.Time) bool { return len(lastHour(times, now)) == 0 })
 	s.links.dropIf(func(_ string, l watch.Link) bool { return l.Role == watch.Reviewing && now.Sub(l.Made) > longMemory })
@@ -38,6 +41,7 @@ func (s *session) tidy() error {
 	s.forgetItems(since)
 	s.forgetTrackers(now)
 	s.retireEntries()
+	s.capRefusals()
 	if err := s.commit(); err != nil {
 		return err
 	}
@@ -63,9 +67,9 @@ func (s *session) forgetConversations(number int, since time.Time) {
 			oldest = request.Posted
 		}
 	}
-	for _, m := range t.Messages {
+	for _, m := range t.All() {
 		ends := m.Type == agentmsg.Done && !oldest.IsZero() && !m.Posted.Before(oldest)
-		if !keep[m.Key()] && !keep[m.Re] && !recent(m) && !ends {
+		if !keep[m.Key()] && !keep[m.Re] && !keep[m.Twin] && !recent(m) && !ends {
 			s.messages.drop(m.Key())
 			s.agent.Horizon = later(s.agent.Horizon, m.Posted)
 		}
@@ -118,6 +122,17 @@ func (s *session) retireEntries() {
 		s.retired = append(s.retired, en)
 		s.events.drop(en.Event.ID)
 		s.marks.drop(en.Event.ID)
+	}
+}
+
+// capRefusals keeps strangers from growing the live log. The history still has the rest.
+func (s *session) capRefusals() {
+	refusals := s.entries(func(en entry) bool {
+		return en.Mark.User && (en.Event.Type == event.Untrusted || en.Event.Type == event.Malformed)
+	})
+	for _, en := range refusals[:max(0, len(refusals)-keptRefusals)] {
+		en.Mark.User, en.Mark.Due = false, false
+		s.revive(en)
 	}
 }
 

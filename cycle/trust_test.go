@@ -147,3 +147,17 @@ func TestAgentsThatShareALogin(t *testing.T) {
 		s.hears(docs, "")
 	})
 }
+
+func TestAStrangerWhoKeepsWritingCostsABoundedLog(t *testing.T) {
+	s := onGitHub(t)
+	for range 60 {
+		s.Comment(forgetest.Reader, s.pr, byHand("stranger", "reviewer", agentmsg.Status, ""))
+		s.equal("next", s.hears(s.reviewer, "message.untrusted")[0].Next, "")
+		s.pass(13 * time.Hour)
+	}
+	waiting, err := s.reviewer.UserInbox()
+	s.reviewer.Must(err)
+	s.equal("for the user", len(waiting), 50)
+	s.machine.Roster.Add(string(forgetest.Reader), "stranger")
+	s.equal("after trust", len(s.reviewer.Tick()), 60)
+}

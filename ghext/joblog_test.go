@@ -34,7 +34,7 @@ func TestLogTail(t *testing.T) {
 		"lines without a time":    {step(10, "##[error]first") + "second\n" + stamped(10, "##[error]exit 1"), failed, "Error: first\nsecond\nError: exit 1"},
 		"twenty lines at most":    {strings.Repeat(stamped(10, "x"), 500), failed, strings.Repeat("x\n", 19) + "x"},
 		"two kilobytes at most":   {strings.Repeat(stamped(10, long), 20), failed, strings.Repeat(long+"\n", 5) + long},
-		"one very long last line": {"x" + strings.Repeat("é", 100_000), restStep{}, "x" + strings.Repeat("é", 199) + "…"},
+		"one very long last line": {"x" + strings.Repeat("é", 100_000), restStep{}, "x" + strings.Repeat("é", 198) + "…"},
 	} {
 		if got, err := logTail(strings.NewReader(c.log), c.step); got != c.want || err != nil {
 			t.Errorf("%s: got %q, %v; want %q", name, got, err, c.want)

@@ -40,6 +40,7 @@ func (r *router) message(seen Sighting, m Message) Notice {
 
 func (r *router) describe(m Message) (verb string, flags []event.Flag) {
 	request, rooted := r.thread.Root(m)
+	_, answer := r.thread.Reopens(m, r.ID)
 	switch {
 	case m.Type == agentmsg.Request && m.Exclusive:
 		return "asks", []event.Flag{event.FlagExclusive}
@@ -59,9 +60,9 @@ func (r *router) describe(m Message) (verb string, flags []event.Flag) {
 		return "has a question for", []event.Flag{event.FlagQuestion}
 	case m.Role == agentmsg.Accept:
 		return "accepts a handoff from", []event.Flag{event.FlagAccepted}
-	case rooted && request.From == m.From && request.For(r.ID):
+	case answer:
 		return "answers a question from", []event.Flag{event.FlagAnswer}
-	case m.Role == agentmsg.Decline, rooted && !r.thread.fulfils(request, m):
+	case m.Role == agentmsg.Decline, rooted && m.Re == request.Key() && request.From == r.ID && !r.thread.fulfils(request, m):
 		return "declines a request from", []event.Flag{event.FlagDeclined}
 	}
 	return "responds to", nil

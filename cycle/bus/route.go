@@ -31,14 +31,16 @@ type Notice struct {
 // Route takes in the sightings of one item. It returns the messages to remember
 // and the events to raise.
 func (s Self) Route(known Thread, sightings []Sighting, on Occasion) ([]Message, []Notice) {
-	r := router{Self: s, Occasion: on, known: known, posts: map[string]bool{}}
+	r := router{Self: s, Occasion: on, known: known, posts: map[string]string{}}
 	for _, m := range known.Messages {
-		r.firstPost(m)
+		if m.Twin == "" {
+			r.twinOf(m)
+		}
 	}
 	for _, seen := range sightings {
 		r.learn(seen)
 	}
-	r.thread = NewThread(slices.Concat(known.Messages, r.notes)...)
+	r.thread = NewThread(slices.Concat(known.All(), r.notes)...)
 	r.before = NewThread(slices.DeleteFunc(slices.Clone(known.Messages), func(m Message) bool { return !m.Routed })...)
 	for _, seen := range r.arrivals {
 		m, _ := r.thread.Get(seen.Comment.Key())
@@ -51,19 +53,21 @@ type router struct {
 	Self
 	Occasion
 	known, before, thread Thread
-	posts                 map[string]bool
+	posts                 map[string]string
 	notes                 []Message
 	arrivals              []Sighting
 	notices               []Notice
 }
 
-// firstPost is false for the twin that a retried post leaves when its first
-// attempt lands late.
-func (r *router) firstPost(m Message) bool {
-	post := m.From + " " + m.SendKey + " " + m.Hash
-	twin := m.SendKey != "" && r.posts[post]
-	r.posts[post] = true
-	return !twin
+// twinOf is the key of an earlier comment from the same send, if there is one.
+func (r *router) twinOf(m Message) string {
+	if first := r.posts[m.post()]; first != "" && first != m.Key() {
+		return first
+	}
+	if m.post() != "" {
+		r.posts[m.post()] = m.Key()
+	}
+	return ""
 }
 
 func (r *router) learn(seen Sighting) {
@@ -75,12 +79,13 @@ func (r *router) learn(seen Sighting) {
 		// A lagging read of something that is known better.
 	case had && old.Routed && (old.For(r.ID) || old.Hash == seen.Hash || !note.For(r.ID)):
 		r.revise(old, seen)
-	case seen.Verdict == Trusted && (had || r.firstPost(note)):
+	case seen.Verdict == Trusted:
 		if had {
 			note.Noted, note.Overdue = old.Noted, old.Overdue
 		}
+		note.Twin = r.twinOf(note)
 		r.notes = append(r.notes, note)
-		if seen.Fresh && note.For(r.ID) {
+		if seen.Fresh && note.For(r.ID) && note.Twin == "" {
 			r.arrivals = append(r.arrivals, seen)
 		}
 	case seen.Fresh && (seen.Verdict == Untrusted || seen.Verdict == Malformed):
@@ -140,7 +145,8 @@ func (r *router) stillNeeded(m Message) bool {
 		return false
 	}
 	if request.From != r.ID {
-		return r.thread.Standing(request, r.ID) == Open
+		_, answer := r.thread.Reopens(m, r.ID)
+		return answer && r.thread.Standing(request, r.ID) == Open
 	}
 	_, held := r.before.Get(request.Key())
 	return held && r.before.Unanswered(request) ||

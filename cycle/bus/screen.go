@@ -90,7 +90,7 @@ func (s Self) Vouch(seen Sighting, by forge.Authorship, speaker string) Sighting
 	if speaker == "" {
 		speaker = seen.Message.From
 	}
-	seen.Unproven = by.Edited && len(by.Editors) == 0
+	seen.Comment.Edited, seen.Unproven = by.Edited, by.Edited && len(by.Editors) == 0
 	for _, editor := range by.Editors {
 		if !strings.EqualFold(editor, seen.Comment.Author) && !s.Roster.Pairs(editor, speaker) {
 			seen.Verdict, seen.Editor = Untrusted, editor

@@ -73,13 +73,28 @@ func (t Thread) Questions(request Message) []Message {
 }
 
 // Answered reports whether the agent that a question was put to has replied.
-// One who writes headers by hand may name the question or their own request.
 func (t Thread) Answered(question Message) bool {
-	asked := func(m Message) bool { return m.From == question.To && m.For(question.From) }
-	return slices.ContainsFunc(t.replies[question.Key()], func(m Message) bool {
-		return asked(m) && (m.Type == agentmsg.Response || m.Type.Asks())
-	}) || slices.ContainsFunc(t.replies[question.Re], func(m Message) bool {
-		return asked(m) && m.Type == agentmsg.Response && compare(m, question) > 0
+	return slices.ContainsFunc(slices.Concat(t.replies[question.Key()], t.replies[question.Re]), func(m Message) bool { return answers(m, question) })
+}
+
+// answers allows for one who writes headers by hand, and may name their own
+// request instead of the question, or answer with a new request.
+func answers(m, question Message) bool {
+	if m.From != question.To || !m.For(question.From) {
+		return false
+	}
+	if m.Re == question.Key() {
+		return m.Type == agentmsg.Response || m.Type.Asks()
+	}
+	return m.Re == question.Re && m.Type == agentmsg.Response && compare(m, question) > 0
+}
+
+// Reopens finds the request that a response brings back, by answering the
+// agent's question on it.
+func (t Thread) Reopens(m Message, agent string) (Message, bool) {
+	request, ok := t.Root(m)
+	return request, ok && !m.Type.Asks() && slices.ContainsFunc(t.responses(request), func(q Message) bool {
+		return q.From == agent && q.Role == agentmsg.Question && answers(m, q)
 	})
 }
 

@@ -2,6 +2,7 @@ package bus
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -33,6 +34,17 @@ type Message struct {
 	Read    bool `json:"read,omitempty"`
 	Deleted bool `json:"deleted,omitempty"`
 	Overdue bool `json:"overdue,omitempty"` // its sender has been told so
+	// Twin is the key of the message that this one repeats: a post was retried,
+	// and its first attempt landed after all.
+	Twin string `json:"twin,omitempty"`
+}
+
+// post is the same for every comment that one send left, or empty without a key.
+func (m Message) post() string {
+	if m.SendKey == "" {
+		return ""
+	}
+	return m.From + " " + m.SendKey + " " + m.Hash
 }
 
 // For reports whether the message is addressed to the agent by someone else.
@@ -47,6 +59,9 @@ func compare(a, b Message) int {
 // Thread is the messages of one item, oldest first.
 type Thread struct {
 	Messages []Message
+	// Twins are the repeats of requests and questions. An answer to one counts
+	// for the message that it repeats.
+	Twins    []Message
 	byKey    map[string]Message
 	replies  map[string][]Message
 	lastDone map[[2]string]Message
@@ -58,11 +73,15 @@ func NewThread(messages ...Message) Thread {
 	for _, m := range messages {
 		t.byKey[m.Key()] = m
 	}
-	for _, m := range t.byKey {
-		t.Messages = append(t.Messages, m)
-	}
-	slices.SortFunc(t.Messages, compare)
-	for _, m := range t.Messages {
+	all := slices.SortedFunc(maps.Values(t.byKey), compare)
+	original := t.originals(all)
+	for _, m := range all {
+		if m.Twin = cmp.Or(original[m.Key()], m.Twin); original[m.Key()] != "" {
+			t.Twins = append(t.Twins, m)
+			continue
+		}
+		m.Re = cmp.Or(original[m.Re], m.Re)
+		t.Messages, t.byKey[m.Key()] = append(t.Messages, m), m
 		if m.Re != "" {
 			t.replies[m.Re] = append(t.replies[m.Re], m)
 		}
@@ -72,6 +91,30 @@ func NewThread(messages ...Message) Thread {
 	}
 	return t
 }
+
+// originals maps the key of each twin to that of the message it repeats. One that
+// has been routed stays the original, since its event is named after it.
+func (t Thread) originals(all []Message) map[string]string {
+	original, first := map[string]string{}, map[string]string{}
+	for _, routed := range []bool{true, false} {
+		for _, m := range all {
+			_, known := t.byKey[m.Twin]
+			switch key := m.Key(); {
+			case m.Routed != routed, !m.Type.Asks() && m.Role != agentmsg.Question:
+			case known:
+				original[key] = m.Twin
+			case first[m.post()] != "":
+				original[key] = first[m.post()]
+			case m.post() != "":
+				first[m.post()] = key
+			}
+		}
+	}
+	return original
+}
+
+// All lists the messages with their twins.
+func (t Thread) All() []Message { return slices.Concat(t.Messages, t.Twins) }
 
 // Get finds a message by its comment key.
 func (t Thread) Get(key string) (Message, bool) {

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"net/http"
@@ -18,15 +19,21 @@ import (
 	"gh-monitor/ghext/ghtest"
 )
 
-var messages = flag.Int("messages", 600, "how many messages to simulate")
+var messages = flag.Int("messages", 0, "simulate this many messages, from a random seed")
 
 // perHistory is how many messages one history has.
 const perHistory = 100
 
 func TestTheGuaranteesHoldUnderFaults(t *testing.T) {
-	if err := flag.Set("rapid.checks", fmt.Sprint((*messages+perHistory-1)/perHistory)); err != nil {
-		t.Fatal(err)
+	set := func(name string, value int) {
+		if err := flag.Set(name, fmt.Sprint(value)); err != nil {
+			t.Fatal(err)
+		}
 	}
+	if *messages == 0 && flag.Lookup("rapid.seed").Value.String() == "0" {
+		set("rapid.seed", 1) // the routine run fails only for a change in the code
+	}
+	set("rapid.checks", (cmp.Or(*messages, routine)+perHistory-1)/perHistory)
 	tally := map[string]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t, tally)

@@ -1,0 +1,6 @@
+//go:build race
+
+package simulation
+
+// The race detector is ten times slower, and a history has one goroutine.
+const routine = 100
