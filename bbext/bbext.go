@@ -66,6 +66,7 @@ func New(env forge.Env, opts Options) *forge.Client {
 			Name:     "bitbucket",
 			NoBus:    "Bitbucket has no reactions, labels or hidden HTML comments, so it cannot carry agent messages",
 			MaxBody:  32000, // Bitbucket documents no limit
+			Drafts:   true,
 			Metered:  true,
 			MaxPulls: 10, MaxRuns: 5,
 			PullEvery: 5 * time.Minute, RunEvery: time.Minute, IdleRunEvery: 5 * time.Minute,

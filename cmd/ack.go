@@ -15,8 +15,9 @@ import (
 var ackCommand = command{
 	name: "ack", operands: "{<event> | <url>}...", most: -1,
 	short: "Record an outcome without posting",
-	long: `Record what the agent made of events, and take them out of its inbox. Nothing is
-posted, so acknowledging a request leaves its sender unanswered and needs --note.
+	long: `Record what the agent made of events, for status and the three strikes. Nothing
+is posted, so acknowledging a request, which takes it out of the inbox, leaves
+its sender unanswered and needs --note.
 
 An escalated event goes to the human's inbox. With --user, clear the named
 entries from that inbox, or all of them.`,
@@ -39,7 +40,10 @@ $ gh monitor ack --user`,
 			if err != nil {
 				return err
 			}
-			return e.Ack(ctx, args, *outcome, *note)
+			if err = e.Ack(ctx, args, *outcome, *note); err == nil {
+				a.confirm("Recorded; nothing was posted.")
+			}
+			return err
 		}
 	},
 }

@@ -47,7 +47,13 @@ func (a *app) engine(ctx context.Context, need workspace.Need) (*cycle.Engine, e
 	return a.space.Select(ctx, a.selector, need)
 }
 
-func (a *app) style() render.Style { return render.Style{Color: a.terminal.IsColorEnabled()} }
+func (a *app) style() render.Style {
+	style := render.Style{Color: a.terminal.IsColorEnabled()}
+	if a.terminal.IsTerminalOutput() {
+		style.Width = a.width()
+	}
+	return style
+}
 
 // print writes data. The caller has cleaned whatever came from a forge.
 func (a *app) print(format string, args ...any) error {

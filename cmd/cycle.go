@@ -25,7 +25,12 @@ once. A quiet cycle prints nothing.
 
 Events are readable text on a terminal and JSON Lines when piped. If only some
 sources could be read, it prints what it got, names the rest and exits 1. An
-event that --jq leaves out counts as told; log still has it.`,
+event that --jq leaves out counts as told; log still has it.
+
+A plain cycle reads everything now. --wait and --follow read each source when it
+is due, which for messages is every one to two minutes (the interval setting).
+Finished checks are told once they have held for 10s (settle), so their notice
+comes one read later.`,
 	examples: `$ gh monitor cycle
 $ gh monitor cycle --wait=10m --exit-status
 $ gh monitor cycle --follow --format line
@@ -88,6 +93,8 @@ func (a *app) cycle(ctx context.Context, o cycleOptions) error {
 	switch {
 	case err != nil || ctx.Err() != nil:
 		return errors.Join(err, ctx.Err())
+	case report.Ended != "" && report.Delivered == 0 && (o.wait != "" || o.follow):
+		return exit(exitFailure) // or a loop around the wait would spin
 	case report.Unread != nil:
 		return codeOf(report.Unread)
 	case o.exitStatus && report.Delivered == 0:

@@ -41,7 +41,7 @@ $ gh monitor inbox --json id,from,body`,
 			case x.wanted():
 				return x.list(entries)
 			case len(entries) == 0 && *format == "":
-				a.confirm("The inbox is empty.")
+				a.confirm("The inbox is empty. Notices are told once; `gh monitor log` has them.")
 				return nil
 			case *format != "" || *user && a.terminal.IsTerminalOutput():
 				return a.printEntries(*format, entries)

@@ -14,6 +14,7 @@ import (
 	"gh-monitor/cycle"
 	"gh-monitor/cycle/agentmsg"
 	"gh-monitor/cycle/bus"
+	"gh-monitor/cycle/ref"
 	"gh-monitor/cycle/settings"
 )
 
@@ -120,14 +121,17 @@ func (a *app) login(ctx context.Context, e *cycle.Engine) (string, error) {
 
 func (a *app) checkParent(agent settings.Agent, text string) (string, error) {
 	parent, err := agentmsg.ParseID(text)
-	known := slices.ContainsFunc(a.space.Registry().Of(agent.Repository), func(other settings.Agent) bool { return other.ID == parent })
+	var known []string
+	for _, other := range a.space.Registry().Of(agent.Repository) {
+		known = append(known, other.ID)
+	}
 	switch {
 	case err != nil:
 		return "", err
 	case parent == agent.ID:
 		return "", fmt.Errorf("%s cannot be its own parent; name the agent that started it", parent)
-	case !known:
-		return "", fmt.Errorf("the parent %s is not set up for %s on this machine; run `gh monitor init --as %s` first", parent, agent.Repository.Repo.Path(), parent)
+	case !slices.Contains(known, parent):
+		return "", fmt.Errorf("the parent %s is not set up for %s on this machine%s; run `gh monitor init --as %s` first", parent, agent.Repository.Repo.Path(), ref.Suggest(parent, known), parent)
 	}
 	return parent, nil
 }

@@ -100,7 +100,7 @@ func (o logOptions) filter(ids []string) (keep func(event.Event) bool, err error
 	for _, pattern := range o.types {
 		matched := slices.Concat(event.Match(pattern), event.Match("message."+pattern))
 		if len(matched) == 0 {
-			return nil, fmt.Errorf("%q is not a type of event; choose from %s", pattern, event.Join(event.Types, ", "))
+			return nil, fmt.Errorf("%q is not a type of event%s; choose from %s", pattern, ref.Suggest(pattern, strings.Fields(event.Join(event.Types, " "))), event.Join(event.Types, ", "))
 		}
 		types = append(types, matched...)
 	}

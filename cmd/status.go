@@ -126,7 +126,7 @@ func list[T any](style render.Style, title string, rows []T, describe func(T) st
 }
 
 func describeDebt(d cycle.Debt) string {
-	return strings.TrimSpace(fmt.Sprintf("#%d %s from %s to %s, %s for %s %s", d.Number, d.Type, d.From, d.To, d.State, ref.Roughly(time.Since(d.Since)), d.ID))
+	return strings.TrimSpace(fmt.Sprintf("#%d %s from %s to %s, %s, asked %s ago %s", d.Number, d.Type, d.From, d.To, d.State, ref.Roughly(time.Since(d.Since)), d.ID))
 }
 
 func describeEntry(en cycle.Entry) string {
@@ -153,6 +153,9 @@ func describeWatch(w cycle.WatchStatus) string {
 	if !w.Expires.IsZero() {
 		text += ", expires " + when(w.Expires)
 	}
+	if w.Settling {
+		text += "\nthe next read confirms the latest result before it is told"
+	}
 	return text
 }
 
@@ -162,7 +165,9 @@ func describeBatch(b cycle.Batch) string {
 		text = fmt.Sprintf("%s#%d, subscription active", b.Repo, b.Number)
 	}
 	for _, en := range b.Events {
-		text += fmt.Sprintf("\n%s %s: %s", en.ID, en.Type, cmp.Or(en.Outcome, "not triaged"))
+		if text += fmt.Sprintf("\n%s %s", en.ID, en.Type); en.Outcome != "" || en.Next != "" {
+			text += ": " + cmp.Or(en.Outcome, "not triaged")
+		}
 		if en.Details.Retries > 0 {
 			text += fmt.Sprintf(", after %s", ghtext.Pluralize(en.Details.Retries, "failed attempt"))
 		}

@@ -79,16 +79,19 @@ func describeFarewell(agent string, f cycle.Farewell, dryRun bool) string {
 		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s done to %s on #%d %s", verb("Said", "say"), done.To, done.Number, done.URL)))
 	}
 	for _, number := range f.Unlabel {
-		lines = append(lines, fmt.Sprintf("%s its hold on the labels of #%d", verb("Released", "release"), number))
+		lines = append(lines, fmt.Sprintf("%s its hold on the agent/* labels of #%d", verb("Released", "release"), number))
 	}
 	if len(f.Watches) > 0 {
 		lines = append(lines, verb("Ended", "end")+" the watches "+strings.Join(f.Watches, ", "))
 	}
-	if len(f.LooseEnds) == 0 {
+	if len(f.LooseEnds)+len(f.ForUser) == 0 {
 		lines = append(lines, "No loose ends")
 	}
 	for _, d := range f.LooseEnds {
 		lines = append(lines, "Loose end: "+describeDebt(d)+" "+d.URL)
+	}
+	for _, en := range f.ForUser {
+		lines = append(lines, "For the user: "+describeEntry(en))
 	}
 	return strings.Join(append(lines, verb("Archived", "archive")+" "+agent), "\n") + "\n"
 }

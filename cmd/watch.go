@@ -65,5 +65,6 @@ func (a *app) watch(ctx context.Context, o workspace.WatchArgs) error {
 	for _, note := range made.Notes {
 		a.note("Note: %s", note)
 	}
+	a.confirm("Its events come through `gh monitor cycle`, and `gh monitor unwatch` ends it:")
 	return a.printMade(made.ID)
 }

@@ -82,5 +82,8 @@ func (e *Engine) diagnoseLog() forge.Finding {
 	if err != nil {
 		return forge.Failure("log", err)
 	}
+	if s.agent.Archived {
+		return forge.Failure("log", s.active())
+	}
 	return forge.Finding{Check: "log", Detail: fmt.Sprintf("%d events in %s", len(entries), journal.Path(e.Dir()))}
 }

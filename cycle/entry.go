@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"gh-monitor/cycle/bus"
 	"gh-monitor/cycle/event"
 	"gh-monitor/cycle/forge"
+	"gh-monitor/cycle/ref"
 )
 
 // mark is what has become of an event. The event itself never changes.
@@ -161,5 +163,5 @@ func (s *session) lookUp(name string) (entry, bool, error) {
 }
 
 func (s *session) noSuchEvent(name string) error {
-	return fmt.Errorf("%s has no event %q; `%s` lists what is open, and `%s` the rest", s.Agent.ID, name, s.command("inbox"), s.command("log"))
+	return fmt.Errorf("%s has no event %q%s; `%s` lists its events", s.Agent.ID, name, ref.Suggest(name, slices.Sorted(maps.Keys(s.events.rows))), s.command("log"))
 }

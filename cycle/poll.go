@@ -153,7 +153,7 @@ func (p *poll) note(ctx context.Context, key string, pace watch.Pace, err error)
 		return
 	}
 	sl := p.sched.Slots[key]
-	sl.Last, sl.RetryAt = p.started, forge.RetryAt(err)
+	sl.Last, sl.Ended, sl.RetryAt = p.started, p.now(), forge.RetryAt(err)
 	if err == nil {
 		sl.Pace, sl.Failures, sl.Error = pace, 0, ""
 	} else {

@@ -126,7 +126,7 @@ func (s *session) rules(ctx context.Context, client *forge.Client) (watch.Rules,
 	set := s.Profile.Settings
 	rules := watch.Rules{
 		Source: client.Can.Name, Agent: s.Agent.ID, Login: login, Settle: set.Settle, StuckAfter: set.StuckAfter,
-		EndOnMerge: set.EndOnMerge, EndOnClose: set.EndOnClose, Archived: s.agent.Archived,
+		EndOnMerge: set.EndOnMerge, EndOnClose: set.EndOnClose, Archived: s.agent.Archived, Drafts: client.Can.Drafts,
 	}
 	for t, on := range map[event.Type]bool{
 		event.CIFailed: set.NotifyCIFailure, event.CIPassed: set.NotifyCISuccess, event.NewComment: set.NotifyComments,

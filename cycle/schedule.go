@@ -21,6 +21,7 @@ const homeSource = "home"
 // so that an idle cycle leaves the log alone; without one a source is due.
 type slot struct {
 	Last     time.Time  `json:"last"`
+	Ended    time.Time  `json:"ended,omitzero"`  // of the read that began at Last
 	Quiet    int        `json:"quiet,omitempty"` // reads in a row that brought nothing
 	Pace     watch.Pace `json:"pace,omitempty"`
 	Failures int        `json:"failures,omitempty"`
@@ -135,6 +136,9 @@ func (src source) dueAt(now, poked time.Time) time.Time {
 		return time.Time{}
 	case poked.After(last) && !poked.After(now):
 		return later(poked, src.slot.RetryAt)
+	}
+	if src.slot.Pace == watch.Settling {
+		last = later(last, src.slot.Ended) // what must hold was seen only then
 	}
 	due := last.Add(src.gap)
 	for _, w := range src.watches {

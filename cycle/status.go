@@ -59,6 +59,7 @@ type WatchStatus struct {
 	Keep        bool         `json:"keep,omitempty"`
 	For         string       `json:"for,omitempty"`
 	State       string       `json:"state"`
+	Settling    bool         `json:"settling,omitempty"` // a result waits to be confirmed
 	LastChecked time.Time    `json:"last_checked,omitzero"`
 	Errors      int          `json:"errors"`
 	Expires     time.Time    `json:"expires,omitzero"`
@@ -177,7 +178,7 @@ func (s *session) watchStatus(sched schedule) (all []WatchStatus) {
 		if w.Kind != watch.Timer {
 			sl := sched.Slots[s.sourceKey(w)]
 			ws.Subject, ws.URL, ws.Expires = w.Subject().String(), s.urlOf(w), w.Expires.Truncate(time.Second)
-			ws.LastChecked, ws.Errors = sl.Last.Truncate(time.Second), sl.Failures
+			ws.LastChecked, ws.Errors, ws.Settling = sl.Last.Truncate(time.Second), sl.Failures, sl.Pace == watch.Settling
 			ws.State = cmp.Or(string(s.trackers.at(s.sourceKey(w)).State), ws.State)
 		}
 		if w.Runs.Active {

@@ -22,6 +22,7 @@ type Farewell struct {
 	Unlabel   []int     `json:"unlabel"` // items on which the agent no longer holds a label
 	Watches   []string  `json:"watches"` // ids of those that end
 	LooseEnds []Debt    `json:"loose_ends"`
+	ForUser   []Entry   `json:"for_user"` // what stays in the human's inbox
 }
 
 // Parting is a done that the agent posts.
@@ -65,6 +66,7 @@ func (s *session) planFarewell(ctx context.Context) (f Farewell, err error) {
 			f.Watches = append(f.Watches, id)
 		}
 	}
+	f.ForUser = s.listed(s.entries(func(en entry) bool { return en.Mark.User }))
 	f.LooseEnds = append(s.debts(), f.LooseEnds...)
 	dropped, err := s.everything(func(en entry) bool { return en.asks() && en.Mark.Acked && en.Mark.Outcome != string(bus.Taken) })
 	for _, en := range dropped {

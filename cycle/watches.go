@@ -145,9 +145,10 @@ func (s *session) start(ctx context.Context, w watch.Watch) (notes []string, err
 		return nil, fmt.Errorf("cannot watch %s: %w", w.Subject(), err)
 	}
 	if len(already) > 0 {
-		notes = append(notes, fmt.Sprintf("%s holds, but was told before and is not repeated; `%s` has it", event.Join(already, " and "), s.command("log")))
+		notes = append(notes, fmt.Sprintf("told before, and not repeated: %s; see `%s`", event.Join(already, ", "), s.command("log")))
 	}
 	sched := s.loadSchedule()
+	sl.Ended = s.now()
 	sched.Slots[s.sourceKey(w)] = sl
 	s.saveSchedule(sched)
 	return notes, nil

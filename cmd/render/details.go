@@ -2,10 +2,12 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"gh-monitor/cycle/event"
+	"gh-monitor/cycle/watch"
 )
 
 // item is one piece of an event's details: the tool's label, and the forge's
@@ -21,7 +23,9 @@ func items(e event.Event) (all []item) {
 			all = append(all, item{label: label, name: name})
 		}
 	}
-	add("reason", e.Reason)
+	if !strings.Contains(e.Summary, e.Reason) {
+		add("reason", e.Reason)
+	}
 	if e.Type == event.Untrusted || e.Type == event.Malformed {
 		add("claims to be", e.From)
 	}
@@ -51,7 +55,7 @@ func items(e event.Event) (all []item) {
 		add(state+word(thing.Kind), thing.Name)
 	}
 	for _, a := range d.Attempts {
-		all = append(all, item{label: "earlier attempt", name: a.SHA, text: a.Note})
+		all = append(all, item{label: "earlier attempt", name: a.SHA[:min(len(a.SHA), 7)], text: a.Note})
 	}
 	if d.Count > 1 {
 		add("comments like it", fmt.Sprint(d.Count))
@@ -64,7 +68,12 @@ func items(e event.Event) (all []item) {
 
 // detailLines is the details in full, and then the body cut to bodyLimit characters.
 func detailLines(e event.Event, bodyLimit int) (lines []string) {
-	for _, it := range items(e) {
+	all := items(e)
+	// The title goes first, or the body would read as its description.
+	if last := len(all) - 1; e.Details.Title != "" {
+		all = slices.Concat(all[last:], all[:last])
+	}
+	for _, it := range all {
 		lines = append(lines, strings.TrimSpace(it.label+": "+quoted(it.name, 500)+" "+link(it.url)))
 		for _, line := range block(it.text) {
 			lines = append(lines, "  "+line)
@@ -111,6 +120,8 @@ func watchLine(e event.Event) string {
 	switch {
 	case e.Watch == "":
 		return ""
+	case e.Details.Via == string(watch.Feedback):
+		return "Automatic feedback goes on while the pull request is open."
 	case e.Details.WatchEnded:
 		return "The " + kind + " has ended."
 	case e.Details.Expires.IsZero() && (e.Type == event.Merged || e.Type == event.Closed):

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"gh-monitor/cycle/event"
 )
 
@@ -40,7 +42,24 @@ func hue(e event.Event) string {
 
 func (s Style) text(e event.Event) string {
 	head := s.Paint(Dim, word(e.ID)) + " " + s.Paint(hue(e), word(string(e.Type))) + " " + s.Paint(Bold, headline(e))
-	return indent(head, slices.Concat([]string{s.Paint(Dim, link(e.URL))}, detailLines(e, whole), []string{watchLine(e)}, closing(e)))
+	return indent(head, slices.Concat([]string{s.Paint(Dim, link(e.URL))}, s.wrapQuotes(detailLines(e, whole)), []string{watchLine(e)}, closing(e)))
+}
+
+// wrapQuotes breaks quoted lines itself. The terminal would continue them with
+// no bar, where they could pass for the tool's own words.
+func (s Style) wrapQuotes(lines []string) (wrapped []string) {
+	for _, line := range lines {
+		margin, rest, ok := strings.Cut(line, "| ")
+		room := s.Width - len("  "+margin+"| ")
+		if !ok || strings.TrimSpace(margin) != "" || room < 20 {
+			wrapped = append(wrapped, line)
+			continue
+		}
+		for part := range strings.SplitSeq(ansi.Wrap(strings.ReplaceAll(rest, "\t", "    "), room, ""), "\n") {
+			wrapped = append(wrapped, margin+"| "+part)
+		}
+	}
+	return wrapped
 }
 
 // maxLine keeps a line under the 500 characters at which harnesses cut one.

@@ -39,7 +39,10 @@ func ParseFormat(text string) (Format, error) {
 }
 
 // Style is how the text format looks. The zero Style is plain.
-type Style struct{ Color bool }
+type Style struct {
+	Color bool
+	Width int // of the terminal, or zero for none
+}
 
 // Events writes every event, and nothing for none.
 func Events(format Format, events []event.Event, style Style) string {

@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -63,7 +64,7 @@ func (r *router) describe(m Message) (verb string, flags []event.Flag) {
 	case answer:
 		return "answers a question from", []event.Flag{event.FlagAnswer}
 	case m.Role == agentmsg.Decline, rooted && m.Re == request.Key() && request.From == r.ID && !r.thread.fulfils(request, m):
-		return "declines a request from", []event.Flag{event.FlagDeclined}
+		return "declines a " + string(cmp.Or(request.Type, agentmsg.Request)) + " from", []event.Flag{event.FlagDeclined}
 	}
 	return "responds to", nil
 }

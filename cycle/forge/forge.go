@@ -41,6 +41,8 @@ type Capabilities struct {
 	MaxBody int
 	// ReadLag is how long a write may stay invisible to reads.
 	ReadLag time.Duration
+	// Drafts is set where a conversation comment may be published long after its creation.
+	Drafts bool
 	// Parallel is set where reads may run side by side.
 	Parallel bool
 	// Metered forges charge every request to a small budget, so a plain cycle

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -56,6 +57,7 @@ func StepPull(t Tracker, watches []Watch, pull forge.Pull, rules Rules, now time
 	for _, f := range s.facts() {
 		s.tell(f)
 	}
+	maps.DeleteFunc(t.Told, func(atom string, _ event.Audience) bool { return s.forgotten(atom) })
 	if t.Head != before.Head || t.Stamp != before.Stamp || t.State != before.State || t.Checks.Value != before.Checks.Value {
 		t.Changed = now
 	}

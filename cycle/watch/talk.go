@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"gh-monitor/cycle/agentmsg"
 	"gh-monitor/cycle/event"
@@ -23,6 +24,26 @@ const (
 )
 
 func commentAtom(key string) string { return "comment " + key }
+
+// heardAfter is far longer than a comment can take to show in a read.
+const heardAfter = time.Hour
+
+// atomOf dates a comment that cannot have been a draft, so that it can be
+// forgotten once it is older than Heard. That keeps a long conversation cheap.
+func (s *step) atomOf(c forge.Comment) string {
+	if c.Kind != forge.Conversation || s.Drafts {
+		return commentAtom(c.Key())
+	}
+	return datedAtom(c.CreatedAt) + c.Key()
+}
+
+const dated = "said "
+
+func datedAtom(at time.Time) string { return dated + at.UTC().Format(time.RFC3339) + " " }
+
+func (s *step) forgotten(atom string) bool {
+	return strings.HasPrefix(atom, dated) && atom < datedAtom(s.Heard)
+}
 
 // talk is a snapshot's conversation, indexed.
 type talk struct {
@@ -79,9 +100,12 @@ func (s *step) talkFacts() []fact {
 	s.hold(reviewCondition, conditions...)
 	facts := slices.Concat(s.changeRequests(t, objections), s.newThreads(t), approvals)
 	for _, c := range s.pull.Talk.Comments {
-		if c, heard := t.comments[c.Key()]; heard && s.Told[commentAtom(c.Key())] != event.Agent {
+		if c, heard := t.comments[c.Key()]; heard && s.Told[s.atomOf(c)] != event.Agent && !s.forgotten(s.atomOf(c)) {
 			facts = append(facts, s.comment(t, c))
 		}
+	}
+	if heard := s.pull.Now.Add(-heardAfter); heard.After(s.Heard) && len(facts) > 0 {
+		s.Heard = heard
 	}
 	return facts
 }
@@ -117,7 +141,9 @@ func (s *step) changeRequests(t talk, reviews []forge.Review) []fact {
 	}
 	f.complete = func(n *Notice, news []string) (findings []string) {
 		fresh := slices.DeleteFunc(slices.Clone(reviews), func(r forge.Review) bool { return !slices.Contains(news, atom(r)) })
-		n.Event.Summary = fmt.Sprintf("changes were requested on %s, which has %s", s.label(), counted(len(t.open), "open thread"))
+		if n.Event.Summary = "changes were requested on " + s.label(); len(t.open) > 0 {
+			n.Event.Summary += ", which has " + counted(len(t.open), "open thread")
+		}
 		n.Event.Details.Threads = t.quoteThreads(t.open)
 		t.quoteReviews(n, fresh...)
 		for _, r := range fresh {
@@ -162,7 +188,7 @@ func (s *step) newThreads(t talk) []fact {
 }
 
 func (s *step) comment(t talk, c forge.Comment) fact {
-	f := simple(event.NewComment, commentAtom(c.Key()), "a new comment on "+s.label())
+	f := simple(event.NewComment, s.atomOf(c), "a new comment on "+s.label())
 	f.moment, f.Comment = true, &c.Ref
 	f.Event.URL, f.Event.Author, f.Event.Body = c.URL, c.Author, event.Clip(c.Body, maxCommentText)
 	if f.Event.Body != c.Body {

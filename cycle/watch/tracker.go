@@ -33,6 +33,8 @@ type Tracker struct {
 	Holding []string       `json:"holding,omitempty"`
 	Lapses  map[string]int `json:"lapses,omitempty"`
 
+	// Heard stands in Told for every conversation comment created before it.
+	Heard   time.Time                  `json:"heard,omitzero"`
 	Told    map[string]event.Audience  `json:"told,omitempty"`
 	Strikes map[string][]event.Attempt `json:"strikes,omitempty"`
 	Rounds  int                        `json:"rounds,omitempty"` // of review feedback

@@ -71,6 +71,7 @@ type Rules struct {
 	EndOnMerge, EndOnClose bool
 	// Bus is set where protocol comments reach the agent as messages.
 	Bus      bool
+	Drafts   bool // as in forge.Capabilities
 	Archived bool
 }
 
@@ -197,7 +198,11 @@ func StepMissed(watches []Watch, url string, rules Rules, now time.Time) (out Ou
 			out.Live = append(out.Live, w)
 		}
 	case !rules.Archived:
-		out.Notices = []Notice{{Event: watches[0].End(rules.Source, url, "it was deleted, or this login can no longer read it", now)}}
+		e := watches[0].End(rules.Source, url, "it was deleted, or this login can no longer read it", now)
+		for _, w := range watches[1:] {
+			e.Summary += "; " + w.ID + " ended too"
+		}
+		out.Notices = []Notice{{Event: e}}
 	}
 	return out
 }

@@ -125,7 +125,7 @@ func TestAWatchMadeForARerunHearsItsResult(t *testing.T) {
 		s.clock.Advance(time.Minute)
 		s.watch()
 		equal(s, "ended", s.now("pr.ci.failed")[0].Details.WatchEnded, true)
-		s.says(strings.Join(s.watch().Notes, ""), "pr.ci.failed holds, but was told before")
+		s.says(strings.Join(s.watch().Notes, ""), "told before, and not repeated: pr.ci.failed")
 		s.told("")
 		s.check("test", pending)
 		s.now("")

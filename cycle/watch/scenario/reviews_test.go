@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"testing"
+	"time"
 
 	"gh-monitor/cycle"
 	"gh-monitor/cycle/event"
@@ -153,4 +154,18 @@ func TestOverlappingWatchesGiveOneNotice(t *testing.T) {
 		s.object()
 		s.told("pr.review.changes_requested")
 	})
+}
+
+func TestALongConversationIsToldOnceAndThenForgotten(t *testing.T) {
+	s := newScene(t, github)
+	s.subscribe()
+	first := s.Comment(reviewer, s.pr, "The first.")
+	s.now("pr.new.comment")
+	for range 3 {
+		s.clock.Advance(2 * time.Hour)
+		s.Comment(reviewer, s.pr, "Another.")
+		s.now("pr.new.comment")
+	}
+	s.Edit(reviewer, first, "The first, edited.")
+	s.now("")
 }

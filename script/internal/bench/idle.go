@@ -72,14 +72,18 @@ func withKeyring(b *bench, u user, gh, token string) user {
 	return u
 }
 
+// outwait settles on a real server. That cannot be given a past, so the overlap
+// is made short and waited out.
+func (u user) outwait() user {
+	u.Run("config", "set", "overlap", ref.Duration(settings.MinOverlap))
+	time.Sleep(2 * settings.MinOverlap)
+	return u.settle()
+}
+
 func idleGitea(b *bench) {
 	w := teatest.Start(b).NewRepo(b)
 	openPulls(w, 20)
-	u := newUser(b, w)
-	// A real server cannot be given a past, so the overlap is made short and waited out.
-	u.Run("config", "set", "overlap", ref.Duration(settings.MinOverlap))
-	time.Sleep(2 * settings.MinOverlap)
-	u.settle()
+	u := newUser(b, w).outwait()
 	var ours, theirs int
 	t := b.compare(counting(b.quiet(u.Shell, u.cycle), w.Requests, &ours), counting(recipe(u, w, string(agentLogin)), w.Requests, &theirs))
 	b.judge("Idle cycle through tea", "at least 7× faster", ratio(t[1], t[0]) >= 7, "%s; recipe %s; %.1f×", ms(t[0]), ms(t[1]), ratio(t[1], t[0]))

@@ -25,7 +25,7 @@ func webhookToWake(b *bench) {
 	w := teatest.Start(b).NewRepo(b)
 	pulls := openPulls(w, 20)
 	// With this interval only a delivery brings a read.
-	u := newUser(b, w, "--interval", "1h").settle()
+	u := newUser(b, w, "--interval", "1h").outwait()
 	woken := filepath.Join(u.Home, "woken")
 	u.Run("config", "set", "wake_command", "cat >>"+ref.Shell(woken))
 	u.Run("config", "set", "max_wakes", "1000")
