@@ -140,7 +140,6 @@ func (s *session) respond(ctx context.Context, to bus.Message, a Answer) (string
 
 func (s *session) checkAnswer(ctx context.Context, thread bus.Thread, to bus.Message, a Answer) error {
 	me := s.Agent.ID
-	claim, _ := thread.Winner(to)
 	last, replied := thread.LastResponse(to, me)
 	standing := thread.Standing(to, me)
 	switch {
@@ -156,11 +155,18 @@ func (s *session) checkAnswer(ctx context.Context, thread bus.Thread, to bus.Mes
 	case to.Type.Asks() && !standing.Pending():
 		return fmt.Errorf("that %s is settled (%s), so no reply is owed; add --again to reply anyway", to.Type, standing)
 	}
-	if to.Exclusive && a.Role == "" && claim.From != me {
+	if a.Role == agentmsg.Decline || a.Role == agentmsg.Question || standing == bus.Answered {
+		return nil
+	}
+	return s.checkResult(ctx, thread, to, a.Force)
+}
+
+// checkResult guards taking work on. Any result accepts a handoff, with or without --accept.
+func (s *session) checkResult(ctx context.Context, thread bus.Thread, to bus.Message, force bool) error {
+	if claim, _ := thread.Winner(to); to.Exclusive && claim.From != s.Agent.ID {
 		return fmt.Errorf("that request is exclusive; win it first with `%s`, or reply with --decline", s.command("claim", s.self.MessageID(to.Key())))
 	}
-	// Any result takes a handoff over, with or without --accept.
-	if to.Type != agentmsg.Handoff || a.Role == agentmsg.Decline || a.Role == agentmsg.Question || a.Force || standing == bus.Answered {
+	if to.Type != agentmsg.Handoff || force {
 		return nil
 	}
 	comments, err := s.comments(ctx, to.Number)

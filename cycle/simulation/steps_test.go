@@ -74,7 +74,8 @@ func (w *world) skew() {
 	w.clocks[w.roll(len(w.clocks))].skew = time.Duration(w.roll(21)-10) * time.Minute
 }
 
-func (w *world) cycle() { w.cycleOf(w.anyAgent(), w.anyFuse()) }
+// cycle may well fail to read: faults are on.
+func (w *world) cycle() { _ = w.cycleOf(w.anyAgent(), w.anyFuse()) }
 
 func (w *world) cycleOf(a *agent, fuse int) (unread error) {
 	var handed []event.Event
