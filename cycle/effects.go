@@ -90,8 +90,11 @@ func (s *session) runEffects(ctx context.Context) {
 }
 
 func (s *session) retryLater(key string, effect effectRow, err error) {
-	effect.Attempts++
 	refused := !forge.Is(err, forge.Unavailable, forge.LoginNeeded)
+	if s.outage && !refused {
+		return // an outage uses up no attempts, however long it lasts
+	}
+	effect.Attempts++
 	if effect.Attempts >= maxAttempts || refused && effect.Attempts >= promptAttempts {
 		s.effects.drop(key)
 		if stake, ok := s.stakes.get(itemKey(effect.Number)); ok && effect.Comment == nil {

@@ -86,6 +86,9 @@ type session struct {
 	forge *forge.Client
 	self  bus.Self
 
+	// outage is set when the bus could not be read in this session.
+	outage bool
+
 	// What this session has read, so that one operation reads nothing twice.
 	fetched map[int]forge.Item
 	threads map[int][]forge.Comment

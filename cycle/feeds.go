@@ -76,6 +76,7 @@ func (s *session) pollBus(ctx context.Context) (busNews, error) {
 	}
 	before := s.agent.Seq
 	arrivals := p.read(ctx)
+	s.outage = slices.ContainsFunc(p.reads(), func(f *feedRead) bool { return f.err != nil })
 	p.rescanTrusted()
 	p.takeIn(ctx, arrivals)
 	p.checkLabels()

@@ -238,3 +238,19 @@ func TestAJumpOfTheClockWithdrawsNothing(t *testing.T) {
 	s.send(s.builder, cycle.Outgoing{To: "docs", Type: agentmsg.Done}) // reads a thread that lacks the request
 	s.hears(s.builder, "")
 }
+
+func TestAMarkOutlastsAnOutage(t *testing.T) {
+	s := onGitHub(t)
+	comment := s.Comment(forgetest.Owner, s.pr, request)
+	lift := s.fail(http.MethodPost, "/reactions")
+	s.hears(s.reviewer, "message.request")
+	lift()
+	lift = s.fail("", "")
+	for range 20 {
+		_, unread := s.reviewer.Try(cycle.All)
+		s.refused("feed")("", unread)
+	}
+	lift()
+	s.hears(s.reviewer, "monitor.recovered")
+	s.eyed(comment, forgetest.Writer)
+}
