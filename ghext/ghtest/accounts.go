@@ -15,17 +15,17 @@ import (
 const botSuffix = "[bot]"
 
 type account struct {
-	ident
-	login     string
-	deleted   bool
-	token     *token // the one that Client and Environ use
-	quotas    map[Resource]*quota
-	throttled time.Time
-	spent     map[string]*window
-	rendered  map[site]json.RawMessage // kept because every row of a feed repeats it
+	objectID
+	login          string
+	deleted        bool
+	token          *token // the one that Client and Environ use
+	quotas         map[Resource]*quota
+	throttledUntil time.Time
+	secondaryUsage map[string]*usageWindow
+	cachedJSON     map[site]json.RawMessage // kept because every row of a feed repeats it
 }
 
-func (a *account) bot() bool { return strings.HasSuffix(a.login, botSuffix) }
+func (a *account) isBot() bool { return strings.HasSuffix(a.login, botSuffix) }
 
 // Credential describes a token. The zero value is a classic one with gh's scopes
 // or, for a login that ends in [bot], an App installation's.
@@ -48,30 +48,30 @@ type token struct {
 	job     *jobGrant // nil unless it is a GitHub Actions job's
 }
 
-func (t *token) classic() bool { return !t.FineGrained && !t.account.bot() }
+func (t *token) isClassic() bool { return !t.FineGrained && !t.account.isBot() }
 
-// scoped reports whether the token has one of the scopes, or is not ruled by scopes.
-func (t *token) scoped(scopes ...string) bool {
-	return t == nil || !t.classic() || slices.ContainsFunc(scopes, func(s string) bool { return slices.Contains(t.Scopes, s) })
+// hasAnyScope reports whether the token has one of the scopes, or is not ruled by scopes.
+func (t *token) hasAnyScope(scopes ...string) bool {
+	return t == nil || !t.isClassic() || slices.ContainsFunc(scopes, func(s string) bool { return slices.Contains(t.Scopes, s) })
 }
 
-// account creates an account on first use.
-func (s *Server) account(login forgetest.User) *account {
+// ensureAccount creates an account on first use.
+func (s *Server) ensureAccount(login forgetest.User) *account {
 	key := strings.ToLower(string(login))
 	if s.accounts[key] == nil {
-		a := &account{login: string(login), quotas: map[Resource]*quota{}, spent: map[string]*window{}, rendered: map[site]json.RawMessage{}}
-		a.ident = s.identify("U", nil, a)
+		a := &account{login: string(login), quotas: map[Resource]*quota{}, secondaryUsage: map[string]*usageWindow{}, cachedJSON: map[site]json.RawMessage{}}
+		a.objectID = s.newID("U", nil, a)
 		s.accounts[key] = a
-		s.issue(a, Credential{})
+		s.issueToken(a, Credential{})
 	}
 	return s.accounts[key]
 }
 
-func (s *Server) issue(a *account, credential Credential) string {
+func (s *Server) issueToken(a *account, credential Credential) string {
 	if credential.Scopes == nil {
 		credential.Scopes = []string{"gist", "read:org", "repo", "workflow"}
 	}
-	prefix := pick(a.bot(), "ghs_", pick(credential.FineGrained, "github_pat_", "gho_"))
+	prefix := ifElse(a.isBot(), "ghs_", ifElse(credential.FineGrained, "github_pat_", "gho_"))
 	secret := fmt.Sprintf("%sstandin%s%04d", prefix, forge.Digest(a.login), len(s.tokens))
 	a.token = &token{Credential: credential, secret: secret, account: a}
 	s.tokens[secret] = a.token
@@ -81,84 +81,86 @@ func (s *Server) issue(a *account, credential Credential) string {
 // Token is the user's newest token. Any login names an account, and one that
 // ends in [bot] an App installation.
 func (s *Server) Token(as forgetest.User) string {
-	return read(s, func() string { return s.account(as).token.secret })
+	return withLockResult(s, func() string { return s.ensureAccount(as).token.secret })
 }
 
 // NewToken issues the token that Client and Environ use from now on. Older ones
 // stay valid and draw on the same quota.
 func (s *Server) NewToken(as forgetest.User, credential Credential) string {
-	return read(s, func() string { return s.issue(s.account(as), credential) })
+	return withLockResult(s, func() string { return s.issueToken(s.ensureAccount(as), credential) })
 }
 
 // RevokeToken makes the user's newest token answer 401.
 func (s *Server) RevokeToken(as forgetest.User) {
-	s.do(func() { s.account(as).token.revoked = true })
+	s.withLock(func() { s.ensureAccount(as).token.revoked = true })
 }
 
 // DeleteAccount leaves what the user wrote to a ghost.
-func (s *Server) DeleteAccount(as forgetest.User) { s.do(func() { s.account(as).deleted = true }) }
+func (s *Server) DeleteAccount(as forgetest.User) {
+	s.withLock(func() { s.ensureAccount(as).deleted = true })
+}
 
 func (c *call) authenticate() *reply {
 	if c.request.Header.Get("Authorization") == "" {
 		return nil
 	}
-	t := c.tokens[c.secret()]
+	t := c.server.tokens[c.tokenSecret()]
 	if t == nil || t.revoked || t.account.deleted {
-		return refuse(http.StatusUnauthorized, "Bad credentials")
+		return errorReply(http.StatusUnauthorized, "Bad credentials")
 	}
 	c.token, c.actor = t, t.account
-	if t.classic() {
-		c.header.Set("X-OAuth-Scopes", strings.Join(t.Scopes, ", "))
+	if t.isClassic() {
+		c.replyHeader.Set("X-OAuth-Scopes", strings.Join(t.Scopes, ", "))
 	}
 	return nil
 }
 
-func needsLogin() *reply { return refuse(http.StatusUnauthorized, "Requires authentication") }
+func loginRequired() *reply { return errorReply(http.StatusUnauthorized, "Requires authentication") }
 
-// denied refuses a token that lacks a permission.
-func (c *call) denied(permission string) *reply {
-	message := "Resource not accessible by " + pick(c.actor.bot(), "integration", "personal access token")
-	return refuse(http.StatusForbidden, message).set("X-Accepted-GitHub-Permissions", permission)
+// missingPermission refuses a token that lacks a permission.
+func (c *call) missingPermission(permission string) *reply {
+	message := "Resource not accessible by " + ifElse(c.actor.isBot(), "integration", "personal access token")
+	return errorReply(http.StatusForbidden, message).withHeader("X-Accepted-GitHub-Permissions", permission)
 }
 
 func (c *call) userJSON(a *account) any {
-	if a == nil || a.deleted && c.switches.GhostIsNull {
+	if a == nil || a.deleted && c.server.switches.GhostIsNull {
 		return nil
 	}
 	if a.deleted {
-		a = c.account("ghost")
+		a = c.server.ensureAccount("ghost")
 	}
-	if a.rendered[c.site] == nil {
-		a.rendered[c.site] = marshal(c.userObject(a))
+	if a.cachedJSON[c.site] == nil {
+		a.cachedJSON[c.site] = marshal(c.userObject(a))
 	}
-	return a.rendered[c.site]
+	return a.cachedJSON[c.site]
 }
 
 func (c *call) userObject(a *account) object {
 	name := strings.NewReplacer("[", "%5B", "]", "%5D").Replace(a.restLogin())
 	url := c.site.api + "/users/" + name
 	return object{
-		"login": a.restLogin(), "id": a.id, "node_id": a.nodeID, "type": pick(a.bot(), "Bot", "User"), "site_admin": false,
-		"avatar_url": c.site.web + "/avatars/" + a.String(), "gravatar_id": "", "url": url, "html_url": c.profile(a),
+		"login": a.restLogin(), "id": a.id, "node_id": a.nodeID, "type": ifElse(a.isBot(), "Bot", "User"), "site_admin": false,
+		"avatar_url": c.site.web + "/avatars/" + a.String(), "gravatar_id": "", "url": url, "html_url": c.profileURL(a),
 		"followers_url": url + "/followers", "following_url": url + "/following{/other_user}", "gists_url": url + "/gists{/gist_id}",
 		"starred_url": url + "/starred{/owner}{/repo}", "subscriptions_url": url + "/subscriptions", "organizations_url": url + "/orgs",
 		"repos_url": url + "/repos", "events_url": url + "/events{/privacy}", "received_events_url": url + "/received_events",
 	}
 }
 
-func (c *call) profile(a *account) string {
-	return c.site.web + pick(a.bot(), "/apps/", "/") + strings.TrimSuffix(a.login, botSuffix)
+func (c *call) profileURL(a *account) string {
+	return c.site.web + ifElse(a.isBot(), "/apps/", "/") + strings.TrimSuffix(a.login, botSuffix)
 }
 
-// founded dates what has always been there.
-const founded = "2020-01-01T00:00:00Z"
+// fixedDate dates what has always been there.
+const fixedDate = "2020-01-01T00:00:00Z"
 
 func (c *call) getUser() *reply {
 	if c.actor == nil {
-		return needsLogin()
+		return loginRequired()
 	}
-	if c.actor.bot() {
-		return c.denied("")
+	if c.actor.isBot() {
+		return c.missingPermission("")
 	}
 	return c.userProfile(c.actor)
 }
@@ -167,10 +169,10 @@ func (c *call) getUser() *reply {
 func (c *call) getNamedUser() *reply {
 	login := forgetest.User(strings.ToLower(c.params["username"]))
 	everyWorlds := []forgetest.User{forgetest.Owner, forgetest.Writer, forgetest.Reviewer, forgetest.Reader}
-	if c.accounts[string(login)] == nil && !slices.Contains(everyWorlds, login) {
+	if c.server.accounts[string(login)] == nil && !slices.Contains(everyWorlds, login) {
 		return notFound()
 	}
-	if found := c.account(login); !found.deleted {
+	if found := c.server.ensureAccount(login); !found.deleted {
 		return c.userProfile(found)
 	}
 	return notFound()
@@ -179,6 +181,6 @@ func (c *call) getNamedUser() *reply {
 func (c *call) userProfile(a *account) *reply {
 	return ok(c.userObject(a).with(object{
 		"user_view_type": "public", "name": nil, "company": nil, "blog": "", "location": nil, "email": nil, "hireable": nil, "bio": nil,
-		"public_repos": 0, "public_gists": 0, "followers": 0, "following": 0, "created_at": founded, "updated_at": founded,
+		"public_repos": 0, "public_gists": 0, "followers": 0, "following": 0, "created_at": fixedDate, "updated_at": fixedDate,
 	}))
 }

@@ -10,21 +10,21 @@ import (
 )
 
 type workflow struct {
-	ident
+	objectID
 	repo       *repo
 	file, name string
-	runs       int
+	runCount   int
 }
 
 func (f *workflow) path() string { return ".github/workflows/" + f.file }
 
-type run struct {
-	ident
+type workflowRun struct {
+	objectID
 	workflow      *workflow
 	number        int
 	event, branch string
 	headRepo      *repo
-	suite         *suite
+	suite         *checkSuite
 	attempts      []*attempt
 }
 
@@ -33,22 +33,22 @@ type attempt struct {
 	startedAt, updatedAt time.Time
 }
 
-func (r *run) last() *attempt { return r.attempts[len(r.attempts)-1] }
-func (r *run) held() bool     { return r.last().conclusion == actionRequired }
+func (r *workflowRun) lastAttempt() *attempt { return r.attempts[len(r.attempts)-1] }
+func (r *workflowRun) awaitsApproval() bool  { return r.lastAttempt().conclusion == actionRequired }
 
-func (r *run) jobs(attempt int) []*checkRun {
-	return where(r.suite.checks, func(k *checkRun) bool { return k.attempt == attempt })
+func (r *workflowRun) jobs(attempt int) []*checkRun {
+	return filter(r.suite.checks, func(k *checkRun) bool { return k.attempt == attempt })
 }
 
-func (c *call) runWeb(r *run) string {
-	return c.repoWeb(r.workflow.repo) + "/actions/runs/" + r.String()
+func (c *call) runWebURL(r *workflowRun) string {
+	return c.repoWebURL(r.workflow.repo) + "/actions/runs/" + r.String()
 }
 
-func (c *call) advance(r *run, status, conclusion string) {
-	a := r.last()
-	a.status, a.conclusion, a.updatedAt = status, conclusion, c.now()
+func (c *call) setRunStatus(r *workflowRun, status, conclusion string) {
+	a := r.lastAttempt()
+	a.status, a.conclusion, a.updatedAt = status, conclusion, c.server.now()
 	c.emit(c.repo, "workflow_run", func() object {
-		return object{"action": pick(status == queued, "requested", status), "workflow_run": c.runJSON(r, len(r.attempts))}
+		return object{"action": ifElse(status == queued, "requested", status), "workflow_run": c.runJSON(r, len(r.attempts))}
 	})
 	if status == completed {
 		c.emit(c.repo, "check_suite", func() object {
@@ -57,20 +57,20 @@ func (c *call) advance(r *run, status, conclusion string) {
 	}
 }
 
-func (c *call) newAttempt(r *run, jobs []string) {
-	r.attempts = append(r.attempts, &attempt{startedAt: c.now()})
-	c.advance(r, queued, "")
+func (c *call) newAttempt(r *workflowRun, jobs []string) {
+	r.attempts = append(r.attempts, &attempt{startedAt: c.server.now()})
+	c.setRunStatus(r, queued, "")
 	for _, name := range jobs {
-		c.update(c.newCheckRun(r.suite, len(r.attempts)), Job{Name: name, Status: queued})
+		c.updateCheckRun(c.newCheckRun(r.suite, len(r.attempts)), Job{Name: name, Status: queued})
 	}
 }
 
 func (c *call) ensureWorkflow(file string) *workflow {
-	f := find(c.repo.workflows, func(f *workflow) bool { return f.file == file })
+	f := findLast(c.repo.workflows, func(f *workflow) bool { return f.file == file })
 	if f == nil {
 		name, _, _ := strings.Cut(file, ".")
 		f = &workflow{repo: c.repo, file: file, name: name}
-		f.ident = c.identify("W", c.repo, f)
+		f.objectID = c.server.newID("W", c.repo, f)
 		c.repo.workflows = append(c.repo.workflows, f)
 	}
 	return f
@@ -99,25 +99,25 @@ type Run struct {
 	URL    string
 
 	world *World
-	run   *run
+	run   *workflowRun
 }
 
 // StartRun queues a run and its jobs.
 func (w *World) StartRun(spec RunSpec) *Run {
-	return acting(w, forgetest.Owner, func(c *call) *Run {
+	return actWithResult(w, forgetest.Owner, func(c *call) *Run {
 		f := c.ensureWorkflow(cmp.Or(spec.Workflow, "ci.yml"))
-		f.runs++
-		r := &run{workflow: f, number: f.runs, event: cmp.Or(spec.Event, "push"), branch: cmp.Or(spec.Branch, defaultBranch), headRepo: c.repo}
+		f.runCount++
+		r := &workflowRun{workflow: f, number: f.runCount, event: cmp.Or(spec.Event, "push"), branch: cmp.Or(spec.Branch, defaultBranch), headRepo: c.repo}
 		head := c.repo.branches[r.branch]
 		if spec.Pull != 0 {
 			it := c.mustPull(spec.Pull)
 			head, r.branch, r.headRepo, r.event = it.pull.head, it.pull.branch, it.headRepo(), cmp.Or(spec.Event, "pull_request")
 		}
-		c.need(head != nil, "there is no branch %s", r.branch)
-		r.ident, r.suite = c.identify("WFR", c.repo, r), c.newSuite(head, actionsApp)
+		c.require(head != nil, "there is no branch %s", r.branch)
+		r.objectID, r.suite = c.server.newID("WFR", c.repo, r), c.newSuite(head, actionsApp)
 		r.suite.run, c.repo.runs = r, append(c.repo.runs, r)
 		c.newAttempt(r, spec.Jobs)
-		return &Run{ID: r.id, Number: r.number, URL: c.runWeb(r), world: w, run: r}
+		return &Run{ID: r.id, Number: r.number, URL: c.runWebURL(r), world: w, run: r}
 	})
 }
 
@@ -128,8 +128,8 @@ func (r *Run) act(f func(*call)) { r.world.act(forgetest.Owner, f) }
 // has ended, it adds another with the same name.
 func (r *Run) SetJob(job Job) (id int64) {
 	r.act(func(c *call) {
-		id = c.report(r.run.suite, job).id
-		c.advance(r.run, pick(job.Status == "waiting", "waiting", inProgress), "")
+		id = c.reportCheckRun(r.run.suite, job).id
+		c.setRunStatus(r.run, ifElse(job.Status == "waiting", "waiting", inProgress), "")
 	})
 	return id
 }
@@ -140,17 +140,17 @@ func (r *Run) Finish(conclusion string) {
 		for _, k := range r.run.jobs(len(r.run.attempts)) {
 			if job := k.Job; job.Status != completed {
 				job.Status, job.Conclusion = completed, conclusion
-				c.update(k, job)
+				c.updateCheckRun(k, job)
 			}
 		}
-		c.advance(r.run, completed, conclusion)
+		c.setRunStatus(r.run, completed, conclusion)
 	})
 }
 
 // Rerun starts another attempt with the same jobs, queued.
 func (r *Run) Rerun() {
 	r.act(func(c *call) {
-		c.newAttempt(r.run, each(r.run.jobs(len(r.run.attempts)), func(k *checkRun) string { return k.Name }))
+		c.newAttempt(r.run, mapSlice(r.run.jobs(len(r.run.attempts)), func(k *checkRun) string { return k.Name }))
 	})
 }
 
@@ -159,8 +159,8 @@ func (r *Run) Rerun() {
 // and action_required, and is absent from the rollup. SetJob lets it go on.
 func (r *Run) AwaitApproval() {
 	r.act(func(c *call) {
-		c.need(len(r.run.suite.checks) == 0, "a run that awaits approval has no jobs")
-		c.advance(r.run, completed, actionRequired)
+		c.require(len(r.run.suite.checks) == 0, "a run that awaits approval has no jobs")
+		c.setRunStatus(r.run, completed, actionRequired)
 	})
 }
 
@@ -178,13 +178,13 @@ func (r *Run) FailBilling(job string) {
 func (r *Run) Delete() {
 	r.act(func(c *call) {
 		s := r.run.suite
-		c.repo.runs = slices.DeleteFunc(c.repo.runs, func(other *run) bool { return other == r.run })
-		s.commit.suites = slices.DeleteFunc(s.commit.suites, func(other *suite) bool { return other == s })
-		delete(c.nodes, r.run.nodeID)
-		delete(c.nodes, s.nodeID)
+		c.repo.runs = slices.DeleteFunc(c.repo.runs, func(other *workflowRun) bool { return other == r.run })
+		s.commit.suites = slices.DeleteFunc(s.commit.suites, func(other *checkSuite) bool { return other == s })
+		delete(c.server.nodes, r.run.nodeID)
+		delete(c.server.nodes, s.nodeID)
 		for _, k := range s.checks {
 			delete(c.repo.checks, k.id)
-			delete(c.nodes, k.nodeID)
+			delete(c.server.nodes, k.nodeID)
 		}
 	})
 }

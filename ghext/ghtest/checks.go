@@ -37,25 +37,25 @@ type Step struct {
 }
 
 type checkRun struct {
-	ident
+	objectID
 	Job
-	suite                             *suite
+	suite                             *checkSuite
 	attempt                           int // zero outside Actions
 	createdAt, startedAt, completedAt time.Time
 }
 
-type suite struct {
-	ident
+type checkSuite struct {
+	objectID
 	app       string
 	commit    *commit
 	createdAt time.Time
 	checks    []*checkRun
-	run       *run // nil outside Actions
+	run       *workflowRun // nil outside Actions
 }
 
-// status is a commit status. A later one with the same context replaces it.
-type status struct {
-	ident
+// commitStatus is a commit status. A later one with the same context replaces it.
+type commitStatus struct {
+	objectID
 	commit                      *commit
 	context, state, description string
 	createdAt                   time.Time
@@ -65,103 +65,103 @@ func passes(conclusion string) bool {
 	return conclusion == success || conclusion == "neutral" || conclusion == "skipped"
 }
 
-func (c *call) newSuite(k *commit, app string) *suite {
-	s := &suite{app: app, commit: k, createdAt: c.now()}
-	s.ident = c.identify("CS", k.repo, s)
+func (c *call) newSuite(k *commit, app string) *checkSuite {
+	s := &checkSuite{app: app, commit: k, createdAt: c.server.now()}
+	s.objectID = c.server.newID("CS", k.repo, s)
 	k.suites = append(k.suites, s)
 	return s
 }
 
-// report updates the unfinished check run of that name, or adds one beside the finished.
-func (c *call) report(s *suite, job Job) *checkRun {
+// reportCheckRun updates the unfinished check run of that name, or adds one beside the finished.
+func (c *call) reportCheckRun(s *checkSuite, job Job) *checkRun {
 	attempt := 0
 	if s.run != nil {
 		attempt = len(s.run.attempts)
 	}
-	k := find(s.checks, func(k *checkRun) bool { return k.Name == job.Name && k.attempt == attempt && k.Status != completed })
+	k := findLast(s.checks, func(k *checkRun) bool { return k.Name == job.Name && k.attempt == attempt && k.Status != completed })
 	if k == nil {
 		k = c.newCheckRun(s, attempt)
 	}
-	return c.update(k, job)
+	return c.updateCheckRun(k, job)
 }
 
-func (c *call) newCheckRun(s *suite, attempt int) *checkRun {
-	k := &checkRun{suite: s, attempt: attempt, createdAt: c.now()}
-	k.ident = c.identify("CR", c.repo, k)
+func (c *call) newCheckRun(s *checkSuite, attempt int) *checkRun {
+	k := &checkRun{suite: s, attempt: attempt, createdAt: c.server.now()}
+	k.objectID = c.server.newID("CR", c.repo, k)
 	s.checks = append(s.checks, k)
 	c.repo.checks[k.id] = k
 	return k
 }
 
-func (c *call) update(k *checkRun, job Job) *checkRun {
+func (c *call) updateCheckRun(k *checkRun, job Job) *checkRun {
 	k.Job = job
-	k.Status = cmp.Or(job.Status, pick(job.Conclusion == "", inProgress, completed))
+	k.Status = cmp.Or(job.Status, ifElse(job.Conclusion == "", inProgress, completed))
 	if k.startedAt.IsZero() && (k.Status == inProgress || k.Status == completed) {
-		k.startedAt = c.now()
+		k.startedAt = c.server.now()
 	}
 	if k.Status == completed {
-		k.completedAt = c.now()
+		k.completedAt = c.server.now()
 	}
 	c.emit(c.repo, "check_run", func() object {
-		return object{"action": pick(k.Status == completed, completed, "created"), "check_run": c.checkRunJSON(k)}
+		return object{"action": ifElse(k.Status == completed, completed, "created"), "check_run": c.checkRunJSON(k)}
 	})
 	return k
 }
 
-// newest keeps the last check run of each name.
-func (s *suite) newest() []*checkRun {
-	return where(s.checks, func(k *checkRun) bool {
-		return k == find(s.checks, func(other *checkRun) bool { return other.Name == k.Name })
+// latestCheckRuns keeps the last check run of each name.
+func (s *checkSuite) latestCheckRuns() []*checkRun {
+	return filter(s.checks, func(k *checkRun) bool {
+		return k == findLast(s.checks, func(other *checkRun) bool { return other.Name == k.Name })
 	})
 }
 
 // progress is its run's, or else what its check runs add up to. With none it
 // stays queued for ever.
-func (s *suite) progress() (status, conclusion string) {
+func (s *checkSuite) progress() (status, conclusion string) {
 	if s.run != nil {
-		return s.run.last().status, s.run.last().conclusion
+		return s.run.lastAttempt().status, s.run.lastAttempt().conclusion
 	}
 	if len(s.checks) == 0 {
 		return queued, ""
 	}
 	conclusion = success
-	for _, k := range s.newest() {
+	for _, k := range s.latestCheckRuns() {
 		if k.Status != completed {
 			return inProgress, ""
 		}
-		conclusion = pick(passes(k.Conclusion), conclusion, k.Conclusion)
+		conclusion = ifElse(passes(k.Conclusion), conclusion, k.Conclusion)
 	}
 	return completed, conclusion
 }
 
 // inRollup is false for a run that was started by hand or by Copilot. Its suite is
 // on the commit, but a pull request neither shows its jobs nor waits for them.
-func (s *suite) inRollup() bool {
+func (s *checkSuite) inRollup() bool {
 	return s.run == nil || s.run.event != "workflow_dispatch" && s.run.event != "dynamic"
 }
 
 // checkRuns lists superseded runs too, as the rollup does.
 func (c *call) checkRuns(k *commit) (all []*checkRun) {
 	for _, s := range k.suites {
-		all = append(all, where(s.checks, func(k *checkRun) bool {
-			return !c.switches.OldAttemptsVanish || s.run == nil || k.attempt == len(s.run.attempts)
+		all = append(all, filter(s.checks, func(k *checkRun) bool {
+			return !c.server.switches.OldAttemptsVanish || s.run == nil || k.attempt == len(s.run.attempts)
 		})...)
 	}
 	return all
 }
 
-func (k *commit) currentStatuses() []*status {
-	return where(k.statuses, func(s *status) bool {
-		return s == find(k.statuses, func(other *status) bool { return other.context == s.context })
+func (k *commit) currentStatuses() []*commitStatus {
+	return filter(k.statuses, func(s *commitStatus) bool {
+		return s == findLast(k.statuses, func(other *commitStatus) bool { return other.context == s.context })
 	})
 }
 
-// passing tells for each name whether its newest result lets a merge through. The
+// passingByName tells for each name whether its newest result lets a merge through. The
 // same name from another workflow or event must pass too.
-func (k *commit) passing() map[string]bool {
+func (k *commit) passingByName() map[string]bool {
 	type source struct{ origin, name string }
 	results := map[source]bool{}
-	for _, s := range where(k.suites, (*suite).inRollup) {
+	for _, s := range filter(k.suites, (*checkSuite).inRollup) {
 		origin := s.app
 		if s.run != nil {
 			origin = s.run.workflow.file + " " + s.run.event
@@ -185,14 +185,14 @@ func (k *commit) passing() map[string]bool {
 	return passing
 }
 
-// combine sums up results in the words of a commit status.
-func combine(checks []*checkRun, statuses []*status) string {
-	states := each(statuses, func(s *status) string { return s.state })
+// combinedState sums up results in the words of a commit status.
+func combinedState(checks []*checkRun, statuses []*commitStatus) string {
+	states := mapSlice(statuses, func(s *commitStatus) string { return s.state })
 	for _, k := range checks {
-		states = append(states, pick(k.Status != completed, "pending", pick(passes(k.Conclusion), success, failure)))
+		states = append(states, ifElse(k.Status != completed, "pending", ifElse(passes(k.Conclusion), success, failure)))
 	}
 	if slices.Contains(states, failure) || slices.Contains(states, "error") {
 		return failure
 	}
-	return pick(len(states) == 0 || slices.Contains(states, "pending"), "pending", success)
+	return ifElse(len(states) == 0 || slices.Contains(states, "pending"), "pending", success)
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func TestMergeState(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	s.OpenPull(writer, "t", "topic")
 	var thread forge.Ref
 	for _, step := range []struct {
@@ -34,56 +34,56 @@ func TestMergeState(t *testing.T) {
 	} {
 		step.change()
 		a := s.pull("mergeable mergeStateStatus reviewDecision")
-		equal(t, a.at("mergeable")+" "+a.at("mergeStateStatus")+" "+a.at("reviewDecision"), step.want)
+		equal(t, a.field("mergeable")+" "+a.field("mergeStateStatus")+" "+a.field("reviewDecision"), step.want)
 	}
 }
 
 func TestProtectionIsForAdministrators(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	s.OpenPull(writer, "t", "topic")
 	s.Require("test")
 	const selection = `baseRef{refUpdateRule{requiredStatusCheckContexts} branchProtectionRule{pattern}}`
-	equal(t, s.pull(selection).at("baseRef.branchProtectionRule.pattern"), "main")
-	equal(t, s.by(writer).pull(selection).at("baseRef"), `{"branchProtectionRule":null,"refUpdateRule":{"requiredStatusCheckContexts":["test"]}}`)
+	equal(t, s.pull(selection).field("baseRef.branchProtectionRule.pattern"), "main")
+	equal(t, s.asUser(writer).pull(selection).field("baseRef"), `{"branchProtectionRule":null,"refUpdateRule":{"requiredStatusCheckContexts":["test"]}}`)
 }
 
 func TestRollup(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	s.OpenForkPull(reader, "t", "topic")
 	const selection = `statusCheckRollup{state contexts(first:9){nodes{...on CheckRun{conclusion startedAt}}}}`
 	run := s.StartRun(RunSpec{Pull: 1})
 	run.AwaitApproval()
 	equal(t, s.pull(selection).body, `{"statusCheckRollup":null}`)
-	equal(t, s.get("~/actions/runs?head_sha="+s.Head(1)).at("workflow_runs.0.[status,conclusion,pull_requests]"), `["completed","action_required",[]]`)
+	equal(t, s.get("~/actions/runs?head_sha="+s.Head(1)).field("workflow_runs.0.[status,conclusion,pull_requests]"), `["completed","action_required",[]]`)
 
 	run.FailBilling("test")
 	job := s.get(fmt.Sprintf("~/actions/runs/%d/jobs", run.ID))
-	equal(t, job.at("jobs.0.steps"), "[]")
-	equal(t, s.get(job.at("jobs.0.check_run_url")+"/annotations").at("0.message"), BillingMessage)
+	equal(t, job.field("jobs.0.steps"), "[]")
+	equal(t, s.get(job.field("jobs.0.check_run_url")+"/annotations").field("0.message"), BillingMessage)
 	run.Rerun()
-	equal(t, s.pull(selection).at("statusCheckRollup.contexts.nodes.1"), `{"conclusion":null,"startedAt":null}`)
+	equal(t, s.pull(selection).field("statusCheckRollup.contexts.nodes.1"), `{"conclusion":null,"startedAt":null}`)
 	run.Finish(success)
-	equal(t, s.pull(selection).at("statusCheckRollup.[state,contexts.nodes.#.conclusion]"), `["FAILURE",["FAILURE","SUCCESS"]]`)
+	equal(t, s.pull(selection).field("statusCheckRollup.[state,contexts.nodes.#.conclusion]"), `["FAILURE",["FAILURE","SUCCESS"]]`)
 
 	s.SetStatus(1, "deploy", success, "")
 	s.Server.NewToken(owner, Credential{FineGrained: true, NoChecks: true})
 	a := s.graph(`{repository(owner:"user1",name:"r"){pullRequest(number:1){`+selection+`}}}`, nil)
-	equal(t, a.at("[errors.#.type,data.repository.pullRequest.statusCheckRollup.contexts.nodes]"), `[["FORBIDDEN","FORBIDDEN"],[null,null,{}]]`)
-	s.expect(http.StatusForbidden, "GET "+job.at("jobs.0.check_run_url"), "")
+	equal(t, a.field("[errors.#.type,data.repository.pullRequest.statusCheckRollup.contexts.nodes]"), `[["FORBIDDEN","FORBIDDEN"],[null,null,{}]]`)
+	s.expect(http.StatusForbidden, "GET "+job.field("jobs.0.check_run_url"), "")
 }
 
 func TestRunsAttemptsAndLogs(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	s.StartRun(RunSpec{}).Finish(success)
 	s.StartRun(RunSpec{Workflow: "release.yml"})
 	run := s.StartRun(RunSpec{Jobs: []string{"test"}})
 	job := run.SetJob(Job{Name: "test", Conclusion: failure, Steps: []Step{{Name: "go test", Conclusion: failure, Log: "--- FAIL: TestX\n"}}})
 	run.Finish(failure)
 	run.Rerun()
-	equal(t, s.get("~/actions/workflows/ci.yml/runs").at("workflow_runs.#.[run_number,run_attempt,status]"), `[[2,2,"queued"],[1,1,"completed"]]`)
-	equal(t, s.get("~/actions/runs?status=success").at("total_count"), "1")
+	equal(t, s.get("~/actions/workflows/ci.yml/runs").field("workflow_runs.#.[run_number,run_attempt,status]"), `[[2,2,"queued"],[1,1,"completed"]]`)
+	equal(t, s.get("~/actions/runs?status=success").field("total_count"), "1")
 	url := fmt.Sprintf("~/actions/runs/%d", run.ID)
-	equal(t, s.get(url+"/attempts/1").at("conclusion")+s.get(url+"/attempts/1/jobs").at("jobs.#.conclusion"), `failure["failure"]`)
+	equal(t, s.get(url+"/attempts/1").field("conclusion")+s.get(url+"/attempts/1/jobs").field("jobs.#.conclusion"), `failure["failure"]`)
 	s.expect(http.StatusNotFound, "GET "+url+"/attempts/3", "")
 	s.expect(http.StatusNotFound, "GET ~/actions/workflows/absent.yml/runs", "")
 

@@ -19,10 +19,10 @@ func (w *World) SetAssociation(as forgetest.User, association string) {
 }
 
 func (c *call) getPermission() *reply {
-	if !c.has(Write) {
-		return refuse(http.StatusForbidden, "Must have push access to view collaborator permission.")
+	if !c.hasRole(Write) {
+		return errorReply(http.StatusForbidden, "Must have push access to view collaborator permission.")
 	}
-	a := c.accounts[strings.ToLower(c.params["username"])]
+	a := c.server.accounts[strings.ToLower(c.params["username"])]
 	if a == nil {
 		return notFound()
 	}

@@ -13,7 +13,7 @@ const maxBody = 262_144
 
 // comment is a conversation comment, an inline comment or a review.
 type comment struct {
-	ident
+	objectID
 	kind      forge.Kind
 	item      *item
 	author    *account
@@ -27,7 +27,7 @@ type comment struct {
 	inline []*comment // of a review
 }
 
-type commentID struct {
+type commentKey struct {
 	kind forge.Kind
 	id   int64
 }
@@ -43,16 +43,16 @@ type commentState struct {
 }
 
 type revision struct {
-	ident
+	objectID
 	editor *account
 	at     time.Time
 	body   string
 }
 
-func (s *commentState) draft() bool { return s.publishedAt.IsZero() }
+func (s *commentState) isDraft() bool { return s.publishedAt.IsZero() }
 
-func (m *comment) key() int64                     { return m.id }
-func (m *comment) updated(at time.Time) time.Time { return m.state.seen(at).updatedAt }
+func (m *comment) key() int64                         { return m.id }
+func (m *comment) updatedAsOf(at time.Time) time.Time { return m.state.asOf(at).updatedAt }
 
 // commentKinds holds how each kind is named in ids, URLs, GraphQL and webhooks.
 var commentKinds = map[forge.Kind]struct{ prefix, anchor, typeName, event string }{
@@ -61,79 +61,79 @@ var commentKinds = map[forge.Kind]struct{ prefix, anchor, typeName, event string
 	forge.ReviewBody:   {"PRR", "#pullrequestreview-", "PullRequestReview", "pull_request_review"},
 }
 
-// shows reports whether the caller can read the comment. A draft is its author's alone.
-func (c *call) shows(m *comment) bool {
-	state := m.state.seen(c.at)
-	return state.exists && !m.item.gone && !m.item.repo.hides(m.item) && (!state.draft() || m.author == c.actor)
+// commentVisible reports whether the caller can read the comment. A draft is its author's alone.
+func (c *call) commentVisible(m *comment) bool {
+	state := m.state.asOf(c.asOf)
+	return state.exists && !m.item.removed && !m.item.repo.hides(m.item) && (!state.isDraft() || m.author == c.actor)
 }
 
 func (c *call) commentsOf(it *item, kind forge.Kind) []*comment {
-	return where(it.comments, func(m *comment) bool { return m.kind == kind && c.shows(m) })
+	return filter(it.comments, func(m *comment) bool { return m.kind == kind && c.commentVisible(m) })
 }
 
-func (c *call) commentWeb(m *comment) string {
-	return c.itemWeb(m.item) + commentKinds[m.kind].anchor + m.String()
+func (c *call) commentWebURL(m *comment) string {
+	return c.itemWebURL(m.item) + commentKinds[m.kind].anchor + m.String()
 }
 
 func checkBody(body string) *reply {
 	switch {
 	case strings.TrimSpace(body) == "":
-		return invalid("IssueComment", "body", "Body cannot be blank")
+		return validationError("IssueComment", "body", "Body cannot be blank")
 	case len(body) > maxBody:
-		return invalid("IssueComment", "body", "Body is too long (maximum is 65536 characters)")
+		return validationError("IssueComment", "body", "Body is too long (maximum is 65536 characters)")
 	}
 	return nil
 }
 
-func (c *call) mayComment(it *item, body string) *reply {
-	if it.state.current.locked && !c.has(Write) {
-		return refuse(http.StatusForbidden, "Unable to create comment because issue is locked.")
+func (c *call) checkMayComment(it *item, body string) *reply {
+	if it.state.current.locked && !c.hasRole(Write) {
+		return errorReply(http.StatusForbidden, "Unable to create comment because issue is locked.")
 	}
 	return checkBody(body)
 }
 
-// draft adds a comment that is not published yet.
-func (c *call) draft(it *item, kind forge.Kind, body string) *comment {
-	m := &comment{kind: kind, item: it, author: c.actor, createdAt: c.now()}
-	m.ident = c.identify(commentKinds[kind].prefix, it.repo, m)
+// addDraft adds a comment that is not published yet.
+func (c *call) addDraft(it *item, kind forge.Kind, body string) *comment {
+	m := &comment{kind: kind, item: it, author: c.actor, createdAt: c.server.now()}
+	m.objectID = c.server.newID(commentKinds[kind].prefix, it.repo, m)
 	it.comments = append(it.comments, m)
-	it.repo.comments[commentID{kind, m.id}] = m
-	state := c.revise(m)
+	it.repo.comments[commentKey{kind, m.id}] = m
+	state := c.touchComment(m)
 	state.exists, state.body = true, body
 	return m
 }
 
-// revise moves updated_at and returns the state to change.
-func (c *call) revise(m *comment) *commentState {
-	state := m.state.change(c.Server)
-	state.updatedAt = c.now()
+// touchComment moves updated_at and returns the state to change.
+func (c *call) touchComment(m *comment) *commentState {
+	state := m.state.forWrite(c.server)
+	state.updatedAt = c.server.now()
 	if f := m.item.repo.commentFeeds[m.kind]; f != nil {
-		f.note(m, state.updatedAt)
+		f.recordUpdate(m, state.updatedAt)
 	}
 	return state
 }
 
-func (c *call) post(it *item, body string) (*comment, *reply) {
-	if refusal := c.mayComment(it, body); refusal != nil {
+func (c *call) addConversationComment(it *item, body string) (*comment, *reply) {
+	if refusal := c.checkMayComment(it, body); refusal != nil {
 		return nil, refusal
 	}
-	m := c.draft(it, forge.Conversation, body)
+	m := c.addDraft(it, forge.Conversation, body)
 	m.state.current.publishedAt = m.createdAt
-	c.touch(it).comments++
+	c.touchItem(it).commentCount++
 	c.emitComment(m, "created")
 	return m, nil
 }
 
-// mayChange lets anyone with write access edit or delete anyone's comment.
-func (c *call) mayChange(m *comment) *reply {
-	if m.author != c.actor && !c.has(Write) {
-		return needsRights()
+// checkMayChange lets anyone with write access edit or delete anyone's comment.
+func (c *call) checkMayChange(m *comment) *reply {
+	if m.author != c.actor && !c.hasRole(Write) {
+		return rightsRequired()
 	}
 	return nil
 }
 
-func (c *call) edit(m *comment, body string) *reply {
-	if refusal := c.mayChange(m); refusal != nil {
+func (c *call) editComment(m *comment, body string) *reply {
+	if refusal := c.checkMayChange(m); refusal != nil {
 		return refusal
 	}
 	if m.kind == forge.Description {
@@ -143,33 +143,33 @@ func (c *call) edit(m *comment, body string) *reply {
 	if refusal := checkBody(body); refusal != nil || body == m.state.current.body {
 		return refusal
 	}
-	state := m.state.change(c.Server)
-	if !c.switches.EditsKeepUpdatedAt {
-		state = c.revise(m)
+	state := m.state.forWrite(c.server)
+	if !c.server.switches.EditsKeepUpdatedAt {
+		state = c.touchComment(m)
 	}
-	c.rewrite(m, state, body)
-	if !state.draft() {
-		if !c.switches.EditsAreQuiet {
-			c.touch(m.item)
+	c.replaceBody(m, state, body)
+	if !state.isDraft() {
+		if !c.server.switches.EditsAreQuiet {
+			c.touchItem(m.item)
 		}
 		c.emitComment(m, "edited")
 	}
 	return nil
 }
 
-// rewrite replaces the text and enters the caller in its history.
-func (c *call) rewrite(m *comment, state *commentState, body string) {
+// replaceBody replaces the text and enters the caller in its history.
+func (c *call) replaceBody(m *comment, state *commentState, body string) {
 	if state.history == nil {
-		state.history = []revision{{c.identify("UCE", nil, nil), m.author, m.createdAt, state.body}}
+		state.history = []revision{{c.server.newID("UCE", nil, nil), m.author, m.createdAt, state.body}}
 	}
 	state.body = body
-	state.history = append(state.history, revision{c.identify("UCE", nil, nil), c.actor, c.now(), body})
+	state.history = append(state.history, revision{c.server.newID("UCE", nil, nil), c.actor, c.server.now(), body})
 }
 
-func (c *call) remove(m *comment) {
-	m.state.change(c.Server).exists = false
-	if state := c.touch(m.item); m.kind == forge.Conversation {
-		state.comments--
+func (c *call) removeComment(m *comment) {
+	m.state.forWrite(c.server).exists = false
+	if state := c.touchItem(m.item); m.kind == forge.Conversation {
+		state.commentCount--
 	}
 	c.emitComment(m, "deleted")
 }

@@ -6,35 +6,35 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-func (c *call) commentAPI(m *comment) string {
-	return c.repoAPI(m.item.repo) + pick(m.kind == forge.Inline, "/pulls", "/issues") + "/comments/" + m.String()
+func (c *call) commentAPIURL(m *comment) string {
+	return c.repoAPIURL(m.item.repo) + ifElse(m.kind == forge.Inline, "/pulls", "/issues") + "/comments/" + m.String()
 }
 
 func href(url string) object { return object{"href": url} }
 
 func (c *call) commentJSON(m *comment) object {
-	state, web := m.state.seen(c.at), c.commentWeb(m)
+	state, web := m.state.asOf(c.asOf), c.commentWebURL(m)
 	out := object{
 		"id": m.id, "node_id": m.nodeID, "html_url": web, "user": c.userJSON(m.author), "body": state.body,
 		"author_association": m.item.repo.association(m.author),
 	}
-	pullURL := c.itemAPI(m.item, "pulls")
+	pullURL := c.itemAPIURL(m.item, "pulls")
 	if m.kind == forge.ReviewBody {
-		if !state.draft() {
-			out["submitted_at"] = stamp(state.publishedAt)
+		if !state.isDraft() {
+			out["submitted_at"] = timestamp(state.publishedAt)
 		}
 		return out.with(object{
 			"state": state.verdict, "commit_id": m.commit.sha, "pull_request_url": pullURL,
 			"_links": object{"html": href(web), "pull_request": href(pullURL)},
 		})
 	}
-	url := c.commentAPI(m)
-	out.with(object{"url": url, "created_at": stamp(m.createdAt), "updated_at": stamp(state.updatedAt), "reactions": reactionCounts(url, c.reactionsOf(m, ""))})
+	url := c.commentAPIURL(m)
+	out.with(object{"url": url, "created_at": timestamp(m.createdAt), "updated_at": timestamp(state.updatedAt), "reactions": reactionCounts(url, c.reactionsOf(m, ""))})
 	if m.kind == forge.Conversation {
 		if state.hidden {
 			out["minimized"] = object{"reason": "outdated"}
 		}
-		return out.with(object{"issue_url": c.itemAPI(m.item, "issues"), "performed_via_github_app": nil})
+		return out.with(object{"issue_url": c.itemAPIURL(m.item, "issues"), "performed_via_github_app": nil})
 	}
 	t := m.thread
 	if top := t.comments[0]; top != m {
@@ -49,50 +49,50 @@ func (c *call) commentJSON(m *comment) object {
 	})
 }
 
-func (c *call) inLists(m *comment) bool {
-	return c.shows(m) && (c.switches.DraftsInFeed || !m.state.seen(c.at).draft())
+func (c *call) commentListed(m *comment) bool {
+	return c.commentVisible(m) && (c.server.switches.DraftsInFeed || !m.state.asOf(c.asOf).isDraft())
 }
 
-// sorted ignores direction without sort, as GitHub does.
-func (c *call) sorted(rows []*comment) []*comment {
+// sortComments ignores direction without sort, as GitHub does.
+func (c *call) sortComments(rows []*comment) []*comment {
 	sort := c.query.Get("sort")
-	return arrange(rows, sort == "updated", sort != "" && c.query.Get("direction") == "desc")
+	return sortRows(rows, sort == "updated", sort != "" && c.query.Get("direction") == "desc")
 }
 
-func commentFeed(kind forge.Kind) func(*call) *reply {
+func listRepoComments(kind forge.Kind) func(*call) *reply {
 	return func(c *call) *reply {
-		since, refusal := c.since(40_000)
+		since, refusal := c.sinceParam(40_000)
 		if refusal != nil {
 			return refusal
 		}
-		return ok(page(c, c.sorted(c.repo.commentFeeds[kind].list(since, c.at, c.inLists)), c.commentJSON))
+		return ok(paginate(c, c.sortComments(c.repo.commentFeeds[kind].list(since, c.asOf, c.commentListed)), c.commentJSON))
 	}
 }
 
-// itemComments lists one item's comments. Only the inline ones can be sorted.
-func itemComments(kind forge.Kind) func(*call) *reply {
+// listItemComments lists one item's comments. Only the inline ones can be sorted.
+func listItemComments(kind forge.Kind) func(*call) *reply {
 	return func(c *call) *reply {
-		since, refusal := c.since(math.MaxInt)
+		since, refusal := c.sinceParam(math.MaxInt)
 		if refusal != nil {
 			return refusal
 		}
 		keep := func(m *comment) bool {
-			return m.item == c.item && m.kind == kind && c.inLists(m) && !m.updated(c.at).Before(since)
+			return m.item == c.item && m.kind == kind && c.commentListed(m) && !m.updatedAsOf(c.asOf).Before(since)
 		}
 		if kind == forge.Inline && c.query.Has("sort") {
-			return ok(page(c, c.sorted(c.repo.commentFeeds[kind].list(since, c.at, keep)), c.commentJSON))
+			return ok(paginate(c, c.sortComments(c.repo.commentFeeds[kind].list(since, c.asOf, keep)), c.commentJSON))
 		}
-		return ok(page(c, where(c.item.comments, keep), c.commentJSON))
+		return ok(paginate(c, filter(c.item.comments, keep), c.commentJSON))
 	}
 }
 
 func (c *call) listReviews() *reply {
-	return ok(page(c, c.commentsOf(c.item, forge.ReviewBody), c.commentJSON))
+	return ok(paginate(c, c.commentsOf(c.item, forge.ReviewBody), c.commentJSON))
 }
 
 func (c *call) getReview() *reply {
-	review := c.repo.comments[commentID{forge.ReviewBody, c.number("review_id")}]
-	if review == nil || review.item != c.item || !c.shows(review) {
+	review := c.repo.comments[commentKey{forge.ReviewBody, c.intParam("review_id")}]
+	if review == nil || review.item != c.item || !c.commentVisible(review) {
 		return notFound()
 	}
 	return ok(c.commentJSON(review))
@@ -102,36 +102,38 @@ func (c *call) getComment() *reply { return ok(c.commentJSON(c.comment)) }
 
 type textInput struct{ Body string }
 
-func (c *call) posted(m *comment, refusal *reply) *reply {
+func (c *call) createdComment(m *comment, refusal *reply) *reply {
 	if refusal != nil {
 		return refusal
 	}
-	return created(c.commentJSON(m)).set("Location", c.commentAPI(m))
+	return created(c.commentJSON(m)).withHeader("Location", c.commentAPIURL(m))
 }
 
-func (c *call) postComment(in textInput) *reply { return c.posted(c.post(c.item, in.Body)) }
+func (c *call) postComment(in textInput) *reply {
+	return c.createdComment(c.addConversationComment(c.item, in.Body))
+}
 
 func (c *call) postReply(in textInput) *reply {
 	if c.comment.item != c.item {
 		return notFound()
 	}
 	if c.comment != c.comment.thread.comments[0] {
-		return invalid("PullRequestReviewComment", "in_reply_to", "Replies to replies are not supported")
+		return validationError("PullRequestReviewComment", "in_reply_to", "Replies to replies are not supported")
 	}
-	return c.posted(c.commentInline(c.item, c.comment.thread, in.Body))
+	return c.createdComment(c.addInlineComment(c.item, c.comment.thread, in.Body))
 }
 
 func (c *call) patchComment(in textInput) *reply {
-	if refusal := c.edit(c.comment, in.Body); refusal != nil {
+	if refusal := c.editComment(c.comment, in.Body); refusal != nil {
 		return refusal
 	}
 	return c.getComment()
 }
 
 func (c *call) deleteComment() *reply {
-	if refusal := c.mayChange(c.comment); refusal != nil {
+	if refusal := c.checkMayChange(c.comment); refusal != nil {
 		return refusal
 	}
-	c.remove(c.comment)
+	c.removeComment(c.comment)
 	return noContent()
 }

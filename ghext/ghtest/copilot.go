@@ -10,5 +10,5 @@ const (
 
 func (a *account) restLogin() string {
 	login := forgetest.User(a.login)
-	return pick(login == CopilotReviewer || login == CopilotAgent, "Copilot", a.login)
+	return ifElse(login == CopilotReviewer || login == CopilotAgent, "Copilot", a.login)
 }

@@ -30,10 +30,10 @@ var ErrNotLoopback = errors.New("the GitHub stand-in delivers webhooks to loopba
 
 // Deliveries lists the attempts, oldest first. It keeps at least the last 2,000.
 func (s *Server) Deliveries() []Delivery {
-	return read(s, func() []Delivery { return slices.Clone(s.sent) })
+	return withLockResult(s, func() []Delivery { return slices.Clone(s.deliveries) })
 }
 
-type outgoing struct {
+type pendingDelivery struct {
 	url, event string
 	header     http.Header
 	body       []byte
@@ -43,12 +43,12 @@ type outgoing struct {
 func (c *call) emit(r *repo, event string, payload func() object) {
 	for _, h := range r.hooks {
 		if h.Active && (slices.Contains(h.Events, event) || slices.Contains(h.Events, "*")) {
-			c.enqueue(r, h, event, payload())
+			c.queueDelivery(r, h, event, payload())
 		}
 	}
 }
 
-func (c *call) subject(it *item, asIssue bool) object {
+func (c *call) itemPayload(it *item, asIssue bool) object {
 	if asIssue {
 		return object{"issue": c.issueJSON(it)}
 	}
@@ -56,19 +56,19 @@ func (c *call) subject(it *item, asIssue bool) object {
 }
 
 func (c *call) emitItem(it *item, action string) {
-	c.emit(it.repo, pick(it.pull == nil, "issues", "pull_request"), func() object {
-		return c.subject(it, it.pull == nil).with(object{"action": action, "number": it.number})
+	c.emit(it.repo, ifElse(it.pull == nil, "issues", "pull_request"), func() object {
+		return c.itemPayload(it, it.pull == nil).with(object{"action": action, "number": it.number})
 	})
 }
 
 func (c *call) emitComment(m *comment, action string) {
 	c.emit(m.item.repo, commentKinds[m.kind].event, func() object {
-		key := pick(m.kind == forge.ReviewBody, "review", "comment")
-		return c.subject(m.item, m.kind == forge.Conversation).with(object{"action": action, key: c.commentJSON(m)})
+		key := ifElse(m.kind == forge.ReviewBody, "review", "comment")
+		return c.itemPayload(m.item, m.kind == forge.Conversation).with(object{"action": action, key: c.commentJSON(m)})
 	})
 }
 
-func (c *call) enqueue(r *repo, h *hook, event string, payload object) {
+func (c *call) queueDelivery(r *repo, h *hook, event string, payload object) {
 	body := marshal(payload.with(object{"repository": c.repoJSON(r), "sender": c.userJSON(c.actor)}))
 	header := http.Header{"Content-Type": {"application/json"}, "User-Agent": {"GitHub-Hookshot/standin"}}
 	if h.Config.ContentType == "form" {
@@ -77,30 +77,30 @@ func (c *call) enqueue(r *repo, h *hook, event string, payload object) {
 	}
 	header.Set("X-GitHub-Event", event)
 	header.Set("X-GitHub-Hook-ID", h.String())
-	header.Set("X-GitHub-Delivery", fmt.Sprintf("00000000-0000-4000-8000-%012d", c.identify("D", nil, nil).id))
+	header.Set("X-GitHub-Delivery", fmt.Sprintf("00000000-0000-4000-8000-%012d", c.server.newID("D", nil, nil).id))
 	if h.Config.Secret != "" {
 		mac := hmac.New(sha256.New, []byte(h.Config.Secret))
 		mac.Write(body)
 		header.Set("X-Hub-Signature-256", fmt.Sprintf("sha256=%x", mac.Sum(nil)))
 	}
-	c.outbox = append(c.outbox, outgoing{h.Config.URL, event, header, body})
+	c.server.outbox = append(c.server.outbox, pendingDelivery{h.Config.URL, event, header, body})
 }
 
-// loopback is the address to dial for a host and port. It looks no name up.
-func loopback(address string) (string, error) {
+// loopbackAddress is the address to dial for a host and port. It looks no name up.
+func loopbackAddress(address string) (string, error) {
 	host, port, err := net.SplitHostPort(address)
-	host = pick(host == "localhost", "127.0.0.1", host)
+	host = ifElse(host == "localhost", "127.0.0.1", host)
 	if err != nil || !net.ParseIP(host).IsLoopback() {
 		return "", ErrNotLoopback
 	}
 	return net.JoinHostPort(host, port), nil
 }
 
-// courier uses no proxy and, being a bare transport, follows no redirect.
-var courier = &http.Transport{
+// webhookTransport uses no proxy and, being a bare transport, follows no redirect.
+var webhookTransport = &http.Transport{
 	DisableKeepAlives: true,
 	DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-		address, err := loopback(address)
+		address, err := loopbackAddress(address)
 		if err != nil {
 			return nil, err
 		}
@@ -108,7 +108,7 @@ var courier = &http.Transport{
 	},
 }
 
-func (o outgoing) deliver() Delivery {
+func (o pendingDelivery) deliver() Delivery {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, o.url, bytes.NewReader(o.body))
@@ -116,7 +116,7 @@ func (o outgoing) deliver() Delivery {
 		return Delivery{URL: o.url, Event: o.event, Err: err}
 	}
 	request.Header = o.header
-	response, err := courier.RoundTrip(request)
+	response, err := webhookTransport.RoundTrip(request)
 	if err != nil {
 		return Delivery{URL: o.url, Event: o.event, Err: err}
 	}

@@ -7,16 +7,16 @@ import (
 
 // OpenDescribed opens an issue with a description, and returns the description's Ref.
 func (w *World) OpenDescribed(as forgetest.User, title, body string) forge.Ref {
-	return acting(w, as, func(c *call) forge.Ref { return c.descriptionRef(c.openItem(title, body, nil)) })
+	return actWithResult(w, as, func(c *call) forge.Ref { return c.descriptionRef(c.openItem(title, body, nil)) })
 }
 
 // Description returns the Ref of an item's description.
 func (w *World) Description(number int) forge.Ref {
-	return acting(w, forgetest.Owner, func(c *call) forge.Ref { return c.descriptionRef(c.mustItem(number)) })
+	return actWithResult(w, forgetest.Owner, func(c *call) forge.Ref { return c.descriptionRef(c.mustItem(number)) })
 }
 
 func (c *call) descriptionRef(it *item) forge.Ref {
-	return forge.Item{Number: it.number, URL: c.itemWeb(it)}.Description().Ref
+	return forge.Item{Number: it.number, URL: c.itemWebURL(it)}.Description().Ref
 }
 
 // editDescription moves the item's updated_at. Unlike a comment, a description may be emptied.
@@ -24,13 +24,13 @@ func (c *call) editDescription(m *comment, body string) {
 	if body == m.state.current.body {
 		return
 	}
-	c.rewrite(m, m.state.change(c.Server), body)
-	c.touch(m.item)
+	c.replaceBody(m, m.state.forWrite(c.server), body)
+	c.touchItem(m.item)
 	c.emitItem(m.item, "edited")
 }
 
-// atDescription makes a comment's handler serve the description of the item in the path.
-func atDescription(handle func(*call) *reply) func(*call) *reply {
+// withDescription makes a comment's handler serve the description of the item in the path.
+func withDescription(handle func(*call) *reply) func(*call) *reply {
 	return func(c *call) *reply {
 		c.comment = c.item.description
 		return handle(c)

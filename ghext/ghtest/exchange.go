@@ -46,11 +46,11 @@ func appendBounded[T any](log []T, line T) []T {
 }
 
 // Requests counts the requests that have arrived.
-func (s *Server) Requests() int { return read(s, func() int { return s.traffic.requests }) }
+func (s *Server) Requests() int { return withLockResult(s, func() int { return s.traffic.requests }) }
 
 // Charged is the quota that they spent on the resources, or on all if none is named.
 func (s *Server) Charged(resources ...Resource) (sum int) {
-	s.do(func() {
+	s.withLock(func() {
 		for resource, n := range s.traffic.charged {
 			if len(resources) == 0 || slices.Contains(resources, resource) {
 				sum += n
@@ -62,15 +62,15 @@ func (s *Server) Charged(resources ...Resource) (sum int) {
 
 // Log lists the finished requests, oldest first. It keeps at least the last 2,000.
 func (s *Server) Log() []Request {
-	return read(s, func() []Request { return slices.Clone(s.traffic.log) })
+	return withLockResult(s, func() []Request { return slices.Clone(s.traffic.log) })
 }
 
 // ResetLog empties the log. The counts go on.
-func (s *Server) ResetLog() { s.do(func() { s.traffic.log = nil }) }
+func (s *Server) ResetLog() { s.withLock(func() { s.traffic.log = nil }) }
 
 // Strays lists the hosts, other than GitHub's API, that the proxy was asked for.
 func (s *Server) Strays() []string {
-	return read(s, func() []string { return slices.Clone(s.traffic.strays) })
+	return withLockResult(s, func() []string { return slices.Clone(s.traffic.strays) })
 }
 
 // Transport answers requests in this process, with no socket in between.
@@ -109,7 +109,7 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 
 // exchange answers a request. An error stands for a broken connection.
 func (s *Server) exchange(r *http.Request) (rep *reply, err error) {
-	c := &call{Server: s, request: r, method: cmp.Or(r.Method, http.MethodGet), query: r.URL.Query(), header: http.Header{}}
+	c := &call{server: s, request: r, method: cmp.Or(r.Method, http.MethodGet), query: r.URL.Query(), replyHeader: http.Header{}}
 	if r.Body != nil {
 		c.body, err = io.ReadAll(r.Body)
 		_ = r.Body.Close()
@@ -118,39 +118,39 @@ func (s *Server) exchange(r *http.Request) (rep *reply, err error) {
 		return nil, err
 	}
 	var known bool
-	c.site, c.path, known = locate(r)
+	c.site, c.path, known = siteOf(r)
 	line := Request{Method: c.method, Host: cmp.Or(r.Host, r.URL.Host), Path: c.path, Query: r.URL.RawQuery, Body: string(c.body)}
 	if !known {
-		s.do(func() { s.traffic.strays = appendBounded(s.traffic.strays, line.Host) })
-		return plain(http.StatusBadGateway, "text/plain", "the GitHub stand-in forwards nothing"), nil
+		s.withLock(func() { s.traffic.strays = appendBounded(s.traffic.strays, line.Host) })
+		return textReply(http.StatusBadGateway, "text/plain", "the GitHub stand-in forwards nothing"), nil
 	}
 
-	before := read(s, func() func(Request) {
+	before := withLockResult(s, func() func(Request) {
 		s.traffic.requests++
 		line.Path, line.RepoID = s.namedPath(c.path)
-		if t := s.tokens[c.secret()]; t != nil {
+		if t := s.tokens[c.tokenSecret()]; t != nil {
 			line.Login = t.account.login
 		}
-		return s.before
+		return s.beforeRequest
 	})
 	if before != nil {
 		before(line)
 	}
-	var f *fault
-	s.do(func() {
+	var f *activeFault
+	s.withLock(func() {
 		if f = s.takeFault(line, c.path); f == nil || f.LoseReply {
-			rep = c.answer()
+			rep = c.handleRequest()
 		}
 	})
 	if f != nil {
-		rep, err = s.play(r.Context(), f)
+		rep, err = s.faultReply(r.Context(), f)
 	}
 	if err == nil {
 		line.Status = rep.status
 		rep.header.Set("Date", s.now().Format(http.TimeFormat))
 	}
 	line.Charged = c.charged
-	s.do(func() { s.traffic.log = appendBounded(s.traffic.log, line) })
+	s.withLock(func() { s.traffic.log = appendBounded(s.traffic.log, line) })
 	return rep, err
 }
 

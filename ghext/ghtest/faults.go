@@ -34,41 +34,41 @@ type Fault struct {
 	LoseReply bool
 }
 
-type fault struct {
+type activeFault struct {
 	Fault
-	seen    int
+	matched int
 	cleared chan struct{}
 }
 
 // Fail adds a fault and returns what clears it. The oldest match wins.
 func (s *Server) Fail(spec Fault) (lift func()) {
-	f := &fault{Fault: spec, cleared: make(chan struct{})}
-	s.do(func() { s.faults = append(s.faults, f) })
+	f := &activeFault{Fault: spec, cleared: make(chan struct{})}
+	s.withLock(func() { s.faults = append(s.faults, f) })
 	return sync.OnceFunc(func() {
-		s.do(func() { s.dropFault(f) })
+		s.withLock(func() { s.dropFault(f) })
 		close(f.cleared)
 	})
 }
 
 // Before calls hook ahead of every request, until it is replaced or set to nil.
 // The hook may use the World, say to delete a comment between two pages.
-func (s *Server) Before(hook func(Request)) { s.do(func() { s.before = hook }) }
+func (s *Server) Before(hook func(Request)) { s.withLock(func() { s.beforeRequest = hook }) }
 
-func (s *Server) dropFault(f *fault) {
-	s.faults = slices.DeleteFunc(s.faults, func(other *fault) bool { return other == f })
+func (s *Server) dropFault(f *activeFault) {
+	s.faults = slices.DeleteFunc(s.faults, func(other *activeFault) bool { return other == f })
 }
 
 // takeFault matches a fault's Path against the path as it is logged, and as it was sent.
-func (s *Server) takeFault(r Request, sentPath string) *fault {
+func (s *Server) takeFault(r Request, sentPath string) *activeFault {
 	for _, f := range s.faults {
 		onPath := strings.Contains(r.Path, f.Path) || strings.Contains(sentPath, f.Path)
 		if f.Method != "" && f.Method != r.Method || !onPath || !strings.Contains(r.Query+r.Body, f.Contains) {
 			continue
 		}
-		if f.seen++; f.seen <= f.Skip {
+		if f.matched++; f.matched <= f.Skip {
 			continue
 		}
-		if f.seen == f.Skip+f.Times {
+		if f.matched == f.Skip+f.Times {
 			s.dropFault(f)
 		}
 		return f
@@ -76,7 +76,7 @@ func (s *Server) takeFault(r Request, sentPath string) *fault {
 	return nil
 }
 
-func (s *Server) play(ctx context.Context, f *fault) (*reply, error) {
+func (s *Server) faultReply(ctx context.Context, f *activeFault) (*reply, error) {
 	status := cmp.Or(f.Status, http.StatusOK)
 	var rep *reply
 	switch {
@@ -89,11 +89,11 @@ func (s *Server) play(ctx context.Context, f *fault) (*reply, error) {
 		}
 		return nil, io.ErrUnexpectedEOF
 	case f.HTML:
-		rep = plain(status, "text/html; charset=utf-8", "<!DOCTYPE html>\n<html><body><h1>Sign in to this network</h1></body></html>\n")
+		rep = textReply(status, "text/html; charset=utf-8", "<!DOCTYPE html>\n<html><body><h1>Sign in to this network</h1></body></html>\n")
 	case f.Body != "":
-		rep = plain(status, jsonType, f.Body)
+		rep = textReply(status, jsonType, f.Body)
 	case f.Status != 0:
-		rep = refuse(status, http.StatusText(status)).encode()
+		rep = errorReply(status, http.StatusText(status)).encode()
 	default:
 		return nil, io.ErrUnexpectedEOF
 	}

@@ -36,7 +36,7 @@ func TestGHAPIOnEverySite(t *testing.T) {
 			if name != "localhost" && runtime.GOOS != "linux" {
 				t.Skip("SSL_CERT_FILE and the unix socket are relied on for Linux alone")
 			}
-			w := move(newStage(t).World)
+			w := move(newFixture(t).World)
 			gh := realGH(t, w)
 			w.OpenIssue(owner, "t")
 			for i := range 204 {
@@ -52,7 +52,7 @@ func TestGHAPIOnEverySite(t *testing.T) {
 }
 
 func TestGHPullChecks(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	gh := realGH(t, s.World)
 	s.OpenPull(writer, "t", "topic")
 	contains(t, gh(1, "pr", "checks", "1"), "no checks reported")
@@ -67,7 +67,7 @@ func TestGHPullChecks(t *testing.T) {
 }
 
 func TestGHListsAndComments(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	gh := realGH(t, s.World)
 	s.OpenPull("helper[bot]", "A change", "topic")
 	s.OpenIssue(reader, "A question")
@@ -86,7 +86,7 @@ func TestGHInstallsARelease(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the asset is a shell script")
 	}
-	w := newStage(t).Server.NewRepo("gh-greet")
+	w := newFixture(t).Server.NewRepo("gh-greet")
 	gh := realGH(t, w)
 	w.Release("v1.0.0", map[string][]byte{runtime.GOOS + "-" + runtime.GOARCH: []byte("#!/bin/sh\necho hello\n")})
 	w.Release("v2.0.0-rc1", nil)

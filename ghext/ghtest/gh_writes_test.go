@@ -29,7 +29,7 @@ func shellIn(t *testing.T, w *World, dir string) func(program string, args ...st
 }
 
 func TestGHOpensPullsFromWorktreesOfTwoRepositories(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	s.Server.ValidateREST()
 	checkouts := map[*World]string{s.World: t.TempDir(), s.Server.NewRepo("other"): t.TempDir()}
 	for w, checkout := range checkouts {
@@ -64,19 +64,19 @@ func TestGHOpensPullsFromWorktreesOfTwoRepositories(t *testing.T) {
 			equal(t, w.Head(number), run("git", "rev-parse", "HEAD"))
 
 			w.SetCheck(number, "lint", forge.CheckFailed)
-			view := answer{body: run("gh", "pr", "view", "--json", "url,title,author,createdAt,statusCheckRollup")}
-			equal(t, view.at("url"), url)
-			equal(t, view.at("title"), "Work on "+way.branch)
-			equal(t, view.at("author.login"), string(writer))
-			equal(t, view.at("createdAt"), s.clock.Now().Format(time.RFC3339))
-			equal(t, view.at("statusCheckRollup.0.conclusion"), "FAILURE")
-			equal(t, s.get("/repos/"+w.Repo().Path()+"/pulls?head=user1:"+way.branch).at("0.html_url"), url)
+			view := httpResult{body: run("gh", "pr", "view", "--json", "url,title,author,createdAt,statusCheckRollup")}
+			equal(t, view.field("url"), url)
+			equal(t, view.field("title"), "Work on "+way.branch)
+			equal(t, view.field("author.login"), string(writer))
+			equal(t, view.field("createdAt"), s.clock.Now().Format(time.RFC3339))
+			equal(t, view.field("statusCheckRollup.0.conclusion"), "FAILURE")
+			equal(t, s.get("/repos/"+w.Repo().Path()+"/pulls?head=user1:"+way.branch).field("0.html_url"), url)
 		}
 	}
 }
 
 func TestGHIsRefusedAPullThatGitHubRefuses(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	gh := realGH(t, s.World)
 	s.OpenPull(writer, "t", "taken")
 	for head, refusal := range map[string]string{"unpushed": "must be a branch", "main": "No commits", "taken": "already exists"} {
@@ -85,12 +85,12 @@ func TestGHIsRefusedAPullThatGitHubRefuses(t *testing.T) {
 }
 
 func TestGHReviewsEditsAndReplies(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	s.Server.ValidateREST()
 	gh := realGH(t, s.World)
 	s.OpenPull(owner, "t", "topic")
 	s.InlineComment(reviewer, 1, "why?")
-	thread := s.pull("reviewThreads(first:1){nodes{id}}").at("reviewThreads.nodes.0.id")
+	thread := s.pull("reviewThreads(first:1){nodes{id}}").field("reviewThreads.nodes.0.id")
 
 	url := gh(0, "pr", "comment", "1", "--body", "draft")
 	equal(t, gh(0, "pr", "comment", "1", "--edit-last", "--body", "edited"), url)
@@ -101,7 +101,7 @@ func TestGHReviewsEditsAndReplies(t *testing.T) {
 	gh(0, "pr", "review", "1", "--approve")
 
 	equal(t, s.Bodies(1), []string{"why?", "edited", "reviewed", "summary", "because"})
-	equal(t, s.pull("reviews(last:1){nodes{state}}").at("reviews.nodes.0.state"), approved)
+	equal(t, s.pull("reviews(last:1){nodes{state}}").field("reviews.nodes.0.state"), approved)
 
 	s.OpenPull(writer, "t", "own")
 	gh(1, "pr", "review", "2", "--approve")

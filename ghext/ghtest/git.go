@@ -12,14 +12,14 @@ import (
 )
 
 type commit struct {
-	ident
+	objectID
 	repo     *repo
 	sha      string
 	parent   *commit
 	at       time.Time
 	files    map[string]string
-	suites   []*suite
-	statuses []*status
+	suites   []*checkSuite
+	statuses []*commitStatus
 }
 
 const commitMessage = "Change a file"
@@ -27,8 +27,8 @@ const commitMessage = "Change a file"
 func hashOf(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:40] }
 
 func (c *call) newCommit(parent *commit, changes map[string]string) *commit {
-	k := &commit{repo: c.repo, parent: parent, at: c.now(), files: map[string]string{}}
-	k.ident = c.identify("C", c.repo, k)
+	k := &commit{repo: c.repo, parent: parent, at: c.server.now(), files: map[string]string{}}
+	k.objectID = c.server.newID("C", c.repo, k)
 	k.sha = hashOf(k.nodeID)
 	if parent != nil {
 		maps.Copy(k.files, parent.files)
@@ -43,16 +43,16 @@ func (c *call) moveBranch(name string, to *commit) {
 	c.repo.branches[name] = to
 	c.emit(c.repo, "push", func() object { return object{"ref": "refs/heads/" + name, "after": to.sha} })
 	for _, it := range c.repo.items {
-		if p := it.pull; p != nil && p.fork == nil && p.branch == name && it.state.current.open() {
+		if p := it.pull; p != nil && p.fork == nil && p.branch == name && it.state.current.isOpen() {
 			c.moveHead(it, to)
 		}
 	}
 }
 
-// lookUp takes a branch, a hash or the first seven or more digits of one.
-func (r *repo) lookUp(ref string) *commit {
+// resolveRef takes a branch, a hash or the first seven or more digits of one.
+func (r *repo) resolveRef(ref string) *commit {
 	name := strings.TrimPrefix(strings.TrimPrefix(ref, "refs/"), "heads/")
-	if k := r.branches[pick(ref == "" || ref == "HEAD", defaultBranch, name)]; k != nil {
+	if k := r.branches[ifElse(ref == "" || ref == "HEAD", defaultBranch, name)]; k != nil {
 		return k
 	}
 	if len(ref) == 40 || len(ref) < 7 {
@@ -66,11 +66,11 @@ func (r *repo) lookUp(ref string) *commit {
 	return nil
 }
 
-// below lists the names directly in a directory, each with whether it is one itself.
-func (k *commit) below(dir string) map[string]bool {
+// listDir lists the names directly in a directory, each with whether it is one itself.
+func (k *commit) listDir(dir string) map[string]bool {
 	entries := map[string]bool{}
 	for path := range k.files {
-		if rest, found := strings.CutPrefix(path, pick(dir == "", "", dir+"/")); found {
+		if rest, found := strings.CutPrefix(path, ifElse(dir == "", "", dir+"/")); found {
 			name, _, isDir := strings.Cut(rest, "/")
 			entries[name] = isDir
 		}
@@ -83,14 +83,14 @@ func (c *call) signature(k *commit) object {
 }
 
 func (c *call) commitJSON(k *commit) object {
-	api, who := c.repoAPI(k.repo), c.signature(k).with(object{"date": stamp(k.at)})
+	api, who := c.repoAPIURL(k.repo), c.signature(k).with(object{"date": timestamp(k.at)})
 	link := func(k *commit) object {
-		return object{"sha": k.sha, "url": api + "/commits/" + k.sha, "html_url": c.repoWeb(k.repo) + "/commit/" + k.sha}
+		return object{"sha": k.sha, "url": api + "/commits/" + k.sha, "html_url": c.repoWebURL(k.repo) + "/commit/" + k.sha}
 	}
 	return link(k).with(object{
 		"node_id": k.nodeID, "comments_url": api + "/commits/" + k.sha + "/comments",
 		"author": c.userJSON(k.repo.owner), "committer": c.userJSON(k.repo.owner),
-		"parents": each(pick(k.parent == nil, nil, []*commit{k.parent}), link),
+		"parents": mapSlice(ifElse(k.parent == nil, nil, []*commit{k.parent}), link),
 		"commit": object{
 			"url": api + "/git/commits/" + k.sha, "author": who, "committer": who, "message": commitMessage, "comment_count": 0,
 			"tree": object{"sha": hashOf(k.sha), "url": api + "/git/trees/" + hashOf(k.sha)},
@@ -98,19 +98,19 @@ func (c *call) commitJSON(k *commit) object {
 	})
 }
 
-// atRef makes a handler of one that needs the commit in the path.
-func atRef(handle func(*call, *commit) *reply) func(*call) *reply {
+// withCommit makes a handler of one that needs the commit in the path.
+func withCommit(handle func(*call, *commit) *reply) func(*call) *reply {
 	return func(c *call) *reply {
-		if k := c.repo.lookUp(c.params["ref"]); k != nil {
+		if k := c.repo.resolveRef(c.params["ref"]); k != nil {
 			return handle(c, k)
 		}
-		return refuse(http.StatusUnprocessableEntity, "No commit found for SHA: "+c.params["ref"])
+		return errorReply(http.StatusUnprocessableEntity, "No commit found for SHA: "+c.params["ref"])
 	}
 }
 
 func (c *call) getCommit(k *commit) *reply {
 	if strings.Contains(c.request.Header.Get("Accept"), ".sha") {
-		return plain(http.StatusOK, "application/vnd.github.sha; charset=utf-8", k.sha)
+		return textReply(http.StatusOK, "application/vnd.github.sha; charset=utf-8", k.sha)
 	}
 	return ok(c.commitJSON(k))
 }
@@ -119,9 +119,9 @@ func (c *call) getBranch() *reply {
 	name := c.params["branch"]
 	k := c.repo.branches[name]
 	if k == nil {
-		return refuse(http.StatusNotFound, "Branch not found")
+		return errorReply(http.StatusNotFound, "Branch not found")
 	}
-	url, protected := c.repoAPI(c.repo)+"/branches/"+name, name == defaultBranch && c.repo.protection != nil
+	url, protected := c.repoAPIURL(c.repo)+"/branches/"+name, name == defaultBranch && c.repo.protection != nil
 	required := object{"enforcement_level": "off", "contexts": []string{}, "checks": []object{}}
 	if protected {
 		required = requiredChecksJSON(c.repo.protection).with(object{"enforcement_level": "non_admins"})
@@ -129,20 +129,20 @@ func (c *call) getBranch() *reply {
 	return ok(object{
 		"name": name, "commit": c.commitJSON(k), "protected": protected, "protection_url": url + "/protection",
 		"protection": object{"enabled": protected, "required_status_checks": required},
-		"_links":     object{"self": url, "html": c.repoWeb(c.repo) + "/tree/" + name},
+		"_links":     object{"self": url, "html": c.repoWebURL(c.repo) + "/tree/" + name},
 	})
 }
 
 func (c *call) getContents() *reply {
 	ref, path := c.query.Get("ref"), strings.Trim(c.params["path"], "/")
-	k := c.repo.lookUp(ref)
+	k := c.repo.resolveRef(ref)
 	if k == nil {
-		return refuse(http.StatusNotFound, "No commit found for the ref "+ref)
+		return errorReply(http.StatusNotFound, "No commit found for the ref "+ref)
 	}
 	describe := func(path string, isDir bool) object {
-		url, web := c.repoAPI(c.repo)+"/contents/"+path, c.repoWeb(c.repo)+"/blob/"+k.sha+"/"+path
+		url, web := c.repoAPIURL(c.repo)+"/contents/"+path, c.repoWebURL(c.repo)+"/blob/"+k.sha+"/"+path
 		return object{
-			"type": pick(isDir, "dir", "file"), "name": path[strings.LastIndex(path, "/")+1:], "path": path, "size": len(k.files[path]),
+			"type": ifElse(isDir, "dir", "file"), "name": path[strings.LastIndex(path, "/")+1:], "path": path, "size": len(k.files[path]),
 			"sha": hashOf(k.files[path]), "url": url, "html_url": web, "git_url": nil, "download_url": nil,
 			"_links": object{"self": url, "git": nil, "html": web},
 		}
@@ -150,11 +150,11 @@ func (c *call) getContents() *reply {
 	if text, found := k.files[path]; found {
 		return ok(describe(path, false).with(object{"encoding": "base64", "content": base64.StdEncoding.EncodeToString([]byte(text))}))
 	}
-	entries := k.below(path)
+	entries := k.listDir(path)
 	if len(entries) == 0 {
 		return notFound()
 	}
-	return ok(each(slices.Sorted(maps.Keys(entries)), func(name string) object {
+	return ok(mapSlice(slices.Sorted(maps.Keys(entries)), func(name string) object {
 		return describe(strings.TrimPrefix(path+"/"+name, "/"), entries[name])
 	}))
 }

@@ -16,14 +16,14 @@ func (q *query) mutationRoot() node {
 // mutate runs change on the object that id names, if that is a T which the caller may write to.
 // The payload holds the changed object under the name field.
 func mutate[T entity](q *query, id, payload, field string, change func(T) (entity, *reply)) any {
-	at := q.nodes[id]
+	at := q.server.nodes[id]
 	subject, fits := at.entity.(T)
 	if !fits || !q.canSee(at.repo) || subject.node(q) == nil {
-		return unresolved("a node with the global id of '%s'", id)
+		return notResolved("a node with the global id of '%s'", id)
 	}
 
 	q.repo = at.repo
-	if refusal := q.mayWrite(); refusal != nil {
+	if refusal := q.checkMayWrite(); refusal != nil {
 		return refusal.graphError()
 	}
 
@@ -37,14 +37,14 @@ func mutate[T entity](q *query, id, payload, field string, change func(T) (entit
 func (q *query) updateIssueComment(a args) any {
 	input := a.input("input")
 	return mutate(q, input.text("id"), "UpdateIssueCommentPayload", "issueComment", func(m *comment) (entity, *reply) {
-		return m, q.edit(m, input.text("body"))
+		return m, q.editComment(m, input.text("body"))
 	})
 }
 
 func (q *query) createPullRequest(a args) any {
 	input := a.input("input")
 	return mutate(q, input.text("repositoryId"), "CreatePullRequestPayload", "pullRequest", func(*repo) (entity, *reply) {
-		return q.proposeBranch(pullInput{
+		return q.openPullFromBranch(pullInput{
 			Title: input.text("title"), Head: input.text("headRefName"), Base: input.text("baseRefName"),
 			Draft: input.flag("draft"),
 		})
@@ -66,21 +66,21 @@ func (q *query) addThreadReply(a args) any {
 	input := a.input("input")
 	id := input.text("pullRequestReviewThreadId")
 	return mutate(q, id, "AddPullRequestReviewThreadReplyPayload", "comment", func(t *thread) (entity, *reply) {
-		return q.commentInline(t.comments[0].item, t, input.text("body"))
+		return q.addInlineComment(t.comments[0].item, t, input.text("body"))
 	})
 }
 
 func (q *query) addComment(a args) any {
 	input := a.input("input")
-	it, isItem := q.nodes[input.text("subjectId")].entity.(*item)
-	if !isItem || it.gone || !q.canSee(it.repo) {
-		return unresolved("a node with the global id of '%s'", input.text("subjectId"))
+	it, isItem := q.server.nodes[input.text("subjectId")].entity.(*item)
+	if !isItem || it.removed || !q.canSee(it.repo) {
+		return notResolved("a node with the global id of '%s'", input.text("subjectId"))
 	}
 	q.repo = it.repo
-	if refusal := q.mayWrite(); refusal != nil {
+	if refusal := q.checkMayWrite(); refusal != nil {
 		return refusal.graphError()
 	}
-	m, refusal := q.post(it, input.text("body"))
+	m, refusal := q.addConversationComment(it, input.text("body"))
 	if refusal != nil {
 		return refusal.graphError()
 	}
@@ -91,12 +91,12 @@ func (q *query) addComment(a args) any {
 // addReaction reacts to a comment of any kind. It is the only way to react to a review.
 func (q *query) addReaction(a args) any {
 	input := a.input("input")
-	m, isComment := q.nodes[input.text("subjectId")].entity.(*comment)
-	if !isComment || !q.canSee(m.item.repo) || !q.shows(m) {
-		return unresolved("a node with the global id of '%s'", input.text("subjectId"))
+	m, isComment := q.server.nodes[input.text("subjectId")].entity.(*comment)
+	if !isComment || !q.canSee(m.item.repo) || !q.commentVisible(m) {
+		return notResolved("a node with the global id of '%s'", input.text("subjectId"))
 	}
 	q.repo = m.item.repo
-	if refusal := q.mayWrite(); refusal != nil {
+	if refusal := q.checkMayWrite(); refusal != nil {
 		return refusal.graphError()
 	}
 	var content emoji // react refuses one that is not known
@@ -113,5 +113,5 @@ func (q *query) addReaction(a args) any {
 
 // graphError is a refusal as GraphQL reports it.
 func (r *reply) graphError() graphError {
-	return graphError{Type: pick(r.status == http.StatusUnprocessableEntity, "UNPROCESSABLE", "FORBIDDEN"), Message: r.message()}
+	return graphError{Type: ifElse(r.status == http.StatusUnprocessableEntity, "UNPROCESSABLE", "FORBIDDEN"), Message: r.message()}
 }

@@ -17,19 +17,19 @@ type graphError struct {
 	Message string `json:"message"`
 }
 
-// rejected answers a query that was not run. That too is a 200.
-func rejected(errs ...graphError) *reply { return ok(object{"errors": errs}) }
+// rejectQuery answers a query that was not run. That too is a 200.
+func rejectQuery(errs ...graphError) *reply { return ok(object{"errors": errs}) }
 
 // timeoutPenalty stands for the extra points that a time-out costs. GitHub does
 // not say how many.
 const timeoutPenalty = 10
 
 func (c *call) graphQL() *reply {
-	if c.switches.NoGraphQL {
-		return refuse(http.StatusForbidden, "This GraphQL query is not enabled for this session.")
+	if c.server.switches.NoGraphQL {
+		return errorReply(http.StatusForbidden, "This GraphQL query is not enabled for this session.")
 	}
 	if c.actor == nil {
-		return needsLogin()
+		return loginRequired()
 	}
 	return withBody((*call).runQuery)(c)
 }
@@ -38,39 +38,39 @@ func (c *call) runQuery(in struct {
 	Query, OperationName string
 	Variables            map[string]any
 }) *reply {
-	if message := c.exhausted(GraphQL); message != "" {
-		return rejected(graphError{Type: pick(c.switches.ShortLimitType, "RATE_LIMIT", "RATE_LIMITED"), Message: message})
+	if message := c.primaryLimitMessage(GraphQL); message != "" {
+		return rejectQuery(graphError{Type: ifElse(c.server.switches.ShortLimitType, "RATE_LIMIT", "RATE_LIMITED"), Message: message})
 	}
 	document, err := parser.ParseQuery(&ast.Source{Input: in.Query})
 	if err != nil {
-		return rejected(graphError{Message: "Parse error: " + err.Error()})
+		return rejectQuery(graphError{Message: "Parse error: " + err.Error()})
 	}
 	operation := document.Operations.ForName(in.OperationName)
 	if operation == nil {
-		return rejected(graphError{Message: "No operation named \"" + in.OperationName + "\""})
+		return rejectQuery(graphError{Message: "No operation named \"" + in.OperationName + "\""})
 	}
 	mutation := operation.Operation == ast.Mutation
-	if message := c.throttle("graphql", 2000, mutation, mutation); message != "" {
-		return pick(c.switches.GraphQLThrottleIs200, rejected(graphError{Message: message}), refuse(http.StatusForbidden, message))
+	if message := c.secondaryLimitMessage("graphql", 2000, mutation, mutation); message != "" {
+		return ifElse(c.server.switches.GraphQLThrottleIs200, rejectQuery(graphError{Message: message}), errorReply(http.StatusForbidden, message))
 	}
-	q := &query{call: c, document: document, variables: args{}, pulls: map[*item]bool{}, merges: map[*item][2]string{}}
-	q.bind(operation, in.Variables)
+	q := &query{call: c, document: document, variables: args{}, pullsRead: map[*item]bool{}, mergeStates: map[*item][2]string{}}
+	q.bindVariables(operation, in.Variables)
 	q.checkQuery(operation, in.Variables)
 	q.checkAvailable(in.Query)
 	if q.errors == nil {
-		q.price(operation.SelectionSet)
+		q.computeCost(operation.SelectionSet)
 	}
 	if q.errors != nil {
 		c.charge(GraphQL, 1)
-		return rejected(q.errors...)
+		return rejectQuery(q.errors...)
 	}
 	c.charge(GraphQL, q.cost)
-	c.at = pick(mutation, latest, c.now())
-	data := q.object(pick(mutation, q.mutationRoot, q.queryRoot)(), operation.SelectionSet, nil)
+	c.asOf = ifElse(mutation, endOfTime, c.server.now())
+	data := q.resolveObject(ifElse(mutation, q.mutationRoot, q.queryRoot)(), operation.SelectionSet, nil)
 	switch {
-	case q.overloaded() && !c.switches.PartialBatch:
+	case q.exceedsMaxBatch() && !c.server.switches.PartialBatch:
 		c.charge(GraphQL, timeoutPenalty)
-		return respond(http.StatusBadGateway, object{"data": nil, "errors": []graphError{{
+		return jsonReply(http.StatusBadGateway, object{"data": nil, "errors": []graphError{{
 			Message: "Something went wrong while executing your query. This may be the result of a timeout, or it could be a GitHub bug.",
 		}}})
 	case q.errors != nil:
@@ -83,31 +83,31 @@ func (c *call) runQuery(in struct {
 // needs a scope that the token lacks. GitHub does so before it looks at any data.
 func (q *query) checkAvailable(text string) {
 	names := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) })
-	for _, field := range strings.Fields(q.switches.UnknownFields) {
+	for _, field := range strings.Fields(q.server.switches.UnknownFields) {
 		if slices.Contains(names, field) {
-			q.fail(graphError{Message: "Field '" + field + "' doesn't exist on type 'Node'"}, nil)
+			q.addError(graphError{Message: "Field '" + field + "' doesn't exist on type 'Node'"}, nil)
 		}
 	}
-	if slices.Contains(names, "combinedSlug") && !q.token.scoped("read:org") {
-		q.fail(graphError{
+	if slices.Contains(names, "combinedSlug") && !q.token.hasAnyScope("read:org") {
+		q.addError(graphError{
 			Type:    "INSUFFICIENT_SCOPES",
 			Message: "The 'combinedSlug' field requires one of the following scopes: ['read:org']",
 		}, nil)
 	}
 }
 
-func (q *query) overloaded() bool {
-	return q.switches.MaxBatch > 0 && len(q.pulls) > q.switches.MaxBatch
+func (q *query) exceedsMaxBatch() bool {
+	return q.server.switches.MaxBatch > 0 && len(q.pullsRead) > q.server.switches.MaxBatch
 }
 
-func (q *query) bind(operation *ast.OperationDefinition, given map[string]any) {
+func (q *query) bindVariables(operation *ast.OperationDefinition, given map[string]any) {
 	for _, v := range operation.VariableDefinitions {
 		value, found := given[v.Variable]
 		if !found {
 			value, _ = v.DefaultValue.Value(nil)
 		}
 		if value == nil && v.Type.NonNull {
-			q.fail(graphError{Message: "Variable $" + v.Variable + " of type " + v.Type.String() + " was provided invalid value"}, nil)
+			q.addError(graphError{Message: "Variable $" + v.Variable + " of type " + v.Type.String() + " was provided invalid value"}, nil)
 		}
 		q.variables[v.Variable] = value
 	}

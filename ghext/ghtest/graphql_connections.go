@@ -16,23 +16,23 @@ const (
 	maxDepth = 50
 )
 
-// price applies GitHub's formula: one request for each connection and possible
+// computeCost applies GitHub's formula: one request for each connection and possible
 // parent, a hundred requests to a point. It also enforces the limits on paging.
-func (q *query) price(set ast.SelectionSet) {
-	requests := q.measure(set, 1, nil)
-	q.cost = max((requests+50)/100, 1) + q.switches.ExtraCost
+func (q *query) computeCost(set ast.SelectionSet) {
+	requests := q.countRequests(set, 1, nil)
+	q.cost = max((requests+50)/100, 1) + q.server.switches.ExtraCost
 	if q.nodeCount > maxNodes {
-		q.fail(graphError{Type: "MAX_NODE_LIMIT_EXCEEDED", Message: fmt.Sprintf(
+		q.addError(graphError{Type: "MAX_NODE_LIMIT_EXCEEDED", Message: fmt.Sprintf(
 			"This query requests up to %d possible nodes which exceeds the maximum limit of 500,000.", q.nodeCount)}, nil)
 	}
 }
 
-func (q *query) measure(set ast.SelectionSet, parents int, path []any) (requests int) {
+func (q *query) countRequests(set ast.SelectionSet, parents int, path []any) (requests int) {
 	if len(path) > maxDepth {
-		q.fail(graphError{Message: "The query is nested too deeply"}, nil)
+		q.addError(graphError{Message: "The query is nested too deeply"}, nil)
 		return 0
 	}
-	for _, field := range q.collect(set, anyType) {
+	for _, field := range q.collectFields(set, anyType) {
 		if q.errors != nil {
 			break
 		}
@@ -41,14 +41,14 @@ func (q *query) measure(set ast.SelectionSet, parents int, path []any) (requests
 			children = len(ids)
 			q.nodeCount += children
 			if children > maxPage {
-				q.fail(graphError{Type: "ARGUMENT_LIMIT", Message: fmt.Sprintf("You may not provide more than 100 node ids; you provided %d.", children)}, here)
+				q.addError(graphError{Type: "ARGUMENT_LIMIT", Message: fmt.Sprintf("You may not provide more than 100 node ids; you provided %d.", children)}, here)
 			}
 		} else if size, paged := q.pageSize(field, here); paged {
 			requests += parents
 			children = min(parents*size, maxNodes+1)
 			q.nodeCount += children
 		}
-		requests += q.measure(field.SelectionSet, children, here)
+		requests += q.countRequests(field.SelectionSet, children, here)
 	}
 	return requests
 }
@@ -62,12 +62,12 @@ func (q *query) pageSize(field *ast.Field, path []any) (size int, paged bool) {
 	size, paged = first+last, hasFirst || hasLast
 	switch {
 	case hasFirst && hasLast:
-		q.fail(graphError{Message: "Passing both `first` and `last` to paginate the `" + field.Name + "` connection is not supported."}, path)
+		q.addError(graphError{Message: "Passing both `first` and `last` to paginate the `" + field.Name + "` connection is not supported."}, path)
 	case paged && (size < 1 || size > maxPage):
-		q.fail(graphError{Type: "EXCESSIVE_PAGINATION", Message: fmt.Sprintf(
+		q.addError(graphError{Type: "EXCESSIVE_PAGINATION", Message: fmt.Sprintf(
 			"Requesting %d records on the `%s` connection is outside the limit of 1 to 100 records.", size, field.Name)}, path)
-	case !paged && slices.ContainsFunc(q.collect(field.SelectionSet, anyType), func(f *ast.Field) bool { return f.Name == "nodes" || f.Name == "edges" }):
-		q.fail(graphError{Type: "MISSING_PAGINATION_BOUNDARIES", Message: "You must provide a `first` or `last` value to properly paginate the `" + field.Name + "` connection."}, path)
+	case !paged && slices.ContainsFunc(q.collectFields(field.SelectionSet, anyType), func(f *ast.Field) bool { return f.Name == "nodes" || f.Name == "edges" }):
+		q.addError(graphError{Type: "MISSING_PAGINATION_BOUNDARIES", Message: "You must provide a `first` or `last` value to properly paginate the `" + field.Name + "` connection."}, path)
 	}
 	return size, paged
 }
@@ -81,14 +81,14 @@ func cursorKey(row any, index int) int64 {
 	return int64(index)
 }
 
-func (i ident) serial() int64 { return i.id }
+func (i objectID) serial() int64 { return i.id }
 
 func encodeCursor(key int64) string {
 	return base64.StdEncoding.EncodeToString([]byte("cursor:v2:" + strconv.FormatInt(key, 10)))
 }
 
-// seek returns where the cursor's row is, or would be if it still existed.
-func seek(keys []int64, cursor string) (index int, exists bool) {
+// findCursor returns where the cursor's row is, or would be if it still existed.
+func findCursor(keys []int64, cursor string) (index int, exists bool) {
 	text, _ := base64.StdEncoding.DecodeString(cursor)
 	key, _ := strconv.ParseInt(strings.TrimPrefix(string(text), "cursor:v2:"), 10, 64)
 	if index = slices.Index(keys, key); index >= 0 {
@@ -97,27 +97,27 @@ func seek(keys []int64, cursor string) (index int, exists bool) {
 	return slices.BinarySearch(keys, key)
 }
 
-// connect is a connection field over the rows that its arguments select.
-func connect[T any](typeName string, rows func(args) []T) resolver {
-	return func(a args) any { return connection(typeName, rows(a), a) }
+// connectionField is a connection field over the rows that its arguments select.
+func connectionField[T any](typeName string, rows func(args) []T) resolver {
+	return func(a args) any { return connectionPage(typeName, rows(a), a) }
 }
 
-func connectAll[T any](typeName string, rows []T) resolver {
-	return connect(typeName, func(args) []T { return rows })
+func fixedConnection[T any](typeName string, rows []T) resolver {
+	return connectionField(typeName, func(args) []T { return rows })
 }
 
-func connection[T any](typeName string, rows []T, a args) node {
+func connectionPage[T any](typeName string, rows []T, a args) node {
 	keys := make([]int64, len(rows))
 	for i, row := range rows {
 		keys[i] = cursorKey(row, i)
 	}
 	from, to := 0, len(rows)
 	if cursor := a.text("after"); cursor != "" {
-		index, exists := seek(keys, cursor)
-		from = index + pick(exists, 1, 0)
+		index, exists := findCursor(keys, cursor)
+		from = index + ifElse(exists, 1, 0)
 	}
 	if cursor := a.text("before"); cursor != "" {
-		index, _ := seek(keys, cursor)
+		index, _ := findCursor(keys, cursor)
 		to = max(index, from)
 	}
 	if first, given := a.integer("first"); given {

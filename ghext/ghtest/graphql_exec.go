@@ -15,8 +15,8 @@ type query struct {
 	variables       args
 	errors          []graphError
 	cost, nodeCount int
-	pulls           map[*item]bool
-	merges          map[*item][2]string // mergeability, read once a query
+	pullsRead       map[*item]bool
+	mergeStates     map[*item][2]string // mergeability, read once a query
 }
 
 // node is a GraphQL object. A field is a scalar, a node, an entity, a resolver,
@@ -57,7 +57,7 @@ func (a args) texts(name string) []string {
 	if !isList && a[name] != nil {
 		list = []any{a[name]}
 	}
-	return each(list, func(v any) string {
+	return mapSlice(list, func(v any) string {
 		s, _ := v.(string)
 		return s
 	})
@@ -81,7 +81,7 @@ func (q *query) arguments(list ast.ArgumentList) args {
 	return out
 }
 
-func (q *query) fail(err graphError, path []any) {
+func (q *query) addError(err graphError, path []any) {
 	err.Path = slices.Clone(path)
 	q.errors = append(q.errors, err)
 }
@@ -106,7 +106,7 @@ var abstractTypes = map[string][]string{
 	"StatusCheckRollupContext": {"CheckRun", "StatusContext"},
 }
 
-func (n node) is(condition string) bool {
+func (n node) matchesType(condition string) bool {
 	return condition == "" || condition == n.typeName || condition == "Node" && n.fields["id"] != nil ||
 		slices.Contains(abstractTypes[condition], n.typeName)
 }
@@ -118,8 +118,8 @@ func (q *query) skipped(directives ast.DirectiveList) bool {
 	})
 }
 
-// collect flattens the fragments that apply and merges fields of one alias.
-func (q *query) collect(set ast.SelectionSet, applies func(condition string) bool) []*ast.Field {
+// collectFields flattens the fragments that apply and merges fields of one alias.
+func (q *query) collectFields(set ast.SelectionSet, applies func(condition string) bool) []*ast.Field {
 	var fields []*ast.Field
 	spread := map[string]bool{}
 	var walk func(ast.SelectionSet)
@@ -130,7 +130,7 @@ func (q *query) collect(set ast.SelectionSet, applies func(condition string) boo
 				if q.skipped(s.Directives) {
 					continue
 				}
-				if same := find(fields, func(f *ast.Field) bool { return f.Alias == s.Alias }); same != nil {
+				if same := findLast(fields, func(f *ast.Field) bool { return f.Alias == s.Alias }); same != nil {
 					same.SelectionSet = slices.Concat(same.SelectionSet, s.SelectionSet)
 					continue
 				}
@@ -143,7 +143,7 @@ func (q *query) collect(set ast.SelectionSet, applies func(condition string) boo
 			case *ast.FragmentSpread:
 				fragment := q.document.Fragments.ForName(s.Name)
 				if fragment == nil {
-					q.fail(graphError{Message: "Fragment " + s.Name + " was used, but not defined"}, nil)
+					q.addError(graphError{Message: "Fragment " + s.Name + " was used, but not defined"}, nil)
 				} else if !spread[s.Name] && !q.skipped(s.Directives) && applies(fragment.TypeCondition) {
 					spread[s.Name] = true
 					walk(fragment.SelectionSet)
@@ -155,40 +155,40 @@ func (q *query) collect(set ast.SelectionSet, applies func(condition string) boo
 	return fields
 }
 
-func (q *query) object(n node, set ast.SelectionSet, path []any) object {
+func (q *query) resolveObject(n node, set ast.SelectionSet, path []any) object {
 	out := object{}
-	for _, field := range q.collect(set, func(condition string) bool { return q.checkCondition(n, condition) }) {
+	for _, field := range q.collectFields(set, func(condition string) bool { return q.fragmentApplies(n, condition) }) {
 		if field.Name == "__typename" {
 			out[field.Alias] = n.typeName
 			continue
 		}
 		value, modelled := n.fields[field.Name]
 		if !modelled {
-			q.problem("the GitHub stand-in does not model " + n.typeName + "." + field.Name)
+			q.server.reportProblem("the GitHub stand-in does not model " + n.typeName + "." + field.Name)
 			value = graphError{Message: "Field '" + field.Name + "' doesn't exist on type '" + n.typeName + "'"}
 		}
-		out[field.Alias] = q.complete(value, field, q.typeOf(n, field), append(path, field.Alias))
+		out[field.Alias] = q.completeValue(value, field, q.typeOf(n, field), append(path, field.Alias))
 	}
 	return out
 }
 
-// complete turns a field's value into JSON. want is nil without the schema.
-func (q *query) complete(value any, field *ast.Field, want *ast.Type, path []any) any {
+// completeValue turns a field's value into JSON. want is nil without the schema.
+func (q *query) completeValue(value any, field *ast.Field, want *ast.Type, path []any) any {
 	switch v := value.(type) {
 	case resolver:
-		return q.complete(v(q.arguments(field.Arguments)), field, want, path)
+		return q.completeValue(v(q.arguments(field.Arguments)), field, want, path)
 	case entity:
 		if reflect.ValueOf(v).IsNil() {
-			return q.complete(nil, field, want, path)
+			return q.completeValue(nil, field, want, path)
 		}
-		return q.complete(v.node(q), field, want, path)
+		return q.completeValue(v.node(q), field, want, path)
 	case graphError:
-		q.fail(v, path)
+		q.addError(v, path)
 		value = nil
 	}
 	q.checkResult(value, want, path)
 	if n, isNode := value.(node); isNode {
-		return q.object(n, field.SelectionSet, path)
+		return q.resolveObject(n, field.SelectionSet, path)
 	}
 	list := reflect.ValueOf(value)
 	if list.Kind() != reflect.Slice {
@@ -199,7 +199,7 @@ func (q *query) complete(value any, field *ast.Field, want *ast.Type, path []any
 	}
 	out := make([]any, list.Len())
 	for i := range out {
-		out[i] = q.complete(list.Index(i).Interface(), field, want, append(path, i))
+		out[i] = q.completeValue(list.Index(i).Interface(), field, want, append(path, i))
 	}
 	return out
 }

@@ -42,31 +42,31 @@ var loadSchema = sync.OnceValues(func() (*ast.Schema, error) {
 func (q *query) checkQuery(operation *ast.OperationDefinition, variables map[string]any) {
 	var err error
 	if q.schema, err = loadSchema(); err != nil {
-		q.problem("cannot load " + schemaVariable + ": " + err.Error())
+		q.server.reportProblem("cannot load " + schemaVariable + ": " + err.Error())
 	}
 	if q.schema == nil {
 		return
 	}
 	for _, err := range validator.ValidateWithRules(q.schema, q.document, nil) {
-		q.fail(graphError{Message: err.Message}, nil)
+		q.addError(graphError{Message: err.Message}, nil)
 	}
 	if q.errors == nil {
 		if _, err := validator.VariableValues(q.schema, operation, variables); err != nil {
-			q.fail(graphError{Message: err.Error()}, nil)
+			q.addError(graphError{Message: err.Error()}, nil)
 		}
 	}
 }
 
-func (q *query) fits(n node, typeName string) bool {
+func (q *query) schemaAllows(n node, typeName string) bool {
 	return n.typeName == typeName || slices.ContainsFunc(q.schema.PossibleTypes[typeName], func(d *ast.Definition) bool { return d.Name == n.typeName })
 }
 
-// checkCondition reports whether a fragment applies, and holds the table that
+// fragmentApplies reports whether a fragment applies, and holds the table that
 // decides it to the schema.
-func (q *query) checkCondition(n node, condition string) bool {
-	applies := n.is(condition)
-	if q.schema != nil && condition != "" && applies != q.fits(n, condition) {
-		q.problem("abstractTypes is wrong on whether " + n.typeName + " is a " + condition)
+func (q *query) fragmentApplies(n node, condition string) bool {
+	applies := n.matchesType(condition)
+	if q.schema != nil && condition != "" && applies != q.schemaAllows(n, condition) {
+		q.server.reportProblem("abstractTypes is wrong on whether " + n.typeName + " is a " + condition)
 	}
 	return applies
 }
@@ -84,7 +84,7 @@ func (q *query) typeOf(n node, field *ast.Field) *ast.Type {
 // checkResult holds a value to the type that the schema gives its field.
 func (q *query) checkResult(value any, want *ast.Type, path []any) {
 	if want != nil && !q.conforms(value, want) {
-		q.problem(fmt.Sprintf("%v is no %s: %.80s", path, want, fmt.Sprint(value)))
+		q.server.reportProblem(fmt.Sprintf("%v is no %s: %.80s", path, want, fmt.Sprint(value)))
 	}
 }
 
@@ -98,7 +98,7 @@ func (q *query) conforms(value any, want *ast.Type) bool {
 	definition := q.schema.Types[want.NamedType]
 	switch v := value.(type) {
 	case node:
-		return q.fits(v, want.NamedType)
+		return q.schemaAllows(v, want.NamedType)
 	case bool:
 		return want.NamedType == "Boolean"
 	case int, int64:
@@ -118,7 +118,7 @@ var probedFields = map[string]string{
 }
 
 func introspect(a args) any {
-	return node{"__Type", object{"name": a.text("name"), "fields": each(strings.Fields(probedFields[a.text("name")]), func(name string) node {
+	return node{"__Type", object{"name": a.text("name"), "fields": mapSlice(strings.Fields(probedFields[a.text("name")]), func(name string) node {
 		return node{"__Field", object{"name": name}}
 	})}}
 }

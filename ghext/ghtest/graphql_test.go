@@ -26,7 +26,7 @@ const watch = `query($ids: [ID!]!, $bodies: Boolean = false) {
 }
 fragment Suite on CheckSuite { status app { slug } workflowRun { runNumber workflow { name } } }`
 
-func openPulls(s stage, n int) (ids []string) {
+func openPulls(s fixture, n int) (ids []string) {
 	for i := range n {
 		ids = append(ids, s.repo.item(s.OpenPull(writer, "t", fmt.Sprint("b", i))).nodeID)
 	}
@@ -34,29 +34,29 @@ func openPulls(s stage, n int) (ids []string) {
 }
 
 func TestCostAndBatches(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	ids := openPulls(s, 25)
-	equal(t, s.graph(watch, object{"ids": ids}).at("data.rateLimit.cost"), "1")
-	equal(t, s.graph(watch, object{"ids": ids, "bodies": true}).at("data.rateLimit.cost"), "26")
+	equal(t, s.graph(watch, object{"ids": ids}).field("data.rateLimit.cost"), "1")
+	equal(t, s.graph(watch, object{"ids": ids, "bodies": true}).field("data.rateLimit.cost"), "26")
 	equal(t, s.Server.Charged(GraphQL), 27)
 
 	s.DeleteItem(2)
-	equal(t, s.graph(watch, object{"ids": ids[:3]}).at("[data.nodes.#.number,errors.0.type,errors.0.path]"), `[[1,3],"NOT_FOUND",["nodes",1]]`)
+	equal(t, s.graph(watch, object{"ids": ids[:3]}).field("[data.nodes.#.number,errors.0.type,errors.0.path]"), `[[1,3],"NOT_FOUND",["nodes",1]]`)
 	s.Server.Set(func(sw *Switches) { sw.MaxBatch = 2 })
 	s.expect(http.StatusBadGateway, "POST /graphql", graphBody(watch, object{"ids": ids[2:5]}))
 	s.Server.Set(func(sw *Switches) { sw.PartialBatch = true })
-	equal(t, s.graph(watch, object{"ids": ids[2:5]}).at("[data.nodes.#.number,errors.0.type]"), `[[3,4],"RESOURCE_LIMITS_EXCEEDED"]`)
+	equal(t, s.graph(watch, object{"ids": ids[2:5]}).field("[data.nodes.#.number,errors.0.type]"), `[[3,4],"RESOURCE_LIMITS_EXCEEDED"]`)
 }
 
 func TestOnlyWhatWasAsked(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	s.OpenPull(writer, "title", "topic")
 	got := s.pull(`n: number title @skip(if: true) author { login } ... on Comment { author { __typename } } ... on Closable { closed }`)
 	equal(t, got.body, `{"author":{"__typename":"User","login":"user2"},"closed":false,"n":1}`)
 }
 
 func TestRefusedQueries(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	issues := func(selection string) string { return `{repository(owner:"user1",name:"r"){` + selection + `}}` }
 	for query, want := range map[string]string{
 		issues(`issues(first:101){nodes{id}}`):                   "EXCESSIVE_PAGINATION",
@@ -68,49 +68,49 @@ func TestRefusedQueries(t *testing.T) {
 		`{viewer{`:                         "Parse error",
 	} {
 		a := s.graph(query, nil)
-		contains(t, a.at("errors"), want)
-		equal(t, a.at("data"), "")
+		contains(t, a.field("errors"), want)
+		equal(t, a.field("data"), "")
 	}
 }
 
 func TestCursorsSurviveDeletion(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	s.OpenPull(writer, "t", "topic")
 	first, second := s.Comment(writer, 1, "a"), s.Comment(writer, 1, "b")
 	s.Comment(writer, 1, "c")
 	s.Comment(writer, 1, "d")
 	const selection = `{pageInfo{hasNextPage endCursor} nodes{body}}`
 	one := s.pull(`comments(first:2)` + selection)
-	equal(t, one.at("comments.[nodes.#.body,pageInfo.hasNextPage]"), `[["a","b"],true]`)
+	equal(t, one.field("comments.[nodes.#.body,pageInfo.hasNextPage]"), `[["a","b"],true]`)
 	s.Delete(first)
 	s.Delete(second)
-	two := s.pull(`comments(first:2,after:"` + one.at("comments.pageInfo.endCursor") + `")` + selection)
-	equal(t, two.at("comments.[nodes.#.body,pageInfo.hasNextPage]"), `[["c","d"],false]`)
-	equal(t, s.pull(`comments(last:1)`+selection).at("comments.nodes.#.body"), `["d"]`)
+	two := s.pull(`comments(first:2,after:"` + one.field("comments.pageInfo.endCursor") + `")` + selection)
+	equal(t, two.field("comments.[nodes.#.body,pageInfo.hasNextPage]"), `[["c","d"],false]`)
+	equal(t, s.pull(`comments(last:1)`+selection).field("comments.nodes.#.body"), `["d"]`)
 }
 
 func TestEditHistory(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	s.OpenPull(writer, "t", "topic")
 	ref := s.Comment(writer, 1, "a")
 	const selection = `comments(first:1){nodes{body editor{login} userContentEdits(first:9){nodes{editor{login}}}}}`
-	equal(t, s.pull(selection).at("comments.nodes.0"), `{"body":"a","editor":null,"userContentEdits":{"nodes":[]}}`)
+	equal(t, s.pull(selection).field("comments.nodes.0"), `{"body":"a","editor":null,"userContentEdits":{"nodes":[]}}`)
 	s.Edit(reviewer, ref, "b")
 	s.Edit(writer, ref, "c")
-	equal(t, s.pull(selection).at("comments.nodes.0.[editor.login,userContentEdits.nodes.#.editor.login]"), `["user2",["user2","user3","user2"]]`)
-	s.by(reader).expect(http.StatusForbidden, fmt.Sprintf("PATCH ~/issues/comments/%d", ref.ID), `{"body":"d"}`)
+	equal(t, s.pull(selection).field("comments.nodes.0.[editor.login,userContentEdits.nodes.#.editor.login]"), `["user2",["user2","user3","user2"]]`)
+	s.asUser(reader).expect(http.StatusForbidden, fmt.Sprintf("PATCH ~/issues/comments/%d", ref.ID), `{"body":"d"}`)
 }
 
 func TestUnmodelledFieldIsAProblem(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	s.graph(`{viewer{bio}}`, nil)
 	equal(t, s.Server.TakeProblems(), []string{"the GitHub stand-in does not model User.bio"})
 }
 
 func TestSchemaChecksCanFail(t *testing.T) {
 	forgetest.File(t, schemaVariable)
-	s := newStage(t)
-	contains(t, s.graph(`{viewer{nickname}}`, nil).at("errors.0.message"), "nickname")
+	s := newFixture(t)
+	contains(t, s.graph(`{viewer{nickname}}`, nil).field("errors.0.message"), "nickname")
 	s.OpenPull(writer, "t", "topic")
 	s.SetStatus(1, "deploy", "splendid", "")
 	s.pull(`statusCheckRollup{contexts(first:1){nodes{...on StatusContext{state}}}}`)
@@ -124,14 +124,14 @@ func TestEveryFieldFitsSchema(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := newStage(t)
-	furnish(s)
+	s := newFixture(t)
+	populateRepo(s)
 	s.Edit(owner, s.Comment(writer, 1, "a"), "b")
 	seen := map[string]bool{}
 	s.act(owner, func(c *call) {
 		c.token = c.actor.token
-		q := &query{call: c, schema: schema, pulls: map[*item]bool{}, merges: map[*item][2]string{}}
-		for _, at := range c.nodes {
+		q := &query{call: c, schema: schema, pullsRead: map[*item]bool{}, mergeStates: map[*item][2]string{}}
+		for _, at := range c.server.nodes {
 			walk(q, at.entity.node(q), nil, nil, seen)
 		}
 	})
@@ -166,6 +166,6 @@ func walk(q *query, value any, want *ast.Type, path []any, seen map[string]bool)
 			}
 		}
 	default:
-		q.complete(value, &ast.Field{}, want, path)
+		q.completeValue(value, &ast.Field{}, want, path)
 	}
 }

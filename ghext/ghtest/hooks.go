@@ -7,7 +7,7 @@ import (
 )
 
 type hook struct {
-	ident
+	objectID
 	Active bool
 	Events []string
 	Config struct {
@@ -18,33 +18,33 @@ type hook struct {
 	createdAt time.Time
 }
 
-// needsAdmin hides hooks from everyone else.
-func needsAdmin(handle func(*call) *reply) func(*call) *reply {
+// requireAdmin hides hooks from everyone else.
+func requireAdmin(handle func(*call) *reply) func(*call) *reply {
 	return func(c *call) *reply {
 		switch {
-		case c.actor != nil && c.actor.bot() && !c.has(Admin):
-			return c.denied("repository_hooks=write")
-		case !c.has(Admin) || !c.token.scoped("repo", "public_repo", "admin:repo_hook"):
-			return notFound().set("X-Accepted-OAuth-Scopes", "admin:repo_hook, public_repo, repo")
+		case c.actor != nil && c.actor.isBot() && !c.hasRole(Admin):
+			return c.missingPermission("repository_hooks=write")
+		case !c.hasRole(Admin) || !c.token.hasAnyScope("repo", "public_repo", "admin:repo_hook"):
+			return notFound().withHeader("X-Accepted-OAuth-Scopes", "admin:repo_hook, public_repo, repo")
 		}
 		return handle(c)
 	}
 }
 
 func (c *call) hookJSON(h *hook) object {
-	api := c.repoAPI(c.repo) + "/hooks/" + h.String()
+	api := c.repoAPIURL(c.repo) + "/hooks/" + h.String()
 	config := object{"url": h.Config.URL, "content_type": h.Config.ContentType, "insecure_ssl": "0"}
 	if h.Config.Secret != "" {
 		config["secret"] = "********"
 	}
 	return object{
 		"type": "Repository", "id": h.id, "name": "web", "active": h.Active, "events": h.Events, "config": config,
-		"created_at": stamp(h.createdAt), "updated_at": stamp(h.createdAt), "url": api, "test_url": api + "/test", "ping_url": api + "/pings",
+		"created_at": timestamp(h.createdAt), "updated_at": timestamp(h.createdAt), "url": api, "test_url": api + "/test", "ping_url": api + "/pings",
 		"last_response": object{"code": nil, "status": "unused", "message": nil},
 	}
 }
 
-func (c *call) listHooks() *reply { return ok(page(c, c.repo.hooks, c.hookJSON)) }
+func (c *call) listHooks() *reply { return ok(paginate(c, c.repo.hooks, c.hookJSON)) }
 
 func (c *call) createHook(in struct {
 	hook
@@ -52,27 +52,27 @@ func (c *call) createHook(in struct {
 }) *reply {
 	h := &in.hook
 	if target, err := url.Parse(h.Config.URL); err != nil || target.Host == "" || target.Scheme != "http" && target.Scheme != "https" {
-		return invalid("Hook", "url", "url must be an http or https URL")
+		return validationError("Hook", "url", "url must be an http or https URL")
 	}
 	if slices.ContainsFunc(c.repo.hooks, func(other *hook) bool { return other.Config.URL == h.Config.URL }) {
-		return invalid("Hook", "url", "Hook already exists on this repository")
+		return validationError("Hook", "url", "Hook already exists on this repository")
 	}
-	h.ident, h.createdAt, h.Active = c.identify("H", nil, nil), c.now(), in.Active == nil || *in.Active
-	h.Events = pick(len(h.Events) == 0, []string{"push"}, h.Events)
-	h.Config.ContentType = pick(h.Config.ContentType == "json", "json", "form")
+	h.objectID, h.createdAt, h.Active = c.server.newID("H", nil, nil), c.server.now(), in.Active == nil || *in.Active
+	h.Events = ifElse(len(h.Events) == 0, []string{"push"}, h.Events)
+	h.Config.ContentType = ifElse(h.Config.ContentType == "json", "json", "form")
 	c.repo.hooks = append(c.repo.hooks, h)
 	c.ping(h)
 	return created(c.hookJSON(h))
 }
 
 func (c *call) ping(h *hook) *reply {
-	c.enqueue(c.repo, h, "ping", object{"zen": "Keep it logically awesome.", "hook_id": h.id, "hook": c.hookJSON(h)})
+	c.queueDelivery(c.repo, h, "ping", object{"zen": "Keep it logically awesome.", "hook_id": h.id, "hook": c.hookJSON(h)})
 	return noContent()
 }
 
-func atHook(handle func(*call, *hook) *reply) func(*call) *reply {
-	return needsAdmin(func(c *call) *reply {
-		if h := find(c.repo.hooks, func(h *hook) bool { return h.id == c.number("hook_id") }); h != nil {
+func withHook(handle func(*call, *hook) *reply) func(*call) *reply {
+	return requireAdmin(func(c *call) *reply {
+		if h := findLast(c.repo.hooks, func(h *hook) bool { return h.id == c.intParam("hook_id") }); h != nil {
 			return handle(c, h)
 		}
 		return notFound()
@@ -82,6 +82,6 @@ func atHook(handle func(*call, *hook) *reply) func(*call) *reply {
 func (c *call) getHook(h *hook) *reply { return ok(c.hookJSON(h)) }
 
 func (c *call) deleteHook(h *hook) *reply {
-	c.repo.hooks = where(c.repo.hooks, func(other *hook) bool { return other != h })
+	c.repo.hooks = filter(c.repo.hooks, func(other *hook) bool { return other != h })
 	return noContent()
 }

@@ -14,10 +14,10 @@ import (
 )
 
 // receiver starts a webhook's other end and returns its URL.
-func receiver(t *testing.T, got chan<- answer) string {
+func receiver(t *testing.T, got chan<- httpResult) string {
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		if body, _ := io.ReadAll(r.Body); got != nil {
-			got <- answer{header: r.Header, body: string(body)}
+			got <- httpResult{header: r.Header, body: string(body)}
 		}
 	}))
 	t.Cleanup(server.Close)
@@ -25,16 +25,16 @@ func receiver(t *testing.T, got chan<- answer) string {
 }
 
 func TestHooksDeliverSignedPayloads(t *testing.T) {
-	s := newStage(t)
-	got := make(chan answer, 10)
+	s := newFixture(t)
+	got := make(chan httpResult, 10)
 	spec := `{"events":["issue_comment","check_run"],"config":{"url":"` + receiver(t, got) + `","secret":"hush","content_type":"json"}}`
-	s.by(writer).expect(http.StatusNotFound, "POST ~/hooks", spec)
+	s.asUser(writer).expect(http.StatusNotFound, "POST ~/hooks", spec)
 	hook := s.expect(http.StatusCreated, "POST ~/hooks", spec)
-	equal(t, hook.at("config.secret"), "********")
+	equal(t, hook.field("config.secret"), "********")
 	s.expect(http.StatusUnprocessableEntity, "POST ~/hooks", spec)
 	s.Comment(writer, s.OpenPull(writer, "t", "topic"), "hello")
 	s.SetCheck(1, "test", forge.CheckPassed)
-	s.expect(http.StatusNoContent, "DELETE "+hook.at("url"), "")
+	s.expect(http.StatusNoContent, "DELETE "+hook.field("url"), "")
 	s.Comment(writer, 1, "unheard")
 
 	close(got)
@@ -43,11 +43,11 @@ func TestHooksDeliverSignedPayloads(t *testing.T) {
 		mac := hmac.New(sha256.New, []byte("hush"))
 		mac.Write([]byte(a.body))
 		equal(t, a.header.Get("X-Hub-Signature-256"), "sha256="+hex.EncodeToString(mac.Sum(nil)))
-		equal(t, a.at("repository.full_name"), "user1/r")
-		events = append(events, a.header.Get("X-GitHub-Event")+":"+a.at("comment.body"))
+		equal(t, a.field("repository.full_name"), "user1/r")
+		events = append(events, a.header.Get("X-GitHub-Event")+":"+a.field("comment.body"))
 	}
 	equal(t, events, []string{"ping:", "issue_comment:hello", "check_run:"})
-	equal(t, each(s.Server.Deliveries(), func(d Delivery) int { return d.Status }), []int{200, 200, 200})
+	equal(t, mapSlice(s.Server.Deliveries(), func(d Delivery) int { return d.Status }), []int{200, 200, 200})
 }
 
 // The rule is tested on its own, so that nothing is dialled even if it is wrong.
@@ -56,14 +56,14 @@ func TestOnlyLoopbackIsDialled(t *testing.T) {
 		"127.0.0.1:80": "127.0.0.1:80", "[::1]:80": "[::1]:80", "localhost:80": "127.0.0.1:80",
 		"hooks.example.invalid:443": "", "127.0.0.1.example.invalid:80": "", "192.0.2.1:80": "",
 	} {
-		got, err := loopback(address)
+		got, err := loopbackAddress(address)
 		equal(t, got, want)
 		equal(t, errors.Is(err, ErrNotLoopback), want == "")
 	}
 }
 
 func TestOtherHostsAreStrays(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	s.expect(http.StatusBadGateway, "GET http://elsewhere.invalid/user", "")
 	equal(t, s.Server.Strays(), []string{"elsewhere.invalid"})
 	equal(t, s.Requests(), 0)

@@ -12,7 +12,7 @@ import (
 
 // item is an issue or a pull request.
 type item struct {
-	ident
+	objectID
 	repo      *repo
 	number    int
 	title     string
@@ -23,7 +23,7 @@ type item struct {
 	description *comment
 	comments    []*comment // of every kind, oldest first
 	pull        *pull
-	gone        bool
+	removed     bool
 	movedTo     *item
 }
 
@@ -31,106 +31,106 @@ type itemState struct {
 	updatedAt, closedAt time.Time // updatedAt is zero until the item exists
 	locked, merged      bool
 	labels              []*label
-	comments            int // in the conversation
+	commentCount        int // in the conversation
 }
 
-func (s *itemState) open() bool   { return s.closedAt.IsZero() }
-func (s *itemState) word() string { return pick(s.open(), "open", "closed") }
+func (s *itemState) isOpen() bool      { return s.closedAt.IsZero() }
+func (s *itemState) restState() string { return ifElse(s.isOpen(), "open", "closed") }
 
-func (it *item) key() int64                     { return int64(it.number) }
-func (it *item) updated(at time.Time) time.Time { return it.state.seen(at).updatedAt }
+func (it *item) key() int64                         { return int64(it.number) }
+func (it *item) updatedAsOf(at time.Time) time.Time { return it.state.asOf(at).updatedAt }
 
-func (c *call) lists(it *item) bool {
-	return !it.gone && !it.repo.hides(it) && !it.updated(c.at).IsZero()
+func (c *call) itemVisible(it *item) bool {
+	return !it.removed && !it.repo.hides(it) && !it.updatedAsOf(c.asOf).IsZero()
 }
 
 func (c *call) openItem(title, body string, p *pull) *item {
-	it := &item{repo: c.repo, number: len(c.repo.items) + 1, title: title, author: c.actor, createdAt: c.now(), pull: p}
-	it.ident = c.identify(pick(p == nil, "I", "PR"), c.repo, it)
+	it := &item{repo: c.repo, number: len(c.repo.items) + 1, title: title, author: c.actor, createdAt: c.server.now(), pull: p}
+	it.objectID = c.server.newID(ifElse(p == nil, "I", "PR"), c.repo, it)
 	it.description = &comment{kind: forge.Description, item: it, author: c.actor, createdAt: it.createdAt}
 	it.description.state.current = commentState{exists: true, body: body, publishedAt: it.createdAt}
 	c.repo.items = append(c.repo.items, it)
-	c.touch(it)
+	c.touchItem(it)
 	c.emitItem(it, "opened")
 	return it
 }
 
-// touch moves updated_at and returns the state to change.
-func (c *call) touch(it *item) *itemState {
-	state := it.state.change(c.Server)
-	state.updatedAt = c.now()
-	it.repo.itemFeed.note(it, state.updatedAt)
+// touchItem moves updated_at and returns the state to change.
+func (c *call) touchItem(it *item) *itemState {
+	state := it.state.forWrite(c.server)
+	state.updatedAt = c.server.now()
+	it.repo.itemFeed.recordUpdate(it, state.updatedAt)
 	return state
 }
 
-func (c *call) itemWeb(it *item) string {
-	return fmt.Sprintf("%s/%s/%d", c.repoWeb(it.repo), pick(it.pull == nil, "issues", "pull"), it.number)
+func (c *call) itemWebURL(it *item) string {
+	return fmt.Sprintf("%s/%s/%d", c.repoWebURL(it.repo), ifElse(it.pull == nil, "issues", "pull"), it.number)
 }
 
-func (c *call) itemAPI(it *item, family string) string {
-	return fmt.Sprintf("%s/%s/%d", c.repoAPI(it.repo), family, it.number)
+func (c *call) itemAPIURL(it *item, family string) string {
+	return fmt.Sprintf("%s/%s/%d", c.repoAPIURL(it.repo), family, it.number)
 }
 
 // itemJSON holds what an issue and a pull request share.
 func (c *call) itemJSON(it *item) object {
-	state := it.state.seen(c.at)
+	state := it.state.asOf(c.asOf)
 	return object{
 		"id": it.id, "node_id": it.nodeID, "number": it.number, "title": it.title, "user": c.userJSON(it.author),
-		"body":     orNull(it.description.state.seen(c.at).body),
-		"html_url": c.itemWeb(it), "comments_url": c.itemAPI(it, "issues") + "/comments", "labels": each(state.labels, c.labelJSON),
-		"state": state.word(), "locked": state.locked, "active_lock_reason": nil, "assignee": nil, "assignees": []object{}, "milestone": nil,
-		"created_at": stamp(it.createdAt), "updated_at": stamp(state.updatedAt), "closed_at": stamp(state.closedAt),
+		"body":     orNull(it.description.state.asOf(c.asOf).body),
+		"html_url": c.itemWebURL(it), "comments_url": c.itemAPIURL(it, "issues") + "/comments", "labels": mapSlice(state.labels, c.labelJSON),
+		"state": state.restState(), "locked": state.locked, "active_lock_reason": nil, "assignee": nil, "assignees": []object{}, "milestone": nil,
+		"created_at": timestamp(it.createdAt), "updated_at": timestamp(state.updatedAt), "closed_at": timestamp(state.closedAt),
 		"author_association": it.repo.association(it.author),
 	}
 }
 
 func (c *call) issueJSON(it *item) object {
-	state, url := it.state.seen(c.at), c.itemAPI(it, "issues")
+	state, url := it.state.asOf(c.asOf), c.itemAPIURL(it, "issues")
 	out := c.itemJSON(it).with(object{
-		"url": url, "repository_url": c.repoAPI(it.repo), "labels_url": url + "/labels{/name}", "events_url": url + "/events",
-		"timeline_url": url + "/timeline", "comments": state.comments, "closed_by": nil, "performed_via_github_app": nil,
+		"url": url, "repository_url": c.repoAPIURL(it.repo), "labels_url": url + "/labels{/name}", "events_url": url + "/events",
+		"timeline_url": url + "/timeline", "comments": state.commentCount, "closed_by": nil, "performed_via_github_app": nil,
 		"reactions":    reactionCounts(url, c.reactionsOf(it.description, "")),
-		"state_reason": orNull(pick(state.open() || it.pull != nil, "", "completed")),
+		"state_reason": orNull(ifElse(state.isOpen() || it.pull != nil, "", "completed")),
 	})
 	if it.pull != nil {
-		web := c.itemWeb(it)
+		web := c.itemWebURL(it)
 		out["draft"] = it.pull.draft
 		out["pull_request"] = object{
-			"url": c.itemAPI(it, "pulls"), "html_url": web, "diff_url": web + ".diff", "patch_url": web + ".patch", "merged_at": state.mergedAt(),
+			"url": c.itemAPIURL(it, "pulls"), "html_url": web, "diff_url": web + ".diff", "patch_url": web + ".patch", "merged_at": state.mergedAt(),
 		}
 	}
 	return out
 }
 
-func (s *itemState) mergedAt() any { return pick(s.merged, stamp(s.closedAt), nil) }
+func (s *itemState) mergedAt() any { return ifElse(s.merged, timestamp(s.closedAt), nil) }
 
 func (s *itemState) hasLabel(name string) bool {
 	return slices.ContainsFunc(s.labels, func(l *label) bool { return strings.EqualFold(l.name, name) })
 }
 
-func (c *call) wantsState(it *item) bool {
+func (c *call) matchesStateFilter(it *item) bool {
 	wanted := cmp.Or(c.query.Get("state"), "open")
-	return c.lists(it) && (wanted == "all" || wanted == it.state.seen(c.at).word())
+	return c.itemVisible(it) && (wanted == "all" || wanted == it.state.asOf(c.asOf).restState())
 }
 
 func (c *call) listIssues() *reply {
-	since, refusal := c.since(10_000)
+	since, refusal := c.sinceParam(10_000)
 	if refusal != nil {
 		return refusal
 	}
 	labels := strings.FieldsFunc(c.query.Get("labels"), func(r rune) bool { return r == ',' })
-	rows := c.repo.itemFeed.list(since, c.at, func(it *item) bool {
-		lacks := func(name string) bool { return !it.state.seen(c.at).hasLabel(name) }
-		return c.wantsState(it) && c.wants("creator", it.author.login) && !slices.ContainsFunc(labels, lacks)
+	rows := c.repo.itemFeed.list(since, c.asOf, func(it *item) bool {
+		lacks := func(name string) bool { return !it.state.asOf(c.asOf).hasLabel(name) }
+		return c.matchesStateFilter(it) && c.matchesFilter("creator", it.author.login) && !slices.ContainsFunc(labels, lacks)
 	})
-	return ok(page(c, arrange(rows, c.query.Get("sort") == "updated", c.query.Get("direction") != "asc"), c.issueJSON))
+	return ok(paginate(c, sortRows(rows, c.query.Get("sort") == "updated", c.query.Get("direction") != "asc"), c.issueJSON))
 }
 
 func (c *call) getIssue() *reply { return ok(c.issueJSON(c.item)) }
 
 func (c *call) createIssue(in struct{ Title, Body string }) *reply {
 	if in.Title == "" {
-		return invalid("Issue", "title", "title cannot be blank")
+		return validationError("Issue", "title", "title cannot be blank")
 	}
 	return created(c.issueJSON(c.openItem(in.Title, in.Body, nil)))
 }

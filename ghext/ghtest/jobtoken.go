@@ -28,7 +28,7 @@ func (w *World) StartJob(permissions Permissions) (end func()) {
 	var issued *token
 	w.act(ActionsBot, func(c *call) {
 		grant := &jobGrant{c.repo, permissions}
-		c.issue(c.actor, Credential{
+		c.server.issueToken(c.actor, Credential{
 			ReadOnly:  !grant.writes("issues") && !grant.writes("pull-requests"),
 			NoChecks:  !grant.reads("checks"),
 			NoActions: !grant.reads("actions"),
@@ -36,7 +36,7 @@ func (w *World) StartJob(permissions Permissions) (end func()) {
 		issued = c.actor.token
 		issued.job = grant
 	})
-	return func() { w.Server.do(func() { issued.revoked = true }) }
+	return func() { w.Server.withLock(func() { issued.revoked = true }) }
 }
 
 func (g *jobGrant) writes(name string) bool { return g.permissions[name] == "write" }
@@ -45,24 +45,24 @@ func (g *jobGrant) reads(name string) bool {
 	return !g.repo.private || g.permissions[name] == "read" || g.writes(name)
 }
 
-func (t *token) ofJob() bool { return t != nil && t.job != nil }
+func (t *token) isJobToken() bool { return t != nil && t.job != nil }
 
-// foreignTo reports whether the token is that of a job in another repository.
-func (t *token) foreignTo(r *repo) bool { return t.ofJob() && t.job.repo != r }
+// isJobOutside reports whether the token is that of a job in another repository.
+func (t *token) isJobOutside(r *repo) bool { return t.isJobToken() && t.job.repo != r }
 
 // checkJobPermissions refuses a REST request that the job's workflow gives no permission for.
 func (c *call) checkJobPermissions() *reply {
-	if !c.token.ofJob() || c.repo != c.token.job.repo {
+	if !c.token.isJobToken() || c.repo != c.token.job.repo {
 		return nil
 	}
 	grant, needed := c.token.job, c.permissionNeeded()
 	switch {
 	case needed == "":
 		return nil
-	case c.reading() && !grant.reads(needed):
-		return c.denied(strings.ReplaceAll(needed, "-", "_") + "=read")
-	case !c.reading() && !grant.writes(needed):
-		return c.denied("issues=write; pull_requests=write")
+	case c.isRead() && !grant.reads(needed):
+		return c.missingPermission(strings.ReplaceAll(needed, "-", "_") + "=read")
+	case !c.isRead() && !grant.writes(needed):
+		return c.missingPermission("issues=write; pull_requests=write")
 	}
 	return nil
 }
@@ -88,6 +88,6 @@ func (c *call) permissionNeeded() string {
 
 // permissionsJSON is what the caller may do in the repository. For a job it is all false, whatever the job may do.
 func (c *call) permissionsJSON() object {
-	has := func(role Role) bool { return c.has(role) && !c.token.ofJob() }
+	has := func(role Role) bool { return c.hasRole(role) && !c.token.isJobToken() }
 	return object{"admin": has(Admin), "maintain": has(Admin), "push": has(Write), "triage": has(Triage), "pull": has(Read)}
 }

@@ -8,27 +8,27 @@ import (
 const anyComment = `{"body":"Done."}`
 
 func TestAJobTokenIsTheActionsBot(t *testing.T) {
-	s := newStage(t).by(ActionsBot)
+	s := newFixture(t).asUser(ActionsBot)
 	s.OpenPull(owner, "A change", "topic")
 	s.StartJob(Permissions{"pull-requests": "write"})
 
-	equal(t, s.expect(http.StatusForbidden, "GET /user", "").at("message"), "Resource not accessible by integration")
-	equal(t, s.graph(`{viewer{login}}`, nil).at("data.viewer.login"), "github-actions[bot]")
+	equal(t, s.expect(http.StatusForbidden, "GET /user", "").field("message"), "Resource not accessible by integration")
+	equal(t, s.graph(`{viewer{login}}`, nil).field("data.viewer.login"), "github-actions[bot]")
 
 	posted := s.expect(http.StatusCreated, "POST ~/issues/1/comments", anyComment)
-	equal(t, posted.at("user.login"), "github-actions[bot]")
-	equal(t, posted.at("user.type"), "Bot")
+	equal(t, posted.field("user.login"), "github-actions[bot]")
+	equal(t, posted.field("user.type"), "Bot")
 	author := s.pull(`comments(first:1){nodes{author{__typename login}}}`)
-	equal(t, author.at("comments.nodes.0.author.login"), "github-actions")
-	equal(t, author.at("comments.nodes.0.author.__typename"), "Bot")
+	equal(t, author.field("comments.nodes.0.author.login"), "github-actions")
+	equal(t, author.field("comments.nodes.0.author.__typename"), "Bot")
 
 	permissions := s.get("~")
-	equal(t, permissions.at("permissions.push"), "false")
-	equal(t, permissions.at("permissions.pull"), "false")
+	equal(t, permissions.field("permissions.push"), "false")
+	equal(t, permissions.field("permissions.pull"), "false")
 }
 
 func TestAJobTokenHasOnlyItsPermissionsInOnlyItsRepository(t *testing.T) {
-	s := newStage(t).by(ActionsBot)
+	s := newFixture(t).asUser(ActionsBot)
 	s.OpenPull(owner, "A change", "topic")
 	s.OpenIssue(owner, "A bug")
 	other := s.Server.NewRepo("other")
@@ -49,7 +49,7 @@ func TestAJobTokenHasOnlyItsPermissionsInOnlyItsRepository(t *testing.T) {
 }
 
 func TestJobTokensExpireAndShareALowQuota(t *testing.T) {
-	s := newStage(t).by(ActionsBot)
+	s := newFixture(t).asUser(ActionsBot)
 	end := s.StartJob(nil)
 	equal(t, s.get("~").header.Get("X-RateLimit-Remaining"), "999")
 	end()
@@ -57,5 +57,5 @@ func TestJobTokensExpireAndShareALowQuota(t *testing.T) {
 
 	s.StartJob(nil)
 	equal(t, s.get("~").header.Get("X-RateLimit-Remaining"), "998")
-	equal(t, s.graph(`{rateLimit{limit}}`, nil).at("data.rateLimit.limit"), "1000")
+	equal(t, s.graph(`{rateLimit{limit}}`, nil).field("data.rateLimit.limit"), "1000")
 }

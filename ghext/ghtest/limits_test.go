@@ -9,7 +9,7 @@ import (
 )
 
 func TestETagsAndQuota(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	first := s.get("~/issues/comments")
 	tag := first.header.Get("ETag")
 	equal(t, first.header.Get("Date"), "Tue, 01 Dec 2026 10:00:00 GMT")
@@ -18,7 +18,7 @@ func TestETagsAndQuota(t *testing.T) {
 	s.Server.NewToken(owner, Credential{})
 	s.expect(http.StatusOK, "GET ~/issues/comments", "", "If-None-Match", tag)
 	s.graph(`{viewer{login}}`, nil)
-	equal(t, s.get("/rate_limit").at("resources.[core.used,graphql.used]"), "[2,1]")
+	equal(t, s.get("/rate_limit").field("resources.[core.used,graphql.used]"), "[2,1]")
 	equal(t, []int{s.Requests(), s.Server.Charged(), s.Server.Charged(Core)}, []int{5, 3, 2})
 	equal(t, s.Server.Log()[1], Request{Method: "GET", Host: "api." + Host, Path: "/repos/user1/r/pulls/comments", Login: "user1", Status: 304})
 
@@ -27,13 +27,13 @@ func TestETagsAndQuota(t *testing.T) {
 }
 
 func TestPrimaryLimit(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	reset := s.Server.SetQuota(owner, Core, 5000, 1)
 	s.get("~")
 	equal(t, s.expect(http.StatusForbidden, "GET ~", "").header.Get("X-RateLimit-Remaining"), "0")
-	s.by(writer).get("~")
+	s.asUser(writer).get("~")
 	s.Server.SetQuota(owner, GraphQL, 5000, 0)
-	equal(t, s.graph(`{viewer{login}}`, nil).at("errors.0.type"), "RATE_LIMITED")
+	equal(t, s.graph(`{viewer{login}}`, nil).field("errors.0.type"), "RATE_LIMITED")
 	s.Server.Set(func(sw *Switches) { sw.LimitsAre429 = true })
 	s.expect(http.StatusTooManyRequests, "GET ~", "")
 	s.clock.Advance(reset.Sub(epoch))
@@ -41,7 +41,7 @@ func TestPrimaryLimit(t *testing.T) {
 }
 
 func TestSecondaryLimit(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	s.OpenIssue(owner, "t")
 	s.Server.Set(func(sw *Switches) { sw.SecondaryLimits = true })
 	for range 80 {
@@ -55,28 +55,28 @@ func TestSecondaryLimit(t *testing.T) {
 }
 
 func TestCredentials(t *testing.T) {
-	s := newStage(t)
-	app := s.by("helper[bot]")
-	s.OpenPull(app.as, "t", "topic")
-	equal(t, app.expect(http.StatusForbidden, "GET /user", "").at("message"), "Resource not accessible by integration")
-	equal(t, app.graph(`{viewer{login}}`, nil).at("data.viewer.login"), "helper[bot]")
-	equal(t, s.get("~/issues/1").at("user.[login,type]"), `["helper[bot]","Bot"]`)
-	equal(t, s.pull(`author{__typename login}`).at("author"), `{"__typename":"Bot","login":"helper"}`)
+	s := newFixture(t)
+	app := s.asUser("helper[bot]")
+	s.OpenPull(app.user, "t", "topic")
+	equal(t, app.expect(http.StatusForbidden, "GET /user", "").field("message"), "Resource not accessible by integration")
+	equal(t, app.graph(`{viewer{login}}`, nil).field("data.viewer.login"), "helper[bot]")
+	equal(t, s.get("~/issues/1").field("user.[login,type]"), `["helper[bot]","Bot"]`)
+	equal(t, s.pull(`author{__typename login}`).field("author"), `{"__typename":"Bot","login":"helper"}`)
 
 	s.MakePrivate()
-	s.by("stranger").expect(http.StatusNotFound, "GET ~", "")
+	s.asUser("stranger").expect(http.StatusNotFound, "GET ~", "")
 	s.Server.NewToken(writer, Credential{Scopes: []string{"gist"}})
-	equal(t, s.by(writer).expect(http.StatusNotFound, "GET ~", "").header.Get("X-OAuth-Scopes"), "gist")
+	equal(t, s.asUser(writer).expect(http.StatusNotFound, "GET ~", "").header.Get("X-OAuth-Scopes"), "gist")
 	s.Server.NewToken(writer, Credential{FineGrained: true, ReadOnly: true})
-	contains(t, s.by(writer).expect(http.StatusForbidden, "POST ~/issues/1/comments", `{"body":"b"}`).header.Get("X-Accepted-GitHub-Permissions"), "write")
+	contains(t, s.asUser(writer).expect(http.StatusForbidden, "POST ~/issues/1/comments", `{"body":"b"}`).header.Get("X-Accepted-GitHub-Permissions"), "write")
 	s.SetRole(reviewer, NoAccess)
-	s.by(reviewer).expect(http.StatusNotFound, "GET ~", "")
+	s.asUser(reviewer).expect(http.StatusNotFound, "GET ~", "")
 	s.Server.RevokeToken(owner)
 	s.expect(http.StatusUnauthorized, "GET ~", "")
 }
 
 func TestFaults(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	s.OpenIssue(owner, "t")
 	s.Server.Fail(Fault{Path: "/issues/comments", Skip: 1, Times: 2, Status: http.StatusBadGateway})
 	for _, status := range []int{200, 502, 502, 200} {
@@ -99,7 +99,7 @@ func TestFaults(t *testing.T) {
 }
 
 func TestHangEndsWithTheClient(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	s.Server.Fail(Fault{Hang: true})

@@ -33,7 +33,7 @@ func (s *Server) ValidateREST() bool {
 	}
 	api, err := loadOpenAPI()
 	s.must(err)
-	s.do(func() { s.openAPI = api })
+	s.withLock(func() { s.openAPI = api })
 	return true
 }
 
@@ -43,13 +43,13 @@ func (s *Server) MustValidateREST() {
 	s.ValidateREST()
 }
 
-func (c *call) validate(rep *reply) {
-	if c.openAPI == nil {
+func (c *call) validateREST(rep *reply) {
+	if c.server.openAPI == nil {
 		return
 	}
-	if err := c.openAPI.check(c.route, c.body, rep); err != nil {
+	if err := c.server.openAPI.check(c.route, c.body, rep); err != nil {
 		text, _, _ := strings.Cut(err.Error(), "\nSchema:")
-		c.problem(fmt.Sprintf("%s %s answered %d: %s", c.method, c.path, rep.status, text))
+		c.server.reportProblem(fmt.Sprintf("%s %s answered %d: %s", c.method, c.path, rep.status, text))
 	}
 }
 

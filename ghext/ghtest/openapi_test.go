@@ -12,9 +12,9 @@ import (
 	"gh-monitor/cycle/forge/forgetest"
 )
 
-// furnish makes something for every route to show, and returns what fills in a
+// populateRepo makes something for every route to show, and returns what fills in a
 // route's template.
-func furnish(s stage) (fill func(template string) string) {
+func populateRepo(s fixture) (fill func(template string) string) {
 	rules := Rules{Checks: []string{"test"}, Approvals: 1, UpToDate: true}
 	s.Protect(rules)
 	s.SetRuleset(rules)
@@ -39,30 +39,30 @@ func furnish(s stage) (fill func(template string) string) {
 	run.SetJob(Job{Name: "deploy", Status: "waiting"})
 	s.Release("v1.0.0", map[string][]byte{"tool": []byte("binary")})
 	// An inactive hook still gets its ping, so it needs somewhere to go.
-	hook := s.expect(http.StatusCreated, "POST ~/hooks", `{"active":false,"config":{"url":"`+receiver(s.t, nil)+`"}}`).at("id")
+	hook := s.expect(http.StatusCreated, "POST ~/hooks", `{"active":false,"config":{"url":"`+receiver(s.t, nil)+`"}}`).field("id")
 	return strings.NewReplacer(
 		repoTemplate, "~", "{issue_number}", "1", "{pull_number}", "1", "{comment_id}", fmt.Sprint(comment.ID), "{name}", "agent%2Fblocked",
 		"{username}", string(writer),
 		"{path}", "README.md", "{branch}", "main", "{ref}", "topic", "{check_run_id}", fmt.Sprint(job), "{job_id}", fmt.Sprint(job),
 		"{workflow_id}", "ci.yml", "{run_id}", fmt.Sprint(run.ID), "{attempt_number}", "1", "{hook_id}", hook, "{tag}", "v1.0.0",
-		"{asset_id}", s.get("~/releases/latest").at("assets.0.id"), "{review_id}", fmt.Sprint(s.LastReview(owner, 1).ID),
+		"{asset_id}", s.get("~/releases/latest").field("assets.0.id"), "{review_id}", fmt.Sprint(s.LastReview(owner, 1).ID),
 	).Replace
 }
 
 func TestEveryRouteFitsOpenAPI(t *testing.T) {
 	for _, r := range routes {
 		t.Run(r.method+" "+r.template, func(t *testing.T) {
-			s := newStage(t)
+			s := newFixture(t)
 			s.Server.MustValidateREST()
-			target := furnish(s)(r.template)
+			target := populateRepo(s)(r.template)
 			body := map[string]string{
-				"issues": `{"title":"t"}`, "reactions": `{"content":"heart"}`, "labels": pick(target == "~/labels", `{"name":"new"}`, `{"labels":["new"]}`),
+				"issues": `{"title":"t"}`, "reactions": `{"content":"heart"}`, "labels": ifElse(target == "~/labels", `{"name":"new"}`, `{"labels":["new"]}`),
 				"hooks":    `{"events":["*"],"config":{"url":"` + receiver(t, nil) + `/2","secret":"s","content_type":"json"}}`,
 				"pulls":    `{"title":"t","head":"proposed","base":"main"}`,
-				"comments": pick(strings.HasPrefix(target, "~/pulls"), `{"body":"text","commit_id":"`+s.Head(1)+`","path":"topic.txt"}`, ""),
+				"comments": ifElse(strings.HasPrefix(target, "~/pulls"), `{"body":"text","commit_id":"`+s.Head(1)+`","path":"topic.txt"}`, ""),
 			}[target[strings.LastIndex(target, "/")+1:]]
-			a, err := s.try(r.method+" "+target, pick(body == "", `{"body":"text"}`, body))
-			if err != nil || a.status >= http.StatusBadRequest || a.body == "[]" || a.at("total_count") == "0" {
+			a, err := s.try(r.method+" "+target, ifElse(body == "", `{"body":"text"}`, body))
+			if err != nil || a.status >= http.StatusBadRequest || a.body == "[]" || a.field("total_count") == "0" {
 				t.Errorf("got %d %s (%v), want a reply with something in it", a.status, a.body, err)
 			}
 		})
@@ -70,20 +70,20 @@ func TestEveryRouteFitsOpenAPI(t *testing.T) {
 }
 
 func TestOtherShapesFitOpenAPI(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	s.Server.MustValidateREST()
-	furnish(s)
+	populateRepo(s)
 	s.Server.Set(func(sw *Switches) { sw.GhostIsNull = true })
 	s.Merge(1)
 	for _, target := range []string{"~/issues?state=all", "~/pulls?state=all", "~/pulls/1", "~/pulls/2", "~/issues/comments", "~/contents/", "~/branches/topic"} {
-		s.by(reviewer).get(target)
+		s.asUser(reviewer).get(target)
 	}
 	s.expect(http.StatusUnprocessableEntity, "POST ~/issues/1/comments", `{"body":""}`)
 	s.expect(http.StatusNotFound, "GET ~/issues/99", "")
 }
 
 func TestOpenAPICheckCanFail(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	s.Server.MustValidateREST()
 	s.OpenPull(writer, "t", "topic")
 	s.SetCheckRun(1, "ci", Job{Name: "test", Conclusion: "splendid"})
@@ -99,8 +99,8 @@ func TestOpenAPICheckCanFail(t *testing.T) {
 
 func TestShapesAgreeWithRecordings(t *testing.T) {
 	dir := forgetest.Reference(t, "GH_MONITOR_TEST_RECORDED")
-	s := newStage(t)
-	fill := furnish(s)
+	s := newFixture(t)
+	fill := populateRepo(s)
 	s.DraftComment(reviewer, 2, "pending")
 	for file, target := range map[string]string{
 		"issue": "~/issues/3", "issue-comments": "~/issues/1/comments", "review-comments": "~/pulls/1/comments", "pull": "~/pulls/1",
@@ -112,7 +112,7 @@ func TestShapesAgreeWithRecordings(t *testing.T) {
 			t.Fatal(err)
 		}
 		var recorded, ours any
-		if json.Unmarshal(data, &recorded) != nil || json.Unmarshal([]byte(s.by(reviewer).get(fill(target)).body), &ours) != nil {
+		if json.Unmarshal(data, &recorded) != nil || json.Unmarshal([]byte(s.asUser(reviewer).get(fill(target)).body), &ours) != nil {
 			t.Fatalf("%s is not JSON", file)
 		}
 		compareShapes(t, file, recorded, ours)

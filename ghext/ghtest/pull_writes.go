@@ -13,39 +13,39 @@ type pullInput struct {
 	Draft             bool
 }
 
-// proposeBranch opens a pull request from a branch that the repository already has.
-func (c *call) proposeBranch(in pullInput) (*item, *reply) {
+// openPullFromBranch opens a pull request from a branch that the repository already has.
+func (c *call) openPullFromBranch(in pullInput) (*item, *reply) {
 	branch := strings.TrimPrefix(in.Head, c.repo.owner.login+":")
 	head, base := c.repo.branches[branch], c.repo.branches[in.Base]
 	proposesIt := func(it *item) bool {
 		p := it.pull
-		return p != nil && p.fork == nil && p.branch == branch && p.baseBranch == in.Base && it.state.current.open()
+		return p != nil && p.fork == nil && p.branch == branch && p.baseBranch == in.Base && it.state.current.isOpen()
 	}
 
 	switch {
 	case in.Title == "":
-		return nil, invalid("PullRequest", "title", "Title can't be blank")
+		return nil, validationError("PullRequest", "title", "Title can't be blank")
 	case head == nil:
-		return nil, invalid("PullRequest", "head", "Head ref must be a branch")
+		return nil, validationError("PullRequest", "head", "Head ref must be a branch")
 	case base == nil:
-		return nil, invalid("PullRequest", "base", "Base ref must be a branch")
-	case base.lacks(head) == 0:
-		return nil, invalid("PullRequest", "head", fmt.Sprintf("No commits between %s and %s", in.Base, branch))
+		return nil, validationError("PullRequest", "base", "Base ref must be a branch")
+	case base.commitsBehind(head) == 0:
+		return nil, validationError("PullRequest", "head", fmt.Sprintf("No commits between %s and %s", in.Base, branch))
 	case slices.ContainsFunc(c.repo.items, proposesIt):
-		return nil, invalid("PullRequest", "head",
+		return nil, validationError("PullRequest", "head",
 			fmt.Sprintf("A pull request already exists for %s:%s.", c.repo.owner.login, branch))
 	}
 
 	ancestor := base
-	for ancestor.parent != nil && head.lacks(ancestor) > 0 {
+	for ancestor.parent != nil && head.commitsBehind(ancestor) > 0 {
 		ancestor = ancestor.parent
 	}
-	p := &pull{branch: branch, baseBranch: in.Base, head: head, ancestor: ancestor, pushedOnto: base, draft: in.Draft}
+	p := &pull{branch: branch, baseBranch: in.Base, head: head, mergeBase: ancestor, baseAtLastPush: base, draft: in.Draft}
 	return c.openItem(in.Title, "", p), nil
 }
 
 func (c *call) createPull(in pullInput) *reply {
-	it, refusal := c.proposeBranch(in)
+	it, refusal := c.openPullFromBranch(in)
 	if refusal != nil {
 		return refusal
 	}
@@ -65,13 +65,13 @@ func (c *call) addReview(it *item, in reviewInput) (*comment, *reply) {
 	state := reviewStates[in.Event]
 	switch {
 	case state == "" && in.Event != "":
-		return nil, invalid("PullRequestReview", "event", "Event is not included in the list")
+		return nil, validationError("PullRequestReview", "event", "Event is not included in the list")
 	case state == approved && it.author == c.actor:
-		return nil, invalid("PullRequestReview", "event", "Can not approve your own pull request")
+		return nil, validationError("PullRequestReview", "event", "Can not approve your own pull request")
 	case state == changesRequested && it.author == c.actor:
-		return nil, invalid("PullRequestReview", "event", "Can not request changes on your own pull request")
+		return nil, validationError("PullRequestReview", "event", "Can not request changes on your own pull request")
 	case c.pendingReview(it) != nil:
-		return nil, invalid("PullRequestReview", "user_id", "User can only have one pending review per pull request")
+		return nil, validationError("PullRequestReview", "user_id", "User can only have one pending review per pull request")
 	}
 
 	review := c.ensureReview(it)
@@ -79,9 +79,9 @@ func (c *call) addReview(it *item, in reviewInput) (*comment, *reply) {
 		c.draftInline(it, nil, inline.Body)
 	}
 	if state == "" {
-		c.revise(review).body = in.Body
+		c.touchComment(review).body = in.Body
 	} else {
-		c.submit(review, state, in.Body)
+		c.submitReview(review, state, in.Body)
 	}
 	return review, nil
 }
@@ -100,9 +100,9 @@ func (c *call) postInline(in struct {
 	InReplyTo int64 `json:"in_reply_to"`
 }) *reply {
 	if in.InReplyTo == 0 {
-		return c.posted(c.commentInline(c.item, nil, in.Body))
+		return c.createdComment(c.addInlineComment(c.item, nil, in.Body))
 	}
-	if c.comment = c.repo.comments[commentID{forge.Inline, in.InReplyTo}]; c.comment == nil {
+	if c.comment = c.repo.comments[commentKey{forge.Inline, in.InReplyTo}]; c.comment == nil {
 		return notFound()
 	}
 	return c.postReply(textInput{in.Body})

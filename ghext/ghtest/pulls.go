@@ -17,13 +17,13 @@ type pull struct {
 	head       *commit
 	// ancestor is the last commit that head and base share, and pushedOnto the base
 	// at the last push.
-	ancestor, pushedOnto *commit
-	draft, queued        bool
-	unknownReads         int
-	reviews              []*comment
-	threads              []*thread
-	requests             []*reviewRequest
-	timeline             []*timelineEntry
+	mergeBase, baseAtLastPush *commit
+	draft, queued             bool
+	unknownReads              int
+	reviews                   []*comment
+	threads                   []*thread
+	requests                  []*reviewRequest
+	timeline                  []*timelineEntry
 }
 
 func (p *pull) file() string { return p.branch + ".txt" }
@@ -32,7 +32,7 @@ func (p *pull) file() string { return p.branch + ".txt" }
 func (p *pull) changes() map[string]string {
 	changed := map[string]string{}
 	for path, text := range p.head.files {
-		if p.ancestor.files[path] != text {
+		if p.mergeBase.files[path] != text {
 			changed[path] = text
 		}
 	}
@@ -43,10 +43,10 @@ func (it *item) base() *commit   { return it.repo.branches[it.pull.baseBranch] }
 func (it *item) headRepo() *repo { return cmp.Or(it.pull.fork, it.repo) }
 
 // behind reports whether the base has a commit that the head lacks.
-func (it *item) behind() bool { return it.pull.head.lacks(it.base()) > 0 }
+func (it *item) behind() bool { return it.pull.head.commitsBehind(it.base()) > 0 }
 
-// lacks counts the commits in the history of other that are not in that of k.
-func (k *commit) lacks(other *commit) int {
+// commitsBehind counts the commits in the history of other that are not in that of k.
+func (k *commit) commitsBehind(other *commit) int {
 	has := map[*commit]bool{}
 	for ; k != nil; k = k.parent {
 		has[k] = true
@@ -59,21 +59,21 @@ func (k *commit) lacks(other *commit) int {
 }
 
 func (c *call) baseOid(it *item) string {
-	return pick(c.switches.StaleBaseOid || !it.state.current.open(), it.pull.pushedOnto, it.base()).sha
+	return ifElse(c.server.switches.StaleBaseOid || !it.state.current.isOpen(), it.pull.baseAtLastPush, it.base()).sha
 }
 
 func (c *call) moveHead(it *item, to *commit) {
-	it.record(pick(to.parent == it.pull.head, committed, forcePushed), "")
+	it.addTimelineEntry(ifElse(to.parent == it.pull.head, committed, forcePushed), "")
 	c.dismissStale(it)
-	it.pull.head, it.pull.pushedOnto = to, it.base()
-	c.touch(it)
+	it.pull.head, it.pull.baseAtLastPush = to, it.base()
+	c.touchItem(it)
 	c.emitItem(it, "synchronize")
 }
 
 // conflicts reports whether both sides changed a file, each in its own way.
 func (it *item) conflicts() bool {
 	for path, text := range it.pull.changes() {
-		if theirs := it.base().files[path]; theirs != it.pull.ancestor.files[path] && theirs != text {
+		if theirs := it.base().files[path]; theirs != it.pull.mergeBase.files[path] && theirs != text {
 			return true
 		}
 	}
@@ -84,17 +84,17 @@ func (it *item) conflicts() bool {
 // the first reason that stands in the way.
 func (c *call) mergeability(it *item) (mergeable, status string) {
 	p, rules := it.pull, it.rules()
-	if p.unknownReads > 0 || !it.state.seen(c.at).open() {
+	if p.unknownReads > 0 || !it.state.asOf(c.asOf).isOpen() {
 		p.unknownReads = max(p.unknownReads-1, 0)
 		return "UNKNOWN", "UNKNOWN"
 	}
 	if it.conflicts() {
 		return "CONFLICTING", "DIRTY"
 	}
-	passing := p.head.passing()
+	passing := p.head.passingByName()
 	decision := c.reviewDecision(it)
 	switch {
-	case p.draft && c.switches.DraftMergeState:
+	case p.draft && c.server.switches.DraftMergeState:
 		status = "DRAFT"
 	case slices.ContainsFunc(rules.Checks, func(name string) bool { return !passing[name] }),
 		decision != "" && decision != approved,
@@ -105,27 +105,27 @@ func (c *call) mergeability(it *item) (mergeable, status string) {
 	default:
 		status = "CLEAN"
 		for _, passed := range passing {
-			status = pick(passed, status, "UNSTABLE")
+			status = ifElse(passed, status, "UNSTABLE")
 		}
 	}
 	return "MERGEABLE", status
 }
 
 func (c *call) simplePullJSON(it *item) object {
-	p, url, web, issue := it.pull, c.itemAPI(it, "pulls"), c.itemWeb(it), c.itemAPI(it, "issues")
+	p, url, web, issue := it.pull, c.itemAPIURL(it, "pulls"), c.itemWebURL(it), c.itemAPIURL(it, "issues")
 	side := func(r *repo, branch, sha string) object {
 		return object{"label": r.owner.login + ":" + branch, "ref": branch, "sha": sha, "user": c.userJSON(r.owner), "repo": c.repoJSON(r)}
 	}
 	out := c.itemJSON(it).with(object{
 		"url": url, "diff_url": web + ".diff", "patch_url": web + ".patch", "draft": p.draft, "auto_merge": nil,
-		"merged_at": it.state.seen(c.at).mergedAt(), "merge_commit_sha": hashOf(p.head.sha + c.baseOid(it)),
+		"merged_at": it.state.asOf(c.asOf).mergedAt(), "merge_commit_sha": hashOf(p.head.sha + c.baseOid(it)),
 		"requested_reviewers": []object{}, "requested_teams": []object{},
 		"head": side(it.headRepo(), p.branch, p.head.sha), "base": side(it.repo, p.baseBranch, c.baseOid(it)),
 	})
 	links := object{"self": href(url), "html": href(web)}
 	for name, target := range map[string]string{
 		"issue": issue, "comments": issue + "/comments", "review_comments": url + "/comments", "commits": url + "/commits",
-		"review_comment": c.repoAPI(it.repo) + "/pulls/comments{/number}", "statuses": c.repoAPI(it.repo) + "/statuses/" + p.head.sha,
+		"review_comment": c.repoAPIURL(it.repo) + "/pulls/comments{/number}", "statuses": c.repoAPIURL(it.repo) + "/statuses/" + p.head.sha,
 	} {
 		out[name+"_url"], links[name] = target, href(target)
 	}
@@ -134,7 +134,7 @@ func (c *call) simplePullJSON(it *item) object {
 
 func (p *pull) commits() []*commit {
 	var commits []*commit
-	for k := p.head; k != nil && k != p.ancestor; k = k.parent {
+	for k := p.head; k != nil && k != p.mergeBase; k = k.parent {
 		commits = append(commits, k)
 	}
 	slices.Reverse(commits)
@@ -144,13 +144,13 @@ func (p *pull) commits() []*commit {
 func (c *call) getPull() *reply { return ok(c.fullPullJSON(c.item)) }
 
 func (c *call) fullPullJSON(it *item) object {
-	state := it.state.seen(c.at)
+	state := it.state.asOf(c.asOf)
 	mergeable, status := c.mergeability(it)
-	applies := pick[any](mergeable == "UNKNOWN", nil, mergeable == "MERGEABLE")
+	applies := ifElse[any](mergeable == "UNKNOWN", nil, mergeable == "MERGEABLE")
 	return c.simplePullJSON(it).with(object{
-		"merged": state.merged, "merged_by": c.userJSON(pick(state.merged, it.repo.owner, nil)), "maintainer_can_modify": false,
+		"merged": state.merged, "merged_by": c.userJSON(ifElse(state.merged, it.repo.owner, nil)), "maintainer_can_modify": false,
 		"mergeable": applies, "rebaseable": applies, "mergeable_state": strings.ToLower(status),
-		"comments": state.comments, "review_comments": len(where(c.commentsOf(it, forge.Inline), c.inLists)),
+		"comments": state.commentCount, "review_comments": len(filter(c.commentsOf(it, forge.Inline), c.commentListed)),
 		"commits": len(it.pull.commits()), "changed_files": len(it.pull.changes()), "additions": len(it.pull.changes()), "deletions": 0,
 	})
 }
@@ -158,11 +158,11 @@ func (c *call) fullPullJSON(it *item) object {
 // listPulls ignores a head filter that names no owner, as GitHub does.
 func (c *call) listPulls() *reply {
 	owner, branch, filtered := strings.Cut(c.query.Get("head"), ":")
-	rows := c.repo.itemFeed.list(time.Time{}, c.at, func(it *item) bool {
-		return it.pull != nil && c.wantsState(it) && c.wants("base", it.pull.baseBranch) &&
+	rows := c.repo.itemFeed.list(time.Time{}, c.asOf, func(it *item) bool {
+		return it.pull != nil && c.matchesStateFilter(it) && c.matchesFilter("base", it.pull.baseBranch) &&
 			(!filtered || strings.EqualFold(owner, it.headRepo().owner.login) && branch == it.pull.branch)
 	})
 	byUpdate := c.query.Get("sort") == "updated"
-	direction := cmp.Or(c.query.Get("direction"), pick(byUpdate, "asc", "desc"))
-	return ok(page(c, arrange(rows, byUpdate, direction == "desc"), c.simplePullJSON))
+	direction := cmp.Or(c.query.Get("direction"), ifElse(byUpdate, "asc", "desc"))
+	return ok(paginate(c, sortRows(rows, byUpdate, direction == "desc"), c.simplePullJSON))
 }

@@ -39,7 +39,7 @@ func (w *World) Clone(dir string) {
 	}
 	clone := []string{"clone", "-c", "http.proxy=" + s.URL, "http://" + Host + "/" + w.Repo().Path() + ".git", dir}
 
-	if read(s, func() bool { return w.repo.remote != nil }) {
+	if withLockResult(s, func() bool { return w.repo.remote != nil }) {
 		run(clone...)
 		return
 	}
@@ -47,7 +47,7 @@ func (w *World) Clone(dir string) {
 	bare := filepath.Join(home, "remote.git")
 	run("init", "--bare", "--initial-branch", defaultBranch, bare)
 	run("-C", bare, "config", "http.receivepack", "true")
-	s.do(func() { w.repo.remote = &remote{git: git, dir: bare, pushed: map[string]string{}} })
+	s.withLock(func() { w.repo.remote = &remote{git: git, dir: bare, pushed: map[string]string{}} })
 
 	run(clone...)
 	run("-C", dir, "symbolic-ref", "HEAD", "refs/heads/"+defaultBranch)
@@ -65,7 +65,7 @@ func (s *Server) serveGit(w http.ResponseWriter, r *http.Request) bool {
 
 	var target *repo
 	var bare *remote
-	s.do(func() {
+	s.withLock(func() {
 		if target = s.repos[strings.ToLower(strings.TrimPrefix(name, "/"))]; target != nil {
 			bare = target.remote
 		}
@@ -83,8 +83,8 @@ func (s *Server) serveGit(w http.ResponseWriter, r *http.Request) bool {
 	}
 	backend.ServeHTTP(held, r)
 	if strings.HasSuffix(r.URL.Path, "/git-receive-pack") {
-		s.do(func() {
-			c := &call{Server: s, site: cloudSite("http", Host), actor: target.owner, at: latest, repo: target}
+		s.withLock(func() {
+			c := &call{server: s, site: cloudSite("http", Host), actor: target.owner, asOf: endOfTime, repo: target}
 			c.importPushed()
 		})
 	}
@@ -125,7 +125,7 @@ func (c *call) gitLines(args ...string) []string {
 	cmd.Env = []string{"GIT_DIR=.", "GIT_CONFIG_NOSYSTEM=1", "SYSTEMROOT=" + os.Getenv("SYSTEMROOT")}
 	out, err := cmd.Output()
 	if err != nil {
-		c.problem("git " + args[0] + ": " + err.Error() + ": " + stderr.String())
+		c.server.reportProblem("git " + args[0] + ": " + err.Error() + ": " + stderr.String())
 	}
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == '\n' })
 }

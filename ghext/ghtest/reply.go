@@ -30,34 +30,34 @@ type reply struct {
 	raw    []byte
 }
 
-func respond(status int, value any) *reply {
+func jsonReply(status int, value any) *reply {
 	return &reply{status: status, header: http.Header{}, value: value}
 }
 
-func ok(value any) *reply      { return respond(http.StatusOK, value) }
-func created(value any) *reply { return respond(http.StatusCreated, value) }
-func noContent() *reply        { return respond(http.StatusNoContent, nil) }
-func notFound() *reply         { return refuse(http.StatusNotFound, "Not Found") }
+func ok(value any) *reply      { return jsonReply(http.StatusOK, value) }
+func created(value any) *reply { return jsonReply(http.StatusCreated, value) }
+func noContent() *reply        { return jsonReply(http.StatusNoContent, nil) }
+func notFound() *reply         { return errorReply(http.StatusNotFound, "Not Found") }
 
-func plain(status int, contentType, text string) *reply {
+func textReply(status int, contentType, text string) *reply {
 	return &reply{status: status, header: http.Header{"Content-Type": {contentType}}, raw: []byte(text)}
 }
 
-func refuse(status int, message string) *reply {
-	return respond(status, object{"message": message, "documentation_url": "https://docs.github.com/rest", "status": strconv.Itoa(status)})
+func errorReply(status int, message string) *reply {
+	return jsonReply(status, object{"message": message, "documentation_url": "https://docs.github.com/rest", "status": strconv.Itoa(status)})
 }
 
-func invalid(resource, field, message string) *reply {
-	rep := refuse(http.StatusUnprocessableEntity, "Validation Failed")
+func validationError(resource, field, message string) *reply {
+	rep := errorReply(http.StatusUnprocessableEntity, "Validation Failed")
 	rep.value.(object)["errors"] = []object{{"resource": resource, "code": "custom", "field": field, "message": message}}
 	return rep
 }
 
-func moved(status int, to string) *reply {
-	return respond(status, object{"message": "Moved Permanently", "url": to, "documentation_url": "https://docs.github.com/rest"}).set("Location", to)
+func redirect(status int, to string) *reply {
+	return jsonReply(status, object{"message": "Moved Permanently", "url": to, "documentation_url": "https://docs.github.com/rest"}).withHeader("Location", to)
 }
 
-func (r *reply) set(header, value string) *reply {
+func (r *reply) withHeader(header, value string) *reply {
 	r.header.Set(header, value)
 	return r
 }
@@ -73,7 +73,7 @@ func (r *reply) message() string {
 func (r *reply) encode() *reply {
 	if r.value != nil {
 		r.raw = marshal(r.value)
-		r.set("Content-Type", jsonType)
+		r.withHeader("Content-Type", jsonType)
 	}
 	return r
 }
@@ -97,15 +97,15 @@ func orNull[T comparable](value T) any {
 	return value
 }
 
-func stamp(t time.Time) any {
+func timestamp(t time.Time) any {
 	if t.IsZero() {
 		return nil
 	}
 	return t.Format(time.RFC3339)
 }
 
-// each never returns nil, which would be encoded as null.
-func each[T, U any](rows []T, convert func(T) U) []U {
+// mapSlice never returns nil, which would be encoded as null.
+func mapSlice[T, U any](rows []T, convert func(T) U) []U {
 	out := make([]U, len(rows))
 	for i, row := range rows {
 		out[i] = convert(row)
@@ -113,7 +113,7 @@ func each[T, U any](rows []T, convert func(T) U) []U {
 	return out
 }
 
-func where[T any](rows []T, keep func(T) bool) []T {
+func filter[T any](rows []T, keep func(T) bool) []T {
 	var out []T
 	for _, row := range rows {
 		if keep(row) {
@@ -123,8 +123,8 @@ func where[T any](rows []T, keep func(T) bool) []T {
 	return out
 }
 
-// find returns the last match, or nil.
-func find[T any](rows []*T, match func(*T) bool) *T {
+// findLast returns the last match, or nil.
+func findLast[T any](rows []*T, match func(*T) bool) *T {
 	for i := len(rows) - 1; i >= 0; i-- {
 		if match(rows[i]) {
 			return rows[i]
@@ -133,7 +133,7 @@ func find[T any](rows []*T, match func(*T) bool) *T {
 	return nil
 }
 
-func pick[T any](condition bool, yes, no T) T {
+func ifElse[T any](condition bool, yes, no T) T {
 	if condition {
 		return yes
 	}

@@ -23,7 +23,7 @@ const (
 )
 
 type repo struct {
-	ident
+	objectID
 	owner                      *account
 	name                       string
 	private, archived, deleted bool
@@ -34,7 +34,7 @@ type repo struct {
 
 	items        []*item // by number
 	itemFeed     feed[*item]
-	comments     map[commentID]*comment
+	comments     map[commentKey]*comment
 	commentFeeds map[forge.Kind]*feed[*comment]
 	labels       []*label
 
@@ -46,7 +46,7 @@ type repo struct {
 
 	checks    map[int64]*checkRun
 	workflows []*workflow
-	runs      []*run
+	runs      []*workflowRun
 	hooks     []*hook
 	releases  []*release
 }
@@ -64,10 +64,10 @@ func (r *repo) role(a *account) Role {
 	if role, found := r.roles[a]; found {
 		return role
 	}
-	if a != nil && a.bot() {
+	if a != nil && a.isBot() {
 		return Write
 	}
-	return pick(r.private, NoAccess, Read)
+	return ifElse(r.private, NoAccess, Read)
 }
 
 func (r *repo) association(a *account) string {
@@ -76,36 +76,36 @@ func (r *repo) association(a *account) string {
 		return "OWNER"
 	case r.associations[a] != "":
 		return r.associations[a]
-	case a.bot() || a.deleted:
+	case a.isBot() || a.deleted:
 		return "NONE"
 	}
-	return pick(r.role(a) > Read || r.private && r.role(a) == Read, "COLLABORATOR", "NONE")
+	return ifElse(r.role(a) > Read || r.private && r.role(a) == Read, "COLLABORATOR", "NONE")
 }
 
 func (c *call) canSee(r *repo) bool {
-	return r != nil && !r.deleted && r.role(c.actor) >= Read && (!r.private || c.token.scoped("repo") && !c.token.foreignTo(r))
+	return r != nil && !r.deleted && r.role(c.actor) >= Read && (!r.private || c.token.hasAnyScope("repo") && !c.token.isJobOutside(r))
 }
 
-func (c *call) has(role Role) bool { return c.repo.role(c.actor) >= role }
+func (c *call) hasRole(role Role) bool { return c.repo.role(c.actor) >= role }
 
 // SetPullRequests turns pull requests on or off. While they are off their routes answer 404,
 // and the existing ones are hidden.
-func (w *World) SetPullRequests(on bool) { w.Server.do(func() { w.repo.pullsOff = !on }) }
+func (w *World) SetPullRequests(on bool) { w.Server.withLock(func() { w.repo.pullsOff = !on }) }
 
 // hides reports whether an item is a pull request while those are turned off.
 func (r *repo) hides(it *item) bool { return r.pullsOff && it.pull != nil }
 
-// mayWrite holds the refusals that every write shares.
-func (c *call) mayWrite() *reply {
+// checkMayWrite holds the refusals that every write shares.
+func (c *call) checkMayWrite() *reply {
 	switch {
 	case c.actor == nil:
-		return needsLogin()
-	case c.token.ReadOnly, c.token.foreignTo(c.repo):
-		return c.denied("issues=write; pull_requests=write")
-	case !c.token.scoped("repo", "public_repo"):
-		return notFound().set("X-Accepted-OAuth-Scopes", "public_repo, repo")
+		return loginRequired()
+	case c.token.ReadOnly, c.token.isJobOutside(c.repo):
+		return c.missingPermission("issues=write; pull_requests=write")
+	case !c.token.hasAnyScope("repo", "public_repo"):
+		return notFound().withHeader("X-Accepted-OAuth-Scopes", "public_repo, repo")
 	case c.repo.archived:
-		return refuse(http.StatusForbidden, "Repository was archived so is read-only.")
+		return errorReply(http.StatusForbidden, "Repository was archived so is read-only.")
 	}
 	return nil
 }
@@ -122,11 +122,11 @@ var repoLinks = strings.Fields(`forks teams hooks events tags languages stargaze
 func (c *call) minimalRepoJSON(r *repo) object {
 	out := object{
 		"id": r.id, "node_id": r.nodeID, "name": r.name, "full_name": r.fullName(), "private": r.private, "owner": c.userJSON(r.owner),
-		"html_url": c.repoWeb(r), "description": nil, "fork": r.fork, "url": c.repoAPI(r),
+		"html_url": c.repoWebURL(r), "description": nil, "fork": r.fork, "url": c.repoAPIURL(r),
 	}
 	for _, link := range repoLinks {
 		key, path, found := strings.Cut(link, "=")
-		out[key+"_url"] = c.repoAPI(r) + "/" + pick(found, path, key)
+		out[key+"_url"] = c.repoAPIURL(r) + "/" + ifElse(found, path, key)
 	}
 	return out
 }
@@ -134,16 +134,16 @@ func (c *call) minimalRepoJSON(r *repo) object {
 // repoJSON holds pushed_at and the counters, so unrelated activity changes the
 // ETag of a pull request, which embeds it.
 func (c *call) repoJSON(r *repo) object {
-	open := len(where(r.items, func(it *item) bool { return c.lists(it) && it.state.seen(c.at).open() }))
+	open := len(filter(r.items, func(it *item) bool { return c.itemVisible(it) && it.state.asOf(c.asOf).isOpen() }))
 	return c.minimalRepoJSON(r).with(object{
-		"created_at": stamp(r.createdAt), "updated_at": stamp(r.createdAt), "pushed_at": stamp(r.pushedAt),
+		"created_at": timestamp(r.createdAt), "updated_at": timestamp(r.createdAt), "pushed_at": timestamp(r.pushedAt),
 		"git_url": "git://" + c.site.host + "/" + r.fullName() + ".git", "ssh_url": "git@" + c.site.host + ":" + r.fullName() + ".git",
-		"clone_url": c.repoWeb(r) + ".git", "svn_url": c.repoWeb(r), "mirror_url": nil, "homepage": nil, "language": nil, "license": nil,
+		"clone_url": c.repoWebURL(r) + ".git", "svn_url": c.repoWebURL(r), "mirror_url": nil, "homepage": nil, "language": nil, "license": nil,
 		"size": len(r.commits), "stargazers_count": 0, "watchers_count": 0, "watchers": 0, "forks_count": 0, "forks": 0,
 		"has_issues": true, "has_projects": false, "has_downloads": true, "has_wiki": false, "has_pages": false, "has_discussions": false,
 		"archived": r.archived, "disabled": false, "open_issues_count": open, "open_issues": open, "default_branch": defaultBranch,
 		"allow_forking": true, "is_template": false, "web_commit_signoff_required": false, "topics": []string{},
-		"visibility": pick(r.private, "private", "public"), "has_pull_requests": !r.pullsOff,
+		"visibility": ifElse(r.private, "private", "public"), "has_pull_requests": !r.pullsOff,
 	})
 }
 

@@ -15,7 +15,7 @@ type reviewRequest struct {
 // RequestReview asks a user for a review, or for another. Their next review answers it.
 func (w *World) RequestReview(number int, reviewer forgetest.User) {
 	w.onPull(number, func(c *call, it *item) {
-		user := c.account(reviewer)
+		user := c.server.ensureAccount(reviewer)
 		it.pull.dropRequest(user)
 		c.requestReview(it, &reviewRequest{user: user})
 	})
@@ -28,11 +28,11 @@ func (w *World) RequestTeamReview(number int, team string) {
 
 func (c *call) requestReview(it *item, request *reviewRequest) {
 	it.pull.requests = append(it.pull.requests, request)
-	c.touch(it)
+	c.touchItem(it)
 	c.emitItem(it, "review_requested")
 }
 
-func (p *pull) awaits(user *account) bool {
+func (p *pull) reviewRequestedFrom(user *account) bool {
 	return slices.ContainsFunc(p.requests, func(r *reviewRequest) bool { return r.user == user })
 }
 
@@ -46,10 +46,10 @@ func (r *reviewRequest) node(q *query) any {
 	switch {
 	case r.user != nil:
 		reviewer = r.user
-	case q.token.classic():
+	case q.token.isClassic():
 		reviewer = node{"Team", object{"combinedSlug": r.team}}
 	default:
-		reviewer = graphError{Type: "FORBIDDEN", Message: q.denied("").message()}
+		reviewer = graphError{Type: "FORBIDDEN", Message: q.missingPermission("").message()}
 	}
 	return node{"ReviewRequest", object{"requestedReviewer": reviewer}}
 }

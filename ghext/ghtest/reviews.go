@@ -17,7 +17,7 @@ const (
 )
 
 type thread struct {
-	ident
+	objectID
 	path     string
 	line     int
 	resolved bool
@@ -35,14 +35,14 @@ func (t *thread) hunk() string {
 }
 
 func (c *call) pendingReview(it *item) *comment {
-	return find(it.pull.reviews, func(m *comment) bool { return m.author == c.actor && m.state.current.draft() })
+	return findLast(it.pull.reviews, func(m *comment) bool { return m.author == c.actor && m.state.current.isDraft() })
 }
 
 // ensureReview returns the caller's pending review, starting one if need be.
 func (c *call) ensureReview(it *item) *comment {
 	review := c.pendingReview(it)
 	if review == nil {
-		review = c.draft(it, forge.ReviewBody, "")
+		review = c.addDraft(it, forge.ReviewBody, "")
 		review.commit, review.state.current.verdict = it.pull.head, reviewPending
 		it.pull.reviews = append(it.pull.reviews, review)
 	}
@@ -54,34 +54,34 @@ func (c *call) draftInline(it *item, t *thread, body string) *comment {
 	p := it.pull
 	if t == nil {
 		t = &thread{path: p.file(), line: len(p.threads) + 1}
-		t.ident = c.identify("PRRT", it.repo, t)
+		t.objectID = c.server.newID("PRRT", it.repo, t)
 		p.threads = append(p.threads, t)
 	}
 	review := c.ensureReview(it)
-	m := c.draft(it, forge.Inline, body)
+	m := c.addDraft(it, forge.Inline, body)
 	m.commit, m.review, m.thread = p.head, review, t
 	review.inline, t.comments = append(review.inline, m), append(t.comments, m)
 	return m
 }
 
-// submit publishes a review. Its comments keep their ids and created_at.
-func (c *call) submit(review *comment, verdict, body string) {
-	state := c.revise(review)
-	state.publishedAt, state.verdict, state.body = c.now(), verdict, body
-	if !c.switches.ReviewsAreQuiet {
-		c.touch(review.item)
+// submitReview publishes a review. Its comments keep their ids and created_at.
+func (c *call) submitReview(review *comment, verdict, body string) {
+	state := c.touchComment(review)
+	state.publishedAt, state.verdict, state.body = c.server.now(), verdict, body
+	if !c.server.switches.ReviewsAreQuiet {
+		c.touchItem(review.item)
 	}
 	review.item.pull.dropRequest(review.author)
 	c.emitComment(review, "submitted")
 	for _, m := range review.inline {
-		c.revise(m).publishedAt = c.now()
+		c.touchComment(m).publishedAt = c.server.now()
 		c.emitComment(m, "created")
 	}
 }
 
 func (c *call) dismiss(review *comment) {
-	c.revise(review).verdict = dismissed
-	c.touch(review.item)
+	c.touchComment(review).verdict = dismissed
+	c.touchItem(review.item)
 	c.emitComment(review, "dismissed")
 }
 
@@ -97,16 +97,16 @@ func (c *call) dismissStale(it *item) {
 	}
 }
 
-// commentInline publishes one comment, wrapped in a review with no text.
-func (c *call) commentInline(it *item, t *thread, body string) (*comment, *reply) {
-	if refusal := c.mayComment(it, body); refusal != nil {
+// addInlineComment publishes one comment, wrapped in a review with no text.
+func (c *call) addInlineComment(it *item, t *thread, body string) (*comment, *reply) {
+	if refusal := c.checkMayComment(it, body); refusal != nil {
 		return nil, refusal
 	}
 	if c.pendingReview(it) != nil {
-		return nil, invalid("PullRequestReview", "user_id", "user_id can only have one pending review per pull request")
+		return nil, validationError("PullRequestReview", "user_id", "user_id can only have one pending review per pull request")
 	}
 	m := c.draftInline(it, t, body)
-	c.submit(m.review, commented, "")
+	c.submitReview(m.review, commented, "")
 	return m, nil
 }
 
@@ -114,18 +114,20 @@ func (c *call) commentInline(it *item, t *thread, body string) (*comment, *reply
 func (c *call) latestReviews(it *item, counts func(review *comment, verdict string) bool) []*comment {
 	var reviews []*comment
 	for _, m := range it.pull.reviews {
-		if state := m.state.seen(c.at); state.exists && !state.draft() && counts(m, state.verdict) {
+		if state := m.state.asOf(c.asOf); state.exists && !state.isDraft() && counts(m, state.verdict) {
 			reviews = append(slices.DeleteFunc(reviews, func(old *comment) bool { return old.author == m.author }), m)
 		}
 	}
 	return reviews
 }
 
-func (c *call) opinions(it *item, writersOnly bool) []*comment {
+func (c *call) latestVerdicts(it *item, writersOnly bool) []*comment {
 	reviews := c.latestReviews(it, func(m *comment, verdict string) bool {
 		return verdict != commented && (!writersOnly || it.repo.role(m.author) >= Write)
 	})
-	return where(reviews, func(m *comment) bool { return !c.switches.DismissedVanish || m.state.seen(c.at).verdict != dismissed })
+	return filter(reviews, func(m *comment) bool {
+		return !c.server.switches.DismissedVanish || m.state.asOf(c.asOf).verdict != dismissed
+	})
 }
 
 // reviewDecision is empty unless a rule asks for reviews.
@@ -134,17 +136,17 @@ func (c *call) reviewDecision(it *item) string {
 	if needed == 0 {
 		return ""
 	}
-	for _, m := range c.opinions(it, true) {
-		switch m.state.seen(c.at).verdict {
+	for _, m := range c.latestVerdicts(it, true) {
+		switch m.state.asOf(c.asOf).verdict {
 		case changesRequested:
 			return changesRequested
 		case approved:
 			needed--
 		}
 	}
-	return pick(needed > 0, "REVIEW_REQUIRED", approved)
+	return ifElse(needed > 0, "REVIEW_REQUIRED", approved)
 }
 
 func (c *call) threadsOf(it *item) []*thread {
-	return where(it.pull.threads, func(t *thread) bool { return slices.ContainsFunc(t.comments, c.shows) })
+	return filter(it.pull.threads, func(t *thread) bool { return slices.ContainsFunc(t.comments, c.commentVisible) })
 }

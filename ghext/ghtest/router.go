@@ -26,8 +26,8 @@ var (
 	repoPrefix  = regexp.MustCompile(`^/(?:repos/([^/]+/[^/]+)|repositories/(\d+))(/.*)?$`)
 )
 
-// on reads "METHOD path", where a path that starts with ~ is below a repository.
-func on(operation string, handle func(*call) *reply) *route {
+// newRoute reads "METHOD path", where a path that starts with ~ is below a repository.
+func newRoute(operation string, handle func(*call) *reply) *route {
 	method, path, _ := strings.Cut(operation, " ")
 	path, inRepo := strings.CutPrefix(path, "~")
 	pattern := placeholder.ReplaceAllStringFunc(path, func(name string) string {
@@ -43,16 +43,16 @@ func on(operation string, handle func(*call) *reply) *route {
 		}
 		return "(?P<" + name + ">" + shape + ")"
 	})
-	return &route{method, pick(inRepo, repoTemplate, "") + path, regexp.MustCompile("^" + pattern + "$"), inRepo, handle}
+	return &route{method, ifElse(inRepo, repoTemplate, "") + path, regexp.MustCompile("^" + pattern + "$"), inRepo, handle}
 }
 
-// match finds the route, and returns the repository's name or id and the path below it.
-func (c *call) match() (name, rest string) {
+// matchRoute finds the route, and returns the repository's name or id and the path below it.
+func (c *call) matchRoute() (name, rest string) {
 	rest = c.path
 	if m := repoPrefix.FindStringSubmatch(c.path); m != nil {
 		name, rest = m[1]+m[2], m[3]
 	}
-	method := pick(c.reading(), http.MethodGet, c.method)
+	method := ifElse(c.isRead(), http.MethodGet, c.method)
 	for _, r := range routes {
 		if r.method != method || r.inRepo != (name != "") {
 			continue
@@ -68,29 +68,29 @@ func (c *call) match() (name, rest string) {
 	return name, rest
 }
 
-// resolve looks up what the path names, and answers if that is gone or has moved.
-func (c *call) resolve(name, rest string) *reply {
+// resolvePath looks up what the path names, and answers if that is gone or has moved.
+func (c *call) resolvePath(name, rest string) *reply {
 	if name == "" {
 		return nil
 	}
-	c.repo = c.repos[strings.ToLower(name)]
+	c.repo = c.server.repos[strings.ToLower(name)]
 	if !c.canSee(c.repo) {
 		return notFound()
 	}
 	if name != c.repo.String() && !strings.EqualFold(name, c.repo.fullName()) {
-		return moved(pick(c.reading(), http.StatusMovedPermanently, http.StatusTemporaryRedirect), c.byID(c.repo)+rest+c.queryString())
+		return redirect(ifElse(c.isRead(), http.StatusMovedPermanently, http.StatusTemporaryRedirect), c.repoURLByID(c.repo)+rest+c.queryString())
 	}
 	if c.repo.pullsOff && strings.HasPrefix(rest, "/pulls") {
 		return notFound()
 	}
-	if !c.reading() {
-		if refusal := c.mayWrite(); refusal != nil {
+	if !c.isRead() {
+		if refusal := c.checkMayWrite(); refusal != nil {
 			return refusal
 		}
 	}
-	if id := c.number("comment_id"); c.params["comment_id"] != "" {
-		c.comment = c.repo.comments[commentID{pick(strings.HasPrefix(rest, "/pulls"), forge.Inline, forge.Conversation), id}]
-		if c.comment == nil || !c.shows(c.comment) {
+	if id := c.intParam("comment_id"); c.params["comment_id"] != "" {
+		c.comment = c.repo.comments[commentKey{ifElse(strings.HasPrefix(rest, "/pulls"), forge.Inline, forge.Conversation), id}]
+		if c.comment == nil || !c.commentVisible(c.comment) {
 			return notFound()
 		}
 	}
@@ -108,15 +108,15 @@ func (c *call) resolveItem(number, rest string) *reply {
 		return notFound()
 	case it.movedTo != nil:
 		rest = strings.Replace(rest, number, strconv.Itoa(it.movedTo.number), 1)
-		return moved(http.StatusMovedPermanently, c.byID(it.movedTo.repo)+rest+c.queryString())
-	case it.gone:
-		return refuse(http.StatusGone, "This issue was deleted")
-	case !c.lists(it):
+		return redirect(http.StatusMovedPermanently, c.repoURLByID(it.movedTo.repo)+rest+c.queryString())
+	case it.removed:
+		return errorReply(http.StatusGone, "This issue was deleted")
+	case !c.itemVisible(it):
 		return notFound()
 	}
 	return nil
 }
 
 func (c *call) queryString() string {
-	return pick(c.request.URL.RawQuery == "", "", "?"+c.request.URL.RawQuery)
+	return ifElse(c.request.URL.RawQuery == "", "", "?"+c.request.URL.RawQuery)
 }

@@ -20,10 +20,10 @@ type Rules struct {
 func (w *World) Require(checks ...string) { w.Protect(Rules{Checks: checks}) }
 
 // Protect sets branch protection, which only an administrator can read in full.
-func (w *World) Protect(rules Rules) { w.Server.do(func() { w.repo.protection = &rules }) }
+func (w *World) Protect(rules Rules) { w.Server.withLock(func() { w.repo.protection = &rules }) }
 
 // SetRuleset sets a ruleset. It adds to branch protection and does not show there.
-func (w *World) SetRuleset(rules Rules) { w.Server.do(func() { w.repo.ruleset = &rules }) }
+func (w *World) SetRuleset(rules Rules) { w.Server.withLock(func() { w.repo.ruleset = &rules }) }
 
 // rules is what protection and the ruleset ask for together.
 func (r *repo) rules() (all Rules) {
@@ -52,17 +52,17 @@ func (it *item) rules() Rules {
 func requiredChecksJSON(rules *Rules) object {
 	return object{
 		"contexts": append([]string{}, rules.Checks...),
-		"checks":   each(rules.Checks, func(name string) object { return object{"context": name, "app_id": nil} }),
+		"checks":   mapSlice(rules.Checks, func(name string) object { return object{"context": name, "app_id": nil} }),
 	}
 }
 
 func (c *call) getProtection() *reply {
 	rules := c.repo.protection
-	if !c.has(Admin) {
+	if !c.hasRole(Admin) {
 		return notFound()
 	}
 	if rules == nil || c.params["branch"] != defaultBranch {
-		return refuse(http.StatusNotFound, "Branch not protected")
+		return errorReply(http.StatusNotFound, "Branch not protected")
 	}
 	return ok(object{
 		"required_status_checks":           requiredChecksJSON(rules).with(object{"strict": rules.UpToDate}),
@@ -74,9 +74,9 @@ func (c *call) getProtection() *reply {
 	})
 }
 
-// byRule renders the rules of a branch's ruleset: the one on checks and the one
+// renderRules renders the rules of a branch's ruleset: the one on checks and the one
 // on reviews, as far as it has them.
-func byRule[T any](r *repo, branch string, checks, reviews func(*Rules) T) []T {
+func renderRules[T any](r *repo, branch string, checks, reviews func(*Rules) T) []T {
 	out := []T{}
 	if rules := r.ruleset; rules != nil && branch == defaultBranch {
 		if len(rules.Checks) > 0 {
@@ -93,10 +93,10 @@ func (c *call) listRules() *reply {
 	rule := func(kind string, parameters object) object {
 		return object{"type": kind, "parameters": parameters, "ruleset_id": 1, "ruleset_source_type": "Repository", "ruleset_source": c.repo.fullName()}
 	}
-	return ok(byRule(c.repo, c.params["branch"], func(rules *Rules) object {
+	return ok(renderRules(c.repo, c.params["branch"], func(rules *Rules) object {
 		return rule("required_status_checks", object{
 			"strict_required_status_checks_policy": rules.UpToDate,
-			"required_status_checks":               each(rules.Checks, func(name string) object { return object{"context": name} }),
+			"required_status_checks":               mapSlice(rules.Checks, func(name string) object { return object{"context": name} }),
 		})
 	}, func(rules *Rules) object {
 		return rule("pull_request", object{
@@ -113,13 +113,13 @@ func (c *call) refNode(r *repo, branch string) any {
 	}
 	ref := object{
 		"name": branch, "prefix": "refs/heads/", "target": r.branches[branch], "refUpdateRule": nil, "branchProtectionRule": nil,
-		"rules": connect("RepositoryRule", func(args) []node { return ruleNodes(r, branch) }),
+		"rules": connectionField("RepositoryRule", func(args) []node { return ruleNodes(r, branch) }),
 		"compare": resolver(func(a args) any {
-			head := r.lookUp(a.text("headRef"))
+			head := r.resolveRef(a.text("headRef"))
 			if head == nil {
-				return unresolved("a head ref '%s'.", a.text("headRef"))
+				return notResolved("a head ref '%s'.", a.text("headRef"))
 			}
-			return node{"Comparison", object{"behindBy": head.lacks(r.branches[branch])}}
+			return node{"Comparison", object{"behindBy": head.commitsBehind(r.branches[branch])}}
 		}),
 	}
 	if rules := r.protection; rules != nil && branch == defaultBranch {
@@ -132,7 +132,7 @@ func (c *call) refNode(r *repo, branch string) any {
 			ref["branchProtectionRule"] = node{"BranchProtectionRule", object{
 				"id":                   "BPR_" + r.nodeID,
 				"requiresStatusChecks": len(rules.Checks) > 0, "requiresStrictStatusChecks": rules.UpToDate, "requiresApprovingReviews": rules.Approvals > 0,
-				"requiredStatusChecks": each(rules.Checks, func(name string) node {
+				"requiredStatusChecks": mapSlice(rules.Checks, func(name string) node {
 					return node{"RequiredStatusCheckDescription", object{"context": name, "app": nil}}
 				}),
 			}.with(shared)}
@@ -147,10 +147,10 @@ func ruleNodes(r *repo, branch string) []node {
 		ruleset := node{"RepositoryRuleset", object{"name": branch, "enforcement": "ACTIVE"}}
 		return node{"RepositoryRule", object{"id": "RRU_" + kind, "type": kind, "parameters": parameters, "repositoryRuleset": ruleset}}
 	}
-	return byRule(r, branch, func(rules *Rules) node {
+	return renderRules(r, branch, func(rules *Rules) node {
 		return rule("REQUIRED_STATUS_CHECKS", node{"RequiredStatusChecksParameters", object{
 			"strictRequiredStatusChecksPolicy": rules.UpToDate,
-			"requiredStatusChecks": each(rules.Checks, func(name string) node {
+			"requiredStatusChecks": mapSlice(rules.Checks, func(name string) node {
 				return node{"StatusCheckConfiguration", object{"context": name, "integrationId": nil}}
 			}),
 		}})

@@ -29,29 +29,29 @@ type Server struct {
 	clock  forge.Clock
 	closed chan struct{}
 
-	mu       sync.Mutex
-	switches Switches
-	ids      map[string]int64
-	accounts map[string]*account
-	tokens   map[string]*token
-	repos    map[string]*repo // by every name they have had, and by id
-	nodes    map[string]located
-	blobs    map[string]blob
-	faults   []*fault
-	before   func(Request)
-	traffic  traffic
-	outbox   []outgoing
-	sent     []Delivery
-	problems []string
-	openAPI  *openAPI
+	mu            sync.Mutex
+	switches      Switches
+	idCounts      map[string]int64
+	accounts      map[string]*account
+	tokens        map[string]*token
+	repos         map[string]*repo // by every name they have had, and by id
+	nodes         map[string]nodeEntry
+	blobs         map[string]blob
+	faults        []*activeFault
+	beforeRequest func(Request)
+	traffic       traffic
+	outbox        []pendingDelivery
+	deliveries    []Delivery
+	problems      []string
+	openAPI       *openAPI
 }
 
 // Start runs a GitHub until the test ends. All its time comes from clock.
 func Start(t forgetest.TB, clock forge.Clock) *Server {
 	s := &Server{
 		t: t, clock: clock, closed: make(chan struct{}),
-		ids: map[string]int64{}, accounts: map[string]*account{}, tokens: map[string]*token{},
-		repos: map[string]*repo{}, nodes: map[string]located{}, blobs: map[string]blob{},
+		idCounts: map[string]int64{}, accounts: map[string]*account{}, tokens: map[string]*token{},
+		repos: map[string]*repo{}, nodes: map[string]nodeEntry{}, blobs: map[string]blob{},
 	}
 	t.Cleanup(func() {
 		if problems := s.TakeProblems(); len(problems) > 0 {
@@ -70,27 +70,27 @@ func Start(t forgetest.TB, clock forge.Clock) *Server {
 // TakeProblems returns and forgets the replies that broke a schema and the
 // GraphQL fields that are not modelled. Any left at the end fail the test.
 func (s *Server) TakeProblems() (problems []string) {
-	s.do(func() { problems, s.problems = s.problems, nil })
+	s.withLock(func() { problems, s.problems = s.problems, nil })
 	return problems
 }
 
-func (s *Server) problem(text string) {
+func (s *Server) reportProblem(text string) {
 	const enough = 20
 	if len(s.problems) < enough {
 		s.problems = append(s.problems, text)
 	}
 }
 
-// do runs f alone, then delivers the webhooks it caused. They go out unlocked
+// withLock runs f alone, then delivers the webhooks it caused. They go out unlocked
 // because a receiver may call back.
-func (s *Server) do(f func()) {
-	for _, out := range s.locked(f) {
+func (s *Server) withLock(f func()) {
+	for _, out := range s.runLocked(f) {
 		delivery := out.deliver()
-		s.locked(func() { s.sent = appendBounded(s.sent, delivery) })
+		s.runLocked(func() { s.deliveries = appendBounded(s.deliveries, delivery) })
 	}
 }
 
-func (s *Server) locked(f func()) (outbox []outgoing) {
+func (s *Server) runLocked(f func()) (outbox []pendingDelivery) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	f()
@@ -98,37 +98,37 @@ func (s *Server) locked(f func()) (outbox []outgoing) {
 	return outbox
 }
 
-// read is do for a function with a result.
-func read[T any](s *Server, f func() T) (result T) {
-	s.do(func() { result = f() })
+// withLockResult is do for a function with a result.
+func withLockResult[T any](s *Server, f func() T) (result T) {
+	s.withLock(func() { result = f() })
 	return result
 }
 
 // now has GitHub's resolution of one second.
 func (s *Server) now() time.Time { return s.clock.Now().UTC().Truncate(time.Second) }
 
-// ident is an object's REST id and its GraphQL id.
-type ident struct {
+// objectID is an object's REST id and its GraphQL id.
+type objectID struct {
 	id     int64
 	nodeID string
 }
 
-// located is what a GraphQL id stands for, and the repository that guards it.
-type located struct {
+// nodeEntry is what a GraphQL id stands for, and the repository that guards it.
+type nodeEntry struct {
 	repo   *repo
 	entity entity
 }
 
-// identify numbers an object. Ids exceed 32 bits, and every kind counts from the
+// newID numbers an object. Ids exceed 32 bits, and every kind counts from the
 // same start, so a conversation comment and an inline one can share an id.
-func (s *Server) identify(kind string, r *repo, e entity) ident {
-	s.ids[kind]++
-	id := 5_000_000_000 + s.ids[kind]
+func (s *Server) newID(kind string, r *repo, e entity) objectID {
+	s.idCounts[kind]++
+	id := 5_000_000_000 + s.idCounts[kind]
 	nodeID := kind + "_kw" + base64.RawURLEncoding.EncodeToString([]byte(strconv.FormatInt(id, 36)))
 	if e != nil {
-		s.nodes[nodeID] = located{r, e}
+		s.nodes[nodeID] = nodeEntry{r, e}
 	}
-	return ident{id, nodeID}
+	return objectID{id, nodeID}
 }
 
-func (i ident) String() string { return strconv.FormatInt(i.id, 10) }
+func (i objectID) String() string { return strconv.FormatInt(i.id, 10) }

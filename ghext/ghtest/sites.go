@@ -31,8 +31,8 @@ func enterpriseSite(host string) site {
 	return site{host, web + "/api/v3", web, web + "/storage"}
 }
 
-// locate finds the site of a request and its escaped path below the API's root.
-func locate(r *http.Request) (at site, path string, found bool) {
+// siteOf finds the site of a request and its escaped path below the API's root.
+func siteOf(r *http.Request) (at site, path string, found bool) {
 	host, path := strings.ToLower(r.Host), r.URL.EscapedPath()
 	if host == "" {
 		host = strings.ToLower(r.URL.Host)
@@ -68,7 +68,7 @@ func (w *World) OnGitHubCom() *World {
 	go func() { _ = server.Serve(listener) }()
 	s.t.Cleanup(func() { _ = server.Close() })
 	s.must(os.WriteFile(filepath.Join(dir, "config.yml"), []byte("version: \"1\"\nhttp_unix_socket: "+socket+"\n"), 0o600))
-	return w.on(cloudSite("https", "github.com"), "GH_TOKEN", "GH_CONFIG_DIR="+dir)
+	return w.onSite(cloudSite("https", "github.com"), "GH_TOKEN", "GH_CONFIG_DIR="+dir)
 }
 
 // OnEnterprise is the same repository on an Enterprise Server, behind TLS on a
@@ -82,10 +82,10 @@ func (w *World) OnEnterprise() *World {
 	})
 	authority := filepath.Join(s.t.TempDir(), "ca.pem")
 	s.must(os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
-	return w.on(enterpriseSite(server.Listener.Addr().String()), "GH_ENTERPRISE_TOKEN", "SSL_CERT_FILE="+authority)
+	return w.onSite(enterpriseSite(server.Listener.Addr().String()), "GH_ENTERPRISE_TOKEN", "SSL_CERT_FILE="+authority)
 }
 
-func (w *World) on(at site, tokenVariable string, environ ...string) *World {
+func (w *World) onSite(at site, tokenVariable string, environ ...string) *World {
 	other := *w
 	other.site, other.tokenVariable, other.environ = at, tokenVariable, environ
 	return &other

@@ -77,4 +77,4 @@ type Switches struct {
 }
 
 // Set changes switches. change must not call the server.
-func (s *Server) Set(change func(*Switches)) { s.do(func() { change(&s.switches) }) }
+func (s *Server) Set(change func(*Switches)) { s.withLock(func() { change(&s.switches) }) }

@@ -10,20 +10,20 @@ import (
 )
 
 func TestSwitches(t *testing.T) {
-	rest := func(target, path string) func(stage) string {
-		return func(s stage) string { return s.get(target).at(path) }
+	rest := func(target, path string) func(fixture) string {
+		return func(s fixture) string { return s.get(target).field(path) }
 	}
-	graph := func(selection, path string) func(stage) string {
-		return func(s stage) string { return s.pull(selection).at(path) }
+	graph := func(selection, path string) func(fixture) string {
+		return func(s fixture) string { return s.pull(selection).field(path) }
 	}
-	throttled := func(s stage) string {
+	throttled := func(s fixture) string {
 		s.Server.Throttle(owner, time.Minute)
 		a, _ := s.try("POST /graphql", graphBody(`{viewer{login}}`, nil))
 		return fmt.Sprint(a.status, " ", a.header.Get("Retry-After"))
 	}
 	for _, c := range []struct {
 		switches Switches
-		observe  func(stage) string
+		observe  func(fixture) string
 		off, on  string
 	}{
 		{Switches{HidingUpdates: true}, rest("~/issues/comments?since=2026-12-01T10:01:00Z", "#"), "0", "1"},
@@ -37,19 +37,19 @@ func TestSwitches(t *testing.T) {
 		{Switches{HeldSuitesHidden: true}, graph("commits(last:1){nodes{commit{checkSuites{totalCount}}}}", "commits.nodes.0.*.*.totalCount"), "2", "1"},
 		{Switches{NoRetryAfter: true}, throttled, "403 60", "403 "},
 		{Switches{GraphQLThrottleIs200: true}, throttled, "403 60", "200 60"},
-		{Switches{StrongETags: true}, func(s stage) string { return s.get("~").header.Get("ETag")[:1] }, "W", `"`},
-		{Switches{PollInterval: time.Minute}, func(s stage) string { return s.get("~").header.Get("X-Poll-Interval") }, "", "60"},
-		{Switches{ExtraCost: 4}, func(s stage) string { return s.graph(`{rateLimit{cost}}`, nil).at("data.*.cost") }, "1", "5"},
-		{Switches{StaleBaseOid: true}, func(s stage) string {
-			return fmt.Sprint(s.Commit("main", "other", "x") == s.pull("baseRefOid").at("*"))
+		{Switches{StrongETags: true}, func(s fixture) string { return s.get("~").header.Get("ETag")[:1] }, "W", `"`},
+		{Switches{PollInterval: time.Minute}, func(s fixture) string { return s.get("~").header.Get("X-Poll-Interval") }, "", "60"},
+		{Switches{ExtraCost: 4}, func(s fixture) string { return s.graph(`{rateLimit{cost}}`, nil).field("data.*.cost") }, "1", "5"},
+		{Switches{StaleBaseOid: true}, func(s fixture) string {
+			return fmt.Sprint(s.Commit("main", "other", "x") == s.pull("baseRefOid").field("*"))
 		}, "true", "false"},
-		{Switches{ShortLimitType: true}, func(s stage) string {
+		{Switches{ShortLimitType: true}, func(s fixture) string {
 			s.Server.SetQuota(owner, GraphQL, 1, 0)
-			return s.graph(`{viewer{login}}`, nil).at("errors.0.type")
+			return s.graph(`{viewer{login}}`, nil).field("errors.0.type")
 		}, "RATE_LIMITED", "RATE_LIMIT"},
-		{Switches{ReceiptsAreFree: true}, func(s stage) string {
+		{Switches{ReceiptsAreFree: true}, func(s fixture) string {
 			s.Server.Set(func(sw *Switches) { sw.SecondaryLimits = true })
-			var a answer
+			var a httpResult
 			for range 81 {
 				a, _ = s.try("POST ~/issues/1/labels", `["bug"]`)
 			}
@@ -62,8 +62,8 @@ func TestSwitches(t *testing.T) {
 }
 
 // busyPull stages a draft with runs, and a minute later a hidden comment and a review.
-func busyPull(t *testing.T, switches Switches) stage {
-	s := newStage(t)
+func busyPull(t *testing.T, switches Switches) fixture {
+	s := newFixture(t)
 	s.Server.Set(func(sw *Switches) { *sw = switches })
 	s.SetDraft(s.OpenPull(writer, "t", "topic"), true)
 	ref := s.Comment("departed", 1, "a")

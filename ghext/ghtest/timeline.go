@@ -21,7 +21,7 @@ type timelineEntry struct {
 	reason string // of a removal from the merge queue
 }
 
-func (it *item) record(kind timelineKind, reason string) {
+func (it *item) addTimelineEntry(kind timelineKind, reason string) {
 	id := fmt.Sprintf("TE_%s_%d", it.nodeID, len(it.pull.timeline))
 	entry := &timelineEntry{nodeID: id, kind: kind, reason: reason}
 	it.pull.timeline = append(it.pull.timeline, entry)
@@ -36,7 +36,7 @@ func (w *World) Enqueue(number int) {
 	w.onPull(number, func(c *call, it *item) {
 		c.repo.hasMergeQueue = true
 		it.pull.queued = true
-		it.record(enqueued, "")
+		it.addTimelineEntry(enqueued, "")
 		c.emitItem(it, "enqueued")
 	})
 }
@@ -47,7 +47,7 @@ func (w *World) Enqueue(number int) {
 func (w *World) Dequeue(number int, reason string) {
 	w.onPull(number, func(c *call, it *item) {
 		it.pull.queued = false
-		it.record(dequeued, reason)
+		it.addTimelineEntry(dequeued, reason)
 		c.emitItem(it, "dequeued")
 	})
 }

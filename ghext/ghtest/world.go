@@ -29,12 +29,12 @@ func (s *Server) NewRepo(name string) *World {
 	w := &World{Server: s, name: name, site: cloudSite("http", Host), tokenVariable: "GH_TOKEN"}
 	w.act(forgetest.Owner, func(c *call) {
 		r := &repo{
-			owner: c.actor, createdAt: c.now(), comments: map[commentID]*comment{},
-			roles:        map[*account]Role{c.actor: Admin, s.account(forgetest.Writer): Write, s.account(forgetest.Reviewer): Write, s.account(forgetest.Reader): Read},
+			owner: c.actor, createdAt: c.server.now(), comments: map[commentKey]*comment{},
+			roles:        map[*account]Role{c.actor: Admin, s.ensureAccount(forgetest.Writer): Write, s.ensureAccount(forgetest.Reviewer): Write, s.ensureAccount(forgetest.Reader): Read},
 			commentFeeds: map[forge.Kind]*feed[*comment]{forge.Conversation: {}, forge.Inline: {}},
 			branches:     map[string]*commit{}, commits: map[string]*commit{}, checks: map[int64]*checkRun{},
 		}
-		r.ident = s.identify("R", r, r)
+		r.objectID = s.newID("R", r, r)
 		w.repo, c.repo, s.repos[r.String()] = r, r, r
 		c.rename(name)
 		c.moveBranch(defaultBranch, c.newCommit(nil, map[string]string{"README.md": "# " + name + "\n"}))
@@ -44,36 +44,38 @@ func (s *Server) NewRepo(name string) *World {
 
 func (c *call) rename(name string) {
 	c.repo.name = name
-	c.repos[strings.ToLower(c.repo.fullName())] = c.repo
+	c.server.repos[strings.ToLower(c.repo.fullName())] = c.repo
 }
 
-func acting[T any](w *World, as forgetest.User, f func(*call) T) T {
+func actWithResult[T any](w *World, as forgetest.User, f func(*call) T) T {
 	s := w.Server
-	return read(s, func() T { return f(&call{Server: s, site: w.site, actor: s.account(as), at: latest, repo: w.repo}) })
+	return withLockResult(s, func() T {
+		return f(&call{server: s, site: w.site, actor: s.ensureAccount(as), asOf: endOfTime, repo: w.repo})
+	})
 }
 
 func (w *World) act(as forgetest.User, f func(*call)) {
-	acting(w, as, func(c *call) bool {
+	actWithResult(w, as, func(c *call) bool {
 		f(c)
 		return true
 	})
 }
 
-func (c *call) need(condition bool, format string, args ...any) {
+func (c *call) require(condition bool, format string, args ...any) {
 	if !condition {
-		c.t.Fatalf("the GitHub stand-in cannot do that: "+format, args...)
+		c.server.t.Fatalf("the GitHub stand-in cannot do that: "+format, args...)
 	}
 }
 
-func (c *call) succeed(rep *reply) {
+func (c *call) requireSuccess(rep *reply) {
 	if rep != nil && rep.status >= http.StatusBadRequest {
-		c.need(false, "%s", rep.message())
+		c.require(false, "%s", rep.message())
 	}
 }
 
 func (c *call) mustItem(number int) *item {
 	it := c.repo.item(number)
-	c.need(it != nil && !it.gone, "there is no #%d", number)
+	c.require(it != nil && !it.removed, "there is no #%d", number)
 	return it
 }
 
@@ -97,13 +99,13 @@ func (w *World) Requests() int { return w.Server.Requests() }
 func (w *World) Rename(name string) { w.act(forgetest.Owner, func(c *call) { c.rename(name) }) }
 
 // DeleteRepo makes every name of the repository answer 404.
-func (w *World) DeleteRepo() { w.Server.do(func() { w.repo.deleted = true }) }
+func (w *World) DeleteRepo() { w.Server.withLock(func() { w.repo.deleted = true }) }
 
 // Archive makes the repository refuse every write through the API.
-func (w *World) Archive() { w.Server.do(func() { w.repo.archived = true }) }
+func (w *World) Archive() { w.Server.withLock(func() { w.repo.archived = true }) }
 
 // MakePrivate hides the repository from accounts with no role and tokens without the repo scope.
-func (w *World) MakePrivate() { w.Server.do(func() { w.repo.private = true }) }
+func (w *World) MakePrivate() { w.Server.withLock(func() { w.repo.private = true }) }
 
 // SetRole grants or, with NoAccess, revokes access.
 func (w *World) SetRole(as forgetest.User, role Role) {
@@ -112,13 +114,13 @@ func (w *World) SetRole(as forgetest.User, role Role) {
 
 // OpenIssue returns the new issue's number.
 func (w *World) OpenIssue(as forgetest.User, title string) int {
-	return acting(w, as, func(c *call) int { return c.openItem(title, "", nil).number })
+	return actWithResult(w, as, func(c *call) int { return c.openItem(title, "", nil).number })
 }
 
 // Close closes an issue or a pull request.
 func (w *World) Close(number int) {
 	w.onItem(number, func(c *call, it *item) {
-		c.touch(it).closedAt = c.now()
+		c.touchItem(it).closedAt = c.server.now()
 		c.emitItem(it, "closed")
 	})
 }
@@ -126,10 +128,10 @@ func (w *World) Close(number int) {
 // Reopen undoes Close.
 func (w *World) Reopen(number int) {
 	w.onItem(number, func(c *call, it *item) {
-		c.need(!it.state.current.merged, "#%d is merged", number)
-		c.touch(it).closedAt = time.Time{}
+		c.require(!it.state.current.merged, "#%d is merged", number)
+		c.touchItem(it).closedAt = time.Time{}
 		if it.pull != nil {
-			it.record(reopened, "")
+			it.addTimelineEntry(reopened, "")
 		}
 		c.emitItem(it, "reopened")
 	})
@@ -138,7 +140,7 @@ func (w *World) Reopen(number int) {
 // Lock refuses everyone's reactions, and the comments of those who cannot write.
 func (w *World) Lock(number int) {
 	w.onItem(number, func(c *call, it *item) {
-		c.touch(it).locked = true
+		c.touchItem(it).locked = true
 		c.emitItem(it, "locked")
 	})
 }
@@ -147,7 +149,7 @@ func (w *World) Lock(number int) {
 func (w *World) DeleteItem(number int) {
 	w.onItem(number, func(c *call, it *item) {
 		c.emitItem(it, "deleted")
-		it.gone = true
+		it.removed = true
 	})
 }
 
@@ -155,14 +157,14 @@ func (w *World) DeleteItem(number int) {
 // server and returns its number there. REST then answers 301.
 func (w *World) Transfer(number int, to *World) (moved int) {
 	w.onItem(number, func(c *call, it *item) {
-		c.need(it.pull == nil, "a pull request cannot be transferred")
+		c.require(it.pull == nil, "a pull request cannot be transferred")
 		comments := c.commentsOf(it, forge.Conversation)
 		c.emitItem(it, "transferred")
 		c.repo, c.actor = to.repo, it.author
-		it.gone, it.movedTo = true, c.openItem(it.title, it.description.state.current.body, nil)
+		it.removed, it.movedTo = true, c.openItem(it.title, it.description.state.current.body, nil)
 		for _, m := range comments {
 			c.actor = m.author
-			c.made(c.post(it.movedTo, m.state.current.body))
+			c.mustRef(c.addConversationComment(it.movedTo, m.state.current.body))
 		}
 		moved = it.movedTo.number
 	})

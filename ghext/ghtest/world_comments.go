@@ -5,43 +5,43 @@ import (
 	"gh-monitor/cycle/forge/forgetest"
 )
 
-// made names a new comment. The Ref has no Place, which is the adapter's own note.
-func (c *call) made(m *comment, refusal *reply) forge.Ref {
-	c.succeed(refusal)
-	return forge.Ref{Number: m.item.number, Kind: m.kind, ID: m.id, URL: c.commentWeb(m)}
+// mustRef names a new comment. The Ref has no Place, which is the adapter's own note.
+func (c *call) mustRef(m *comment, refusal *reply) forge.Ref {
+	c.requireSuccess(refusal)
+	return forge.Ref{Number: m.item.number, Kind: m.kind, ID: m.id, URL: c.commentWebURL(m)}
 }
 
 func (w *World) onComment(as forgetest.User, ref forge.Ref, f func(*call, *comment)) {
 	w.act(as, func(c *call) {
-		m := c.repo.comments[commentID{ref.Kind, ref.ID}]
+		m := c.repo.comments[commentKey{ref.Kind, ref.ID}]
 		if ref.Kind == forge.Description {
 			m = c.mustItem(ref.Number).description
 		}
-		c.need(m != nil && m.state.current.exists, "there is no %s comment %d", ref.Kind, ref.ID)
+		c.require(m != nil && m.state.current.exists, "there is no %s comment %d", ref.Kind, ref.ID)
 		f(c, m)
 	})
 }
 
 // Comment posts to the conversation. Here as everywhere, a login that ends in [bot] is an App.
 func (w *World) Comment(as forgetest.User, number int, body string) forge.Ref {
-	return acting(w, as, func(c *call) forge.Ref { return c.made(c.post(c.mustItem(number), body)) })
+	return actWithResult(w, as, func(c *call) forge.Ref { return c.mustRef(c.addConversationComment(c.mustItem(number), body)) })
 }
 
 // Edit replaces a comment's text and enters the editor in its history.
 func (w *World) Edit(as forgetest.User, ref forge.Ref, body string) {
-	w.onComment(as, ref, func(c *call, m *comment) { c.succeed(c.edit(m, body)) })
+	w.onComment(as, ref, func(c *call, m *comment) { c.requireSuccess(c.editComment(m, body)) })
 }
 
 // Delete removes a comment.
-func (w *World) Delete(ref forge.Ref) { w.onComment(forgetest.Owner, ref, (*call).remove) }
+func (w *World) Delete(ref forge.Ref) { w.onComment(forgetest.Owner, ref, (*call).removeComment) }
 
 // Hide minimises a comment, which stays readable.
 func (w *World) Hide(ref forge.Ref) {
 	w.onComment(forgetest.Owner, ref, func(c *call, m *comment) {
-		if c.switches.HidingUpdates {
-			c.revise(m)
+		if c.server.switches.HidingUpdates {
+			c.touchComment(m)
 		}
-		m.state.change(c.Server).hidden = true
+		m.state.forWrite(c.server).hidden = true
 	})
 }
 
@@ -49,7 +49,7 @@ func (w *World) Hide(ref forge.Ref) {
 func (w *World) Bodies(number int) (bodies []string) {
 	w.onItem(number, func(_ *call, it *item) {
 		for _, m := range it.comments {
-			if state := m.state.current; state.exists && !state.draft() && state.body != "" {
+			if state := m.state.current; state.exists && !state.isDraft() && state.body != "" {
 				bodies = append(bodies, state.body)
 			}
 		}
@@ -63,7 +63,7 @@ func (w *World) Conversation(number int) (comments []forge.Comment) {
 	w.onItem(number, func(c *call, it *item) {
 		for _, m := range it.comments {
 			if state := m.state.current; state.exists && m.kind == forge.Conversation {
-				comments = append(comments, forge.Comment{Ref: c.made(m, nil), Body: state.body, CreatedAt: m.createdAt})
+				comments = append(comments, forge.Comment{Ref: c.mustRef(m, nil), Body: state.body, CreatedAt: m.createdAt})
 			}
 		}
 	})
@@ -72,7 +72,7 @@ func (w *World) Conversation(number int) (comments []forge.Comment) {
 
 // React adds a 👀.
 func (w *World) React(as forgetest.User, ref forge.Ref) {
-	w.onComment(as, ref, func(c *call, m *comment) { c.succeed(c.react(m, "eyes")) })
+	w.onComment(as, ref, func(c *call, m *comment) { c.requireSuccess(c.react(m, "eyes")) })
 }
 
 // Eyes lists who has put a 👀 on the comment.
@@ -87,19 +87,19 @@ func (w *World) Eyes(ref forge.Ref) (users []forgetest.User) {
 
 // InlineComment opens a review thread on the next line of the pull request's file.
 func (w *World) InlineComment(as forgetest.User, number int, body string) forge.Ref {
-	return acting(w, as, func(c *call) forge.Ref { return c.made(c.commentInline(c.mustPull(number), nil, body)) })
+	return actWithResult(w, as, func(c *call) forge.Ref { return c.mustRef(c.addInlineComment(c.mustPull(number), nil, body)) })
 }
 
 func (w *World) onThread(as forgetest.User, ref forge.Ref, f func(*call, *comment)) {
 	w.onComment(as, ref, func(c *call, m *comment) {
-		c.need(m.thread != nil, "%s is in no review thread", ref.URL)
+		c.require(m.thread != nil, "%s is in no review thread", ref.URL)
 		f(c, m)
 	})
 }
 
 // InlineReply answers in a review thread.
 func (w *World) InlineReply(as forgetest.User, to forge.Ref, body string) (ref forge.Ref) {
-	w.onThread(as, to, func(c *call, m *comment) { ref = c.made(c.commentInline(m.item, m.thread, body)) })
+	w.onThread(as, to, func(c *call, m *comment) { ref = c.mustRef(c.addInlineComment(m.item, m.thread, body)) })
 	return ref
 }
 
@@ -118,18 +118,18 @@ func (w *World) setResolved(ref forge.Ref, resolved bool) {
 	w.onThread(forgetest.Owner, ref, func(c *call, m *comment) {
 		m.thread.resolved = resolved
 		c.emit(c.repo, "pull_request_review_thread", func() object {
-			return c.subject(m.item, false).with(object{"action": pick(resolved, "resolved", "unresolved"), "thread": object{"node_id": m.thread.nodeID}})
+			return c.itemPayload(m.item, false).with(object{"action": ifElse(resolved, "resolved", "unresolved"), "thread": object{"node_id": m.thread.nodeID}})
 		})
 	})
 }
 
 // DraftComment adds an inline comment to the user's pending review; submit publishes that.
 func (w *World) DraftComment(as forgetest.User, number int, body string) (submit func()) {
-	review := acting(w, as, func(c *call) *comment { return c.draftInline(c.mustPull(number), nil, body).review })
+	review := actWithResult(w, as, func(c *call) *comment { return c.draftInline(c.mustPull(number), nil, body).review })
 	return func() {
 		w.act(as, func(c *call) {
-			if review.state.current.draft() {
-				c.submit(review, commented, "")
+			if review.state.current.isDraft() {
+				c.submitReview(review, commented, "")
 			}
 		})
 	}
@@ -140,31 +140,31 @@ func (w *World) Review(as forgetest.User, number int, verdict forgetest.Verdict,
 	state := map[forgetest.Verdict]string{forgetest.Approve: approved, forgetest.RequestChanges: changesRequested, forgetest.JustComment: commented}[verdict]
 	w.act(as, func(c *call) {
 		it := c.mustPull(number)
-		c.need(state != "", "there is no verdict %q", verdict)
-		c.need(state == commented || it.author != c.actor, "%s cannot judge their own pull request", as)
-		c.submit(c.ensureReview(it), state, body)
+		c.require(state != "", "there is no verdict %q", verdict)
+		c.require(state == commented || it.author != c.actor, "%s cannot judge their own pull request", as)
+		c.submitReview(c.ensureReview(it), state, body)
 	})
 }
 
 // DraftReview gives the user's pending review a summary, which Review replaces when it submits that.
 func (w *World) DraftReview(as forgetest.User, number int, body string) {
-	w.act(as, func(c *call) { c.revise(c.ensureReview(c.mustPull(number))).body = body })
+	w.act(as, func(c *call) { c.touchComment(c.ensureReview(c.mustPull(number))).body = body })
 }
 
 // LastReview names the reviewer's newest review, for Edit and Hide.
 func (w *World) LastReview(reviewer forgetest.User, number int) forge.Ref {
-	return acting(w, reviewer, func(c *call) forge.Ref {
-		review := find(c.mustPull(number).pull.reviews, func(m *comment) bool { return m.author == c.actor })
-		c.need(review != nil, "%s has not reviewed #%d", reviewer, number)
-		return c.made(review, nil)
+	return actWithResult(w, reviewer, func(c *call) forge.Ref {
+		review := findLast(c.mustPull(number).pull.reviews, func(m *comment) bool { return m.author == c.actor })
+		c.require(review != nil, "%s has not reviewed #%d", reviewer, number)
+		return c.mustRef(review, nil)
 	})
 }
 
 // Dismiss dismisses the reviewer's standing verdict.
 func (w *World) Dismiss(reviewer forgetest.User, number int) {
 	w.onPull(number, func(c *call, it *item) {
-		review := find(c.opinions(it, false), func(m *comment) bool { return m.author == c.account(reviewer) })
-		c.need(review != nil, "%s has no verdict on #%d", reviewer, number)
+		review := findLast(c.latestVerdicts(it, false), func(m *comment) bool { return m.author == c.server.ensureAccount(reviewer) })
+		c.require(review != nil, "%s has no verdict on #%d", reviewer, number)
 		c.dismiss(review)
 	})
 }

@@ -9,7 +9,7 @@ import (
 
 func (c *call) mustPull(number int) *item {
 	it := c.mustItem(number)
-	c.need(it.pull != nil, "#%d is not a pull request", number)
+	c.require(it.pull != nil, "#%d is not a pull request", number)
 	return it
 }
 
@@ -19,7 +19,7 @@ func (w *World) onPull(number int, f func(*call, *item)) {
 
 func (c *call) openPull(title, branch string, fork *repo) int {
 	base := c.repo.branches[defaultBranch]
-	p := &pull{branch: branch, baseBranch: defaultBranch, fork: fork, ancestor: base, pushedOnto: base}
+	p := &pull{branch: branch, baseBranch: defaultBranch, fork: fork, mergeBase: base, baseAtLastPush: base}
 	p.head = c.newCommit(base, map[string]string{p.file(): title + "\n"})
 	if fork == nil {
 		c.moveBranch(branch, p.head)
@@ -29,13 +29,13 @@ func (c *call) openPull(title, branch string, fork *repo) int {
 
 // OpenPull opens a pull request from a new branch that adds the file BRANCH.txt.
 func (w *World) OpenPull(as forgetest.User, title, branch string) int {
-	return acting(w, as, func(c *call) int { return c.openPull(title, branch, nil) })
+	return actWithResult(w, as, func(c *call) int { return c.openPull(title, branch, nil) })
 }
 
 // OpenForkPull is OpenPull from the user's fork, which cannot itself be read.
 func (w *World) OpenForkPull(as forgetest.User, title, branch string) int {
-	return acting(w, as, func(c *call) int {
-		return c.openPull(title, branch, &repo{ident: c.identify("R", nil, nil), owner: c.actor, name: c.repo.name, fork: true, createdAt: c.now(), pushedAt: c.now()})
+	return actWithResult(w, as, func(c *call) int {
+		return c.openPull(title, branch, &repo{objectID: c.server.newID("R", nil, nil), owner: c.actor, name: c.repo.name, fork: true, createdAt: c.server.now(), pushedAt: c.server.now()})
 	})
 }
 
@@ -68,7 +68,7 @@ func (w *World) Head(number int) (sha string) {
 func (w *World) Rebase(number int) {
 	w.onPull(number, func(c *call, it *item) {
 		k := c.newCommit(it.base(), it.pull.changes())
-		it.pull.ancestor = it.base()
+		it.pull.mergeBase = it.base()
 		c.push(it, k)
 	})
 }
@@ -76,7 +76,7 @@ func (w *World) Rebase(number int) {
 // Commit writes a file on a branch, which it starts from the default branch if
 // need be, and returns the hash.
 func (w *World) Commit(branch, path, text string) string {
-	return acting(w, forgetest.Owner, func(c *call) string {
+	return actWithResult(w, forgetest.Owner, func(c *call) string {
 		k := c.newCommit(cmp.Or(c.repo.branches[branch], c.repo.branches[defaultBranch]), map[string]string{path: text})
 		c.moveBranch(branch, k)
 		return k.sha
@@ -101,9 +101,9 @@ func (w *World) SetBase(number int, branch string) {
 		}
 		c.dismissStale(it)
 		it.pull.baseBranch = branch
-		it.pull.pushedOnto = it.base()
+		it.pull.baseAtLastPush = it.base()
 		c.dismissStale(it)
-		c.touch(it)
+		c.touchItem(it)
 		c.emitItem(it, "edited")
 	})
 }
@@ -124,8 +124,8 @@ func (w *World) Recompute(number, reads int) {
 func (w *World) SetDraft(number int, draft bool) {
 	w.onPull(number, func(c *call, it *item) {
 		it.pull.draft = draft
-		c.touch(it)
-		c.emitItem(it, pick(draft, "converted_to_draft", "ready_for_review"))
+		c.touchItem(it)
+		c.emitItem(it, ifElse(draft, "converted_to_draft", "ready_for_review"))
 	})
 }
 
@@ -141,12 +141,12 @@ func (w *World) SetQueued(number int, queued bool) {
 // Merge merges as an administrator, whom only a conflict stops.
 func (w *World) Merge(number int) {
 	w.onPull(number, func(c *call, it *item) {
-		c.need(it.state.current.open() && !it.conflicts(), "#%d is closed or has a conflict", number)
+		c.require(it.state.current.isOpen() && !it.conflicts(), "#%d is closed or has a conflict", number)
 		if it.pull.queued {
-			it.record(dequeued, "merged")
+			it.addTimelineEntry(dequeued, "merged")
 		}
-		state := c.touch(it)
-		state.closedAt, state.merged, it.pull.queued, it.pull.pushedOnto = c.now(), true, false, it.base()
+		state := c.touchItem(it)
+		state.closedAt, state.merged, it.pull.queued, it.pull.baseAtLastPush = c.server.now(), true, false, it.base()
 		c.moveBranch(it.pull.baseBranch, c.newCommit(it.base(), it.pull.changes()))
 		c.emitItem(it, "closed")
 	})
@@ -159,8 +159,8 @@ func (w *World) SetCheck(number int, name string, state forge.CheckState) {
 	w.SetCheckRun(number, "ci", Job{Name: name, Conclusion: conclusion})
 }
 
-func (c *call) ensureSuite(k *commit, app string) *suite {
-	if s := find(k.suites, func(s *suite) bool { return s.app == app && s.run == nil }); s != nil {
+func (c *call) ensureSuite(k *commit, app string) *checkSuite {
+	if s := findLast(k.suites, func(s *checkSuite) bool { return s.app == app && s.run == nil }); s != nil {
 		return s
 	}
 	return c.newSuite(k, app)
@@ -168,7 +168,7 @@ func (c *call) ensureSuite(k *commit, app string) *suite {
 
 // SetCheckRun is SetCheck for any App and in full detail. It returns the check run's id.
 func (w *World) SetCheckRun(number int, app string, job Job) (id int64) {
-	w.onPull(number, func(c *call, it *item) { id = c.report(c.ensureSuite(it.pull.head, app), job).id })
+	w.onPull(number, func(c *call, it *item) { id = c.reportCheckRun(c.ensureSuite(it.pull.head, app), job).id })
 	return id
 }
 
@@ -181,8 +181,8 @@ func (w *World) AddEmptySuite(number int, app string) {
 func (w *World) SetStatus(number int, context, state, description string) {
 	w.onPull(number, func(c *call, it *item) {
 		k := it.pull.head
-		s := &status{commit: k, context: context, state: state, description: description, createdAt: c.now()}
-		s.ident = c.identify("SC", c.repo, s)
+		s := &commitStatus{commit: k, context: context, state: state, description: description, createdAt: c.server.now()}
+		s.objectID = c.server.newID("SC", c.repo, s)
 		k.statuses = append(k.statuses, s)
 		c.emit(c.repo, "status", func() object { return c.statusJSON(s).with(object{"sha": k.sha}) })
 	})

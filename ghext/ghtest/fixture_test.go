@@ -22,57 +22,57 @@ const (
 
 var epoch = time.Date(2026, 12, 1, 10, 0, 0, 0, time.UTC)
 
-// stage is a World with a bare HTTP client, which shares nothing with the adapter.
-type stage struct {
+// fixture is a World with a bare HTTP client, which shares nothing with the adapter.
+type fixture struct {
 	*World
 	t     *testing.T
 	clock *forgetest.Clock
-	as    forgetest.User
+	user  forgetest.User
 }
 
-func newStage(t *testing.T) stage {
+func newFixture(t *testing.T) fixture {
 	clock := forgetest.NewClock(epoch)
-	return stage{New(t, clock), t, clock, owner}
+	return fixture{New(t, clock), t, clock, owner}
 }
 
-func (s stage) by(user forgetest.User) stage {
-	s.as = user
+func (s fixture) asUser(user forgetest.User) fixture {
+	s.user = user
 	return s
 }
 
-type answer struct {
+type httpResult struct {
 	status int
 	header http.Header
 	body   string
 }
 
-// at reads a gjson path.
-func (a answer) at(path string) string { return gjson.Get(a.body, path).String() }
+// field reads a gjson path.
+func (a httpResult) field(path string) string { return gjson.Get(a.body, path).String() }
 
 // try takes "METHOD target", where ~ stands for the repository, and headers in pairs.
-func (s stage) try(operation, body string, headers ...string) (answer, error) {
+func (s fixture) try(operation, body string, headers ...string) (httpResult, error) {
 	method, target, _ := strings.Cut(operation, " ")
 	if target = strings.Replace(target, "~", "/repos/user1/r", 1); strings.HasPrefix(target, "/") {
 		target = s.APIURL() + target
 	}
 	request, err := http.NewRequestWithContext(s.t.Context(), method, target, strings.NewReader(body))
 	if err != nil {
-		return answer{}, err
+		return httpResult{}, err
 	}
-	request.Header.Set("Authorization", "token "+s.Server.Token(s.as))
+	request.Header.Set("Authorization", "token "+s.Server.Token(s.user))
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
 	response, err := s.Server.Transport().RoundTrip(request)
 	if err != nil {
-		return answer{}, err
+		return httpResult{}, err
 	}
 	defer response.Body.Close()
 	data, err := io.ReadAll(response.Body)
-	return answer{response.StatusCode, response.Header, string(data)}, err
+	return httpResult{response.StatusCode, response.Header, string(data)}, err
 }
 
-func (s stage) expect(status int, operation, body string, headers ...string) answer {
+func (s fixture) expect(status int, operation, body string, headers ...string) httpResult {
 	s.t.Helper()
 	a, err := s.try(operation, body, headers...)
 	if err != nil || a.status != status {
@@ -81,7 +81,7 @@ func (s stage) expect(status int, operation, body string, headers ...string) ans
 	return a
 }
 
-func (s stage) get(target string) answer {
+func (s fixture) get(target string) httpResult {
 	s.t.Helper()
 	return s.expect(http.StatusOK, "GET "+target, "")
 }
@@ -90,17 +90,17 @@ func graphBody(query string, variables object) string {
 	return string(marshal(object{"query": query, "variables": variables}))
 }
 
-func (s stage) graph(query string, variables object) answer {
+func (s fixture) graph(query string, variables object) httpResult {
 	s.t.Helper()
 	return s.expect(http.StatusOK, "POST /graphql", graphBody(query, variables))
 }
 
 // pull selects fields of the pull request #1.
-func (s stage) pull(selection string) answer {
+func (s fixture) pull(selection string) httpResult {
 	s.t.Helper()
 	a := s.graph(`{repository(owner:"user1",name:"r"){pullRequest(number:1){`+selection+`}}}`, nil)
-	equal(s.t, a.at("errors"), "")
-	a.body = a.at("data.repository.pullRequest")
+	equal(s.t, a.field("errors"), "")
+	a.body = a.field("data.repository.pullRequest")
 	return a
 }
 
