@@ -16,8 +16,10 @@ type workflow struct {
 	runCount   int
 }
 
-func (f *workflow) path() string { return ".github/workflows/" + f.file }
+func (w *workflow) path() string { return ".github/workflows/" + w.file }
 
+// workflowRun is one run of a workflow. Its jobs are the check runs of its suite, and each re-run adds an
+// attempt.
 type workflowRun struct {
 	objectID
 	workflow      *workflow
@@ -34,46 +36,66 @@ type attempt struct {
 }
 
 func (r *workflowRun) lastAttempt() *attempt { return r.attempts[len(r.attempts)-1] }
-func (r *workflowRun) awaitsApproval() bool  { return r.lastAttempt().conclusion == actionRequired }
 
+func (r *workflowRun) awaitsApproval() bool { return r.lastAttempt().conclusion == actionRequired }
+
+// jobs returns the jobs of one attempt. Attempts count from 1.
 func (r *workflowRun) jobs(attempt int) []*checkRun {
-	return filter(r.suite.checks, func(k *checkRun) bool { return k.attempt == attempt })
+	return filter(r.suite.checks, func(check *checkRun) bool { return check.attempt == attempt })
 }
 
-func (c *call) runWebURL(r *workflowRun) string {
-	return c.repoWebURL(r.workflow.repo) + "/actions/runs/" + r.String()
+func (c *call) runWebURL(run *workflowRun) string {
+	return c.repoWebURL(run.workflow.repo) + "/actions/runs/" + run.String()
 }
 
-func (c *call) setRunStatus(r *workflowRun, status, conclusion string) {
-	a := r.lastAttempt()
-	a.status, a.conclusion, a.updatedAt = status, conclusion, c.server.now()
+// setRunStatus updates the run's latest attempt, and sends the webhooks for that.
+func (c *call) setRunStatus(run *workflowRun, status, conclusion string) {
+	attempt := run.lastAttempt()
+	attempt.status = status
+	attempt.conclusion = conclusion
+	attempt.updatedAt = c.server.now()
 	c.emit(c.repo, "workflow_run", func() object {
-		return object{"action": ifElse(status == queued, "requested", status), "workflow_run": c.runJSON(r, len(r.attempts))}
+		return object{
+			"action":       ifElse(status == queued, "requested", status),
+			"workflow_run": c.runJSON(run, len(run.attempts)),
+		}
 	})
+
 	if status == completed {
 		c.emit(c.repo, "check_suite", func() object {
-			return object{"action": completed, "check_suite": object{"id": r.suite.id, "head_sha": r.suite.commit.sha, "status": status, "conclusion": conclusion}}
+			return object{
+				"action": completed,
+				"check_suite": object{
+					"id":         run.suite.id,
+					"head_sha":   run.suite.commit.sha,
+					"status":     status,
+					"conclusion": conclusion,
+				},
+			}
 		})
 	}
 }
 
-func (c *call) newAttempt(r *workflowRun, jobs []string) {
-	r.attempts = append(r.attempts, &attempt{startedAt: c.server.now()})
-	c.setRunStatus(r, queued, "")
+// newAttempt starts another attempt of the run, with the named jobs queued.
+func (c *call) newAttempt(run *workflowRun, jobs []string) {
+	run.attempts = append(run.attempts, &attempt{startedAt: c.server.now()})
+	c.setRunStatus(run, queued, "")
 	for _, name := range jobs {
-		c.updateCheckRun(c.newCheckRun(r.suite, len(r.attempts)), Job{Name: name, Status: queued})
+		c.updateCheckRun(c.newCheckRun(run.suite, len(run.attempts)), Job{Name: name, Status: queued})
 	}
 }
 
+// ensureWorkflow returns the workflow in that file. On first use it registers one, named after the file.
 func (c *call) ensureWorkflow(file string) *workflow {
-	f := findLast(c.repo.workflows, func(f *workflow) bool { return f.file == file })
-	if f == nil {
-		name, _, _ := strings.Cut(file, ".")
-		f = &workflow{repo: c.repo, file: file, name: name}
-		f.objectID = c.server.newID("W", c.repo, f)
-		c.repo.workflows = append(c.repo.workflows, f)
+	if existing := findLast(c.repo.workflows, func(w *workflow) bool { return w.file == file }); existing != nil {
+		return existing
 	}
-	return f
+
+	name, _, _ := strings.Cut(file, ".")
+	added := &workflow{repo: c.repo, file: file, name: name}
+	added.objectID = c.server.newID("W", c.repo, added)
+	c.repo.workflows = append(c.repo.workflows, added)
+	return added
 }
 
 // AddWorkflow registers a workflow file, such as ci.yml, under a name.
@@ -92,7 +114,7 @@ type RunSpec struct {
 	Jobs  []string
 }
 
-// Run drives a workflow run.
+// Run is a handle with which a test moves a workflow run along.
 type Run struct {
 	ID     int64
 	Number int
@@ -105,19 +127,32 @@ type Run struct {
 // StartRun queues a run and its jobs.
 func (w *World) StartRun(spec RunSpec) *Run {
 	return actWithResult(w, forgetest.Owner, func(c *call) *Run {
-		f := c.ensureWorkflow(cmp.Or(spec.Workflow, "ci.yml"))
-		f.runCount++
-		r := &workflowRun{workflow: f, number: f.runCount, event: cmp.Or(spec.Event, "push"), branch: cmp.Or(spec.Branch, defaultBranch), headRepo: c.repo}
-		head := c.repo.branches[r.branch]
+		workflow := c.ensureWorkflow(cmp.Or(spec.Workflow, "ci.yml"))
+		workflow.runCount++
+		run := &workflowRun{
+			workflow: workflow,
+			number:   workflow.runCount,
+			event:    cmp.Or(spec.Event, "push"),
+			branch:   cmp.Or(spec.Branch, defaultBranch),
+			headRepo: c.repo,
+		}
+
+		head := c.repo.branches[run.branch]
 		if spec.Pull != 0 {
 			it := c.mustPull(spec.Pull)
-			head, r.branch, r.headRepo, r.event = it.pull.head, it.pull.branch, it.headRepo(), cmp.Or(spec.Event, "pull_request")
+			head = it.pull.head
+			run.branch = it.pull.branch
+			run.headRepo = it.headRepo()
+			run.event = cmp.Or(spec.Event, "pull_request")
 		}
-		c.require(head != nil, "there is no branch %s", r.branch)
-		r.objectID, r.suite = c.server.newID("WFR", c.repo, r), c.newSuite(head, actionsApp)
-		r.suite.run, c.repo.runs = r, append(c.repo.runs, r)
-		c.newAttempt(r, spec.Jobs)
-		return &Run{ID: r.id, Number: r.number, URL: c.runWebURL(r), world: w, run: r}
+		c.require(head != nil, "there is no branch %s", run.branch)
+
+		run.objectID = c.server.newID("WFR", c.repo, run)
+		run.suite = c.newSuite(head, actionsApp)
+		run.suite.run = run
+		c.repo.runs = append(c.repo.runs, run)
+		c.newAttempt(run, spec.Jobs)
+		return &Run{ID: run.id, Number: run.number, URL: c.runWebURL(run), world: w, run: run}
 	})
 }
 
@@ -137,10 +172,11 @@ func (r *Run) SetJob(job Job) (id int64) {
 // Finish ends the latest attempt, and its unfinished jobs, with that conclusion.
 func (r *Run) Finish(conclusion string) {
 	r.act(func(c *call) {
-		for _, k := range r.run.jobs(len(r.run.attempts)) {
-			if job := k.Job; job.Status != completed {
-				job.Status, job.Conclusion = completed, conclusion
-				c.updateCheckRun(k, job)
+		for _, check := range r.run.jobs(len(r.run.attempts)) {
+			if job := check.Job; job.Status != completed {
+				job.Status = completed
+				job.Conclusion = conclusion
+				c.updateCheckRun(check, job)
 			}
 		}
 		c.setRunStatus(r.run, completed, conclusion)
@@ -150,7 +186,8 @@ func (r *Run) Finish(conclusion string) {
 // Rerun starts another attempt with the same jobs, queued.
 func (r *Run) Rerun() {
 	r.act(func(c *call) {
-		c.newAttempt(r.run, mapSlice(r.run.jobs(len(r.run.attempts)), func(k *checkRun) string { return k.Name }))
+		jobs := r.run.jobs(len(r.run.attempts))
+		c.newAttempt(r.run, mapSlice(jobs, func(check *checkRun) string { return check.Name }))
 	})
 }
 
@@ -165,8 +202,8 @@ func (r *Run) AwaitApproval() {
 }
 
 // BillingMessage is the annotation on a job that an unpaid bill kept from starting.
-const BillingMessage = "The job was not started because recent account payments have failed or your spending limit needs to be increased. " +
-	"Please check the 'Billing & plans' section in your settings"
+const BillingMessage = "The job was not started because recent account payments have failed " +
+	"or your spending limit needs to be increased. Please check the 'Billing & plans' section in your settings"
 
 // FailBilling fails the job and the run with no steps and no log.
 func (r *Run) FailBilling(job string) {
@@ -177,14 +214,16 @@ func (r *Run) FailBilling(job string) {
 // Delete removes the run with its suite and jobs.
 func (r *Run) Delete() {
 	r.act(func(c *call) {
-		s := r.run.suite
+		suite := r.run.suite
 		c.repo.runs = slices.DeleteFunc(c.repo.runs, func(other *workflowRun) bool { return other == r.run })
-		s.commit.suites = slices.DeleteFunc(s.commit.suites, func(other *checkSuite) bool { return other == s })
+		suite.commit.suites = slices.DeleteFunc(suite.commit.suites, func(other *checkSuite) bool {
+			return other == suite
+		})
 		delete(c.server.nodes, r.run.nodeID)
-		delete(c.server.nodes, s.nodeID)
-		for _, k := range s.checks {
-			delete(c.repo.checks, k.id)
-			delete(c.server.nodes, k.nodeID)
+		delete(c.server.nodes, suite.nodeID)
+		for _, check := range suite.checks {
+			delete(c.repo.checks, check.id)
+			delete(c.server.nodes, check.nodeID)
 		}
 	})
 }

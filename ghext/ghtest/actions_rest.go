@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 )
 
-// requireActions guards a route with the Actions permission.
+// requireActions wraps a handler so that it refuses a token without the Actions permission.
 func requireActions(handle func(*call) *reply) func(*call) *reply {
 	return func(c *call) *reply {
 		if c.token != nil && c.token.NoActions {
@@ -20,18 +19,26 @@ func requireActions(handle func(*call) *reply) func(*call) *reply {
 	}
 }
 
-func (c *call) workflowAPIURL(f *workflow) string {
-	return c.repoAPIURL(f.repo) + "/actions/workflows/" + f.String()
+func (c *call) workflowAPIURL(workflow *workflow) string {
+	return c.repoAPIURL(workflow.repo) + "/actions/workflows/" + workflow.String()
 }
 
-func (c *call) runAPIURL(r *workflowRun) string {
-	return c.repoAPIURL(r.workflow.repo) + "/actions/runs/" + r.String()
+func (c *call) runAPIURL(run *workflowRun) string {
+	return c.repoAPIURL(run.workflow.repo) + "/actions/runs/" + run.String()
 }
 
-func (c *call) workflowJSON(f *workflow) object {
+func (c *call) workflowJSON(workflow *workflow) object {
 	return object{
-		"id": f.id, "node_id": f.nodeID, "name": f.name, "path": f.path(), "state": "active", "created_at": fixedDate, "updated_at": fixedDate,
-		"url": c.workflowAPIURL(f), "html_url": c.repoWebURL(f.repo) + "/blob/main/" + f.path(), "badge_url": c.repoWebURL(f.repo) + "/workflows/" + f.file + "/badge.svg",
+		"id":         workflow.id,
+		"node_id":    workflow.nodeID,
+		"name":       workflow.name,
+		"path":       workflow.path(),
+		"state":      "active",
+		"created_at": fixedDate,
+		"updated_at": fixedDate,
+		"url":        c.workflowAPIURL(workflow),
+		"html_url":   c.repoWebURL(workflow.repo) + "/blob/main/" + workflow.path(),
+		"badge_url":  c.repoWebURL(workflow.repo) + "/workflows/" + workflow.file + "/badge.svg",
 	}
 }
 
@@ -39,164 +46,235 @@ func (c *call) listWorkflows() *reply {
 	return paginateWithCount(c, "workflows", c.repo.workflows, c.workflowJSON)
 }
 
+// withWorkflow wraps a handler that takes the workflow which the path names by file, path or id.
 func withWorkflow(handle func(*call, *workflow) *reply) func(*call) *reply {
 	return requireActions(func(c *call) *reply {
 		name := c.params["workflow_id"]
-		if f := findLast(c.repo.workflows, func(f *workflow) bool { return name == f.file || name == f.path() || name == f.String() }); f != nil {
-			return handle(c, f)
+		workflow := findLast(c.repo.workflows, func(workflow *workflow) bool {
+			return name == workflow.file || name == workflow.path() || name == workflow.String()
+		})
+		if workflow == nil {
+			return notFound()
 		}
-		return notFound()
+		return handle(c, workflow)
 	})
 }
 
-func (c *call) getWorkflow(f *workflow) *reply { return ok(c.workflowJSON(f)) }
+func (c *call) getWorkflow(workflow *workflow) *reply { return ok(c.workflowJSON(workflow)) }
 
-func (c *call) runJSON(r *workflowRun, number int) object {
-	a, k, f, url := r.attempts[number-1], r.suite.commit, r.workflow, c.runAPIURL(r)
+// runJSON renders a run as of the attempt with that number.
+func (c *call) runJSON(run *workflowRun, number int) object {
+	attempt := run.attempts[number-1]
+	commit := run.suite.commit
+	workflow := run.workflow
+	url := c.runAPIURL(run)
 	return object{
-		"id": r.id, "node_id": r.nodeID, "name": f.name, "display_title": commitMessage, "path": f.path(), "event": r.event,
-		"head_branch": r.branch, "head_sha": k.sha, "run_number": r.number, "run_attempt": number, "workflow_id": f.id,
-		"status": a.status, "conclusion": orNull(a.conclusion), "check_suite_id": r.suite.id, "check_suite_node_id": r.suite.nodeID,
-		"created_at": timestamp(r.suite.createdAt), "run_started_at": timestamp(a.startedAt), "updated_at": timestamp(a.updatedAt),
-		"url": url, "html_url": c.runWebURL(r), "jobs_url": url + "/jobs", "logs_url": url + "/logs", "artifacts_url": url + "/artifacts",
-		"cancel_url": url + "/cancel", "rerun_url": url + "/rerun", "workflow_url": c.workflowAPIURL(f),
-		"check_suite_url":      c.repoAPIURL(f.repo) + "/check-suites/" + r.suite.String(),
+		"id":                   run.id,
+		"node_id":              run.nodeID,
+		"name":                 workflow.name,
+		"display_title":        commitMessage,
+		"path":                 workflow.path(),
+		"event":                run.event,
+		"head_branch":          run.branch,
+		"head_sha":             commit.sha,
+		"run_number":           run.number,
+		"run_attempt":          number,
+		"workflow_id":          workflow.id,
+		"status":               attempt.status,
+		"conclusion":           orNull(attempt.conclusion),
+		"check_suite_id":       run.suite.id,
+		"check_suite_node_id":  run.suite.nodeID,
+		"created_at":           timestamp(run.suite.createdAt),
+		"run_started_at":       timestamp(attempt.startedAt),
+		"updated_at":           timestamp(attempt.updatedAt),
+		"url":                  url,
+		"html_url":             c.runWebURL(run),
+		"jobs_url":             url + "/jobs",
+		"logs_url":             url + "/logs",
+		"artifacts_url":        url + "/artifacts",
+		"cancel_url":           url + "/cancel",
+		"rerun_url":            url + "/rerun",
+		"workflow_url":         c.workflowAPIURL(workflow),
+		"check_suite_url":      c.repoAPIURL(workflow.repo) + "/check-suites/" + run.suite.String(),
 		"previous_attempt_url": orNull(ifElse(number > 1, url+"/attempts/"+strconv.Itoa(number-1), "")),
-		"actor":                c.userJSON(r.headRepo.owner), "pull_requests": c.pullsAtCommitJSON(k),
-		"repository": c.minimalRepoJSON(f.repo), "head_repository": c.minimalRepoJSON(r.headRepo),
+		"actor":                c.userJSON(run.headRepo.owner),
+		"pull_requests":        c.pullsAtCommitJSON(commit),
+		"repository":           c.minimalRepoJSON(workflow.repo),
+		"head_repository":      c.minimalRepoJSON(run.headRepo),
 		"head_commit": object{
-			"id": k.sha, "tree_id": hashOf(k.sha), "message": commitMessage, "timestamp": timestamp(k.at), "author": c.signature(k), "committer": c.signature(k),
+			"id":        commit.sha,
+			"tree_id":   hashOf(commit.sha),
+			"message":   commitMessage,
+			"timestamp": timestamp(commit.at),
+			"author":    c.signature(commit),
+			"committer": c.signature(commit),
 		},
 	}
 }
 
+// maxFilteredRuns is the most runs that GitHub returns for a list with a filter.
+const maxFilteredRuns = 1000
+
 func (c *call) listAllRuns() *reply { return c.listRuns(nil) }
 
-// listRuns caps a filtered list at 1,000, as GitHub does.
-func (c *call) listRuns(f *workflow) *reply {
+// listRuns lists the runs of one workflow, or of all if only is nil.
+func (c *call) listRuns(only *workflow) *reply {
 	if c.query.Has("created") {
 		return errorReply(http.StatusNotImplemented, "the GitHub stand-in does not model the created filter")
 	}
-	filtered := slices.ContainsFunc([]string{"actor", "branch", "event", "status", "head_sha", "check_suite_id"}, c.query.Has)
-	rows := filter(c.repo.runs, func(r *workflowRun) bool {
-		fresh := filtered && c.server.now().Sub(r.suite.createdAt) < c.server.switches.FilteredRunsLag
-		return (f == nil || r.workflow == f) && !fresh && c.matchesFilter("actor", r.headRepo.owner.login) && c.matchesFilter("branch", r.branch) &&
-			c.matchesFilter("event", r.event) && c.matchesFilter("status", r.lastAttempt().status, r.lastAttempt().conclusion) &&
-			c.matchesFilter("head_sha", r.suite.commit.sha) && c.matchesFilter("check_suite_id", r.suite.String())
+
+	filters := []string{"actor", "branch", "event", "status", "head_sha", "check_suite_id"}
+	filtered := slices.ContainsFunc(filters, c.query.Has)
+	rows := filter(c.repo.runs, func(run *workflowRun) bool {
+		tooNew := filtered && c.server.now().Sub(run.suite.createdAt) < c.server.switches.FilteredRunsLag
+		inWorkflow := only == nil || run.workflow == only
+		return inWorkflow && !tooNew && c.runMatchesFilters(run)
 	})
 	if filtered {
-		rows = rows[max(len(rows)-1000, 0):]
+		rows = rows[max(len(rows)-maxFilteredRuns, 0):]
 	}
+
 	if !c.server.switches.RunsOldestFirst {
 		slices.Reverse(rows)
 	}
-	return paginateWithCount(c, "workflow_runs", rows, func(r *workflowRun) object { return c.runJSON(r, len(r.attempts)) })
-}
-
-// withRun makes a handler of one that needs the run in the path, and the attempt
-// there or else the latest.
-func withRun(handle func(*call, *workflowRun, int) *reply) func(*call) *reply {
-	return requireActions(func(c *call) *reply {
-		id := c.intParam("run_id")
-		r := findLast(c.repo.runs, func(r *workflowRun) bool { return r.id == id })
-		if r == nil {
-			return notFound()
-		}
-		number := ifElse(c.params["attempt_number"] == "", len(r.attempts), int(c.intParam("attempt_number")))
-		if number < 1 || number > len(r.attempts) {
-			return notFound()
-		}
-		return handle(c, r, number)
+	return paginateWithCount(c, "workflow_runs", rows, func(run *workflowRun) object {
+		return c.runJSON(run, len(run.attempts))
 	})
 }
 
-func (c *call) getRun(r *workflowRun, attempt int) *reply { return ok(c.runJSON(r, attempt)) }
-
-func (c *call) listJobs(r *workflowRun, attempt int) *reply {
-	return paginateWithCount(c, "jobs", ifElse(c.query.Get("filter") == "all", r.suite.checks, r.jobs(attempt)), c.jobJSON)
+func (c *call) runMatchesFilters(run *workflowRun) bool {
+	return c.matchesFilter("actor", run.headRepo.owner.login) &&
+		c.matchesFilter("branch", run.branch) &&
+		c.matchesFilter("event", run.event) &&
+		c.matchesFilter("status", run.lastAttempt().status, run.lastAttempt().conclusion) &&
+		c.matchesFilter("head_sha", run.suite.commit.sha) &&
+		c.matchesFilter("check_suite_id", run.suite.String())
 }
 
-func (c *call) listPendingDeployments(r *workflowRun, _ int) *reply {
-	return ok(mapSlice(ifElse(r.lastAttempt().status == "waiting", []string{"production"}, nil), func(name string) object {
-		return object{
-			"environment": object{"id": 1, "name": name}, "wait_timer": 0, "wait_timer_started_at": nil, "current_user_can_approve": c.hasRole(Admin),
-			"reviewers": []object{{"type": "User", "reviewer": c.userJSON(c.repo.owner)}},
+// withRun wraps a handler that takes the run and the attempt number in the path. If the path names no attempt,
+// the handler gets the latest.
+func withRun(handle func(*call, *workflowRun, int) *reply) func(*call) *reply {
+	return requireActions(func(c *call) *reply {
+		id := c.intParam("run_id")
+		run := findLast(c.repo.runs, func(run *workflowRun) bool { return run.id == id })
+		if run == nil {
+			return notFound()
 		}
-	}))
+
+		number := len(run.attempts)
+		if c.params["attempt_number"] != "" {
+			number = int(c.intParam("attempt_number"))
+		}
+		if number < 1 || number > len(run.attempts) {
+			return notFound()
+		}
+		return handle(c, run, number)
+	})
 }
 
-// numberedStep is a Step in its place. Every step of a job bears the job's times.
+func (c *call) getRun(run *workflowRun, attempt int) *reply { return ok(c.runJSON(run, attempt)) }
+
+func (c *call) listJobs(run *workflowRun, attempt int) *reply {
+	jobs := run.jobs(attempt)
+	if c.query.Get("filter") == "all" {
+		jobs = run.suite.checks
+	}
+	return paginateWithCount(c, "jobs", jobs, c.jobJSON)
+}
+
+// listPendingDeployments lists the environment "production" while the run is waiting, and otherwise nothing.
+func (c *call) listPendingDeployments(run *workflowRun, _ int) *reply {
+	if run.lastAttempt().status != "waiting" {
+		return ok([]object{})
+	}
+	return ok([]object{{
+		"environment":              object{"id": 1, "name": "production"},
+		"wait_timer":               0,
+		"wait_timer_started_at":    nil,
+		"current_user_can_approve": c.hasRole(Admin),
+		"reviewers":                []object{{"type": "User", "reviewer": c.userJSON(c.repo.owner)}},
+	}})
+}
+
+// numberedStep is a Step with its number and status. A step has no times of its own, and reports those of its
+// job.
 type numberedStep struct {
 	Step
 	number int
 	status string
 }
 
-func (k *checkRun) steps() (steps []numberedStep) {
-	for i, s := range k.Steps {
-		steps = append(steps, numberedStep{s, i + 1, ifElse(s.Conclusion == "", inProgress, completed)})
+func (check *checkRun) steps() (steps []numberedStep) {
+	for i, s := range check.Steps {
+		steps = append(steps, numberedStep{Step: s, number: i + 1, status: statusFor(s.Conclusion)})
 	}
 	return steps
 }
 
-func (c *call) jobJSON(k *checkRun) object {
-	r := k.suite.run
-	api := c.repoAPIURL(r.workflow.repo)
-	return c.progressJSON(k).with(object{
-		"url": api + "/actions/jobs/" + k.String(), "check_run_url": api + "/check-runs/" + k.String(), "run_id": r.id, "run_url": c.runAPIURL(r),
-		"run_attempt": k.attempt, "workflow_name": r.workflow.name, "head_branch": r.branch, "labels": []string{"ubuntu-latest"},
-		"created_at": timestamp(k.createdAt), "started_at": timestamp(cmp.Or(k.startedAt, k.createdAt)),
-		"runner_id": nil, "runner_name": nil, "runner_group_id": nil, "runner_group_name": nil,
-		"steps": mapSlice(k.steps(), func(s numberedStep) object {
+func (c *call) jobJSON(check *checkRun) object {
+	run := check.suite.run
+	api := c.repoAPIURL(run.workflow.repo)
+	return c.progressJSON(check).with(object{
+		"url":               api + "/actions/jobs/" + check.String(),
+		"check_run_url":     api + "/check-runs/" + check.String(),
+		"run_id":            run.id,
+		"run_url":           c.runAPIURL(run),
+		"run_attempt":       check.attempt,
+		"workflow_name":     run.workflow.name,
+		"head_branch":       run.branch,
+		"labels":            []string{"ubuntu-latest"},
+		"created_at":        timestamp(check.createdAt),
+		"started_at":        timestamp(cmp.Or(check.startedAt, check.createdAt)),
+		"runner_id":         nil,
+		"runner_name":       nil,
+		"runner_group_id":   nil,
+		"runner_group_name": nil,
+		"steps": mapSlice(check.steps(), func(s numberedStep) object {
 			return object{
-				"name": s.Name, "number": s.number, "status": s.status, "conclusion": orNull(s.Conclusion),
-				"started_at": timestamp(k.startedAt), "completed_at": timestamp(k.completedAt),
+				"name":         s.Name,
+				"number":       s.number,
+				"status":       s.status,
+				"conclusion":   orNull(s.Conclusion),
+				"started_at":   timestamp(check.startedAt),
+				"completed_at": timestamp(check.completedAt),
 			}
 		}),
 	})
 }
 
-func (c *call) getJob(k *checkRun) *reply { return ok(c.jobJSON(k)) }
+func (c *call) getJob(check *checkRun) *reply { return ok(c.jobJSON(check)) }
 
-// getJobLog writes the log as a runner does: a byte order mark, a time on every
-// line, colours around the command, and clean-up after the failure.
-func (c *call) getJobLog(k *checkRun) *reply {
-	if k.Status != completed || len(k.Steps) == 0 {
+// getJobLog redirects to a finished job's log. The log has what a real runner writes: a byte order mark, a time
+// on every line, colours around each command, and clean-up lines after the failure.
+func (c *call) getJobLog(check *checkRun) *reply {
+	if check.Status != completed || len(check.Steps) == 0 {
 		return notFound()
 	}
-	lines := []string{"Current runner version: '2.330.0'"}
-	for _, s := range filter(k.Steps, func(s Step) bool { return s.Conclusion != "skipped" }) {
-		lines = append(lines, "##[group]Run "+s.Name, "\x1b[36;1m"+s.Name+"\x1b[0m", "shell: /usr/bin/bash -e {0}", "##[endgroup]")
-		for line := range strings.Lines(s.Log) {
-			lines = append(lines, strings.TrimSuffix(line, "\n"))
-		}
-		if s.Conclusion == failure {
-			lines = append(lines, "##[error]Process completed with exit code 1.")
-		}
-	}
+
 	var log strings.Builder
 	log.WriteString("\ufeff")
-	for _, line := range append(lines, "Post job cleanup.", "Cleaning up orphan processes") {
-		fmt.Fprintf(&log, "%s %s\n", k.startedAt.Format("2006-01-02T15:04:05.0000000Z"), line)
+	writeLine := func(line string) {
+		fmt.Fprintf(&log, "%s %s\n", check.startedAt.Format("2006-01-02T15:04:05.0000000Z"), line)
 	}
-	return c.redirectToStorage("logs/"+k.String(), "text/plain", log.String())
-}
 
-// blob is a download whose URL lasts a minute.
-type blob struct {
-	contentType, data string
-	expires           time.Time
-}
-
-func (c *call) redirectToStorage(name, contentType, data string) *reply {
-	c.server.blobs[name] = blob{contentType, data, c.server.now().Add(time.Minute)}
-	return jsonReply(http.StatusFound, nil).withHeader("Location", c.site.storage+"/"+name+"?sig="+hashOf(name))
-}
-
-func (c *call) download(name string) *reply {
-	b, found := c.server.blobs[name]
-	if !found || c.server.now().After(b.expires) {
-		return textReply(http.StatusForbidden, "application/xml", "<Error><Code>AuthenticationFailed</Code></Error>")
+	writeLine("Current runner version: '2.330.0'")
+	for _, step := range check.Steps {
+		if step.Conclusion == "skipped" {
+			continue
+		}
+		writeLine("##[group]Run " + step.Name)
+		writeLine("\x1b[36;1m" + step.Name + "\x1b[0m")
+		writeLine("shell: /usr/bin/bash -e {0}")
+		writeLine("##[endgroup]")
+		for line := range strings.Lines(step.Log) {
+			writeLine(strings.TrimSuffix(line, "\n"))
+		}
+		if step.Conclusion == failure {
+			writeLine("##[error]Process completed with exit code 1.")
+		}
 	}
-	return textReply(http.StatusOK, b.contentType, b.data)
+	writeLine("Post job cleanup.")
+	writeLine("Cleaning up orphan processes")
+
+	return c.redirectToStorage("logs/"+check.String(), "text/plain", log.String())
 }

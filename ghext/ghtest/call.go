@@ -7,29 +7,31 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 )
 
-// call is one action under the server's lock: a request, or a World's method.
+// call is the context of one action under the server's lock: an API request, or a method of a World.
 type call struct {
 	server *Server
 	site   site
-	actor  *account // nil without a token
-	token  *token   // nil for a World
-	// at is the moment whose state the call sees. Writes see the latest.
-	asOf time.Time
-	repo *repo
+	actor  *account  // nil for a request without a token
+	token  *token    // nil for such a request too, and for a World's method
+	asOf   time.Time // the time as of which the call reads lagged state; endOfTime for a write
+	repo   *repo
 
+	// These are set only for a request.
 	request     *http.Request
 	method      string
 	path        string
 	query       url.Values
 	body        []byte
-	replyHeader http.Header // for the reply
-	charged     int
+	replyHeader http.Header
+	charged     int // the quota that it has spent
 
+	// These are what the path of a REST request names.
 	route   *route
 	params  map[string]string
 	item    *item
@@ -43,13 +45,19 @@ func (c *call) tokenSecret() string {
 
 func (c *call) isRead() bool { return c.method == http.MethodGet || c.method == http.MethodHead }
 
+// handleRequest returns the encoded reply to the request, with all its headers.
 func (c *call) handleRequest() *reply {
-	c.asOf = ifElse(c.isRead(), c.server.now(), endOfTime)
+	c.asOf = endOfTime
+	if c.isRead() {
+		c.asOf = c.server.now()
+	}
+
 	rep := c.dispatch()
 	maps.Copy(rep.header, c.replyHeader)
 	return rep
 }
 
+// dispatch passes the request to the storage host, to GraphQL or to REST.
 func (c *call) dispatch() *reply {
 	if name, found := strings.CutPrefix(c.path, "/storage/"); found {
 		return c.download(name).encode()
@@ -60,32 +68,53 @@ func (c *call) dispatch() *reply {
 	if c.path == "/graphql" && c.method == http.MethodPost {
 		return c.graphQL().encode()
 	}
-	name, rest := c.matchRoute()
+	return c.serveREST()
+}
+
+// serveREST finds the request's route, runs it within the rate limits, and charges the quota.
+func (c *call) serveREST() *reply {
+	repoName, subpath := c.matchRoute()
 	if c.route == nil {
-		return errorReply(http.StatusNotImplemented, "the GitHub stand-in does not model "+c.method+" "+c.path).encode()
+		message := "the GitHub stand-in does not model " + c.method + " " + c.path
+		return errorReply(http.StatusNotImplemented, message).encode()
 	}
-	free := c.route.template == "/rate_limit"
-	if !free {
+
+	freeRoute := c.route.template == "/rate_limit"
+	if !freeRoute {
 		if refusal := c.checkRateLimits(); refusal != nil {
 			return refusal.encode()
 		}
 	}
-	rep := c.resolvePath(name, rest)
-	if rep == nil {
-		rep = c.checkJobPermissions()
-	}
-	if rep == nil {
-		rep = c.route.handle(c)
-	}
-	c.validateREST(rep.encode())
+
+	rep := c.runRoute(repoName, subpath).encode()
+	c.validateREST(rep)
 	if c.isRead() && rep.status == http.StatusOK {
 		c.applyETag(rep)
 	}
-	c.charge(Core, ifElse(free || rep.status == http.StatusNotModified && c.actor != nil, 0, 1))
+
+	// A 304 is free only for a request with a token.
+	freeReply := rep.status == http.StatusNotModified && c.actor != nil
+	cost := 1
+	if freeRoute || freeReply {
+		cost = 0
+	}
+	c.charge(Core, cost)
 	return rep
 }
 
-// applyETag hashes what GitHub hashes, which does not include the URL.
+// runRoute calls the route's handler, unless what the path names is missing or forbidden.
+func (c *call) runRoute(repoName, subpath string) *reply {
+	if refusal := c.resolvePath(repoName, subpath); refusal != nil {
+		return refusal
+	}
+	if refusal := c.checkJobPermissions(); refusal != nil {
+		return refusal
+	}
+	return c.route.handle(c)
+}
+
+// applyETag gives the reply an ETag, and turns it into a 304 if the request has that tag. As on GitHub, the tag
+// covers the Accept and Authorization headers and the body, but not the URL.
 func (c *call) applyETag(rep *reply) {
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%s:%s:", c.request.Header.Get("Accept"), c.request.Header.Get("Authorization"))
@@ -94,13 +123,18 @@ func (c *call) applyETag(rep *reply) {
 	if strings.Contains(c.request.Header.Get("If-None-Match"), tag) {
 		*rep = *jsonReply(http.StatusNotModified, nil)
 	}
-	rep.withHeader("ETag", ifElse(c.server.switches.StrongETags, "", "W/")+tag).withHeader("Cache-Control", "private, max-age=60, s-maxage=60")
-	if every := c.server.switches.PollInterval; every > 0 {
-		rep.withHeader("X-Poll-Interval", strconv.Itoa(int(every.Seconds())))
+
+	if !c.server.switches.StrongETags {
+		tag = "W/" + tag
+	}
+	rep.header.Set("ETag", tag)
+	rep.header.Set("Cache-Control", "private, max-age=60, s-maxage=60")
+	if interval := c.server.switches.PollInterval; interval > 0 {
+		rep.header.Set("X-Poll-Interval", strconv.Itoa(int(interval.Seconds())))
 	}
 }
 
-// withBody makes a handler of one that takes the request's JSON.
+// withBody wraps a handler that takes the request's JSON body, decoded into a T.
 func withBody[T any](handle func(*call, T) *reply) func(*call) *reply {
 	return func(c *call) *reply {
 		var input T
@@ -111,24 +145,21 @@ func withBody[T any](handle func(*call, T) *reply) func(*call) *reply {
 	}
 }
 
+// intParam returns a number in the request's path, or zero if the route has no such parameter.
 func (c *call) intParam(param string) int64 {
 	n, _ := strconv.ParseInt(c.params[param], 10, 64)
 	return n
 }
 
-// matchesFilter reports whether a query parameter is absent or names one of the values.
+// matchesFilter reports whether a query parameter is absent or equals one of the values.
 func (c *call) matchesFilter(param string, values ...string) bool {
 	wanted := c.query.Get(param)
-	for _, value := range values {
-		if value == wanted {
-			return true
-		}
-	}
-	return wanted == ""
+	return wanted == "" || slices.Contains(values, wanted)
 }
 
 func (c *call) repoAPIURL(r *repo) string { return c.site.api + "/repos/" + r.fullName() }
+
 func (c *call) repoWebURL(r *repo) string { return c.site.web + "/" + r.fullName() }
 
-// repoURLByID is the form of URL that redirects and Link headers use.
+// repoURLByID returns the repository's API URL in the form that redirects and Link headers use.
 func (c *call) repoURLByID(r *repo) string { return c.site.api + "/repositories/" + r.String() }

@@ -1,12 +1,11 @@
 package ghtest
 
 import (
-	"cmp"
 	"slices"
 	"time"
 )
 
-// Words for a check's status and conclusion, as REST spells them.
+// The statuses and conclusions of a check, as REST spells them.
 const (
 	queued         = "queued"
 	inProgress     = "in_progress"
@@ -18,7 +17,7 @@ const (
 
 const actionsApp = "github-actions"
 
-// Job describes a check run. Its words are those of REST, in lower case.
+// Job describes a check run. Its status and conclusion are spelled as in REST, in lower case.
 type Job struct {
 	Name string
 	// Status defaults to completed with a Conclusion and to in_progress without.
@@ -44,6 +43,7 @@ type checkRun struct {
 	createdAt, startedAt, completedAt time.Time
 }
 
+// checkSuite holds the check runs of one App, or of one workflow run, on a commit.
 type checkSuite struct {
 	objectID
 	app       string
@@ -53,7 +53,7 @@ type checkSuite struct {
 	run       *workflowRun // nil outside Actions
 }
 
-// commitStatus is a commit status. A later one with the same context replaces it.
+// commitStatus is a result from the commit status API. A later one with the same context replaces it.
 type commitStatus struct {
 	objectID
 	commit                      *commit
@@ -61,62 +61,79 @@ type commitStatus struct {
 	createdAt                   time.Time
 }
 
+// passes reports whether a conclusion satisfies a required check.
 func passes(conclusion string) bool {
 	return conclusion == success || conclusion == "neutral" || conclusion == "skipped"
 }
 
-func (c *call) newSuite(k *commit, app string) *checkSuite {
-	s := &checkSuite{app: app, commit: k, createdAt: c.server.now()}
-	s.objectID = c.server.newID("CS", k.repo, s)
-	k.suites = append(k.suites, s)
-	return s
+func (c *call) newSuite(commit *commit, app string) *checkSuite {
+	suite := &checkSuite{app: app, commit: commit, createdAt: c.server.now()}
+	suite.objectID = c.server.newID("CS", commit.repo, suite)
+	commit.suites = append(commit.suites, suite)
+	return suite
 }
 
-// reportCheckRun updates the unfinished check run of that name, or adds one beside the finished.
-func (c *call) reportCheckRun(s *checkSuite, job Job) *checkRun {
+// reportCheckRun updates the suite's unfinished check run that has the job's name. If there is none, it adds
+// one and leaves any finished ones in place.
+func (c *call) reportCheckRun(suite *checkSuite, job Job) *checkRun {
 	attempt := 0
-	if s.run != nil {
-		attempt = len(s.run.attempts)
+	if suite.run != nil {
+		attempt = len(suite.run.attempts)
 	}
-	k := findLast(s.checks, func(k *checkRun) bool { return k.Name == job.Name && k.attempt == attempt && k.Status != completed })
-	if k == nil {
-		k = c.newCheckRun(s, attempt)
-	}
-	return c.updateCheckRun(k, job)
-}
-
-func (c *call) newCheckRun(s *checkSuite, attempt int) *checkRun {
-	k := &checkRun{suite: s, attempt: attempt, createdAt: c.server.now()}
-	k.objectID = c.server.newID("CR", c.repo, k)
-	s.checks = append(s.checks, k)
-	c.repo.checks[k.id] = k
-	return k
-}
-
-func (c *call) updateCheckRun(k *checkRun, job Job) *checkRun {
-	k.Job = job
-	k.Status = cmp.Or(job.Status, ifElse(job.Conclusion == "", inProgress, completed))
-	if k.startedAt.IsZero() && (k.Status == inProgress || k.Status == completed) {
-		k.startedAt = c.server.now()
-	}
-	if k.Status == completed {
-		k.completedAt = c.server.now()
-	}
-	c.emit(c.repo, "check_run", func() object {
-		return object{"action": ifElse(k.Status == completed, completed, "created"), "check_run": c.checkRunJSON(k)}
+	check := findLast(suite.checks, func(check *checkRun) bool {
+		return check.Name == job.Name && check.attempt == attempt && check.Status != completed
 	})
-	return k
+	if check == nil {
+		check = c.newCheckRun(suite, attempt)
+	}
+	return c.updateCheckRun(check, job)
 }
 
-// latestCheckRuns keeps the last check run of each name.
+func (c *call) newCheckRun(suite *checkSuite, attempt int) *checkRun {
+	check := &checkRun{suite: suite, attempt: attempt, createdAt: c.server.now()}
+	check.objectID = c.server.newID("CR", c.repo, check)
+	suite.checks = append(suite.checks, check)
+	c.repo.checks[check.id] = check
+	return check
+}
+
+// updateCheckRun gives a check run the job's state, sets its times, and sends the webhook.
+func (c *call) updateCheckRun(check *checkRun, job Job) *checkRun {
+	check.Job = job
+	if check.Status == "" {
+		check.Status = statusFor(job.Conclusion)
+	}
+
+	if check.startedAt.IsZero() && (check.Status == inProgress || check.Status == completed) {
+		check.startedAt = c.server.now()
+	}
+	action := "created"
+	if check.Status == completed {
+		check.completedAt = c.server.now()
+		action = completed
+	}
+
+	c.emit(c.repo, "check_run", func() object { return object{"action": action, "check_run": c.checkRunJSON(check)} })
+	return check
+}
+
+// statusFor returns the status that a conclusion implies: a job or step without one is in progress.
+func statusFor(conclusion string) string {
+	if conclusion == "" {
+		return inProgress
+	}
+	return completed
+}
+
+// latestCheckRuns returns the last check run of each name.
 func (s *checkSuite) latestCheckRuns() []*checkRun {
-	return filter(s.checks, func(k *checkRun) bool {
-		return k == findLast(s.checks, func(other *checkRun) bool { return other.Name == k.Name })
+	return filter(s.checks, func(check *checkRun) bool {
+		return check == findLast(s.checks, func(other *checkRun) bool { return other.Name == check.Name })
 	})
 }
 
-// progress is its run's, or else what its check runs add up to. With none it
-// stays queued for ever.
+// progress returns the suite's status and conclusion. They are those of its workflow run if it has one, and
+// otherwise sum up its check runs. A suite without check runs stays queued for ever.
 func (s *checkSuite) progress() (status, conclusion string) {
 	if s.run != nil {
 		return s.run.lastAttempt().status, s.run.lastAttempt().conclusion
@@ -124,58 +141,64 @@ func (s *checkSuite) progress() (status, conclusion string) {
 	if len(s.checks) == 0 {
 		return queued, ""
 	}
+
 	conclusion = success
-	for _, k := range s.latestCheckRuns() {
-		if k.Status != completed {
+	for _, check := range s.latestCheckRuns() {
+		if check.Status != completed {
 			return inProgress, ""
 		}
-		conclusion = ifElse(passes(k.Conclusion), conclusion, k.Conclusion)
+		if !passes(check.Conclusion) {
+			conclusion = check.Conclusion
+		}
 	}
 	return completed, conclusion
 }
 
-// inRollup is false for a run that was started by hand or by Copilot. Its suite is
-// on the commit, but a pull request neither shows its jobs nor waits for them.
+// inRollup reports whether the suite counts in a pull request's statusCheckRollup. That of a run started by
+// hand or by Copilot does not: it is on the commit, but the pull request neither shows its jobs nor waits for
+// them.
 func (s *checkSuite) inRollup() bool {
 	return s.run == nil || s.run.event != "workflow_dispatch" && s.run.event != "dynamic"
 }
 
-// checkRuns lists superseded runs too, as the rollup does.
-func (c *call) checkRuns(k *commit) (all []*checkRun) {
-	for _, s := range k.suites {
-		all = append(all, filter(s.checks, func(k *checkRun) bool {
-			return !c.server.switches.OldAttemptsVanish || s.run == nil || k.attempt == len(s.run.attempts)
+// checkRuns returns a commit's check runs. Like GitHub's rollup, it includes superseded ones.
+func (c *call) checkRuns(commit *commit) (all []*checkRun) {
+	for _, suite := range commit.suites {
+		all = append(all, filter(suite.checks, func(check *checkRun) bool {
+			return !c.server.switches.OldAttemptsVanish || suite.run == nil || check.attempt == len(suite.run.attempts)
 		})...)
 	}
 	return all
 }
 
-func (k *commit) currentStatuses() []*commitStatus {
-	return filter(k.statuses, func(s *commitStatus) bool {
-		return s == findLast(k.statuses, func(other *commitStatus) bool { return other.context == s.context })
+// currentStatuses returns the last commit status of each context.
+func (cm *commit) currentStatuses() []*commitStatus {
+	return filter(cm.statuses, func(status *commitStatus) bool {
+		return status == findLast(cm.statuses, func(other *commitStatus) bool {
+			return other.context == status.context
+		})
 	})
 }
 
-// passingByName tells for each name whether its newest result lets a merge through. The
-// same name from another workflow or event must pass too.
-func (k *commit) passingByName() map[string]bool {
+// passingByName reports, for each check's name, whether its newest result allows a merge. If another workflow
+// or event reports the same name, that must pass too.
+func (cm *commit) passingByName() map[string]bool {
 	type source struct{ origin, name string }
 	results := map[source]bool{}
-	for _, s := range filter(k.suites, (*checkSuite).inRollup) {
-		origin := s.app
-		if s.run != nil {
-			origin = s.run.workflow.file + " " + s.run.event
+	for _, suite := range filter(cm.suites, (*checkSuite).inRollup) {
+		origin := suite.app
+		if suite.run != nil {
+			origin = suite.run.workflow.file + " " + suite.run.event
 		}
-		for _, check := range s.checks {
+		for _, check := range suite.checks {
 			// Jobs of one attempt that share a name must all pass.
-			twinFails := s.run != nil && slices.ContainsFunc(s.run.jobs(check.attempt), func(twin *checkRun) bool {
-				return twin.Name == check.Name && !passes(twin.Conclusion)
-			})
-			results[source{origin, check.Name}] = passes(check.Conclusion) && !twinFails
+			passed := passes(check.Conclusion) && !suite.hasFailingJob(check.Name, check.attempt)
+			results[source{origin: origin, name: check.Name}] = passed
 		}
 	}
-	for _, s := range k.statuses {
-		results[source{"", s.context}] = s.state == success
+
+	for _, status := range cm.statuses {
+		results[source{origin: "", name: status.context}] = status.state == success
 	}
 	passing := map[string]bool{}
 	for from, passed := range results {
@@ -185,14 +208,36 @@ func (k *commit) passingByName() map[string]bool {
 	return passing
 }
 
-// combinedState sums up results in the words of a commit status.
+// hasFailingJob reports whether the suite's workflow run has a job of that name and attempt which has not passed.
+func (s *checkSuite) hasFailingJob(name string, attempt int) bool {
+	if s.run == nil {
+		return false
+	}
+	return slices.ContainsFunc(s.run.jobs(attempt), func(job *checkRun) bool {
+		return job.Name == name && !passes(job.Conclusion)
+	})
+}
+
+// combinedState sums up check runs and commit statuses as one state: failure, pending or success.
+// With no results at all it is pending.
 func combinedState(checks []*checkRun, statuses []*commitStatus) string {
-	states := mapSlice(statuses, func(s *commitStatus) string { return s.state })
-	for _, k := range checks {
-		states = append(states, ifElse(k.Status != completed, "pending", ifElse(passes(k.Conclusion), success, failure)))
+	states := mapSlice(statuses, func(status *commitStatus) string { return status.state })
+	for _, check := range checks {
+		switch {
+		case check.Status != completed:
+			states = append(states, "pending")
+		case passes(check.Conclusion):
+			states = append(states, success)
+		default:
+			states = append(states, failure)
+		}
 	}
-	if slices.Contains(states, failure) || slices.Contains(states, "error") {
+
+	switch {
+	case slices.Contains(states, failure), slices.Contains(states, "error"):
 		return failure
+	case len(states) == 0, slices.Contains(states, "pending"):
+		return "pending"
 	}
-	return ifElse(len(states) == 0 || slices.Contains(states, "pending"), "pending", success)
+	return success
 }

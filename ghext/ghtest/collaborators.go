@@ -26,7 +26,10 @@ func (c *call) getPermission() *reply {
 	if a == nil {
 		return notFound()
 	}
-	permission := map[Role]string{NoAccess: "none", Read: "read", Triage: "read", Write: "write", Admin: "admin"}[c.repo.role(a)]
+	permission := permissionNames[c.repo.role(a)]
 	user := c.userObject(a).with(object{"role_name": permission})
 	return ok(object{"permission": permission, "role_name": permission, "user": user})
 }
+
+// permissionNames holds each role's name in the collaborators API.
+var permissionNames = map[Role]string{NoAccess: "none", Read: "read", Triage: "read", Write: "write", Admin: "admin"}

@@ -6,78 +6,113 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-func (c *call) commentAPIURL(m *comment) string {
-	return c.repoAPIURL(m.item.repo) + ifElse(m.kind == forge.Inline, "/pulls", "/issues") + "/comments/" + m.String()
+func (c *call) commentAPIURL(comment *comment) string {
+	family := ifElse(comment.kind == forge.Inline, "/pulls", "/issues")
+	return c.repoAPIURL(comment.item.repo) + family + "/comments/" + comment.String()
 }
 
 func href(url string) object { return object{"href": url} }
 
-func (c *call) commentJSON(m *comment) object {
-	state, web := m.state.asOf(c.asOf), c.commentWebURL(m)
+// commentJSON renders a conversation comment, an inline comment or a review.
+func (c *call) commentJSON(comment *comment) object {
+	state := comment.state.asOf(c.asOf)
+	web := c.commentWebURL(comment)
 	out := object{
-		"id": m.id, "node_id": m.nodeID, "html_url": web, "user": c.userJSON(m.author), "body": state.body,
-		"author_association": m.item.repo.association(m.author),
+		"id":                 comment.id,
+		"node_id":            comment.nodeID,
+		"html_url":           web,
+		"user":               c.userJSON(comment.author),
+		"body":               state.body,
+		"author_association": comment.item.repo.association(comment.author),
 	}
-	pullURL := c.itemAPIURL(m.item, "pulls")
-	if m.kind == forge.ReviewBody {
+
+	pullURL := c.itemAPIURL(comment.item, "pulls")
+	if comment.kind == forge.ReviewBody {
 		if !state.isDraft() {
 			out["submitted_at"] = timestamp(state.publishedAt)
 		}
 		return out.with(object{
-			"state": state.verdict, "commit_id": m.commit.sha, "pull_request_url": pullURL,
-			"_links": object{"html": href(web), "pull_request": href(pullURL)},
+			"state":            state.verdict,
+			"commit_id":        comment.commit.sha,
+			"pull_request_url": pullURL,
+			"_links":           object{"html": href(web), "pull_request": href(pullURL)},
 		})
 	}
-	url := c.commentAPIURL(m)
-	out.with(object{"url": url, "created_at": timestamp(m.createdAt), "updated_at": timestamp(state.updatedAt), "reactions": reactionCounts(url, c.reactionsOf(m, ""))})
-	if m.kind == forge.Conversation {
+
+	url := c.commentAPIURL(comment)
+	out.with(object{
+		"url":        url,
+		"created_at": timestamp(comment.createdAt),
+		"updated_at": timestamp(state.updatedAt),
+		"reactions":  reactionCounts(url, c.reactionsOf(comment, "")),
+	})
+
+	if comment.kind == forge.Conversation {
 		if state.hidden {
 			out["minimized"] = object{"reason": "outdated"}
 		}
-		return out.with(object{"issue_url": c.itemAPIURL(m.item, "issues"), "performed_via_github_app": nil})
+		return out.with(object{"issue_url": c.itemAPIURL(comment.item, "issues"), "performed_via_github_app": nil})
 	}
-	t := m.thread
-	if top := t.comments[0]; top != m {
+
+	thread := comment.thread
+	if top := thread.comments[0]; top != comment {
 		out["in_reply_to_id"] = top.id
 	}
+
 	return out.with(object{
-		"pull_request_review_id": m.review.id, "pull_request_url": pullURL, "diff_hunk": t.hunk(), "path": t.path,
-		"commit_id": m.item.pull.head.sha, "original_commit_id": m.commit.sha, "subject_type": "line", "side": "RIGHT",
-		"line": t.line, "original_line": t.line, "position": t.line, "original_position": t.line,
-		"start_line": nil, "original_start_line": nil, "start_side": nil,
-		"_links": object{"self": href(url), "html": href(web), "pull_request": href(pullURL)},
+		"pull_request_review_id": comment.review.id,
+		"pull_request_url":       pullURL,
+		"diff_hunk":              thread.hunk(),
+		"path":                   thread.path,
+		"commit_id":              comment.item.pull.head.sha,
+		"original_commit_id":     comment.commit.sha,
+		"subject_type":           "line",
+		"side":                   "RIGHT",
+		"line":                   thread.line,
+		"original_line":          thread.line,
+		"position":               thread.line,
+		"original_position":      thread.line,
+		"start_line":             nil,
+		"original_start_line":    nil,
+		"start_side":             nil,
+		"_links":                 object{"self": href(url), "html": href(web), "pull_request": href(pullURL)},
 	})
 }
 
-func (c *call) commentListed(m *comment) bool {
-	return c.commentVisible(m) && (c.server.switches.DraftsInFeed || !m.state.asOf(c.asOf).isDraft())
+// commentListed reports whether REST lists show the comment to the caller.
+func (c *call) commentListed(comment *comment) bool {
+	return c.commentVisible(comment) && (c.server.switches.DraftsInFeed || !comment.state.asOf(c.asOf).isDraft())
 }
 
-// sortComments ignores direction without sort, as GitHub does.
+// sortComments orders rows as the request asks. Like GitHub, it ignores direction unless sort is given too.
 func (c *call) sortComments(rows []*comment) []*comment {
 	sort := c.query.Get("sort")
 	return sortRows(rows, sort == "updated", sort != "" && c.query.Get("direction") == "desc")
 }
 
+// listRepoComments returns the handler that lists a whole repository's comments of one kind.
 func listRepoComments(kind forge.Kind) func(*call) *reply {
 	return func(c *call) *reply {
-		since, refusal := c.sinceParam(40_000)
+		since, refusal := c.sinceParam(maxCommentRows)
 		if refusal != nil {
 			return refusal
 		}
-		return ok(paginate(c, c.sortComments(c.repo.commentFeeds[kind].list(since, c.asOf, c.commentListed)), c.commentJSON))
+		rows := c.repo.commentFeeds[kind].list(since, c.asOf, c.commentListed)
+		return ok(paginate(c, c.sortComments(rows), c.commentJSON))
 	}
 }
 
-// listItemComments lists one item's comments. Only the inline ones can be sorted.
+// listItemComments returns the handler that lists one item's comments of one kind. Only inline comments can
+// be sorted.
 func listItemComments(kind forge.Kind) func(*call) *reply {
 	return func(c *call) *reply {
 		since, refusal := c.sinceParam(math.MaxInt)
 		if refusal != nil {
 			return refusal
 		}
-		keep := func(m *comment) bool {
-			return m.item == c.item && m.kind == kind && c.commentListed(m) && !m.updatedAsOf(c.asOf).Before(since)
+		keep := func(comment *comment) bool {
+			recent := !comment.updatedAsOf(c.asOf).Before(since)
+			return comment.item == c.item && comment.kind == kind && c.commentListed(comment) && recent
 		}
 		if kind == forge.Inline && c.query.Has("sort") {
 			return ok(paginate(c, c.sortComments(c.repo.commentFeeds[kind].list(since, c.asOf, keep)), c.commentJSON))
@@ -91,7 +126,7 @@ func (c *call) listReviews() *reply {
 }
 
 func (c *call) getReview() *reply {
-	review := c.repo.comments[commentKey{forge.ReviewBody, c.intParam("review_id")}]
+	review := c.repo.comments[commentKey{kind: forge.ReviewBody, id: c.intParam("review_id")}]
 	if review == nil || review.item != c.item || !c.commentVisible(review) {
 		return notFound()
 	}
@@ -102,11 +137,12 @@ func (c *call) getComment() *reply { return ok(c.commentJSON(c.comment)) }
 
 type textInput struct{ Body string }
 
-func (c *call) createdComment(m *comment, refusal *reply) *reply {
+// createdComment returns the 201 for a new comment, or the refusal if there is one.
+func (c *call) createdComment(comment *comment, refusal *reply) *reply {
 	if refusal != nil {
 		return refusal
 	}
-	return created(c.commentJSON(m)).withHeader("Location", c.commentAPIURL(m))
+	return created(c.commentJSON(comment)).withHeader("Location", c.commentAPIURL(comment))
 }
 
 func (c *call) postComment(in textInput) *reply {

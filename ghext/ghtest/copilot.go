@@ -8,6 +8,7 @@ const (
 	CopilotAgent    forgetest.User = "copilot-swe-agent[bot]"
 )
 
+// restLogin returns the login as REST spells it.
 func (a *account) restLogin() string {
 	login := forgetest.User(a.login)
 	return ifElse(login == CopilotReviewer || login == CopilotAgent, "Copilot", a.login)

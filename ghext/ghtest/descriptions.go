@@ -19,17 +19,18 @@ func (c *call) descriptionRef(it *item) forge.Ref {
 	return forge.Item{Number: it.number, URL: c.itemWebURL(it)}.Description().Ref
 }
 
-// editDescription moves the item's updated_at. Unlike a comment, a description may be emptied.
-func (c *call) editDescription(m *comment, body string) {
-	if body == m.state.current.body {
+// editDescription replaces an item's description and sets the item's updated_at. Unlike a comment, a
+// description may be emptied.
+func (c *call) editDescription(comment *comment, body string) {
+	if body == comment.state.current.body {
 		return
 	}
-	c.replaceBody(m, m.state.forWrite(c.server), body)
-	c.touchItem(m.item)
-	c.emitItem(m.item, "edited")
+	c.replaceBody(comment, comment.state.forWrite(c.server), body)
+	c.touchItem(comment.item)
+	c.emitItem(comment.item, "edited")
 }
 
-// withDescription makes a comment's handler serve the description of the item in the path.
+// withDescription wraps a handler for comments so that it acts on the description of the item in the path.
 func withDescription(handle func(*call) *reply) func(*call) *reply {
 	return func(c *call) *reply {
 		c.comment = c.item.description

@@ -11,14 +11,15 @@ import (
 	"sync"
 )
 
-// Fault spoils the requests that it matches. An empty filter matches all.
+// Fault makes the requests that it matches fail. Method, Path and Contains choose them, and an empty one
+// matches all.
 type Fault struct {
 	Method   string
 	Path     string // part of the path below the API's root, such as /issues/comments
 	Contains string // part of the query string or of the body
 	// Skip lets that many matches through first.
 	Skip int
-	// Times is how many to spoil. Zero means all, until the fault is cleared.
+	// Times is how many requests fail. Zero means all, until the fault is cleared.
 	Times int
 
 	// Status answers with that code and a JSON error, or with Body if there is one.
@@ -27,7 +28,7 @@ type Fault struct {
 	Header http.Header
 	// HTML answers with a web page, as a proxy does: with 200 unless Status is set.
 	HTML bool
-	// Hang says nothing until the client gives up or the fault is cleared.
+	// Hang sends no reply until the client gives up or the fault is cleared.
 	Hang bool
 	// LoseReply carries the request out first. With no other answer chosen, the
 	// connection then breaks, as it does for a fault that chooses nothing.
@@ -40,7 +41,8 @@ type activeFault struct {
 	cleared chan struct{}
 }
 
-// Fail adds a fault and returns what clears it. The oldest match wins.
+// Fail adds a fault and returns a function that clears it. If several faults match a request, the oldest
+// applies.
 func (s *Server) Fail(spec Fault) (lift func()) {
 	f := &activeFault{Fault: spec, cleared: make(chan struct{})}
 	s.withLock(func() { s.faults = append(s.faults, f) })
@@ -58,14 +60,19 @@ func (s *Server) dropFault(f *activeFault) {
 	s.faults = slices.DeleteFunc(s.faults, func(other *activeFault) bool { return other == f })
 }
 
-// takeFault matches a fault's Path against the path as it is logged, and as it was sent.
+// takeFault returns the fault that applies to a request, or nil, and counts the match. A fault's Path may match
+// either the path as it is logged or the path as it was sent.
 func (s *Server) takeFault(r Request, sentPath string) *activeFault {
 	for _, f := range s.faults {
-		onPath := strings.Contains(r.Path, f.Path) || strings.Contains(sentPath, f.Path)
-		if f.Method != "" && f.Method != r.Method || !onPath || !strings.Contains(r.Query+r.Body, f.Contains) {
+		methodMatches := f.Method == "" || f.Method == r.Method
+		pathMatches := strings.Contains(r.Path, f.Path) || strings.Contains(sentPath, f.Path)
+		textMatches := strings.Contains(r.Query+r.Body, f.Contains)
+		if !methodMatches || !pathMatches || !textMatches {
 			continue
 		}
-		if f.matched++; f.matched <= f.Skip {
+
+		f.matched++
+		if f.matched <= f.Skip {
 			continue
 		}
 		if f.matched == f.Skip+f.Times {
@@ -76,6 +83,7 @@ func (s *Server) takeFault(r Request, sentPath string) *activeFault {
 	return nil
 }
 
+// faultReply returns the reply that a fault asks for, or an error if it breaks the connection.
 func (s *Server) faultReply(ctx context.Context, f *activeFault) (*reply, error) {
 	status := cmp.Or(f.Status, http.StatusOK)
 	var rep *reply
@@ -89,7 +97,8 @@ func (s *Server) faultReply(ctx context.Context, f *activeFault) (*reply, error)
 		}
 		return nil, io.ErrUnexpectedEOF
 	case f.HTML:
-		rep = textReply(status, "text/html; charset=utf-8", "<!DOCTYPE html>\n<html><body><h1>Sign in to this network</h1></body></html>\n")
+		const page = "<!DOCTYPE html>\n<html><body><h1>Sign in to this network</h1></body></html>\n"
+		rep = textReply(status, "text/html; charset=utf-8", page)
 	case f.Body != "":
 		rep = textReply(status, jsonType, f.Body)
 	case f.Status != 0:
@@ -97,6 +106,7 @@ func (s *Server) faultReply(ctx context.Context, f *activeFault) (*reply, error)
 	default:
 		return nil, io.ErrUnexpectedEOF
 	}
+
 	maps.Copy(rep.header, f.Header)
 	return rep, nil
 }

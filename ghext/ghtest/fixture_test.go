@@ -32,12 +32,12 @@ type fixture struct {
 
 func newFixture(t *testing.T) fixture {
 	clock := forgetest.NewClock(epoch)
-	return fixture{New(t, clock), t, clock, owner}
+	return fixture{World: New(t, clock), t: t, clock: clock, user: owner}
 }
 
-func (s fixture) asUser(user forgetest.User) fixture {
-	s.user = user
-	return s
+func (f fixture) asUser(user forgetest.User) fixture {
+	f.user = user
+	return f
 }
 
 type httpResult struct {
@@ -47,61 +47,62 @@ type httpResult struct {
 }
 
 // field reads a gjson path.
-func (a httpResult) field(path string) string { return gjson.Get(a.body, path).String() }
+func (r httpResult) field(path string) string { return gjson.Get(r.body, path).String() }
 
 // try takes "METHOD target", where ~ stands for the repository, and headers in pairs.
-func (s fixture) try(operation, body string, headers ...string) (httpResult, error) {
+func (f fixture) try(operation, body string, headers ...string) (httpResult, error) {
 	method, target, _ := strings.Cut(operation, " ")
-	if target = strings.Replace(target, "~", "/repos/user1/r", 1); strings.HasPrefix(target, "/") {
-		target = s.APIURL() + target
+	target = strings.Replace(target, "~", "/repos/user1/r", 1)
+	if strings.HasPrefix(target, "/") {
+		target = f.APIURL() + target
 	}
-	request, err := http.NewRequestWithContext(s.t.Context(), method, target, strings.NewReader(body))
+	request, err := http.NewRequestWithContext(f.t.Context(), method, target, strings.NewReader(body))
 	if err != nil {
 		return httpResult{}, err
 	}
-	request.Header.Set("Authorization", "token "+s.Server.Token(s.user))
+	request.Header.Set("Authorization", "token "+f.Server.Token(f.user))
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
-	response, err := s.Server.Transport().RoundTrip(request)
+	response, err := f.Server.Transport().RoundTrip(request)
 	if err != nil {
 		return httpResult{}, err
 	}
 	defer response.Body.Close()
 	data, err := io.ReadAll(response.Body)
-	return httpResult{response.StatusCode, response.Header, string(data)}, err
+	return httpResult{status: response.StatusCode, header: response.Header, body: string(data)}, err
 }
 
-func (s fixture) expect(status int, operation, body string, headers ...string) httpResult {
-	s.t.Helper()
-	a, err := s.try(operation, body, headers...)
-	if err != nil || a.status != status {
-		s.t.Fatalf("%s: got %d %.300s (%v), want %d", operation, a.status, a.body, err, status)
+func (f fixture) expect(status int, operation, body string, headers ...string) httpResult {
+	f.t.Helper()
+	res, err := f.try(operation, body, headers...)
+	if err != nil || res.status != status {
+		f.t.Fatalf("%s: got %d %.300s (%v), want %d", operation, res.status, res.body, err, status)
 	}
-	return a
+	return res
 }
 
-func (s fixture) get(target string) httpResult {
-	s.t.Helper()
-	return s.expect(http.StatusOK, "GET "+target, "")
+func (f fixture) get(target string) httpResult {
+	f.t.Helper()
+	return f.expect(http.StatusOK, "GET "+target, "")
 }
 
 func graphBody(query string, variables object) string {
 	return string(marshal(object{"query": query, "variables": variables}))
 }
 
-func (s fixture) graph(query string, variables object) httpResult {
-	s.t.Helper()
-	return s.expect(http.StatusOK, "POST /graphql", graphBody(query, variables))
+func (f fixture) graph(query string, variables object) httpResult {
+	f.t.Helper()
+	return f.expect(http.StatusOK, "POST /graphql", graphBody(query, variables))
 }
 
 // pull selects fields of the pull request #1.
-func (s fixture) pull(selection string) httpResult {
-	s.t.Helper()
-	a := s.graph(`{repository(owner:"user1",name:"r"){pullRequest(number:1){`+selection+`}}}`, nil)
-	equal(s.t, a.field("errors"), "")
-	a.body = a.field("data.repository.pullRequest")
-	return a
+func (f fixture) pull(selection string) httpResult {
+	f.t.Helper()
+	res := f.graph(`{repository(owner:"user1",name:"r"){pullRequest(number:1){`+selection+`}}}`, nil)
+	equal(f.t, res.field("errors"), "")
+	res.body = res.field("data.repository.pullRequest")
+	return res
 }
 
 func equal[T any](t *testing.T, got, want T) {

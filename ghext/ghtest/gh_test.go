@@ -52,34 +52,34 @@ func TestGHAPIOnEverySite(t *testing.T) {
 }
 
 func TestGHPullChecks(t *testing.T) {
-	s := newFixture(t)
-	gh := realGH(t, s.World)
-	s.OpenPull(writer, "t", "topic")
+	f := newFixture(t)
+	gh := realGH(t, f.World)
+	f.OpenPull(writer, "t", "topic")
 	contains(t, gh(1, "pr", "checks", "1"), "no checks reported")
-	run := s.StartRun(RunSpec{Pull: 1, Jobs: []string{"test"}})
-	s.SetStatus(1, "deploy", success, "")
+	run := f.StartRun(RunSpec{Pull: 1, Jobs: []string{"test"}})
+	f.SetStatus(1, "deploy", success, "")
 	gh(8, "pr", "checks", "topic")
 	run.Finish(success)
-	s.SetCheck(1, "lint", forge.CheckFailed)
+	f.SetCheck(1, "lint", forge.CheckFailed)
 	gh(1, "pr", "checks", "1")
-	s.Require("test")
+	f.Require("test")
 	equal(t, gh(0, "pr", "checks", "1", "--required", "--json", "name,bucket,workflow,event"), `[{"bucket":"pass","event":"pull_request","name":"test","workflow":"ci"}]`)
 }
 
 func TestGHListsAndComments(t *testing.T) {
-	s := newFixture(t)
-	gh := realGH(t, s.World)
-	s.OpenPull("helper[bot]", "A change", "topic")
-	s.OpenIssue(reader, "A question")
-	s.Close(s.OpenIssue(reader, "Answered"))
-	s.Label(1, "one")
-	s.Label(2, "two")
+	f := newFixture(t)
+	gh := realGH(t, f.World)
+	f.OpenPull("helper[bot]", "A change", "topic")
+	f.OpenIssue(reader, "A question")
+	f.Close(f.OpenIssue(reader, "Answered"))
+	f.Label(1, "one")
+	f.Label(2, "two")
 	list := []string{"list", "--json", "number,title,updatedAt,labels,author", "--jq", `.[] | "\(.number) \(.title) \(.updatedAt) \(.labels[].name) \(.author.login)"`}
 	equal(t, gh(0, append([]string{"pr"}, list...)...), "1 A change 2026-12-01T10:00:00Z one app/helper")
 	equal(t, gh(0, append([]string{"issue"}, list...)...), "2 A question 2026-12-01T10:00:00Z two user4")
 	contains(t, gh(0, "pr", "comment", "1", "--body", "on the change"), "/pull/1#issuecomment-")
 	contains(t, gh(0, "issue", "comment", "2", "--body", "on the question"), "/issues/2#issuecomment-")
-	equal(t, append(s.Bodies(1), s.Bodies(2)...), []string{"on the change", "on the question"})
+	equal(t, append(f.Bodies(1), f.Bodies(2)...), []string{"on the change", "on the question"})
 }
 
 func TestGHInstallsARelease(t *testing.T) {

@@ -29,9 +29,9 @@ func shellIn(t *testing.T, w *World, dir string) func(program string, args ...st
 }
 
 func TestGHOpensPullsFromWorktreesOfTwoRepositories(t *testing.T) {
-	s := newFixture(t)
-	s.Server.ValidateREST()
-	checkouts := map[*World]string{s.World: t.TempDir(), s.Server.NewRepo("other"): t.TempDir()}
+	f := newFixture(t)
+	f.Server.ValidateREST()
+	checkouts := map[*World]string{f.World: t.TempDir(), f.Server.NewRepo("other"): t.TempDir()}
 	for w, checkout := range checkouts {
 		w.Clone(checkout)
 	}
@@ -49,7 +49,7 @@ func TestGHOpensPullsFromWorktreesOfTwoRepositories(t *testing.T) {
 	}
 	for i, way := range ways {
 		for w, checkout := range checkouts {
-			s.clock.Advance(time.Minute)
+			f.clock.Advance(time.Minute)
 			worktree, number := filepath.Join(t.TempDir(), "worktree"), i+1
 			shellIn(t, w, checkout)("git", "worktree", "add", "-b", way.branch, worktree)
 			run := shellIn(t, w, worktree)
@@ -68,29 +68,29 @@ func TestGHOpensPullsFromWorktreesOfTwoRepositories(t *testing.T) {
 			equal(t, view.field("url"), url)
 			equal(t, view.field("title"), "Work on "+way.branch)
 			equal(t, view.field("author.login"), string(writer))
-			equal(t, view.field("createdAt"), s.clock.Now().Format(time.RFC3339))
+			equal(t, view.field("createdAt"), f.clock.Now().Format(time.RFC3339))
 			equal(t, view.field("statusCheckRollup.0.conclusion"), "FAILURE")
-			equal(t, s.get("/repos/"+w.Repo().Path()+"/pulls?head=user1:"+way.branch).field("0.html_url"), url)
+			equal(t, f.get("/repos/"+w.Repo().Path()+"/pulls?head=user1:"+way.branch).field("0.html_url"), url)
 		}
 	}
 }
 
 func TestGHIsRefusedAPullThatGitHubRefuses(t *testing.T) {
-	s := newFixture(t)
-	gh := realGH(t, s.World)
-	s.OpenPull(writer, "t", "taken")
+	f := newFixture(t)
+	gh := realGH(t, f.World)
+	f.OpenPull(writer, "t", "taken")
 	for head, refusal := range map[string]string{"unpushed": "must be a branch", "main": "No commits", "taken": "already exists"} {
 		contains(t, gh(1, "api", "repos/user1/r/pulls", "-f", "title=t", "-f", "base=main", "-f", "head="+head), refusal)
 	}
 }
 
 func TestGHReviewsEditsAndReplies(t *testing.T) {
-	s := newFixture(t)
-	s.Server.ValidateREST()
-	gh := realGH(t, s.World)
-	s.OpenPull(owner, "t", "topic")
-	s.InlineComment(reviewer, 1, "why?")
-	thread := s.pull("reviewThreads(first:1){nodes{id}}").field("reviewThreads.nodes.0.id")
+	f := newFixture(t)
+	f.Server.ValidateREST()
+	gh := realGH(t, f.World)
+	f.OpenPull(owner, "t", "topic")
+	f.InlineComment(reviewer, 1, "why?")
+	thread := f.pull("reviewThreads(first:1){nodes{id}}").field("reviewThreads.nodes.0.id")
 
 	url := gh(0, "pr", "comment", "1", "--body", "draft")
 	equal(t, gh(0, "pr", "comment", "1", "--edit-last", "--body", "edited"), url)
@@ -100,9 +100,9 @@ func TestGHReviewsEditsAndReplies(t *testing.T) {
 		addPullRequestReviewThreadReply(input:{pullRequestReviewThreadId:$thread,body:"because"}){comment{url}}}`)
 	gh(0, "pr", "review", "1", "--approve")
 
-	equal(t, s.Bodies(1), []string{"why?", "edited", "reviewed", "summary", "because"})
-	equal(t, s.pull("reviews(last:1){nodes{state}}").field("reviews.nodes.0.state"), approved)
+	equal(t, f.Bodies(1), []string{"why?", "edited", "reviewed", "summary", "because"})
+	equal(t, f.pull("reviews(last:1){nodes{state}}").field("reviews.nodes.0.state"), approved)
 
-	s.OpenPull(writer, "t", "own")
+	f.OpenPull(writer, "t", "own")
 	gh(1, "pr", "review", "2", "--approve")
 }

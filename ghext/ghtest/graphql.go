@@ -1,6 +1,7 @@
 package ghtest
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -17,12 +18,18 @@ type graphError struct {
 	Message string `json:"message"`
 }
 
-// rejectQuery answers a query that was not run. That too is a 200.
+// rejectQuery returns the reply to a query that was not run. GitHub sends that with status 200 too.
 func rejectQuery(errs ...graphError) *reply { return ok(object{"errors": errs}) }
 
-// timeoutPenalty stands for the extra points that a time-out costs. GitHub does
-// not say how many.
+// timeoutPenalty is the extra points that a query costs when it times out. GitHub does not say how many.
 const timeoutPenalty = 10
+
+// graphQLRequest is the body of a request to /graphql.
+type graphQLRequest struct {
+	Query         string
+	OperationName string
+	Variables     map[string]any
+}
 
 func (c *call) graphQL() *reply {
 	if c.server.switches.NoGraphQL {
@@ -34,13 +41,14 @@ func (c *call) graphQL() *reply {
 	return withBody((*call).runQuery)(c)
 }
 
-func (c *call) runQuery(in struct {
-	Query, OperationName string
-	Variables            map[string]any
-}) *reply {
+// runQuery parses a GraphQL request, checks it against the limits, charges for it and executes it.
+func (c *call) runQuery(in graphQLRequest) *reply {
+	switches := c.server.switches
 	if message := c.primaryLimitMessage(GraphQL); message != "" {
-		return rejectQuery(graphError{Type: ifElse(c.server.switches.ShortLimitType, "RATE_LIMIT", "RATE_LIMITED"), Message: message})
+		errorType := ifElse(switches.ShortLimitType, "RATE_LIMIT", "RATE_LIMITED")
+		return rejectQuery(graphError{Type: errorType, Message: message})
 	}
+
 	document, err := parser.ParseQuery(&ast.Source{Input: in.Query})
 	if err != nil {
 		return rejectQuery(graphError{Message: "Parse error: " + err.Error()})
@@ -49,11 +57,23 @@ func (c *call) runQuery(in struct {
 	if operation == nil {
 		return rejectQuery(graphError{Message: "No operation named \"" + in.OperationName + "\""})
 	}
-	mutation := operation.Operation == ast.Mutation
-	if message := c.secondaryLimitMessage("graphql", 2000, mutation, mutation); message != "" {
-		return ifElse(c.server.switches.GraphQLThrottleIs200, rejectQuery(graphError{Message: message}), errorReply(http.StatusForbidden, message))
+
+	isMutation := operation.Operation == ast.Mutation
+	weight := requestWeight{endpoint: "graphql", perMinute: 2000, isWrite: isMutation, createsContent: isMutation}
+	if message := c.secondaryLimitMessage(weight); message != "" {
+		if switches.GraphQLThrottleIs200 {
+			return rejectQuery(graphError{Message: message})
+		}
+		return errorReply(http.StatusForbidden, message)
 	}
-	q := &query{call: c, document: document, variables: args{}, pullsRead: map[*item]bool{}, mergeStates: map[*item][2]string{}}
+
+	q := &query{
+		call:        c,
+		document:    document,
+		variables:   args{},
+		pullsRead:   map[*item]bool{},
+		mergeStates: map[*item]mergeState{},
+	}
 	q.bindVariables(operation, in.Variables)
 	q.checkQuery(operation, in.Variables)
 	q.checkAvailable(in.Query)
@@ -64,15 +84,29 @@ func (c *call) runQuery(in struct {
 		c.charge(GraphQL, 1)
 		return rejectQuery(q.errors...)
 	}
+
 	c.charge(GraphQL, q.cost)
-	c.asOf = ifElse(mutation, endOfTime, c.server.now())
-	data := q.resolveObject(ifElse(mutation, q.mutationRoot, q.queryRoot)(), operation.SelectionSet, nil)
+	return q.execute(operation)
+}
+
+// execute resolves an operation that has passed every check, and returns the reply.
+func (q *query) execute(operation *ast.OperationDefinition) *reply {
+	var root node
+	if operation.Operation == ast.Mutation {
+		q.asOf = endOfTime
+		root = q.mutationRoot()
+	} else {
+		q.asOf = q.server.now()
+		root = q.queryRoot()
+	}
+	data := q.resolveObject(root, operation.SelectionSet, nil)
+
 	switch {
-	case q.exceedsMaxBatch() && !c.server.switches.PartialBatch:
-		c.charge(GraphQL, timeoutPenalty)
-		return jsonReply(http.StatusBadGateway, object{"data": nil, "errors": []graphError{{
-			Message: "Something went wrong while executing your query. This may be the result of a timeout, or it could be a GitHub bug.",
-		}}})
+	case q.exceedsMaxBatch() && !q.server.switches.PartialBatch:
+		q.charge(GraphQL, timeoutPenalty)
+		timeout := graphError{Message: "Something went wrong while executing your query. " +
+			"This may be the result of a timeout, or it could be a GitHub bug."}
+		return jsonReply(http.StatusBadGateway, object{"data": nil, "errors": []graphError{timeout}})
 	case q.errors != nil:
 		return ok(object{"data": data, "errors": q.errors})
 	}
@@ -100,6 +134,7 @@ func (q *query) exceedsMaxBatch() bool {
 	return q.server.switches.MaxBatch > 0 && len(q.pullsRead) > q.server.switches.MaxBatch
 }
 
+// bindVariables gives each of the operation's variables its value from the request, or else its default.
 func (q *query) bindVariables(operation *ast.OperationDefinition, given map[string]any) {
 	for _, v := range operation.VariableDefinitions {
 		value, found := given[v.Variable]
@@ -107,7 +142,8 @@ func (q *query) bindVariables(operation *ast.OperationDefinition, given map[stri
 			value, _ = v.DefaultValue.Value(nil)
 		}
 		if value == nil && v.Type.NonNull {
-			q.addError(graphError{Message: "Variable $" + v.Variable + " of type " + v.Type.String() + " was provided invalid value"}, nil)
+			message := fmt.Sprintf("Variable $%s of type %s was provided invalid value", v.Variable, v.Type)
+			q.addError(graphError{Message: message}, nil)
 		}
 		q.variables[v.Variable] = value
 	}

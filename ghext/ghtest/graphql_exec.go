@@ -10,13 +10,14 @@ import (
 // query is one GraphQL operation being run.
 type query struct {
 	*call
-	schema          *ast.Schema // nil without GitHub's schema
-	document        *ast.QueryDocument
-	variables       args
-	errors          []graphError
-	cost, nodeCount int
-	pullsRead       map[*item]bool
-	mergeStates     map[*item][2]string // mergeability, read once a query
+	schema      *ast.Schema // nil without GitHub's schema
+	document    *ast.QueryDocument
+	variables   args
+	errors      []graphError
+	cost        int                  // in points of the quota
+	nodeCount   int                  // the most nodes that it can return
+	pullsRead   map[*item]bool       // counted against Switches.MaxBatch
+	mergeStates map[*item]mergeState // see mergeStateOf
 }
 
 // node is a GraphQL object. A field is a scalar, a node, an entity, a resolver,
@@ -26,60 +27,13 @@ type node struct {
 	fields   object
 }
 
+func newNode(typeName string, fields object) node { return node{typeName: typeName, fields: fields} }
+
 // entity is stored state that becomes a node, or nil, when a query reaches it.
 type entity interface{ node(q *query) any }
 
-// resolver is a field that takes arguments or is costly.
+// resolver computes a field only when a query selects it. It is for fields that take arguments or are costly.
 type resolver func(args) any
-
-type args map[string]any
-
-func (a args) text(name string) string {
-	s, _ := a[name].(string)
-	return s
-}
-
-func (a args) flag(name string) bool { return a[name] == true }
-
-func (a args) integer(name string) (n int, given bool) {
-	switch v := a[name].(type) {
-	case int64:
-		return int(v), true
-	case float64:
-		return int(v), true
-	}
-	return 0, false
-}
-
-// texts takes a lone value for a list of one, as GraphQL does.
-func (a args) texts(name string) []string {
-	list, isList := a[name].([]any)
-	if !isList && a[name] != nil {
-		list = []any{a[name]}
-	}
-	return mapSlice(list, func(v any) string {
-		s, _ := v.(string)
-		return s
-	})
-}
-
-// allows reports whether a filter is absent or holds the value.
-func (a args) allows(name, value string) bool {
-	return a[name] == nil || slices.Contains(a.texts(name), value)
-}
-
-func (a args) input(name string) args {
-	m, _ := a[name].(map[string]any)
-	return m
-}
-
-func (q *query) arguments(list ast.ArgumentList) args {
-	out := args{}
-	for _, argument := range list {
-		out[argument.Name], _ = argument.Value.Value(q.variables)
-	}
-	return out
-}
 
 func (q *query) addError(err graphError, path []any) {
 	err.Path = slices.Clone(path)
@@ -106,11 +60,18 @@ var abstractTypes = map[string][]string{
 	"StatusCheckRollupContext": {"CheckRun", "StatusContext"},
 }
 
+// matchesType reports whether a fragment with that type condition applies to the node.
 func (n node) matchesType(condition string) bool {
-	return condition == "" || condition == n.typeName || condition == "Node" && n.fields["id"] != nil ||
-		slices.Contains(abstractTypes[condition], n.typeName)
+	switch condition {
+	case "", n.typeName:
+		return true
+	case "Node":
+		return n.fields["id"] != nil
+	}
+	return slices.Contains(abstractTypes[condition], n.typeName)
 }
 
+// skipped reports whether @skip or @include leaves a selection out.
 func (q *query) skipped(directives ast.DirectiveList) bool {
 	return slices.ContainsFunc(directives, func(d *ast.Directive) bool {
 		condition := q.arguments(d.Arguments).flag("if")
@@ -118,7 +79,8 @@ func (q *query) skipped(directives ast.DirectiveList) bool {
 	})
 }
 
-// collectFields flattens the fragments that apply and merges fields of one alias.
+// collectFields returns the fields of a selection. It expands the fragments that apply, and merges fields
+// that have the same alias.
 func (q *query) collectFields(set ast.SelectionSet, applies func(condition string) bool) []*ast.Field {
 	var fields []*ast.Field
 	spread := map[string]bool{}
@@ -151,10 +113,12 @@ func (q *query) collectFields(set ast.SelectionSet, applies func(condition strin
 			}
 		}
 	}
+
 	walk(set)
 	return fields
 }
 
+// resolveObject returns the JSON for the selected fields of a node.
 func (q *query) resolveObject(n node, set ast.SelectionSet, path []any) object {
 	out := object{}
 	for _, field := range q.collectFields(set, func(condition string) bool { return q.fragmentApplies(n, condition) }) {
@@ -172,7 +136,8 @@ func (q *query) resolveObject(n node, set ast.SelectionSet, path []any) object {
 	return out
 }
 
-// completeValue turns a field's value into JSON. want is nil without the schema.
+// completeValue turns a field's value into JSON. want is the field's type in the schema, or nil without the
+// schema.
 func (q *query) completeValue(value any, field *ast.Field, want *ast.Type, path []any) any {
 	switch v := value.(type) {
 	case resolver:
@@ -186,10 +151,12 @@ func (q *query) completeValue(value any, field *ast.Field, want *ast.Type, path 
 		q.addError(v, path)
 		value = nil
 	}
+
 	q.checkResult(value, want, path)
 	if n, isNode := value.(node); isNode {
 		return q.resolveObject(n, field.SelectionSet, path)
 	}
+
 	list := reflect.ValueOf(value)
 	if list.Kind() != reflect.Slice {
 		return value
@@ -197,6 +164,7 @@ func (q *query) completeValue(value any, field *ast.Field, want *ast.Type, path 
 	if want != nil {
 		want = want.Elem
 	}
+
 	out := make([]any, list.Len())
 	for i := range out {
 		out[i] = q.completeValue(list.Index(i).Interface(), field, want, append(path, i))

@@ -15,7 +15,7 @@ import (
 
 const schemaVariable = "GH_MONITOR_TEST_GRAPHQL"
 
-// loadSchema returns nil when no schema is named.
+// loadSchema loads GitHub's GraphQL schema once. It returns nil if the environment names no schema file.
 var loadSchema = sync.OnceValues(func() (*ast.Schema, error) {
 	path := os.Getenv(schemaVariable)
 	if path == "" {
@@ -38,15 +38,17 @@ var loadSchema = sync.OnceValues(func() (*ast.Schema, error) {
 	return validator.ValidateSchemaDocument(document)
 })
 
-// checkQuery refuses what GitHub's schema refuses.
+// checkQuery adds an error for each way in which the query breaks GitHub's schema, if that is available.
 func (q *query) checkQuery(operation *ast.OperationDefinition, variables map[string]any) {
 	var err error
-	if q.schema, err = loadSchema(); err != nil {
+	q.schema, err = loadSchema()
+	if err != nil {
 		q.server.reportProblem("cannot load " + schemaVariable + ": " + err.Error())
 	}
 	if q.schema == nil {
 		return
 	}
+
 	for _, err := range validator.ValidateWithRules(q.schema, q.document, nil) {
 		q.addError(graphError{Message: err.Message}, nil)
 	}
@@ -57,12 +59,14 @@ func (q *query) checkQuery(operation *ast.OperationDefinition, variables map[str
 	}
 }
 
+// schemaAllows reports whether the schema allows the node where that type is expected.
 func (q *query) schemaAllows(n node, typeName string) bool {
-	return n.typeName == typeName || slices.ContainsFunc(q.schema.PossibleTypes[typeName], func(d *ast.Definition) bool { return d.Name == n.typeName })
+	isNodeType := func(d *ast.Definition) bool { return d.Name == n.typeName }
+	return n.typeName == typeName || slices.ContainsFunc(q.schema.PossibleTypes[typeName], isNodeType)
 }
 
-// fragmentApplies reports whether a fragment applies, and holds the table that
-// decides it to the schema.
+// fragmentApplies reports whether a fragment applies to the node. It reports a problem if abstractTypes and
+// the schema disagree on that.
 func (q *query) fragmentApplies(n node, condition string) bool {
 	applies := n.matchesType(condition)
 	if q.schema != nil && condition != "" && applies != q.schemaAllows(n, condition) {
@@ -71,6 +75,7 @@ func (q *query) fragmentApplies(n node, condition string) bool {
 	return applies
 }
 
+// typeOf returns the type that the schema gives a field, or nil if it is not known.
 func (q *query) typeOf(n node, field *ast.Field) *ast.Type {
 	if q.schema == nil || q.schema.Types[n.typeName] == nil {
 		return nil
@@ -81,7 +86,7 @@ func (q *query) typeOf(n node, field *ast.Field) *ast.Type {
 	return nil
 }
 
-// checkResult holds a value to the type that the schema gives its field.
+// checkResult reports a problem if a value does not have the type that the schema gives its field.
 func (q *query) checkResult(value any, want *ast.Type, path []any) {
 	if want != nil && !q.conforms(value, want) {
 		q.server.reportProblem(fmt.Sprintf("%v is no %s: %.80s", path, want, fmt.Sprint(value)))
@@ -95,6 +100,7 @@ func (q *query) conforms(value any, want *ast.Type) bool {
 	if want.Elem != nil {
 		return reflect.TypeOf(value).Kind() == reflect.Slice
 	}
+
 	definition := q.schema.Types[want.NamedType]
 	switch v := value.(type) {
 	case node:
@@ -104,7 +110,8 @@ func (q *query) conforms(value any, want *ast.Type) bool {
 	case int, int64:
 		return want.NamedType == "Int"
 	case string:
-		return definition.EnumValues.ForName(v) != nil || definition.Kind == ast.Scalar && want.NamedType != "Int" && want.NamedType != "Boolean"
+		isTextScalar := definition.Kind == ast.Scalar && want.NamedType != "Int" && want.NamedType != "Boolean"
+		return isTextScalar || definition.EnumValues.ForName(v) != nil
 	}
 	return false
 }
@@ -117,8 +124,11 @@ var probedFields = map[string]string{
 	"Issue":                              "stateReason",
 }
 
+// introspect answers a __type query, with only the fields that gh looks for.
 func introspect(a args) any {
-	return node{"__Type", object{"name": a.text("name"), "fields": mapSlice(strings.Fields(probedFields[a.text("name")]), func(name string) node {
-		return node{"__Field", object{"name": name}}
-	})}}
+	typeName := a.text("name")
+	fields := mapSlice(strings.Fields(probedFields[typeName]), func(name string) node {
+		return newNode("__Field", object{"name": name})
+	})
+	return newNode("__Type", object{"name": typeName, "fields": fields})
 }

@@ -26,37 +26,37 @@ const watch = `query($ids: [ID!]!, $bodies: Boolean = false) {
 }
 fragment Suite on CheckSuite { status app { slug } workflowRun { runNumber workflow { name } } }`
 
-func openPulls(s fixture, n int) (ids []string) {
+func openPulls(f fixture, n int) (ids []string) {
 	for i := range n {
-		ids = append(ids, s.repo.item(s.OpenPull(writer, "t", fmt.Sprint("b", i))).nodeID)
+		ids = append(ids, f.repo.item(f.OpenPull(writer, "t", fmt.Sprint("b", i))).nodeID)
 	}
 	return ids
 }
 
 func TestCostAndBatches(t *testing.T) {
-	s := newFixture(t)
-	ids := openPulls(s, 25)
-	equal(t, s.graph(watch, object{"ids": ids}).field("data.rateLimit.cost"), "1")
-	equal(t, s.graph(watch, object{"ids": ids, "bodies": true}).field("data.rateLimit.cost"), "26")
-	equal(t, s.Server.Charged(GraphQL), 27)
+	f := newFixture(t)
+	ids := openPulls(f, 25)
+	equal(t, f.graph(watch, object{"ids": ids}).field("data.rateLimit.cost"), "1")
+	equal(t, f.graph(watch, object{"ids": ids, "bodies": true}).field("data.rateLimit.cost"), "26")
+	equal(t, f.Server.Charged(GraphQL), 27)
 
-	s.DeleteItem(2)
-	equal(t, s.graph(watch, object{"ids": ids[:3]}).field("[data.nodes.#.number,errors.0.type,errors.0.path]"), `[[1,3],"NOT_FOUND",["nodes",1]]`)
-	s.Server.Set(func(sw *Switches) { sw.MaxBatch = 2 })
-	s.expect(http.StatusBadGateway, "POST /graphql", graphBody(watch, object{"ids": ids[2:5]}))
-	s.Server.Set(func(sw *Switches) { sw.PartialBatch = true })
-	equal(t, s.graph(watch, object{"ids": ids[2:5]}).field("[data.nodes.#.number,errors.0.type]"), `[[3,4],"RESOURCE_LIMITS_EXCEEDED"]`)
+	f.DeleteItem(2)
+	equal(t, f.graph(watch, object{"ids": ids[:3]}).field("[data.nodes.#.number,errors.0.type,errors.0.path]"), `[[1,3],"NOT_FOUND",["nodes",1]]`)
+	f.Server.Set(func(sw *Switches) { sw.MaxBatch = 2 })
+	f.expect(http.StatusBadGateway, "POST /graphql", graphBody(watch, object{"ids": ids[2:5]}))
+	f.Server.Set(func(sw *Switches) { sw.PartialBatch = true })
+	equal(t, f.graph(watch, object{"ids": ids[2:5]}).field("[data.nodes.#.number,errors.0.type]"), `[[3,4],"RESOURCE_LIMITS_EXCEEDED"]`)
 }
 
 func TestOnlyWhatWasAsked(t *testing.T) {
-	s := newFixture(t)
-	s.OpenPull(writer, "title", "topic")
-	got := s.pull(`n: number title @skip(if: true) author { login } ... on Comment { author { __typename } } ... on Closable { closed }`)
+	f := newFixture(t)
+	f.OpenPull(writer, "title", "topic")
+	got := f.pull(`n: number title @skip(if: true) author { login } ... on Comment { author { __typename } } ... on Closable { closed }`)
 	equal(t, got.body, `{"author":{"__typename":"User","login":"user2"},"closed":false,"n":1}`)
 }
 
 func TestRefusedQueries(t *testing.T) {
-	s := newFixture(t)
+	f := newFixture(t)
 	issues := func(selection string) string { return `{repository(owner:"user1",name:"r"){` + selection + `}}` }
 	for query, want := range map[string]string{
 		issues(`issues(first:101){nodes{id}}`):                   "EXCESSIVE_PAGINATION",
@@ -67,54 +67,54 @@ func TestRefusedQueries(t *testing.T) {
 		`query($id:ID!){node(id:$id){id}}`: "invalid value",
 		`{viewer{`:                         "Parse error",
 	} {
-		a := s.graph(query, nil)
-		contains(t, a.field("errors"), want)
-		equal(t, a.field("data"), "")
+		res := f.graph(query, nil)
+		contains(t, res.field("errors"), want)
+		equal(t, res.field("data"), "")
 	}
 }
 
 func TestCursorsSurviveDeletion(t *testing.T) {
-	s := newFixture(t)
-	s.OpenPull(writer, "t", "topic")
-	first, second := s.Comment(writer, 1, "a"), s.Comment(writer, 1, "b")
-	s.Comment(writer, 1, "c")
-	s.Comment(writer, 1, "d")
+	f := newFixture(t)
+	f.OpenPull(writer, "t", "topic")
+	first, second := f.Comment(writer, 1, "a"), f.Comment(writer, 1, "b")
+	f.Comment(writer, 1, "c")
+	f.Comment(writer, 1, "d")
 	const selection = `{pageInfo{hasNextPage endCursor} nodes{body}}`
-	one := s.pull(`comments(first:2)` + selection)
+	one := f.pull(`comments(first:2)` + selection)
 	equal(t, one.field("comments.[nodes.#.body,pageInfo.hasNextPage]"), `[["a","b"],true]`)
-	s.Delete(first)
-	s.Delete(second)
-	two := s.pull(`comments(first:2,after:"` + one.field("comments.pageInfo.endCursor") + `")` + selection)
+	f.Delete(first)
+	f.Delete(second)
+	two := f.pull(`comments(first:2,after:"` + one.field("comments.pageInfo.endCursor") + `")` + selection)
 	equal(t, two.field("comments.[nodes.#.body,pageInfo.hasNextPage]"), `[["c","d"],false]`)
-	equal(t, s.pull(`comments(last:1)`+selection).field("comments.nodes.#.body"), `["d"]`)
+	equal(t, f.pull(`comments(last:1)`+selection).field("comments.nodes.#.body"), `["d"]`)
 }
 
 func TestEditHistory(t *testing.T) {
-	s := newFixture(t)
-	s.OpenPull(writer, "t", "topic")
-	ref := s.Comment(writer, 1, "a")
+	f := newFixture(t)
+	f.OpenPull(writer, "t", "topic")
+	ref := f.Comment(writer, 1, "a")
 	const selection = `comments(first:1){nodes{body editor{login} userContentEdits(first:9){nodes{editor{login}}}}}`
-	equal(t, s.pull(selection).field("comments.nodes.0"), `{"body":"a","editor":null,"userContentEdits":{"nodes":[]}}`)
-	s.Edit(reviewer, ref, "b")
-	s.Edit(writer, ref, "c")
-	equal(t, s.pull(selection).field("comments.nodes.0.[editor.login,userContentEdits.nodes.#.editor.login]"), `["user2",["user2","user3","user2"]]`)
-	s.asUser(reader).expect(http.StatusForbidden, fmt.Sprintf("PATCH ~/issues/comments/%d", ref.ID), `{"body":"d"}`)
+	equal(t, f.pull(selection).field("comments.nodes.0"), `{"body":"a","editor":null,"userContentEdits":{"nodes":[]}}`)
+	f.Edit(reviewer, ref, "b")
+	f.Edit(writer, ref, "c")
+	equal(t, f.pull(selection).field("comments.nodes.0.[editor.login,userContentEdits.nodes.#.editor.login]"), `["user2",["user2","user3","user2"]]`)
+	f.asUser(reader).expect(http.StatusForbidden, fmt.Sprintf("PATCH ~/issues/comments/%d", ref.ID), `{"body":"d"}`)
 }
 
 func TestUnmodelledFieldIsAProblem(t *testing.T) {
-	s := newFixture(t)
-	s.graph(`{viewer{bio}}`, nil)
-	equal(t, s.Server.TakeProblems(), []string{"the GitHub stand-in does not model User.bio"})
+	f := newFixture(t)
+	f.graph(`{viewer{bio}}`, nil)
+	equal(t, f.Server.TakeProblems(), []string{"the GitHub stand-in does not model User.bio"})
 }
 
 func TestSchemaChecksCanFail(t *testing.T) {
 	forgetest.File(t, schemaVariable)
-	s := newFixture(t)
-	contains(t, s.graph(`{viewer{nickname}}`, nil).field("errors.0.message"), "nickname")
-	s.OpenPull(writer, "t", "topic")
-	s.SetStatus(1, "deploy", "splendid", "")
-	s.pull(`statusCheckRollup{contexts(first:1){nodes{...on StatusContext{state}}}}`)
-	contains(t, strings.Join(s.Server.TakeProblems(), ""), "is no StatusState!")
+	f := newFixture(t)
+	contains(t, f.graph(`{viewer{nickname}}`, nil).field("errors.0.message"), "nickname")
+	f.OpenPull(writer, "t", "topic")
+	f.SetStatus(1, "deploy", "splendid", "")
+	f.pull(`statusCheckRollup{contexts(first:1){nodes{...on StatusContext{state}}}}`)
+	contains(t, strings.Join(f.Server.TakeProblems(), ""), "is no StatusState!")
 }
 
 // TestEveryFieldFitsSchema follows every modelled field from every stored object.
@@ -124,13 +124,13 @@ func TestEveryFieldFitsSchema(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := newFixture(t)
-	populateRepo(s)
-	s.Edit(owner, s.Comment(writer, 1, "a"), "b")
+	f := newFixture(t)
+	populateRepo(f)
+	f.Edit(owner, f.Comment(writer, 1, "a"), "b")
 	seen := map[string]bool{}
-	s.act(owner, func(c *call) {
+	f.act(owner, func(c *call) {
 		c.token = c.actor.token
-		q := &query{call: c, schema: schema, pullsRead: map[*item]bool{}, mergeStates: map[*item][2]string{}}
+		q := &query{call: c, schema: schema, pullsRead: map[*item]bool{}, mergeStates: map[*item]mergeState{}}
 		for _, at := range c.server.nodes {
 			walk(q, at.entity.node(q), nil, nil, seen)
 		}
@@ -150,8 +150,8 @@ func walk(q *query, value any, want *ast.Type, path []any, seen map[string]bool)
 	case *label:
 		walk(q, v.node(q), want, path, seen)
 	case []*label:
-		for _, l := range v {
-			walk(q, l, want.Elem, path, seen)
+		for _, label := range v {
+			walk(q, label, want.Elem, path, seen)
 		}
 	case []node:
 		for _, n := range v {

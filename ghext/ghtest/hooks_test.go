@@ -25,29 +25,29 @@ func receiver(t *testing.T, got chan<- httpResult) string {
 }
 
 func TestHooksDeliverSignedPayloads(t *testing.T) {
-	s := newFixture(t)
+	f := newFixture(t)
 	got := make(chan httpResult, 10)
 	spec := `{"events":["issue_comment","check_run"],"config":{"url":"` + receiver(t, got) + `","secret":"hush","content_type":"json"}}`
-	s.asUser(writer).expect(http.StatusNotFound, "POST ~/hooks", spec)
-	hook := s.expect(http.StatusCreated, "POST ~/hooks", spec)
+	f.asUser(writer).expect(http.StatusNotFound, "POST ~/hooks", spec)
+	hook := f.expect(http.StatusCreated, "POST ~/hooks", spec)
 	equal(t, hook.field("config.secret"), "********")
-	s.expect(http.StatusUnprocessableEntity, "POST ~/hooks", spec)
-	s.Comment(writer, s.OpenPull(writer, "t", "topic"), "hello")
-	s.SetCheck(1, "test", forge.CheckPassed)
-	s.expect(http.StatusNoContent, "DELETE "+hook.field("url"), "")
-	s.Comment(writer, 1, "unheard")
+	f.expect(http.StatusUnprocessableEntity, "POST ~/hooks", spec)
+	f.Comment(writer, f.OpenPull(writer, "t", "topic"), "hello")
+	f.SetCheck(1, "test", forge.CheckPassed)
+	f.expect(http.StatusNoContent, "DELETE "+hook.field("url"), "")
+	f.Comment(writer, 1, "unheard")
 
 	close(got)
 	var events []string
-	for a := range got {
+	for res := range got {
 		mac := hmac.New(sha256.New, []byte("hush"))
-		mac.Write([]byte(a.body))
-		equal(t, a.header.Get("X-Hub-Signature-256"), "sha256="+hex.EncodeToString(mac.Sum(nil)))
-		equal(t, a.field("repository.full_name"), "user1/r")
-		events = append(events, a.header.Get("X-GitHub-Event")+":"+a.field("comment.body"))
+		mac.Write([]byte(res.body))
+		equal(t, res.header.Get("X-Hub-Signature-256"), "sha256="+hex.EncodeToString(mac.Sum(nil)))
+		equal(t, res.field("repository.full_name"), "user1/r")
+		events = append(events, res.header.Get("X-GitHub-Event")+":"+res.field("comment.body"))
 	}
 	equal(t, events, []string{"ping:", "issue_comment:hello", "check_run:"})
-	equal(t, mapSlice(s.Server.Deliveries(), func(d Delivery) int { return d.Status }), []int{200, 200, 200})
+	equal(t, mapSlice(f.Server.Deliveries(), func(d Delivery) int { return d.Status }), []int{200, 200, 200})
 }
 
 // The rule is tested on its own, so that nothing is dialled even if it is wrong.
@@ -63,8 +63,8 @@ func TestOnlyLoopbackIsDialled(t *testing.T) {
 }
 
 func TestOtherHostsAreStrays(t *testing.T) {
-	s := newFixture(t)
-	s.expect(http.StatusBadGateway, "GET http://elsewhere.invalid/user", "")
-	equal(t, s.Server.Strays(), []string{"elsewhere.invalid"})
-	equal(t, s.Requests(), 0)
+	f := newFixture(t)
+	f.expect(http.StatusBadGateway, "GET http://elsewhere.invalid/user", "")
+	equal(t, f.Server.Strays(), []string{"elsewhere.invalid"})
+	equal(t, f.Requests(), 0)
 }

@@ -23,11 +23,12 @@ type jobGrant struct {
 // StartJob issues a job's GITHUB_TOKEN, which Client and Environ use for ActionsBot from now on.
 // It reads public repositories, and has its permissions in this one alone. It expires when end is called.
 //
-// Of reads, only REST's are held to the permissions. A GraphQL mutation needs any write permission.
+// REST requests are checked against the permissions, but GraphQL queries are not.
+// A GraphQL mutation needs any write permission.
 func (w *World) StartJob(permissions Permissions) (end func()) {
 	var issued *token
 	w.act(ActionsBot, func(c *call) {
-		grant := &jobGrant{c.repo, permissions}
+		grant := &jobGrant{repo: c.repo, permissions: permissions}
 		c.server.issueToken(c.actor, Credential{
 			ReadOnly:  !grant.writes("issues") && !grant.writes("pull-requests"),
 			NoChecks:  !grant.reads("checks"),
@@ -47,7 +48,7 @@ func (g *jobGrant) reads(name string) bool {
 
 func (t *token) isJobToken() bool { return t != nil && t.job != nil }
 
-// isJobOutside reports whether the token is that of a job in another repository.
+// isJobOutside reports whether the token belongs to a job that runs in a repository other than r.
 func (t *token) isJobOutside(r *repo) bool { return t.isJobToken() && t.job.repo != r }
 
 // checkJobPermissions refuses a REST request that the job's workflow gives no permission for.
@@ -55,7 +56,8 @@ func (c *call) checkJobPermissions() *reply {
 	if !c.token.isJobToken() || c.repo != c.token.job.repo {
 		return nil
 	}
-	grant, needed := c.token.job, c.permissionNeeded()
+	grant := c.token.job
+	needed := c.permissionNeeded()
 	switch {
 	case needed == "":
 		return nil
@@ -68,12 +70,13 @@ func (c *call) checkJobPermissions() *reply {
 }
 
 // permissionNeeded names the permission that guards the request's route, if one of those modelled does.
-// The conversation of a pull request is below /issues, and needs pull-requests all the same.
+// A pull request's conversation needs the pull-requests permission, although its routes are below /issues.
 func (c *call) permissionNeeded() string {
 	subject := c.item
 	if c.comment != nil {
 		subject = c.comment.item
 	}
+
 	section, _, _ := strings.Cut(strings.TrimPrefix(c.route.template, repoTemplate+"/"), "/")
 	switch {
 	case section == "pulls", subject != nil && subject.pull != nil:
@@ -86,8 +89,15 @@ func (c *call) permissionNeeded() string {
 	return ""
 }
 
-// permissionsJSON is what the caller may do in the repository. For a job it is all false, whatever the job may do.
+// permissionsJSON renders what the caller may do in the repository. For a job's token it is all false,
+// whatever the job may do.
 func (c *call) permissionsJSON() object {
 	has := func(role Role) bool { return c.hasRole(role) && !c.token.isJobToken() }
-	return object{"admin": has(Admin), "maintain": has(Admin), "push": has(Write), "triage": has(Triage), "pull": has(Read)}
+	return object{
+		"admin":    has(Admin),
+		"maintain": has(Admin),
+		"push":     has(Write),
+		"triage":   has(Triage),
+		"pull":     has(Read),
+	}
 }

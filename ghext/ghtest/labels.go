@@ -15,7 +15,7 @@ type label struct {
 }
 
 func (r *repo) label(name string) *label {
-	return findLast(r.labels, func(l *label) bool { return strings.EqualFold(l.name, name) })
+	return findLast(r.labels, func(label *label) bool { return strings.EqualFold(label.name, name) })
 }
 
 func (c *call) ensureLabel(name string) *label {
@@ -35,20 +35,28 @@ func (c *call) addLabel(it *item, name string) {
 	}
 }
 
+// removeLabel takes a label off an item, and reports whether it was on.
 func (c *call) removeLabel(it *item, name string) bool {
 	if !it.state.current.hasLabel(name) {
 		return false
 	}
 	state := c.touchItem(it)
-	state.labels = filter(state.labels, func(l *label) bool { return !strings.EqualFold(l.name, name) })
+	state.labels = filter(state.labels, func(label *label) bool { return !strings.EqualFold(label.name, name) })
 	c.emitItem(it, "unlabeled")
 	return true
 }
 
-func (c *call) labelJSON(l *label) object {
+func (c *call) labelJSON(label *label) object {
 	return object{
-		"id": l.id, "node_id": l.nodeID, "url": c.repoAPIURL(l.repo) + "/labels/" + url.PathEscape(l.name), "name": l.name,
-		"color": l.color, "default": false, "description": l.description, "archived_at": nil, "archived_by": nil,
+		"id":          label.id,
+		"node_id":     label.nodeID,
+		"url":         c.repoAPIURL(label.repo) + "/labels/" + url.PathEscape(label.name),
+		"name":        label.name,
+		"color":       label.color,
+		"default":     false,
+		"description": label.description,
+		"archived_at": nil,
+		"archived_by": nil,
 	}
 }
 
@@ -59,8 +67,8 @@ func rightsRequired() *reply {
 func (c *call) listLabels() *reply { return ok(paginate(c, c.repo.labels, c.labelJSON)) }
 
 func (c *call) getLabel() *reply {
-	if l := c.repo.label(c.params["name"]); l != nil {
-		return ok(c.labelJSON(l))
+	if label := c.repo.label(c.params["name"]); label != nil {
+		return ok(c.labelJSON(label))
 	}
 	return notFound()
 }
@@ -71,28 +79,43 @@ func (c *call) createLabel(in struct{ Name, Color, Description string }) *reply 
 	}
 	if in.Name == "" || c.repo.label(in.Name) != nil {
 		rep := errorReply(http.StatusUnprocessableEntity, "Validation Failed")
-		rep.value.(object)["errors"] = []object{{"resource": "Label", "field": "name", "code": ifElse(in.Name == "", "missing_field", "already_exists")}}
+		rep.value.(object)["errors"] = []object{{
+			"resource": "Label",
+			"field":    "name",
+			"code":     ifElse(in.Name == "", "missing_field", "already_exists"),
+		}}
 		return rep
 	}
-	l := c.ensureLabel(in.Name)
-	l.color, l.description = cmp.Or(in.Color, l.color), in.Description
-	return created(c.labelJSON(l))
+
+	label := c.ensureLabel(in.Name)
+	label.color = cmp.Or(in.Color, label.color)
+	label.description = in.Description
+	return created(c.labelJSON(label))
 }
 
 func (c *call) listItemLabels() *reply {
 	return ok(paginate(c, c.item.state.asOf(c.asOf).labels, c.labelJSON))
 }
 
+// postItemLabels adds labels to an item. That takes triage access, or write access if a label must be created.
 func (c *call) postItemLabels() *reply {
+	// The body is {"labels": [...]}, or the bare list.
 	var in struct{ Labels []string }
-	if json.Unmarshal(c.body, &in) != nil && json.Unmarshal(c.body, &in.Labels) != nil || len(in.Labels) == 0 {
+	err := json.Unmarshal(c.body, &in)
+	if err != nil {
+		err = json.Unmarshal(c.body, &in.Labels)
+	}
+	if err != nil || len(in.Labels) == 0 {
 		return validationError("Label", "labels", "labels must be a list of names")
 	}
+
 	for _, name := range in.Labels {
-		if !c.hasRole(ifElse(c.repo.label(name) == nil, Write, Triage)) {
+		needed := ifElse(c.repo.label(name) == nil, Write, Triage)
+		if !c.hasRole(needed) {
 			return rightsRequired()
 		}
 	}
+
 	for _, name := range in.Labels {
 		c.addLabel(c.item, name)
 	}

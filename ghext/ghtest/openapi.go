@@ -17,10 +17,11 @@ const openAPIVariable = "GH_MONITOR_TEST_OPENAPI"
 
 type openAPI struct{ document *openapi3.T }
 
-// loadOpenAPI skips the check of the whole document, which GitHub's own examples fail.
+// loadOpenAPI loads GitHub's OpenAPI document once. It does not validate the document, because GitHub's own
+// examples fail that.
 var loadOpenAPI = sync.OnceValues(func() (*openAPI, error) {
 	document, err := openapi3.NewLoader().LoadFromFile(os.Getenv(openAPIVariable))
-	return &openAPI{document}, err
+	return &openAPI{document: document}, err
 })
 
 // ValidateREST checks every later reply, and the body of every accepted request,
@@ -43,6 +44,7 @@ func (s *Server) MustValidateREST() {
 	s.ValidateREST()
 }
 
+// validateREST reports a problem if the request or its reply does not match the OpenAPI document.
 func (c *call) validateREST(rep *reply) {
 	if c.server.openAPI == nil {
 		return
@@ -58,12 +60,14 @@ func (api *openAPI) check(r *route, requestBody []byte, rep *reply) error {
 	if path == nil || path.GetOperation(r.method) == nil {
 		return fmt.Errorf("GitHub has no %s %s", r.method, r.template)
 	}
+
 	operation := path.GetOperation(r.method)
 	if operation.RequestBody != nil && rep.status < http.StatusMultipleChoices {
 		if err := conforms(operation.RequestBody.Value.Content, requestBody); err != nil {
 			return fmt.Errorf("in the request: %w", err)
 		}
 	}
+
 	response := operation.Responses.Status(rep.status)
 	switch {
 	case response != nil && rep.header.Get("Content-Type") == jsonType:
@@ -77,6 +81,7 @@ func (api *openAPI) check(r *route, requestBody []byte, rep *reply) error {
 	return conforms(openapi3.NewContentWithJSONSchemaRef(api.document.Components.Schemas["basic-error"]), rep.raw)
 }
 
+// conforms checks JSON against the schema that content has for it, if any.
 func conforms(content openapi3.Content, data []byte) error {
 	media := content.Get("application/json")
 	if media == nil || media.Schema == nil {

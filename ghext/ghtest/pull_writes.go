@@ -16,7 +16,8 @@ type pullInput struct {
 // openPullFromBranch opens a pull request from a branch that the repository already has.
 func (c *call) openPullFromBranch(in pullInput) (*item, *reply) {
 	branch := strings.TrimPrefix(in.Head, c.repo.owner.login+":")
-	head, base := c.repo.branches[branch], c.repo.branches[in.Base]
+	head := c.repo.branches[branch]
+	base := c.repo.branches[in.Base]
 	proposesIt := func(it *item) bool {
 		p := it.pull
 		return p != nil && p.fork == nil && p.branch == branch && p.baseBranch == in.Base && it.state.current.isOpen()
@@ -40,7 +41,14 @@ func (c *call) openPullFromBranch(in pullInput) (*item, *reply) {
 	for ancestor.parent != nil && head.commitsBehind(ancestor) > 0 {
 		ancestor = ancestor.parent
 	}
-	p := &pull{branch: branch, baseBranch: in.Base, head: head, mergeBase: ancestor, baseAtLastPush: base, draft: in.Draft}
+	p := &pull{
+		branch:         branch,
+		baseBranch:     in.Base,
+		head:           head,
+		mergeBase:      ancestor,
+		baseAtLastPush: base,
+		draft:          in.Draft,
+	}
 	return c.openItem(in.Title, "", p), nil
 }
 
@@ -71,7 +79,8 @@ func (c *call) addReview(it *item, in reviewInput) (*comment, *reply) {
 	case state == changesRequested && it.author == c.actor:
 		return nil, validationError("PullRequestReview", "event", "Can not request changes on your own pull request")
 	case c.pendingReview(it) != nil:
-		return nil, validationError("PullRequestReview", "user_id", "User can only have one pending review per pull request")
+		return nil, validationError("PullRequestReview", "user_id",
+			"User can only have one pending review per pull request")
 	}
 
 	review := c.ensureReview(it)
@@ -94,16 +103,20 @@ func (c *call) postReview(in reviewInput) *reply {
 	return ok(c.commentJSON(review))
 }
 
-// postInline opens a review thread, or answers in one.
-func (c *call) postInline(in struct {
+type inlineInput struct {
 	Body      string
 	InReplyTo int64 `json:"in_reply_to"`
-}) *reply {
+}
+
+// postInline opens a review thread, or answers in one.
+func (c *call) postInline(in inlineInput) *reply {
 	if in.InReplyTo == 0 {
 		return c.createdComment(c.addInlineComment(c.item, nil, in.Body))
 	}
-	if c.comment = c.repo.comments[commentKey{forge.Inline, in.InReplyTo}]; c.comment == nil {
+
+	c.comment = c.repo.comments[commentKey{kind: forge.Inline, id: in.InReplyTo}]
+	if c.comment == nil {
 		return notFound()
 	}
-	return c.postReply(textInput{in.Body})
+	return c.postReply(textInput{Body: in.Body})
 }

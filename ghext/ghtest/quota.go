@@ -18,10 +18,10 @@ const (
 	GraphQL Resource = "graphql"
 )
 
-// anonymous is the account that pays for requests with no token.
+// anonymous is the login of the account that is charged for requests without a token.
 const anonymous = ""
 
-// usageWindow counts from its first use until it resets.
+// usageWindow counts usage over a period that starts with the first use.
 type usageWindow struct {
 	used  int
 	reset time.Time
@@ -40,21 +40,32 @@ type quota struct {
 
 func (q *quota) remaining() int { return max(q.limit-q.used, 0) }
 
+// quotaOf returns an account's quota for the current hour.
 func (s *Server) quotaOf(a *account, resource Resource) *quota {
 	if a.quotas[resource] == nil {
-		limit := ifElse(a.login == anonymous, 60, ifElse(a.login == string(ActionsBot), 1000, 5000))
-		a.quotas[resource] = &quota{limit: limit}
+		a.quotas[resource] = &quota{limit: a.defaultHourlyLimit()}
 	}
 	q := a.quotas[resource]
 	q.resetIfExpired(s.now(), time.Hour)
 	return q
 }
 
+func (a *account) defaultHourlyLimit() int {
+	switch a.login {
+	case anonymous:
+		return 60
+	case string(ActionsBot):
+		return 1000
+	}
+	return 5000
+}
+
 // SetQuota sets an hourly limit and what is left of it, and returns when it resets.
 func (s *Server) SetQuota(as forgetest.User, resource Resource, limit, remaining int) (reset time.Time) {
 	return withLockResult(s, func() time.Time {
 		q := s.quotaOf(s.ensureAccount(as), resource)
-		q.limit, q.used = limit, limit-remaining
+		q.limit = limit
+		q.used = limit - remaining
 		return q.reset
 	})
 }
@@ -71,6 +82,7 @@ func (c *call) billedAccount() *account {
 	return c.actor
 }
 
+// charge spends points of the caller's quota, and sets the reply's X-RateLimit headers.
 func (c *call) charge(resource Resource, points int) {
 	if c.server.traffic.charged == nil {
 		c.server.traffic.charged = map[Resource]int{}
@@ -80,6 +92,7 @@ func (c *call) charge(resource Resource, points int) {
 	if c.server.switches.Unlimited {
 		return
 	}
+
 	q := c.server.quotaOf(c.billedAccount(), resource)
 	q.used += points
 	c.replyHeader.Set("X-RateLimit-Limit", strconv.Itoa(q.limit))
@@ -89,7 +102,8 @@ func (c *call) charge(resource Resource, points int) {
 	c.replyHeader.Set("X-RateLimit-Resource", string(resource))
 }
 
-// primaryLimitMessage returns GitHub's words for a spent quota, or nothing.
+// primaryLimitMessage returns GitHub's error message if the caller's quota is spent, and otherwise "". Either
+// way it sets the reply's X-RateLimit headers.
 func (c *call) primaryLimitMessage(resource Resource) string {
 	c.charge(resource, 0)
 	if c.server.switches.Unlimited || c.server.quotaOf(c.billedAccount(), resource).remaining() > 0 {
@@ -98,10 +112,19 @@ func (c *call) primaryLimitMessage(resource Resource) string {
 	return "API rate limit exceeded for user ID " + c.billedAccount().String() + "."
 }
 
-// secondaryLimitMessage spends points on an endpoint and returns GitHub's words for a
-// secondary limit, or nothing. Unlike quota, points are spent on a 304 too.
-func (c *call) secondaryLimitMessage(endpoint string, perMinute int, write, content bool) string {
-	a, now := c.billedAccount(), c.server.now()
+// requestWeight describes how one request counts against the secondary rate limits.
+type requestWeight struct {
+	endpoint       string
+	perMinute      int  // the endpoint's limit, in points
+	isWrite        bool // it costs 5 points rather than 1
+	createsContent bool // it also counts against the limits on creating content
+}
+
+// secondaryLimitMessage counts a request against the secondary rate limits. It returns GitHub's error message if
+// the caller is over one, and otherwise "". Unlike the quota, these limits count a 304 too.
+func (c *call) secondaryLimitMessage(weight requestWeight) string {
+	a := c.billedAccount()
+	now := c.server.now()
 	spend := func(key string, points, limit int, length time.Duration) {
 		if !c.server.switches.SecondaryLimits || now.Before(a.throttledUntil) {
 			return
@@ -109,38 +132,49 @@ func (c *call) secondaryLimitMessage(endpoint string, perMinute int, write, cont
 		if a.secondaryUsage[key] == nil {
 			a.secondaryUsage[key] = &usageWindow{}
 		}
-		w := a.secondaryUsage[key]
-		w.resetIfExpired(now, length)
-		if w.used += points; w.used > limit {
-			a.throttledUntil = w.reset
+		window := a.secondaryUsage[key]
+		window.resetIfExpired(now, length)
+		window.used += points
+		if window.used > limit {
+			a.throttledUntil = window.reset
 		}
 	}
-	spend(endpoint, ifElse(write, 5, 1), perMinute, time.Minute)
-	if content {
+
+	spend(weight.endpoint, ifElse(weight.isWrite, 5, 1), weight.perMinute, time.Minute)
+	if weight.createsContent {
 		spend("minute", 1, 80, time.Minute)
 		spend("hour", 1, 500, time.Hour)
 	}
 	if !now.Before(a.throttledUntil) {
 		return ""
 	}
+
 	if !c.server.switches.NoRetryAfter {
 		c.replyHeader.Set("Retry-After", strconv.Itoa(int(a.throttledUntil.Sub(now).Seconds())))
 	}
 	return "You have exceeded a secondary rate limit. Please wait a few minutes before you try again."
 }
 
-// checkRateLimits refuses a REST request that is over either kind of limit.
+// checkRateLimits returns the refusal for a REST request that is over a primary or secondary limit, or nil.
 func (c *call) checkRateLimits() *reply {
+	status := ifElse(c.server.switches.LimitsAre429, http.StatusTooManyRequests, http.StatusForbidden)
+	if message := c.primaryLimitMessage(Core); message != "" {
+		return errorReply(status, message)
+	}
+
 	template := c.route.template
-	receipt := strings.Contains(template, "/reactions") || strings.Contains(template, "/labels")
-	message := c.primaryLimitMessage(Core)
-	if message == "" {
-		message = c.secondaryLimitMessage(c.method+template, 900, !c.isRead(), !c.isRead() && (!receipt || !c.server.switches.ReceiptsAreFree))
+	isReactionOrLabel := strings.Contains(template, "/reactions") || strings.Contains(template, "/labels")
+	exempt := isReactionOrLabel && c.server.switches.ReceiptsAreFree
+	weight := requestWeight{
+		endpoint:       c.method + template,
+		perMinute:      900,
+		isWrite:        !c.isRead(),
+		createsContent: !c.isRead() && !exempt,
 	}
-	if message == "" {
-		return nil
+	if message := c.secondaryLimitMessage(weight); message != "" {
+		return errorReply(status, message)
 	}
-	return errorReply(ifElse(c.server.switches.LimitsAre429, http.StatusTooManyRequests, http.StatusForbidden), message)
+	return nil
 }
 
 func (c *call) getRateLimit() *reply {
@@ -150,7 +184,12 @@ func (c *call) getRateLimit() *reply {
 	resources := object{}
 	for _, resource := range []Resource{Core, GraphQL, "search"} {
 		q := c.server.quotaOf(c.billedAccount(), resource)
-		resources[string(resource)] = object{"limit": q.limit, "used": q.used, "remaining": q.remaining(), "reset": q.reset.Unix()}
+		resources[string(resource)] = object{
+			"limit":     q.limit,
+			"used":      q.used,
+			"remaining": q.remaining(),
+			"reset":     q.reset.Unix(),
+		}
 	}
 	return ok(object{"resources": resources, "rate": resources[string(Core)]})
 }

@@ -17,13 +17,22 @@ type reaction struct {
 type emoji struct{ rest, graph string }
 
 var emojis = []emoji{
-	{"+1", "THUMBS_UP"}, {"-1", "THUMBS_DOWN"}, {"laugh", "LAUGH"}, {"hooray", "HOORAY"},
-	{"confused", "CONFUSED"}, {"heart", "HEART"}, {"rocket", "ROCKET"}, {"eyes", "EYES"},
+	{
+		rest:  "+1",
+		graph: "THUMBS_UP",
+	}, {rest: "-1", graph: "THUMBS_DOWN"}, {rest: "laugh", graph: "LAUGH"}, {rest: "hooray", graph: "HOORAY"},
+	{
+		rest:  "confused",
+		graph: "CONFUSED",
+	}, {rest: "heart", graph: "HEART"}, {rest: "rocket", graph: "ROCKET"}, {rest: "eyes", graph: "EYES"},
 }
 
-// reactionsOf lists the reactions with that content, or all for none.
-func (c *call) reactionsOf(m *comment, content string) []*reaction {
-	return filter(m.reactions, func(r *reaction) bool { return !r.visibleAt.After(c.asOf) && (content == "" || r.content == content) })
+// reactionsOf returns a comment's visible reactions with that content, or all of them if content is empty.
+func (c *call) reactionsOf(comment *comment, content string) []*reaction {
+	return filter(comment.reactions, func(r *reaction) bool {
+		visible := !r.visibleAt.After(c.asOf)
+		return visible && (content == "" || r.content == content)
+	})
 }
 
 func reactionCounts(url string, reactions []*reaction) object {
@@ -34,24 +43,41 @@ func reactionCounts(url string, reactions []*reaction) object {
 	return out
 }
 
-// react leaves updated_at alone. A locked thread refuses even a writer.
-func (c *call) react(m *comment, content string) *reply {
-	if m.item.state.current.locked {
+// react adds the caller's reaction, unless it is already there. It does not change updated_at. On a locked
+// item it refuses even someone with write access.
+func (c *call) react(comment *comment, content string) *reply {
+	if comment.item.state.current.locked {
 		return errorReply(http.StatusForbidden, "Unable to create reaction because issue is locked.")
 	}
 	if !slices.ContainsFunc(emojis, func(e emoji) bool { return e.rest == content }) {
 		return validationError("Reaction", "content", "content is not a valid reaction")
 	}
-	if r := findLast(m.reactions, func(r *reaction) bool { return r.user == c.actor && r.content == content }); r != nil {
+	if r := findLast(comment.reactions, func(r *reaction) bool {
+		return r.user == c.actor && r.content == content
+	}); r != nil {
 		return ok(c.reactionJSON(r))
 	}
-	r := &reaction{c.server.newID("REA", nil, nil), c.actor, content, c.server.now(), c.server.now().Add(c.server.switches.ReadLag)}
-	m.reactions = append(m.reactions, r)
+
+	r := &reaction{
+		objectID:  c.server.newID("REA", nil, nil),
+		user:      c.actor,
+		content:   content,
+		createdAt: c.server.now(),
+		visibleAt: c.server.now().Add(c.server.switches.ReadLag),
+	}
+
+	comment.reactions = append(comment.reactions, r)
 	return created(c.reactionJSON(r))
 }
 
 func (c *call) reactionJSON(r *reaction) object {
-	return object{"id": r.id, "node_id": r.nodeID, "user": c.userJSON(r.user), "content": r.content, "created_at": timestamp(r.createdAt)}
+	return object{
+		"id":         r.id,
+		"node_id":    r.nodeID,
+		"user":       c.userJSON(r.user),
+		"content":    r.content,
+		"created_at": timestamp(r.createdAt),
+	}
 }
 
 func (c *call) listReactions() *reply {

@@ -29,7 +29,8 @@ type remote struct {
 func (w *World) Clone(dir string) {
 	s := w.Server
 	s.t.Helper()
-	git, home := forgetest.Program(s.t, "git"), s.t.TempDir()
+	git := forgetest.Program(s.t, "git")
+	home := s.t.TempDir()
 	run := func(args ...string) {
 		cmd := exec.Command(git, args...)
 		cmd.Env = forgetest.CleanEnviron(home)
@@ -66,7 +67,8 @@ func (s *Server) serveGit(w http.ResponseWriter, r *http.Request) bool {
 	var target *repo
 	var bare *remote
 	s.withLock(func() {
-		if target = s.repos[strings.ToLower(strings.TrimPrefix(name, "/"))]; target != nil {
+		target = s.repos[strings.ToLower(strings.TrimPrefix(name, "/"))]
+		if target != nil {
 			bare = target.remote
 		}
 	})
@@ -76,12 +78,14 @@ func (s *Server) serveGit(w http.ResponseWriter, r *http.Request) bool {
 	}
 
 	// The reply is held back until the API shows what was pushed.
-	held := httptest.NewRecorder()
+	buffered := httptest.NewRecorder()
 	backend := cgi.Handler{
-		Path: bare.git, Args: []string{"http-backend"}, Root: name + ".git",
-		Env: []string{"GIT_PROJECT_ROOT=" + bare.dir, "GIT_HTTP_EXPORT_ALL=1", "GIT_CONFIG_NOSYSTEM=1"},
+		Path: bare.git,
+		Args: []string{"http-backend"},
+		Root: name + ".git",
+		Env:  []string{"GIT_PROJECT_ROOT=" + bare.dir, "GIT_HTTP_EXPORT_ALL=1", "GIT_CONFIG_NOSYSTEM=1"},
 	}
-	backend.ServeHTTP(held, r)
+	backend.ServeHTTP(buffered, r)
 	if strings.HasSuffix(r.URL.Path, "/git-receive-pack") {
 		s.withLock(func() {
 			c := &call{server: s, site: cloudSite("http", Host), actor: target.owner, asOf: endOfTime, repo: target}
@@ -89,9 +93,9 @@ func (s *Server) serveGit(w http.ResponseWriter, r *http.Request) bool {
 		})
 	}
 
-	maps.Copy(w.Header(), held.Header())
-	w.WriteHeader(held.Code)
-	_, _ = held.Body.WriteTo(w)
+	maps.Copy(w.Header(), buffered.Header())
+	w.WriteHeader(buffered.Code)
+	_, _ = buffered.Body.WriteTo(w)
 	return true
 }
 
@@ -102,17 +106,18 @@ func (c *call) importPushed() {
 		sha, parents, _ := strings.Cut(line, " ")
 		firstParent, _, _ := strings.Cut(parents, " ")
 		if r.commits[sha] == nil {
-			k := c.newCommit(r.commits[firstParent], nil)
-			delete(r.commits, k.sha)
-			k.sha, r.commits[sha] = sha, k
+			commit := c.newCommit(r.commits[firstParent], nil)
+			delete(r.commits, commit.sha)
+			commit.sha = sha
+			r.commits[sha] = commit
 		}
 	}
 
 	for _, line := range c.gitLines("for-each-ref", "--format=%(objectname) %(refname:strip=2)", "refs/heads") {
 		sha, branch, _ := strings.Cut(line, " ")
-		if k := r.commits[sha]; k != nil && r.remote.pushed[branch] != sha {
+		if commit := r.commits[sha]; commit != nil && r.remote.pushed[branch] != sha {
 			r.remote.pushed[branch] = sha
-			c.moveBranch(branch, k)
+			c.moveBranch(branch, commit)
 		}
 	}
 }
@@ -121,7 +126,8 @@ func (c *call) importPushed() {
 func (c *call) gitLines(args ...string) []string {
 	var stderr bytes.Buffer
 	cmd := exec.Command(c.repo.remote.git, args...)
-	cmd.Dir, cmd.Stderr = c.repo.remote.dir, &stderr
+	cmd.Dir = c.repo.remote.dir
+	cmd.Stderr = &stderr
 	cmd.Env = []string{"GIT_DIR=.", "GIT_CONFIG_NOSYSTEM=1", "SYSTEMROOT=" + os.Getenv("SYSTEMROOT")}
 	out, err := cmd.Output()
 	if err != nil {

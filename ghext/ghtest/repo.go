@@ -2,7 +2,6 @@ package ghtest
 
 import (
 	"net/http"
-	"strings"
 	"time"
 
 	"gh-monitor/cycle/forge"
@@ -70,6 +69,7 @@ func (r *repo) role(a *account) Role {
 	return ifElse(r.private, NoAccess, Read)
 }
 
+// association returns an account's author_association in the repository.
 func (r *repo) association(a *account) string {
 	switch {
 	case a == r.owner:
@@ -78,14 +78,22 @@ func (r *repo) association(a *account) string {
 		return r.associations[a]
 	case a.isBot() || a.deleted:
 		return "NONE"
+	case r.role(a) > Read, r.private && r.role(a) == Read:
+		return "COLLABORATOR"
 	}
-	return ifElse(r.role(a) > Read || r.private && r.role(a) == Read, "COLLABORATOR", "NONE")
+	return "NONE"
 }
 
+// canSee reports whether the repository exists and the caller may read it.
 func (c *call) canSee(r *repo) bool {
-	return r != nil && !r.deleted && r.role(c.actor) >= Read && (!r.private || c.token.hasAnyScope("repo") && !c.token.isJobOutside(r))
+	if r == nil || r.deleted || r.role(c.actor) < Read {
+		return false
+	}
+	tokenReadsPrivate := c.token.hasAnyScope("repo") && !c.token.isJobOutside(r)
+	return !r.private || tokenReadsPrivate
 }
 
+// hasRole reports whether the caller has at least that role in the repository.
 func (c *call) hasRole(role Role) bool { return c.repo.role(c.actor) >= role }
 
 // SetPullRequests turns pull requests on or off. While they are off their routes answer 404,
@@ -95,7 +103,7 @@ func (w *World) SetPullRequests(on bool) { w.Server.withLock(func() { w.repo.pul
 // hides reports whether an item is a pull request while those are turned off.
 func (r *repo) hides(it *item) bool { return r.pullsOff && it.pull != nil }
 
-// checkMayWrite holds the refusals that every write shares.
+// checkMayWrite makes the checks that every write must pass, and returns a refusal or nil.
 func (c *call) checkMayWrite() *reply {
 	switch {
 	case c.actor == nil:
@@ -108,48 +116,4 @@ func (c *call) checkMayWrite() *reply {
 		return errorReply(http.StatusForbidden, "Repository was archived so is read-only.")
 	}
 	return nil
-}
-
-// repoLinks are a repository's URL templates, as KEY or KEY=PATH.
-var repoLinks = strings.Fields(`forks teams hooks events tags languages stargazers contributors subscribers subscription merges
-	downloads deployments keys=keys{/key_id} collaborators=collaborators{/collaborator} issue_events=issues/events{/number}
-	assignees=assignees{/user} branches=branches{/branch} blobs=git/blobs{/sha} git_tags=git/tags{/sha} git_refs=git/refs{/sha}
-	trees=git/trees{/sha} statuses=statuses/{sha} commits=commits{/sha} git_commits=git/commits{/sha} comments=comments{/number}
-	issue_comment=issues/comments{/number} contents=contents/{+path} compare=compare/{base}...{head} archive={archive_format}{/ref}
-	issues=issues{/number} pulls=pulls{/number} milestones=milestones{/number} labels=labels{/name} releases=releases{/id}
-	notifications=notifications{?since,all,participating}`)
-
-func (c *call) minimalRepoJSON(r *repo) object {
-	out := object{
-		"id": r.id, "node_id": r.nodeID, "name": r.name, "full_name": r.fullName(), "private": r.private, "owner": c.userJSON(r.owner),
-		"html_url": c.repoWebURL(r), "description": nil, "fork": r.fork, "url": c.repoAPIURL(r),
-	}
-	for _, link := range repoLinks {
-		key, path, found := strings.Cut(link, "=")
-		out[key+"_url"] = c.repoAPIURL(r) + "/" + ifElse(found, path, key)
-	}
-	return out
-}
-
-// repoJSON holds pushed_at and the counters, so unrelated activity changes the
-// ETag of a pull request, which embeds it.
-func (c *call) repoJSON(r *repo) object {
-	open := len(filter(r.items, func(it *item) bool { return c.itemVisible(it) && it.state.asOf(c.asOf).isOpen() }))
-	return c.minimalRepoJSON(r).with(object{
-		"created_at": timestamp(r.createdAt), "updated_at": timestamp(r.createdAt), "pushed_at": timestamp(r.pushedAt),
-		"git_url": "git://" + c.site.host + "/" + r.fullName() + ".git", "ssh_url": "git@" + c.site.host + ":" + r.fullName() + ".git",
-		"clone_url": c.repoWebURL(r) + ".git", "svn_url": c.repoWebURL(r), "mirror_url": nil, "homepage": nil, "language": nil, "license": nil,
-		"size": len(r.commits), "stargazers_count": 0, "watchers_count": 0, "watchers": 0, "forks_count": 0, "forks": 0,
-		"has_issues": true, "has_projects": false, "has_downloads": true, "has_wiki": false, "has_pages": false, "has_discussions": false,
-		"archived": r.archived, "disabled": false, "open_issues_count": open, "open_issues": open, "default_branch": defaultBranch,
-		"allow_forking": true, "is_template": false, "web_commit_signoff_required": false, "topics": []string{},
-		"visibility": ifElse(r.private, "private", "public"), "has_pull_requests": !r.pullsOff,
-	})
-}
-
-func (c *call) getRepo() *reply {
-	return ok(c.repoJSON(c.repo).with(object{
-		"network_count": 0, "subscribers_count": 0,
-		"permissions": c.permissionsJSON(),
-	}))
 }

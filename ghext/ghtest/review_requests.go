@@ -40,16 +40,16 @@ func (p *pull) dropRequest(user *account) {
 	p.requests = slices.DeleteFunc(p.requests, func(r *reviewRequest) bool { return r.user == user })
 }
 
-// node hides a team from an App and from a fine-grained token.
+// node returns the request for GraphQL. An App or a fine-grained token gets an error in place of a team.
 func (r *reviewRequest) node(q *query) any {
 	var reviewer any
 	switch {
 	case r.user != nil:
 		reviewer = r.user
 	case q.token.isClassic():
-		reviewer = node{"Team", object{"combinedSlug": r.team}}
+		reviewer = newNode("Team", object{"combinedSlug": r.team})
 	default:
 		reviewer = graphError{Type: "FORBIDDEN", Message: q.missingPermission("").message()}
 	}
-	return node{"ReviewRequest", object{"requestedReviewer": reviewer}}
+	return newNode("ReviewRequest", object{"requestedReviewer": reviewer})
 }

@@ -16,6 +16,7 @@ const (
 	dismissed        = "DISMISSED"
 )
 
+// thread is a review thread: the inline comments on one line.
 type thread struct {
 	objectID
 	path     string
@@ -25,7 +26,7 @@ type thread struct {
 	comments []*comment
 }
 
-// hunk is the diff of the pull request's file, down to the thread's line.
+// hunk returns the diff of the pull request's file, down to the thread's line.
 func (t *thread) hunk() string {
 	hunk := fmt.Sprintf("@@ -0,0 +1,%d @@", t.line)
 	for line := range t.line {
@@ -34,8 +35,11 @@ func (t *thread) hunk() string {
 	return hunk
 }
 
+// pendingReview returns the caller's unsubmitted review, or nil.
 func (c *call) pendingReview(it *item) *comment {
-	return findLast(it.pull.reviews, func(m *comment) bool { return m.author == c.actor && m.state.current.isDraft() })
+	return findLast(it.pull.reviews, func(comment *comment) bool {
+		return comment.author == c.actor && comment.state.current.isDraft()
+	})
 }
 
 // ensureReview returns the caller's pending review, starting one if need be.
@@ -43,13 +47,15 @@ func (c *call) ensureReview(it *item) *comment {
 	review := c.pendingReview(it)
 	if review == nil {
 		review = c.addDraft(it, forge.ReviewBody, "")
-		review.commit, review.state.current.verdict = it.pull.head, reviewPending
+		review.commit = it.pull.head
+		review.state.current.verdict = reviewPending
 		it.pull.reviews = append(it.pull.reviews, review)
 	}
 	return review
 }
 
-// draftInline adds to a thread, or opens one on the next line if t is nil.
+// draftInline adds a comment to the caller's pending review. It goes in the thread t, or in a new thread on
+// the next line if t is nil.
 func (c *call) draftInline(it *item, t *thread, body string) *comment {
 	p := it.pull
 	if t == nil {
@@ -57,25 +63,32 @@ func (c *call) draftInline(it *item, t *thread, body string) *comment {
 		t.objectID = c.server.newID("PRRT", it.repo, t)
 		p.threads = append(p.threads, t)
 	}
+
 	review := c.ensureReview(it)
-	m := c.addDraft(it, forge.Inline, body)
-	m.commit, m.review, m.thread = p.head, review, t
-	review.inline, t.comments = append(review.inline, m), append(t.comments, m)
-	return m
+	comment := c.addDraft(it, forge.Inline, body)
+	comment.commit = p.head
+	comment.review = review
+	comment.thread = t
+	review.inline = append(review.inline, comment)
+	t.comments = append(t.comments, comment)
+	return comment
 }
 
 // submitReview publishes a review. Its comments keep their ids and created_at.
 func (c *call) submitReview(review *comment, verdict, body string) {
 	state := c.touchComment(review)
-	state.publishedAt, state.verdict, state.body = c.server.now(), verdict, body
+	state.publishedAt = c.server.now()
+	state.verdict = verdict
+	state.body = body
 	if !c.server.switches.ReviewsAreQuiet {
 		c.touchItem(review.item)
 	}
+
 	review.item.pull.dropRequest(review.author)
 	c.emitComment(review, "submitted")
-	for _, m := range review.inline {
-		c.touchComment(m).publishedAt = c.server.now()
-		c.emitComment(m, "created")
+	for _, comment := range review.inline {
+		c.touchComment(comment).publishedAt = c.server.now()
+		c.emitComment(comment, "created")
 	}
 }
 
@@ -97,47 +110,54 @@ func (c *call) dismissStale(it *item) {
 	}
 }
 
-// addInlineComment publishes one comment, wrapped in a review with no text.
-func (c *call) addInlineComment(it *item, t *thread, body string) (*comment, *reply) {
+// addInlineComment publishes one inline comment. As on GitHub, it is wrapped in a review with no text.
+func (c *call) addInlineComment(it *item, thread *thread, body string) (*comment, *reply) {
 	if refusal := c.checkMayComment(it, body); refusal != nil {
 		return nil, refusal
 	}
 	if c.pendingReview(it) != nil {
-		return nil, validationError("PullRequestReview", "user_id", "user_id can only have one pending review per pull request")
+		return nil, validationError("PullRequestReview", "user_id",
+			"user_id can only have one pending review per pull request")
 	}
-	m := c.draftInline(it, t, body)
-	c.submitReview(m.review, commented, "")
-	return m, nil
+	comment := c.draftInline(it, thread, body)
+	c.submitReview(comment.review, commented, "")
+	return comment, nil
 }
 
-// latestReviews keeps each reviewer's last submitted review among those that count.
+// latestReviews returns each reviewer's last submitted review, among those that counts accepts.
 func (c *call) latestReviews(it *item, counts func(review *comment, verdict string) bool) []*comment {
-	var reviews []*comment
-	for _, m := range it.pull.reviews {
-		if state := m.state.asOf(c.asOf); state.exists && !state.isDraft() && counts(m, state.verdict) {
-			reviews = append(slices.DeleteFunc(reviews, func(old *comment) bool { return old.author == m.author }), m)
+	var latest []*comment
+	for _, review := range it.pull.reviews {
+		state := review.state.asOf(c.asOf)
+		if !state.exists || state.isDraft() || !counts(review, state.verdict) {
+			continue
 		}
+		latest = slices.DeleteFunc(latest, func(old *comment) bool { return old.author == review.author })
+		latest = append(latest, review)
 	}
-	return reviews
+	return latest
 }
 
+// latestVerdicts returns each reviewer's last review that is more than a comment, as latestOpinionatedReviews
+// does.
 func (c *call) latestVerdicts(it *item, writersOnly bool) []*comment {
-	reviews := c.latestReviews(it, func(m *comment, verdict string) bool {
-		return verdict != commented && (!writersOnly || it.repo.role(m.author) >= Write)
+	reviews := c.latestReviews(it, func(comment *comment, verdict string) bool {
+		return verdict != commented && (!writersOnly || it.repo.role(comment.author) >= Write)
 	})
-	return filter(reviews, func(m *comment) bool {
-		return !c.server.switches.DismissedVanish || m.state.asOf(c.asOf).verdict != dismissed
+	return filter(reviews, func(comment *comment) bool {
+		return !c.server.switches.DismissedVanish || comment.state.asOf(c.asOf).verdict != dismissed
 	})
 }
 
-// reviewDecision is empty unless a rule asks for reviews.
+// reviewDecision returns GraphQL's reviewDecision, which is empty unless a rule requires approvals.
 func (c *call) reviewDecision(it *item) string {
 	needed := it.rules().Approvals
 	if needed == 0 {
 		return ""
 	}
-	for _, m := range c.latestVerdicts(it, true) {
-		switch m.state.asOf(c.asOf).verdict {
+
+	for _, comment := range c.latestVerdicts(it, true) {
+		switch comment.state.asOf(c.asOf).verdict {
 		case changesRequested:
 			return changesRequested
 		case approved:
@@ -147,6 +167,9 @@ func (c *call) reviewDecision(it *item) string {
 	return ifElse(needed > 0, "REVIEW_REQUIRED", approved)
 }
 
+// threadsOf returns the review threads that have a comment which the caller can read.
 func (c *call) threadsOf(it *item) []*thread {
-	return filter(it.pull.threads, func(t *thread) bool { return slices.ContainsFunc(t.comments, c.commentVisible) })
+	return filter(it.pull.threads, func(thread *thread) bool {
+		return slices.ContainsFunc(thread.comments, c.commentVisible)
+	})
 }

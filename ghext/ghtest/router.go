@@ -1,6 +1,7 @@
 package ghtest
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -26,61 +27,101 @@ var (
 	repoPrefix  = regexp.MustCompile(`^/(?:repos/([^/]+/[^/]+)|repositories/(\d+))(/.*)?$`)
 )
 
-// newRoute reads "METHOD path", where a path that starts with ~ is below a repository.
+// newRoute builds a route from "METHOD path". A path that starts with ~ is below a repository.
 func newRoute(operation string, handle func(*call) *reply) *route {
 	method, path, _ := strings.Cut(operation, " ")
 	path, inRepo := strings.CutPrefix(path, "~")
-	pattern := placeholder.ReplaceAllStringFunc(path, func(name string) string {
-		name = strings.Trim(name, "{}")
-		shape := `[^/]+`
-		switch {
-		case name == "path":
-			shape = `.*`
-		case name == "ref" || name == "branch":
-			shape = `.+`
-		case name != "workflow_id" && (strings.HasSuffix(name, "_id") || strings.HasSuffix(name, "_number")):
-			shape = `\d+`
-		}
-		return "(?P<" + name + ">" + shape + ")"
+	template := path
+	if inRepo {
+		template = repoTemplate + path
+	}
+
+	pattern := placeholder.ReplaceAllStringFunc(path, func(param string) string {
+		name := strings.Trim(param, "{}")
+		return "(?P<" + name + ">" + paramPattern(name) + ")"
 	})
-	return &route{method, ifElse(inRepo, repoTemplate, "") + path, regexp.MustCompile("^" + pattern + "$"), inRepo, handle}
+	return &route{
+		method:   method,
+		template: template,
+		pattern:  regexp.MustCompile("^" + pattern + "$"),
+		inRepo:   inRepo,
+		handle:   handle,
+	}
 }
 
-// matchRoute finds the route, and returns the repository's name or id and the path below it.
-func (c *call) matchRoute() (name, rest string) {
-	rest = c.path
-	if m := repoPrefix.FindStringSubmatch(c.path); m != nil {
-		name, rest = m[1]+m[2], m[3]
+// paramPattern returns the regular expression that a path parameter must match.
+func paramPattern(name string) string {
+	switch {
+	case name == "path":
+		return `.*`
+	case name == "ref", name == "branch":
+		return `.+`
+	case name == "workflow_id": // a file name will do too
+		return `[^/]+`
+	case strings.HasSuffix(name, "_id"), strings.HasSuffix(name, "_number"):
+		return `\d+`
 	}
-	method := ifElse(c.isRead(), http.MethodGet, c.method)
+	return `[^/]+`
+}
+
+// splitRepoPath splits a path below /repos/OWNER/NAME or /repositories/ID into that name or id and the rest.
+// For any other path, the name and the id are empty and subpath is the whole path.
+func splitRepoPath(path string) (fullName, id, subpath string) {
+	match := repoPrefix.FindStringSubmatch(path)
+	if match == nil {
+		return "", "", path
+	}
+	return match[1], match[2], match[3]
+}
+
+// matchRoute sets the call's route and parameters, if a route matches. It returns the repository's name or id in
+// the path, if any, and the path below it.
+func (c *call) matchRoute() (repoName, subpath string) {
+	fullName, id, subpath := splitRepoPath(c.path)
+	repoName = cmp.Or(fullName, id)
+	method := c.method
+	if method == http.MethodHead {
+		method = http.MethodGet
+	}
+
 	for _, r := range routes {
-		if r.method != method || r.inRepo != (name != "") {
+		if r.method != method || r.inRepo != (repoName != "") {
 			continue
 		}
-		if m := r.pattern.FindStringSubmatch(rest); m != nil {
-			c.route, c.params = r, map[string]string{}
-			for i, param := range r.pattern.SubexpNames() {
-				c.params[param], _ = url.PathUnescape(m[i])
-			}
-			break
+		match := r.pattern.FindStringSubmatch(subpath)
+		if match == nil {
+			continue
 		}
+
+		c.route = r
+		c.params = map[string]string{}
+		for i, param := range r.pattern.SubexpNames() {
+			c.params[param], _ = url.PathUnescape(match[i])
+		}
+		break
 	}
-	return name, rest
+	return repoName, subpath
 }
 
-// resolvePath looks up what the path names, and answers if that is gone or has moved.
-func (c *call) resolvePath(name, rest string) *reply {
-	if name == "" {
+// resolvePath sets the call's repo, item and comment from its path. It returns a reply only if one of them is
+// missing or has moved, or if the request is a write that the caller may not make.
+func (c *call) resolvePath(repoName, subpath string) *reply {
+	if repoName == "" {
 		return nil
 	}
-	c.repo = c.server.repos[strings.ToLower(name)]
+
+	c.repo = c.server.repos[strings.ToLower(repoName)]
 	if !c.canSee(c.repo) {
 		return notFound()
 	}
-	if name != c.repo.String() && !strings.EqualFold(name, c.repo.fullName()) {
-		return redirect(ifElse(c.isRead(), http.StatusMovedPermanently, http.StatusTemporaryRedirect), c.repoURLByID(c.repo)+rest+c.queryString())
+	isOldName := repoName != c.repo.String() && !strings.EqualFold(repoName, c.repo.fullName())
+	if isOldName {
+		status := ifElse(c.isRead(), http.StatusMovedPermanently, http.StatusTemporaryRedirect)
+		return redirect(status, c.repoURLByID(c.repo)+subpath+c.queryString())
 	}
-	if c.repo.pullsOff && strings.HasPrefix(rest, "/pulls") {
+
+	underPulls := strings.HasPrefix(subpath, "/pulls")
+	if c.repo.pullsOff && underPulls {
 		return notFound()
 	}
 	if !c.isRead() {
@@ -88,27 +129,31 @@ func (c *call) resolvePath(name, rest string) *reply {
 			return refusal
 		}
 	}
-	if id := c.intParam("comment_id"); c.params["comment_id"] != "" {
-		c.comment = c.repo.comments[commentKey{ifElse(strings.HasPrefix(rest, "/pulls"), forge.Inline, forge.Conversation), id}]
+
+	if c.params["comment_id"] != "" {
+		kind := ifElse(underPulls, forge.Inline, forge.Conversation)
+		c.comment = c.repo.comments[commentKey{kind: kind, id: c.intParam("comment_id")}]
 		if c.comment == nil || !c.commentVisible(c.comment) {
 			return notFound()
 		}
 	}
-	if number := c.params["issue_number"] + c.params["pull_number"]; number != "" {
-		return c.resolveItem(number, rest)
+	if number := cmp.Or(c.params["issue_number"], c.params["pull_number"]); number != "" {
+		return c.resolveItem(number, subpath)
 	}
 	return nil
 }
 
-func (c *call) resolveItem(number, rest string) *reply {
+// resolveItem sets the call's item. It returns a reply only if the item is missing, transferred or deleted.
+func (c *call) resolveItem(number, subpath string) *reply {
 	n, _ := strconv.Atoi(number)
 	c.item = c.repo.item(n)
-	switch it := c.item; {
+	it := c.item
+	switch {
 	case it == nil, it.pull == nil && c.params["pull_number"] != "":
 		return notFound()
 	case it.movedTo != nil:
-		rest = strings.Replace(rest, number, strconv.Itoa(it.movedTo.number), 1)
-		return redirect(http.StatusMovedPermanently, c.repoURLByID(it.movedTo.repo)+rest+c.queryString())
+		subpath = strings.Replace(subpath, number, strconv.Itoa(it.movedTo.number), 1)
+		return redirect(http.StatusMovedPermanently, c.repoURLByID(it.movedTo.repo)+subpath+c.queryString())
 	case it.removed:
 		return errorReply(http.StatusGone, "This issue was deleted")
 	case !c.itemVisible(it):
@@ -117,6 +162,7 @@ func (c *call) resolveItem(number, rest string) *reply {
 	return nil
 }
 
+// queryString returns the request's query with its question mark, or "" if it has none.
 func (c *call) queryString() string {
 	return ifElse(c.request.URL.RawQuery == "", "", "?"+c.request.URL.RawQuery)
 }

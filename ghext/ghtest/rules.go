@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Rules guard the default branch.
+// Rules are the conditions for a merge into the default branch.
 type Rules struct {
 	Checks []string
 	// UpToDate is part of GitHub's rule on checks, so a client can read it only beside some Checks.
@@ -25,7 +25,7 @@ func (w *World) Protect(rules Rules) { w.Server.withLock(func() { w.repo.protect
 // SetRuleset sets a ruleset. It adds to branch protection and does not show there.
 func (w *World) SetRuleset(rules Rules) { w.Server.withLock(func() { w.repo.ruleset = &rules }) }
 
-// rules is what protection and the ruleset ask for together.
+// rules returns the branch protection and the ruleset combined.
 func (r *repo) rules() (all Rules) {
 	for _, rules := range []*Rules{r.protection, r.ruleset} {
 		if rules != nil {
@@ -41,7 +41,7 @@ func (r *repo) rules() (all Rules) {
 	return all
 }
 
-// rules is what the base of a pull request asks of it.
+// rules returns the rules of a pull request's base. Only the default branch has any.
 func (it *item) rules() Rules {
 	if it.pull.baseBranch != defaultBranch {
 		return Rules{}
@@ -64,18 +64,20 @@ func (c *call) getProtection() *reply {
 	if rules == nil || c.params["branch"] != defaultBranch {
 		return errorReply(http.StatusNotFound, "Branch not protected")
 	}
+
 	return ok(object{
 		"required_status_checks":           requiredChecksJSON(rules).with(object{"strict": rules.UpToDate}),
 		"required_conversation_resolution": object{"enabled": rules.ResolveThreads},
 		"required_pull_request_reviews": object{
-			"required_approving_review_count": rules.Approvals, "dismiss_stale_reviews": rules.DismissStale,
-			"require_code_owner_reviews": false,
+			"required_approving_review_count": rules.Approvals,
+			"dismiss_stale_reviews":           rules.DismissStale,
+			"require_code_owner_reviews":      false,
 		},
 	})
 }
 
-// renderRules renders the rules of a branch's ruleset: the one on checks and the one
-// on reviews, as far as it has them.
+// renderRules renders a branch's ruleset as a list. It holds the rule on checks and the rule on reviews, if
+// the ruleset has them.
 func renderRules[T any](r *repo, branch string, checks, reviews func(*Rules) T) []T {
 	out := []T{}
 	if rules := r.ruleset; rules != nil && branch == defaultBranch {
@@ -91,72 +93,30 @@ func renderRules[T any](r *repo, branch string, checks, reviews func(*Rules) T) 
 
 func (c *call) listRules() *reply {
 	rule := func(kind string, parameters object) object {
-		return object{"type": kind, "parameters": parameters, "ruleset_id": 1, "ruleset_source_type": "Repository", "ruleset_source": c.repo.fullName()}
+		return object{
+			"type":                kind,
+			"parameters":          parameters,
+			"ruleset_id":          1,
+			"ruleset_source_type": "Repository",
+			"ruleset_source":      c.repo.fullName(),
+		}
 	}
-	return ok(renderRules(c.repo, c.params["branch"], func(rules *Rules) object {
+	checksRule := func(rules *Rules) object {
+		checks := mapSlice(rules.Checks, func(name string) object { return object{"context": name} })
 		return rule("required_status_checks", object{
 			"strict_required_status_checks_policy": rules.UpToDate,
-			"required_status_checks":               mapSlice(rules.Checks, func(name string) object { return object{"context": name} }),
+			"required_status_checks":               checks,
 		})
-	}, func(rules *Rules) object {
+	}
+	reviewsRule := func(rules *Rules) object {
 		return rule("pull_request", object{
-			"required_approving_review_count": rules.Approvals, "required_review_thread_resolution": rules.ResolveThreads,
-			"dismiss_stale_reviews_on_push": rules.DismissStale,
-			"require_code_owner_review":     false, "require_last_push_approval": false,
+			"required_approving_review_count":   rules.Approvals,
+			"required_review_thread_resolution": rules.ResolveThreads,
+			"dismiss_stale_reviews_on_push":     rules.DismissStale,
+			"require_code_owner_review":         false,
+			"require_last_push_approval":        false,
 		})
-	}))
-}
+	}
 
-func (c *call) refNode(r *repo, branch string) any {
-	if r.branches[branch] == nil {
-		return nil
-	}
-	ref := object{
-		"name": branch, "prefix": "refs/heads/", "target": r.branches[branch], "refUpdateRule": nil, "branchProtectionRule": nil,
-		"rules": connectionField("RepositoryRule", func(args) []node { return ruleNodes(r, branch) }),
-		"compare": resolver(func(a args) any {
-			head := r.resolveRef(a.text("headRef"))
-			if head == nil {
-				return notResolved("a head ref '%s'.", a.text("headRef"))
-			}
-			return node{"Comparison", object{"behindBy": head.commitsBehind(r.branches[branch])}}
-		}),
-	}
-	if rules := r.protection; rules != nil && branch == defaultBranch {
-		shared := object{
-			"pattern": branch, "requiredStatusCheckContexts": rules.Checks, "requiredApprovingReviewCount": rules.Approvals,
-			"requiresConversationResolution": rules.ResolveThreads, "requiresCodeOwnerReviews": false,
-		}
-		ref["refUpdateRule"] = node{"RefUpdateRule", shared}
-		if r.role(c.actor) == Admin {
-			ref["branchProtectionRule"] = node{"BranchProtectionRule", object{
-				"id":                   "BPR_" + r.nodeID,
-				"requiresStatusChecks": len(rules.Checks) > 0, "requiresStrictStatusChecks": rules.UpToDate, "requiresApprovingReviews": rules.Approvals > 0,
-				"requiredStatusChecks": mapSlice(rules.Checks, func(name string) node {
-					return node{"RequiredStatusCheckDescription", object{"context": name, "app": nil}}
-				}),
-			}.with(shared)}
-		}
-	}
-	ref["id"] = refPrefix + r.nodeID + ":" + branch
-	return node{"Ref", ref}
-}
-
-func ruleNodes(r *repo, branch string) []node {
-	rule := func(kind string, parameters node) node {
-		ruleset := node{"RepositoryRuleset", object{"name": branch, "enforcement": "ACTIVE"}}
-		return node{"RepositoryRule", object{"id": "RRU_" + kind, "type": kind, "parameters": parameters, "repositoryRuleset": ruleset}}
-	}
-	return renderRules(r, branch, func(rules *Rules) node {
-		return rule("REQUIRED_STATUS_CHECKS", node{"RequiredStatusChecksParameters", object{
-			"strictRequiredStatusChecksPolicy": rules.UpToDate,
-			"requiredStatusChecks": mapSlice(rules.Checks, func(name string) node {
-				return node{"StatusCheckConfiguration", object{"context": name, "integrationId": nil}}
-			}),
-		}})
-	}, func(rules *Rules) node {
-		return rule("PULL_REQUEST", node{"PullRequestParameters", object{
-			"requiredApprovingReviewCount": rules.Approvals, "requiredReviewThreadResolution": rules.ResolveThreads,
-		}})
-	})
+	return ok(renderRules(c.repo, c.params["branch"], checksRule, reviewsRule))
 }

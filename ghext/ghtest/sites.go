@@ -16,27 +16,41 @@ import (
 // Host is the name under which gh and go-gh speak plain HTTP.
 const Host = "github.localhost"
 
-// storageHost serves logs and assets. It lies outside Host, so it is owed no token.
+// storageHost serves logs and assets. It is not a subdomain of Host, so clients should send it no token.
 const storageHost = "objects.githubusercontent.localhost"
 
-// site is one of the names under which the same data is served.
-type site struct{ host, api, web, storage string }
+// site holds the URLs of one deployment of GitHub, such as github.com or an Enterprise Server. Every site serves
+// the same data.
+type site struct {
+	host    string
+	api     string // the root of the REST API
+	web     string // the root of web pages
+	storage string // the root of logs and assets
+}
 
 func cloudSite(scheme, host string) site {
-	return site{host, scheme + "://api." + host, scheme + "://" + host, "http://" + storageHost + "/storage"}
+	return site{
+		host:    host,
+		api:     scheme + "://api." + host,
+		web:     scheme + "://" + host,
+		storage: "http://" + storageHost + "/storage",
+	}
 }
 
 func enterpriseSite(host string) site {
 	web := "https://" + host
-	return site{host, web + "/api/v3", web, web + "/storage"}
+	return site{host: host, api: web + "/api/v3", web: web, storage: web + "/storage"}
 }
 
-// siteOf finds the site of a request and its escaped path below the API's root.
+// siteOf returns the site that a request is for, and its escaped path below the API's root. found is false
+// for a request that is not for GitHub's API.
 func siteOf(r *http.Request) (at site, path string, found bool) {
-	host, path := strings.ToLower(r.Host), r.URL.EscapedPath()
+	host := strings.ToLower(r.Host)
+	path = r.URL.EscapedPath()
 	if host == "" {
 		host = strings.ToLower(r.URL.Host)
 	}
+
 	switch {
 	case r.Method == http.MethodConnect:
 		return site{}, path, false
@@ -49,30 +63,34 @@ func siteOf(r *http.Request) (at site, path string, found bool) {
 	case path == "/api/graphql":
 		return enterpriseSite(host), "/graphql", true
 	}
+
 	path, found = strings.CutPrefix(path, "/api/v3")
 	return enterpriseSite(host), path, found || strings.HasPrefix(path, "/storage/")
 }
 
-// OnGitHubCom is the same repository under the name github.com. Its Environ
-// holds a GH_CONFIG_DIR that sends gh and go-gh through a unix socket.
+// OnGitHubCom returns a World for the same repository under the name github.com. Its Environ holds a
+// GH_CONFIG_DIR that sends gh and go-gh through a unix socket.
 func (w *World) OnGitHubCom() *World {
 	s := w.Server
 	// A test's own directory can be too long a path for a socket.
 	dir, err := os.MkdirTemp("", "gh")
 	s.must(err)
 	s.t.Cleanup(func() { _ = os.RemoveAll(dir) })
+
 	socket := filepath.Join(dir, "api.sock")
 	listener, err := new(net.ListenConfig).Listen(context.Background(), "unix", socket)
 	s.must(err)
 	server := &http.Server{Handler: http.HandlerFunc(s.serveHTTP)}
 	go func() { _ = server.Serve(listener) }()
 	s.t.Cleanup(func() { _ = server.Close() })
-	s.must(os.WriteFile(filepath.Join(dir, "config.yml"), []byte("version: \"1\"\nhttp_unix_socket: "+socket+"\n"), 0o600))
+
+	config := "version: \"1\"\nhttp_unix_socket: " + socket + "\n"
+	s.must(os.WriteFile(filepath.Join(dir, "config.yml"), []byte(config), 0o600))
 	return w.onSite(cloudSite("https", "github.com"), "GH_TOKEN", "GH_CONFIG_DIR="+dir)
 }
 
-// OnEnterprise is the same repository on an Enterprise Server, behind TLS on a
-// loopback port. Its Environ names the authority in SSL_CERT_FILE.
+// OnEnterprise returns a World for the same repository on an Enterprise Server, behind TLS on a loopback
+// port. Its Environ names the certificate authority in SSL_CERT_FILE.
 func (w *World) OnEnterprise() *World {
 	s := w.Server
 	server := httptest.NewTLSServer(http.HandlerFunc(s.serveHTTP))
@@ -81,18 +99,24 @@ func (w *World) OnEnterprise() *World {
 		server.Close()
 	})
 	authority := filepath.Join(s.t.TempDir(), "ca.pem")
-	s.must(os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
+	s.must(os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{
+		Type:  "CERTIFICATE",
+		Bytes: server.Certificate().Raw,
+	}), 0o600))
 	return w.onSite(enterpriseSite(server.Listener.Addr().String()), "GH_ENTERPRISE_TOKEN", "SSL_CERT_FILE="+authority)
 }
 
+// onSite returns a copy of the World that uses another site.
 func (w *World) onSite(at site, tokenVariable string, environ ...string) *World {
 	other := *w
-	other.site, other.tokenVariable, other.environ = at, tokenVariable, environ
+	other.site = at
+	other.tokenVariable = tokenVariable
+	other.environ = environ
 	return &other
 }
 
-// Environ points gh and go-gh at the server. Every other host arrives at the
-// proxy too, where it is refused and listed by Strays.
+// Environ returns the variables that point gh and go-gh at the server. Requests for every other host arrive
+// at the server too, where they are refused and listed by Strays.
 func (w *World) Environ(as forgetest.User) []string {
 	return append([]string{
 		"GH_HOST=" + w.site.host,
@@ -102,7 +126,7 @@ func (w *World) Environ(as forgetest.User) []string {
 	}, w.environ...)
 }
 
-// APIURL is the root of the REST API, without a closing slash.
+// APIURL returns the root of the REST API, without a trailing slash.
 func (w *World) APIURL() string { return w.site.api }
 
 func (s *Server) must(err error) {

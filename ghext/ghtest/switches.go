@@ -2,8 +2,8 @@ package ghtest
 
 import "time"
 
-// Switches choose between behaviours that a client must take either way. The
-// zero value is the likeliest GitHub.
+// Switches choose between behaviours of GitHub that a client must cope with either way. The zero value is the
+// most likely behaviour.
 type Switches struct {
 	// ReadLag hides each later write to an item, comment, review or reaction from
 	// reads for this long, a World's writes included.
@@ -76,5 +76,5 @@ type Switches struct {
 	FilteredRunsLag time.Duration
 }
 
-// Set changes switches. change must not call the server.
+// Set changes the switches. change runs under the server's lock, so it must not call the server.
 func (s *Server) Set(change func(*Switches)) { s.withLock(func() { change(&s.switches) }) }

@@ -11,15 +11,15 @@ import (
 
 func TestSwitches(t *testing.T) {
 	rest := func(target, path string) func(fixture) string {
-		return func(s fixture) string { return s.get(target).field(path) }
+		return func(f fixture) string { return f.get(target).field(path) }
 	}
 	graph := func(selection, path string) func(fixture) string {
-		return func(s fixture) string { return s.pull(selection).field(path) }
+		return func(f fixture) string { return f.pull(selection).field(path) }
 	}
-	throttled := func(s fixture) string {
-		s.Server.Throttle(owner, time.Minute)
-		a, _ := s.try("POST /graphql", graphBody(`{viewer{login}}`, nil))
-		return fmt.Sprint(a.status, " ", a.header.Get("Retry-After"))
+	throttled := func(f fixture) string {
+		f.Server.Throttle(owner, time.Minute)
+		res, _ := f.try("POST /graphql", graphBody(`{viewer{login}}`, nil))
+		return fmt.Sprint(res.status, " ", res.header.Get("Retry-After"))
 	}
 	for _, c := range []struct {
 		switches Switches
@@ -37,23 +37,23 @@ func TestSwitches(t *testing.T) {
 		{Switches{HeldSuitesHidden: true}, graph("commits(last:1){nodes{commit{checkSuites{totalCount}}}}", "commits.nodes.0.*.*.totalCount"), "2", "1"},
 		{Switches{NoRetryAfter: true}, throttled, "403 60", "403 "},
 		{Switches{GraphQLThrottleIs200: true}, throttled, "403 60", "200 60"},
-		{Switches{StrongETags: true}, func(s fixture) string { return s.get("~").header.Get("ETag")[:1] }, "W", `"`},
-		{Switches{PollInterval: time.Minute}, func(s fixture) string { return s.get("~").header.Get("X-Poll-Interval") }, "", "60"},
-		{Switches{ExtraCost: 4}, func(s fixture) string { return s.graph(`{rateLimit{cost}}`, nil).field("data.*.cost") }, "1", "5"},
-		{Switches{StaleBaseOid: true}, func(s fixture) string {
-			return fmt.Sprint(s.Commit("main", "other", "x") == s.pull("baseRefOid").field("*"))
+		{Switches{StrongETags: true}, func(f fixture) string { return f.get("~").header.Get("ETag")[:1] }, "W", `"`},
+		{Switches{PollInterval: time.Minute}, func(f fixture) string { return f.get("~").header.Get("X-Poll-Interval") }, "", "60"},
+		{Switches{ExtraCost: 4}, func(f fixture) string { return f.graph(`{rateLimit{cost}}`, nil).field("data.*.cost") }, "1", "5"},
+		{Switches{StaleBaseOid: true}, func(f fixture) string {
+			return fmt.Sprint(f.Commit("main", "other", "x") == f.pull("baseRefOid").field("*"))
 		}, "true", "false"},
-		{Switches{ShortLimitType: true}, func(s fixture) string {
-			s.Server.SetQuota(owner, GraphQL, 1, 0)
-			return s.graph(`{viewer{login}}`, nil).field("errors.0.type")
+		{Switches{ShortLimitType: true}, func(f fixture) string {
+			f.Server.SetQuota(owner, GraphQL, 1, 0)
+			return f.graph(`{viewer{login}}`, nil).field("errors.0.type")
 		}, "RATE_LIMITED", "RATE_LIMIT"},
-		{Switches{ReceiptsAreFree: true}, func(s fixture) string {
-			s.Server.Set(func(sw *Switches) { sw.SecondaryLimits = true })
-			var a httpResult
+		{Switches{ReceiptsAreFree: true}, func(f fixture) string {
+			f.Server.Set(func(sw *Switches) { sw.SecondaryLimits = true })
+			var res httpResult
 			for range 81 {
-				a, _ = s.try("POST ~/issues/1/labels", `["bug"]`)
+				res, _ = f.try("POST ~/issues/1/labels", `["bug"]`)
 			}
-			return http.StatusText(a.status)
+			return http.StatusText(res.status)
 		}, "Forbidden", "OK"},
 	} {
 		equal(t, c.observe(busyPull(t, Switches{})), c.off)
@@ -63,19 +63,19 @@ func TestSwitches(t *testing.T) {
 
 // busyPull stages a draft with runs, and a minute later a hidden comment and a review.
 func busyPull(t *testing.T, switches Switches) fixture {
-	s := newFixture(t)
-	s.Server.Set(func(sw *Switches) { *sw = switches })
-	s.SetDraft(s.OpenPull(writer, "t", "topic"), true)
-	ref := s.Comment("departed", 1, "a")
-	s.Server.DeleteAccount("departed")
-	s.Review(reviewer, 1, forgetest.Approve, "")
-	s.Dismiss(reviewer, 1)
-	run := s.StartRun(RunSpec{Pull: 1, Jobs: []string{"test"}})
+	f := newFixture(t)
+	f.Server.Set(func(sw *Switches) { *sw = switches })
+	f.SetDraft(f.OpenPull(writer, "t", "topic"), true)
+	ref := f.Comment("departed", 1, "a")
+	f.Server.DeleteAccount("departed")
+	f.Review(reviewer, 1, forgetest.Approve, "")
+	f.Dismiss(reviewer, 1)
+	run := f.StartRun(RunSpec{Pull: 1, Jobs: []string{"test"}})
 	run.Finish(failure)
 	run.Rerun()
-	s.StartRun(RunSpec{Pull: 1}).AwaitApproval()
-	s.clock.Advance(time.Minute)
-	s.Hide(ref)
-	s.Review(reviewer, 1, forgetest.JustComment, "b")
-	return s
+	f.StartRun(RunSpec{Pull: 1}).AwaitApproval()
+	f.clock.Advance(time.Minute)
+	f.Hide(ref)
+	f.Review(reviewer, 1, forgetest.JustComment, "b")
+	return f
 }

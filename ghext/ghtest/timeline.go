@@ -7,11 +7,11 @@ type timelineKind struct{ typeName, itemType string }
 
 // The kinds of entry that are modelled: those that bear on the merge queue.
 var (
-	committed   = timelineKind{"PullRequestCommit", "PULL_REQUEST_COMMIT"}
-	forcePushed = timelineKind{"HeadRefForcePushedEvent", "HEAD_REF_FORCE_PUSHED_EVENT"}
-	reopened    = timelineKind{"ReopenedEvent", "REOPENED_EVENT"}
-	enqueued    = timelineKind{"AddedToMergeQueueEvent", "ADDED_TO_MERGE_QUEUE_EVENT"}
-	dequeued    = timelineKind{"RemovedFromMergeQueueEvent", "REMOVED_FROM_MERGE_QUEUE_EVENT"}
+	committed   = timelineKind{typeName: "PullRequestCommit", itemType: "PULL_REQUEST_COMMIT"}
+	forcePushed = timelineKind{typeName: "HeadRefForcePushedEvent", itemType: "HEAD_REF_FORCE_PUSHED_EVENT"}
+	reopened    = timelineKind{typeName: "ReopenedEvent", itemType: "REOPENED_EVENT"}
+	enqueued    = timelineKind{typeName: "AddedToMergeQueueEvent", itemType: "ADDED_TO_MERGE_QUEUE_EVENT"}
+	dequeued    = timelineKind{typeName: "RemovedFromMergeQueueEvent", itemType: "REMOVED_FROM_MERGE_QUEUE_EVENT"}
 )
 
 // timelineEntry is something that happened to a pull request.
@@ -28,7 +28,7 @@ func (it *item) addTimelineEntry(kind timelineKind, reason string) {
 }
 
 func (e *timelineEntry) node(*query) any {
-	return node{e.kind.typeName, object{"id": e.nodeID, "reason": orNull(e.reason)}}
+	return newNode(e.kind.typeName, object{"id": e.nodeID, "reason": orNull(e.reason)})
 }
 
 // Enqueue puts a pull request into the merge queue, which the repository has from then on.

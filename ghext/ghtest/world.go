@@ -29,44 +29,61 @@ func (s *Server) NewRepo(name string) *World {
 	w := &World{Server: s, name: name, site: cloudSite("http", Host), tokenVariable: "GH_TOKEN"}
 	w.act(forgetest.Owner, func(c *call) {
 		r := &repo{
-			owner: c.actor, createdAt: c.server.now(), comments: map[commentKey]*comment{},
-			roles:        map[*account]Role{c.actor: Admin, s.ensureAccount(forgetest.Writer): Write, s.ensureAccount(forgetest.Reviewer): Write, s.ensureAccount(forgetest.Reader): Read},
+			owner:     c.actor,
+			createdAt: s.now(),
+			comments:  map[commentKey]*comment{},
+			roles: map[*account]Role{
+				c.actor:                             Admin,
+				s.ensureAccount(forgetest.Writer):   Write,
+				s.ensureAccount(forgetest.Reviewer): Write,
+				s.ensureAccount(forgetest.Reader):   Read,
+			},
 			commentFeeds: map[forge.Kind]*feed[*comment]{forge.Conversation: {}, forge.Inline: {}},
-			branches:     map[string]*commit{}, commits: map[string]*commit{}, checks: map[int64]*checkRun{},
+			branches:     map[string]*commit{},
+			commits:      map[string]*commit{},
+			checks:       map[int64]*checkRun{},
 		}
 		r.objectID = s.newID("R", r, r)
-		w.repo, c.repo, s.repos[r.String()] = r, r, r
+		w.repo = r
+		c.repo = r
+		s.repos[r.String()] = r
 		c.rename(name)
-		c.moveBranch(defaultBranch, c.newCommit(nil, map[string]string{"README.md": "# " + name + "\n"}))
+
+		first := c.newCommit(nil, map[string]string{"README.md": "# " + name + "\n"})
+		c.moveBranch(defaultBranch, first)
 	})
 	return w
 }
 
+// rename gives the repository a name. Its earlier names still lead to it.
 func (c *call) rename(name string) {
 	c.repo.name = name
 	c.server.repos[strings.ToLower(c.repo.fullName())] = c.repo
 }
 
-func actWithResult[T any](w *World, as forgetest.User, f func(*call) T) T {
-	s := w.Server
-	return withLockResult(s, func() T {
-		return f(&call{server: s, site: w.site, actor: s.ensureAccount(as), asOf: endOfTime, repo: w.repo})
-	})
+// actWithResult is World.act for a function that returns a value.
+func actWithResult[T any](w *World, as forgetest.User, f func(*call) T) (result T) {
+	w.act(as, func(c *call) { result = f(c) })
+	return result
 }
 
+// act runs f as that user in the World's repository, under the server's lock. f sees every write, whatever the lag.
 func (w *World) act(as forgetest.User, f func(*call)) {
-	actWithResult(w, as, func(c *call) bool {
-		f(c)
-		return true
+	s := w.Server
+	s.withLock(func() {
+		f(&call{server: s, site: w.site, actor: s.ensureAccount(as), asOf: endOfTime, repo: w.repo})
 	})
 }
 
+// require fails the test unless the condition holds. A World uses it when a test asks for something
+// impossible.
 func (c *call) require(condition bool, format string, args ...any) {
 	if !condition {
 		c.server.t.Fatalf("the GitHub stand-in cannot do that: "+format, args...)
 	}
 }
 
+// requireSuccess fails the test if rep is a refusal.
 func (c *call) requireSuccess(rep *reply) {
 	if rep != nil && rep.status >= http.StatusBadRequest {
 		c.require(false, "%s", rep.message())
@@ -79,23 +96,23 @@ func (c *call) mustItem(number int) *item {
 	return it
 }
 
-// onItem acts on an item as the owner.
+// onItem runs f on an item as the owner. It fails the test if there is no such item.
 func (w *World) onItem(number int, f func(*call, *item)) {
 	w.act(forgetest.Owner, func(c *call) { f(c, c.mustItem(number)) })
 }
 
-// Repo is the name that the repository was created under.
+// Repo returns the name that the repository was created under, even after Rename.
 func (w *World) Repo() forge.Repo {
 	return forge.Repo{Host: w.site.host, Owner: string(forgetest.Owner), Name: w.name}
 }
 
-// Flags is empty: the environment says it all.
+// Flags returns no flags, because Environ is enough to reach the server.
 func (w *World) Flags(forgetest.User) []string { return nil }
 
 // Requests counts the requests to the whole server.
 func (w *World) Requests() int { return w.Server.Requests() }
 
-// Rename leaves the old name as a redirect.
+// Rename renames the repository. The old name redirects to the new one.
 func (w *World) Rename(name string) { w.act(forgetest.Owner, func(c *call) { c.rename(name) }) }
 
 // DeleteRepo makes every name of the repository answer 404.
@@ -112,7 +129,7 @@ func (w *World) SetRole(as forgetest.User, role Role) {
 	w.act(as, func(c *call) { c.repo.roles[c.actor] = role })
 }
 
-// OpenIssue returns the new issue's number.
+// OpenIssue opens an issue and returns its number.
 func (w *World) OpenIssue(as forgetest.User, title string) int {
 	return actWithResult(w, as, func(c *call) int { return c.openItem(title, "", nil).number })
 }
@@ -137,7 +154,7 @@ func (w *World) Reopen(number int) {
 	})
 }
 
-// Lock refuses everyone's reactions, and the comments of those who cannot write.
+// Lock locks an item. It then refuses everyone's reactions, and comments from those without write access.
 func (w *World) Lock(number int) {
 	w.onItem(number, func(c *call, it *item) {
 		c.touchItem(it).locked = true
@@ -160,18 +177,20 @@ func (w *World) Transfer(number int, to *World) (moved int) {
 		c.require(it.pull == nil, "a pull request cannot be transferred")
 		comments := c.commentsOf(it, forge.Conversation)
 		c.emitItem(it, "transferred")
-		c.repo, c.actor = to.repo, it.author
-		it.removed, it.movedTo = true, c.openItem(it.title, it.description.state.current.body, nil)
-		for _, m := range comments {
-			c.actor = m.author
-			c.mustRef(c.addConversationComment(it.movedTo, m.state.current.body))
+		c.repo = to.repo
+		c.actor = it.author
+		it.removed = true
+		it.movedTo = c.openItem(it.title, it.description.state.current.body, nil)
+		for _, comment := range comments {
+			c.actor = comment.author
+			c.mustRef(c.addConversationComment(it.movedTo, comment.state.current.body))
 		}
 		moved = it.movedTo.number
 	})
 	return moved
 }
 
-// Label creates the label if need be.
+// Label adds a label to an item, creating the label if need be.
 func (w *World) Label(number int, label string) {
 	w.onItem(number, func(c *call, it *item) { c.addLabel(it, label) })
 }
@@ -184,8 +203,8 @@ func (w *World) Unlabel(number int, label string) {
 // Labels lists an item's labels in the order they were added.
 func (w *World) Labels(number int) (names []string) {
 	w.onItem(number, func(_ *call, it *item) {
-		for _, l := range it.state.current.labels {
-			names = append(names, l.name)
+		for _, label := range it.state.current.labels {
+			names = append(names, label.name)
 		}
 	})
 	return names

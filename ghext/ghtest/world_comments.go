@@ -5,31 +5,35 @@ import (
 	"gh-monitor/cycle/forge/forgetest"
 )
 
-// mustRef names a new comment. The Ref has no Place, which is the adapter's own note.
-func (c *call) mustRef(m *comment, refusal *reply) forge.Ref {
+// mustRef returns a comment's Ref, or fails the test if there is a refusal. The Ref has no Place, because
+// only the adapter sets that.
+func (c *call) mustRef(comment *comment, refusal *reply) forge.Ref {
 	c.requireSuccess(refusal)
-	return forge.Ref{Number: m.item.number, Kind: m.kind, ID: m.id, URL: c.commentWebURL(m)}
+	return forge.Ref{Number: comment.item.number, Kind: comment.kind, ID: comment.id, URL: c.commentWebURL(comment)}
 }
 
+// onComment runs f on a comment or description as that user. It fails the test if there is none.
 func (w *World) onComment(as forgetest.User, ref forge.Ref, f func(*call, *comment)) {
 	w.act(as, func(c *call) {
-		m := c.repo.comments[commentKey{ref.Kind, ref.ID}]
+		comment := c.repo.comments[commentKey{kind: ref.Kind, id: ref.ID}]
 		if ref.Kind == forge.Description {
-			m = c.mustItem(ref.Number).description
+			comment = c.mustItem(ref.Number).description
 		}
-		c.require(m != nil && m.state.current.exists, "there is no %s comment %d", ref.Kind, ref.ID)
-		f(c, m)
+		c.require(comment != nil && comment.state.current.exists, "there is no %s comment %d", ref.Kind, ref.ID)
+		f(c, comment)
 	})
 }
 
-// Comment posts to the conversation. Here as everywhere, a login that ends in [bot] is an App.
+// Comment adds a comment to an item's conversation. A login that ends in [bot] comments as an App.
 func (w *World) Comment(as forgetest.User, number int, body string) forge.Ref {
-	return actWithResult(w, as, func(c *call) forge.Ref { return c.mustRef(c.addConversationComment(c.mustItem(number), body)) })
+	return actWithResult(w, as, func(c *call) forge.Ref {
+		return c.mustRef(c.addConversationComment(c.mustItem(number), body))
+	})
 }
 
 // Edit replaces a comment's text and enters the editor in its history.
 func (w *World) Edit(as forgetest.User, ref forge.Ref, body string) {
-	w.onComment(as, ref, func(c *call, m *comment) { c.requireSuccess(c.editComment(m, body)) })
+	w.onComment(as, ref, func(c *call, comment *comment) { c.requireSuccess(c.editComment(comment, body)) })
 }
 
 // Delete removes a comment.
@@ -37,19 +41,19 @@ func (w *World) Delete(ref forge.Ref) { w.onComment(forgetest.Owner, ref, (*call
 
 // Hide minimises a comment, which stays readable.
 func (w *World) Hide(ref forge.Ref) {
-	w.onComment(forgetest.Owner, ref, func(c *call, m *comment) {
+	w.onComment(forgetest.Owner, ref, func(c *call, comment *comment) {
 		if c.server.switches.HidingUpdates {
-			c.touchComment(m)
+			c.touchComment(comment)
 		}
-		m.state.forWrite(c.server).hidden = true
+		comment.state.forWrite(c.server).hidden = true
 	})
 }
 
 // Bodies lists the text of an item's published comments and reviews, oldest first.
 func (w *World) Bodies(number int) (bodies []string) {
 	w.onItem(number, func(_ *call, it *item) {
-		for _, m := range it.comments {
-			if state := m.state.current; state.exists && !state.isDraft() && state.body != "" {
+		for _, comment := range it.comments {
+			if state := comment.state.current; state.exists && !state.isDraft() && state.body != "" {
 				bodies = append(bodies, state.body)
 			}
 		}
@@ -61,9 +65,13 @@ func (w *World) Bodies(number int) (bodies []string) {
 // much reads lag. It fills in Ref, Body and CreatedAt.
 func (w *World) Conversation(number int) (comments []forge.Comment) {
 	w.onItem(number, func(c *call, it *item) {
-		for _, m := range it.comments {
-			if state := m.state.current; state.exists && m.kind == forge.Conversation {
-				comments = append(comments, forge.Comment{Ref: c.mustRef(m, nil), Body: state.body, CreatedAt: m.createdAt})
+		for _, comment := range it.comments {
+			if state := comment.state.current; state.exists && comment.kind == forge.Conversation {
+				comments = append(comments, forge.Comment{
+					Ref:       c.mustRef(comment, nil),
+					Body:      state.body,
+					CreatedAt: comment.createdAt,
+				})
 			}
 		}
 	})
@@ -72,13 +80,13 @@ func (w *World) Conversation(number int) (comments []forge.Comment) {
 
 // React adds a 👀.
 func (w *World) React(as forgetest.User, ref forge.Ref) {
-	w.onComment(as, ref, func(c *call, m *comment) { c.requireSuccess(c.react(m, "eyes")) })
+	w.onComment(as, ref, func(c *call, comment *comment) { c.requireSuccess(c.react(comment, "eyes")) })
 }
 
 // Eyes lists who has put a 👀 on the comment.
 func (w *World) Eyes(ref forge.Ref) (users []forgetest.User) {
-	w.onComment(forgetest.Owner, ref, func(c *call, m *comment) {
-		for _, r := range c.reactionsOf(m, "eyes") {
+	w.onComment(forgetest.Owner, ref, func(c *call, comment *comment) {
+		for _, r := range c.reactionsOf(comment, "eyes") {
 			users = append(users, forgetest.User(r.user.login))
 		}
 	})
@@ -87,23 +95,27 @@ func (w *World) Eyes(ref forge.Ref) (users []forgetest.User) {
 
 // InlineComment opens a review thread on the next line of the pull request's file.
 func (w *World) InlineComment(as forgetest.User, number int, body string) forge.Ref {
-	return actWithResult(w, as, func(c *call) forge.Ref { return c.mustRef(c.addInlineComment(c.mustPull(number), nil, body)) })
+	return actWithResult(w, as, func(c *call) forge.Ref {
+		return c.mustRef(c.addInlineComment(c.mustPull(number), nil, body))
+	})
 }
 
 func (w *World) onThread(as forgetest.User, ref forge.Ref, f func(*call, *comment)) {
-	w.onComment(as, ref, func(c *call, m *comment) {
-		c.require(m.thread != nil, "%s is in no review thread", ref.URL)
-		f(c, m)
+	w.onComment(as, ref, func(c *call, comment *comment) {
+		c.require(comment.thread != nil, "%s is in no review thread", ref.URL)
+		f(c, comment)
 	})
 }
 
 // InlineReply answers in a review thread.
 func (w *World) InlineReply(as forgetest.User, to forge.Ref, body string) (ref forge.Ref) {
-	w.onThread(as, to, func(c *call, m *comment) { ref = c.mustRef(c.addInlineComment(m.item, m.thread, body)) })
+	w.onThread(as, to, func(c *call, comment *comment) {
+		ref = c.mustRef(c.addInlineComment(comment.item, comment.thread, body))
+	})
 	return ref
 }
 
-// ResolveThread leaves the pull request's updated_at alone.
+// ResolveThread resolves the thread that first opened. It does not change the pull request's updated_at.
 func (w *World) ResolveThread(first forge.Ref) { w.setResolved(first, true) }
 
 // UnresolveThread undoes ResolveThread.
@@ -111,21 +123,26 @@ func (w *World) UnresolveThread(first forge.Ref) { w.setResolved(first, false) }
 
 // OutdateThread marks a thread as being about a line that has since changed.
 func (w *World) OutdateThread(first forge.Ref) {
-	w.onThread(forgetest.Owner, first, func(_ *call, m *comment) { m.thread.outdated = true })
+	w.onThread(forgetest.Owner, first, func(_ *call, comment *comment) { comment.thread.outdated = true })
 }
 
 func (w *World) setResolved(ref forge.Ref, resolved bool) {
-	w.onThread(forgetest.Owner, ref, func(c *call, m *comment) {
-		m.thread.resolved = resolved
+	w.onThread(forgetest.Owner, ref, func(c *call, comment *comment) {
+		comment.thread.resolved = resolved
 		c.emit(c.repo, "pull_request_review_thread", func() object {
-			return c.itemPayload(m.item, false).with(object{"action": ifElse(resolved, "resolved", "unresolved"), "thread": object{"node_id": m.thread.nodeID}})
+			return c.itemPayload(comment.item, false).with(object{
+				"action": ifElse(resolved, "resolved", "unresolved"),
+				"thread": object{"node_id": comment.thread.nodeID},
+			})
 		})
 	})
 }
 
 // DraftComment adds an inline comment to the user's pending review; submit publishes that.
 func (w *World) DraftComment(as forgetest.User, number int, body string) (submit func()) {
-	review := actWithResult(w, as, func(c *call) *comment { return c.draftInline(c.mustPull(number), nil, body).review })
+	review := actWithResult(w, as, func(c *call) *comment {
+		return c.draftInline(c.mustPull(number), nil, body).review
+	})
 	return func() {
 		w.act(as, func(c *call) {
 			if review.state.current.isDraft() {
@@ -137,7 +154,12 @@ func (w *World) DraftComment(as forgetest.User, number int, body string) (submit
 
 // Review submits a review, with the user's pending comments if there are any.
 func (w *World) Review(as forgetest.User, number int, verdict forgetest.Verdict, body string) {
-	state := map[forgetest.Verdict]string{forgetest.Approve: approved, forgetest.RequestChanges: changesRequested, forgetest.JustComment: commented}[verdict]
+	states := map[forgetest.Verdict]string{
+		forgetest.Approve:        approved,
+		forgetest.RequestChanges: changesRequested,
+		forgetest.JustComment:    commented,
+	}
+	state := states[verdict]
 	w.act(as, func(c *call) {
 		it := c.mustPull(number)
 		c.require(state != "", "there is no verdict %q", verdict)
@@ -151,10 +173,12 @@ func (w *World) DraftReview(as forgetest.User, number int, body string) {
 	w.act(as, func(c *call) { c.touchComment(c.ensureReview(c.mustPull(number))).body = body })
 }
 
-// LastReview names the reviewer's newest review, for Edit and Hide.
+// LastReview returns the Ref of the reviewer's newest review, for Edit and Hide.
 func (w *World) LastReview(reviewer forgetest.User, number int) forge.Ref {
 	return actWithResult(w, reviewer, func(c *call) forge.Ref {
-		review := findLast(c.mustPull(number).pull.reviews, func(m *comment) bool { return m.author == c.actor })
+		review := findLast(c.mustPull(number).pull.reviews, func(comment *comment) bool {
+			return comment.author == c.actor
+		})
 		c.require(review != nil, "%s has not reviewed #%d", reviewer, number)
 		return c.mustRef(review, nil)
 	})
@@ -163,7 +187,9 @@ func (w *World) LastReview(reviewer forgetest.User, number int) forge.Ref {
 // Dismiss dismisses the reviewer's standing verdict.
 func (w *World) Dismiss(reviewer forgetest.User, number int) {
 	w.onPull(number, func(c *call, it *item) {
-		review := findLast(c.latestVerdicts(it, false), func(m *comment) bool { return m.author == c.server.ensureAccount(reviewer) })
+		review := findLast(c.latestVerdicts(it, false), func(comment *comment) bool {
+			return comment.author == c.server.ensureAccount(reviewer)
+		})
 		c.require(review != nil, "%s has no verdict on #%d", reviewer, number)
 		c.dismiss(review)
 	})

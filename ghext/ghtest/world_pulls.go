@@ -3,7 +3,6 @@ package ghtest
 import (
 	"cmp"
 
-	"gh-monitor/cycle/forge"
 	"gh-monitor/cycle/forge/forgetest"
 )
 
@@ -35,10 +34,19 @@ func (w *World) OpenPull(as forgetest.User, title, branch string) int {
 // OpenForkPull is OpenPull from the user's fork, which cannot itself be read.
 func (w *World) OpenForkPull(as forgetest.User, title, branch string) int {
 	return actWithResult(w, as, func(c *call) int {
-		return c.openPull(title, branch, &repo{objectID: c.server.newID("R", nil, nil), owner: c.actor, name: c.repo.name, fork: true, createdAt: c.server.now(), pushedAt: c.server.now()})
+		fork := &repo{
+			objectID:  c.server.newID("R", nil, nil),
+			owner:     c.actor,
+			name:      c.repo.name,
+			fork:      true,
+			createdAt: c.server.now(),
+			pushedAt:  c.server.now(),
+		}
+		return c.openPull(title, branch, fork)
 	})
 }
 
+// push moves a pull request's head, and its branch unless that is in a fork.
 func (c *call) push(it *item, to *commit) {
 	if it.pull.fork != nil {
 		c.moveHead(it, to)
@@ -51,14 +59,14 @@ func (c *call) push(it *item, to *commit) {
 func (w *World) Push(number int) (sha string) {
 	w.onPull(number, func(c *call, it *item) {
 		p := it.pull
-		k := c.newCommit(p.head, map[string]string{p.file(): p.head.files[p.file()] + "more\n"})
-		c.push(it, k)
-		sha = k.sha
+		commit := c.newCommit(p.head, map[string]string{p.file(): p.head.files[p.file()] + "more\n"})
+		c.push(it, commit)
+		sha = commit.sha
 	})
 	return sha
 }
 
-// Head is the hash of the pull request's head.
+// Head returns the hash of the pull request's head.
 func (w *World) Head(number int) (sha string) {
 	w.onPull(number, func(_ *call, it *item) { sha = it.pull.head.sha })
 	return sha
@@ -67,9 +75,9 @@ func (w *World) Head(number int) (sha string) {
 // Rebase force-pushes the pull request onto the base, which ends any conflict.
 func (w *World) Rebase(number int) {
 	w.onPull(number, func(c *call, it *item) {
-		k := c.newCommit(it.base(), it.pull.changes())
+		commit := c.newCommit(it.base(), it.pull.changes())
 		it.pull.mergeBase = it.base()
-		c.push(it, k)
+		c.push(it, commit)
 	})
 }
 
@@ -77,9 +85,10 @@ func (w *World) Rebase(number int) {
 // need be, and returns the hash.
 func (w *World) Commit(branch, path, text string) string {
 	return actWithResult(w, forgetest.Owner, func(c *call) string {
-		k := c.newCommit(cmp.Or(c.repo.branches[branch], c.repo.branches[defaultBranch]), map[string]string{path: text})
-		c.moveBranch(branch, k)
-		return k.sha
+		parent := cmp.Or(c.repo.branches[branch], c.repo.branches[defaultBranch])
+		commit := c.newCommit(parent, map[string]string{path: text})
+		c.moveBranch(branch, commit)
+		return commit.sha
 	})
 }
 
@@ -108,10 +117,11 @@ func (w *World) SetBase(number int, branch string) {
 	})
 }
 
-// Conflict writes the pull request's file on the base. Its updated_at stays.
+// Conflict makes the pull request conflict, by writing its file on the base. Its updated_at does not change.
 func (w *World) Conflict(number int) {
 	w.onPull(number, func(c *call, it *item) {
-		c.moveBranch(it.pull.baseBranch, c.newCommit(it.base(), map[string]string{it.pull.file(): "written on " + it.base().sha + "\n"}))
+		changes := map[string]string{it.pull.file(): "written on " + it.base().sha + "\n"}
+		c.moveBranch(it.pull.baseBranch, c.newCommit(it.base(), changes))
 	})
 }
 
@@ -138,7 +148,8 @@ func (w *World) SetQueued(number int, queued bool) {
 	}
 }
 
-// Merge merges as an administrator, whom only a conflict stops.
+// Merge merges the pull request as an administrator, ignoring the branch's rules. It fails the test on a
+// conflict.
 func (w *World) Merge(number int) {
 	w.onPull(number, func(c *call, it *item) {
 		c.require(it.state.current.isOpen() && !it.conflicts(), "#%d is closed or has a conflict", number)
@@ -146,44 +157,11 @@ func (w *World) Merge(number int) {
 			it.addTimelineEntry(dequeued, "merged")
 		}
 		state := c.touchItem(it)
-		state.closedAt, state.merged, it.pull.queued, it.pull.baseAtLastPush = c.server.now(), true, false, it.base()
+		state.closedAt = c.server.now()
+		state.merged = true
+		it.pull.queued = false
+		it.pull.baseAtLastPush = it.base()
 		c.moveBranch(it.pull.baseBranch, c.newCommit(it.base(), it.pull.changes()))
 		c.emitItem(it, "closed")
-	})
-}
-
-// SetCheck reports a check run of the App "ci" on the head commit. After a result,
-// the same name starts a new check run and the old one stays in the rollup.
-func (w *World) SetCheck(number int, name string, state forge.CheckState) {
-	conclusion := map[forge.CheckState]string{forge.CheckPassed: success, forge.CheckFailed: failure, forge.CheckHeld: actionRequired}[state]
-	w.SetCheckRun(number, "ci", Job{Name: name, Conclusion: conclusion})
-}
-
-func (c *call) ensureSuite(k *commit, app string) *checkSuite {
-	if s := findLast(k.suites, func(s *checkSuite) bool { return s.app == app && s.run == nil }); s != nil {
-		return s
-	}
-	return c.newSuite(k, app)
-}
-
-// SetCheckRun is SetCheck for any App and in full detail. It returns the check run's id.
-func (w *World) SetCheckRun(number int, app string, job Job) (id int64) {
-	w.onPull(number, func(c *call, it *item) { id = c.reportCheckRun(c.ensureSuite(it.pull.head, app), job).id })
-	return id
-}
-
-// AddEmptySuite gives the head commit a suite that stays queued with no check runs.
-func (w *World) AddEmptySuite(number int, app string) {
-	w.onPull(number, func(c *call, it *item) { c.ensureSuite(it.pull.head, app) })
-}
-
-// SetStatus reports a commit status on the head: pending, success, failure or error.
-func (w *World) SetStatus(number int, context, state, description string) {
-	w.onPull(number, func(c *call, it *item) {
-		k := it.pull.head
-		s := &commitStatus{commit: k, context: context, state: state, description: description, createdAt: c.server.now()}
-		s.objectID = c.server.newID("SC", c.repo, s)
-		k.statuses = append(k.statuses, s)
-		c.emit(c.repo, "status", func() object { return c.statusJSON(s).with(object{"sha": k.sha}) })
 	})
 }
