@@ -19,15 +19,21 @@ func TestFeedOrderAndSince(t *testing.T) {
 		f.clock.Advance(time.Minute)
 		f.Comment(writer, 1, body)
 	}
+
 	f.clock.Advance(time.Minute)
 	f.Edit(owner, first, "A")
 	const lastTwo = "since=2026-12-01T10:02:00Z"
 	for query, want := range map[string]string{
-		"": `["A","b","c"]`, "direction=desc": `["A","b","c"]`, "sort=created&direction=desc": `["c","b","A"]`,
-		"sort=updated": `["b","c","A"]`, "sort=updated&direction=desc": `["A","c","b"]`, lastTwo: `["A","c"]`,
+		"":                            `["A","b","c"]`,
+		"direction=desc":              `["A","b","c"]`,
+		"sort=created&direction=desc": `["c","b","A"]`,
+		"sort=updated":                `["b","c","A"]`,
+		"sort=updated&direction=desc": `["A","c","b"]`,
+		lastTwo:                       `["A","c"]`,
 	} {
 		equal(t, query+f.get("~/issues/comments?"+query).field("#.body"), query+want)
 	}
+
 	f.Server.Set(func(sw *Switches) { sw.SinceExclusive = true })
 	equal(t, f.get("~/issues/comments?"+lastTwo).field("#.body"), `["A"]`)
 	f.expect(http.StatusUnprocessableEntity, "GET ~/issues/comments?since=yesterday", "")
@@ -56,7 +62,8 @@ func TestPagingIsByOffset(t *testing.T) {
 func TestReadLag(t *testing.T) {
 	f := newFixture(t)
 	f.OpenIssue(owner, "t")
-	edited, deleted := f.Comment(writer, 1, "old"), f.Comment(writer, 1, "doomed")
+	edited := f.Comment(writer, 1, "old")
+	deleted := f.Comment(writer, 1, "doomed")
 	f.clock.Advance(time.Minute)
 	f.Server.Set(func(sw *Switches) { sw.ReadLag = 30 * time.Second })
 	f.Edit(writer, edited, "new")
@@ -68,9 +75,11 @@ func TestReadLag(t *testing.T) {
 	f.clock.Advance(29 * time.Second)
 	equal(t, f.get("~/issues/comments").field("#.body"), `["old","doomed"]`)
 	f.expect(http.StatusNotFound, "GET ~/issues/2", "")
-	equal(t, f.graph(`query($id:ID!){node(id:$id){id}}`, object{"id": late.field("node_id")}).field("errors.0.type"), "NOT_FOUND")
+	equal(t, f.graph(`query($id:ID!){node(id:$id){id}}`, object{"id": late.field("node_id")}).field("errors.0.type"),
+		"NOT_FOUND")
 	f.clock.Advance(time.Second)
-	equal(t, f.get("~/issues/comments").field("[#.body,1.updated_at,1.reactions.eyes]"), `[["new","late"],"2026-12-01T10:01:00Z",1]`)
+	equal(t, f.get("~/issues/comments").field("[#.body,1.updated_at,1.reactions.eyes]"),
+		`[["new","late"],"2026-12-01T10:01:00Z",1]`)
 	f.get("~/issues/2")
 }
 
@@ -115,7 +124,8 @@ func TestReactionsAndLocks(t *testing.T) {
 	f := newFixture(t)
 	f.OpenIssue(owner, "t")
 	ref := f.Comment(writer, 1, "a")
-	react, before := fmt.Sprintf("POST ~/issues/comments/%d/reactions", ref.ID), f.get("~/issues/comments")
+	react := fmt.Sprintf("POST ~/issues/comments/%d/reactions", ref.ID)
+	before := f.get("~/issues/comments")
 	f.clock.Advance(time.Minute)
 	f.expect(http.StatusCreated, react, `{"content":"eyes"}`)
 	f.expect(http.StatusOK, react, `{"content":"eyes"}`)
@@ -141,7 +151,8 @@ func TestLabels(t *testing.T) {
 	equal(t, f.get("~/issues?labels=other").body, "[]")
 	f.expect(http.StatusNotFound, "DELETE ~/issues/1/labels/agent%252Fblocked", "")
 	f.expect(http.StatusOK, "DELETE ~/issues/1/labels/agent%2Fblocked", "")
-	equal(t, f.expect(http.StatusNotFound, "DELETE ~/issues/1/labels/agent%2Fblocked", "").field("message"), "Label does not exist")
+	equal(t, f.expect(http.StatusNotFound, "DELETE ~/issues/1/labels/agent%2Fblocked", "").field("message"),
+		"Label does not exist")
 	f.asUser(reader).expect(http.StatusOK, "POST ~/issues/1/labels", add)
 	equal(t, f.Labels(1), []string{"agent/blocked"})
 }
@@ -151,15 +162,18 @@ func TestMoves(t *testing.T) {
 	f.Comment(writer, f.OpenIssue(owner, "leaves"), "goes along")
 	f.DeleteItem(f.OpenIssue(owner, "deleted"))
 	f.Transfer(1, f.Server.NewRepo("other"))
-	equal(t, f.get(f.expect(http.StatusMovedPermanently, "GET ~/issues/1/comments", "").header.Get("Location")).field("#.body"), `["goes along"]`)
+	equal(t, f.get(f.expect(http.StatusMovedPermanently, "GET ~/issues/1/comments", "").header.Get("Location")).field("#.body"),
+		`["goes along"]`)
 	f.expect(http.StatusGone, "GET ~/issues/2", "")
 	equal(t, f.get("~/issues/comments").body, "[]")
 
 	f.OpenIssue(owner, "stays")
 	f.Rename("renamed")
-	equal(t, f.get(f.expect(http.StatusMovedPermanently, "GET ~", "").header.Get("Location")).field("full_name"), "user1/renamed")
+	equal(t, f.get(f.expect(http.StatusMovedPermanently, "GET ~", "").header.Get("Location")).field("full_name"),
+		"user1/renamed")
 	to := f.expect(http.StatusTemporaryRedirect, "POST ~/issues/3/comments", `{"body":"b"}`).header.Get("Location")
-	contains(t, f.expect(http.StatusCreated, "POST "+to, `{"body":"b"}`).field("html_url"), "/user1/renamed/issues/3#issuecomment-")
+	contains(t, f.expect(http.StatusCreated, "POST "+to, `{"body":"b"}`).field("html_url"),
+		"/user1/renamed/issues/3#issuecomment-")
 	f.DeleteRepo()
 	f.expect(http.StatusNotFound, "GET ~", "")
 }

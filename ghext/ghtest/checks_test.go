@@ -15,26 +15,97 @@ func TestMergeState(t *testing.T) {
 	f.OpenPull(writer, "t", "topic")
 	var thread forge.Ref
 	for _, step := range []struct {
-		want   string
-		change func()
+		change                      func()
+		mergeable, status, decision string
 	}{
-		{"MERGEABLE CLEAN ", func() { f.Review(reviewer, 1, forgetest.RequestChanges, "no rule asks for this") }},
-		{"MERGEABLE UNSTABLE ", func() { f.SetCheck(1, "lint", forge.CheckFailed) }},
-		{"MERGEABLE CLEAN ", func() { f.SetCheck(1, "lint", forge.CheckPassed) }},
-		{"MERGEABLE BLOCKED ", func() { f.Require("e2e") }},
-		{"MERGEABLE CLEAN ", func() { f.SetStatus(1, "e2e", success, "") }},
-		{"MERGEABLE BLOCKED CHANGES_REQUESTED", func() { f.SetRuleset(Rules{Approvals: 1, ResolveThreads: true, UpToDate: true}) }},
-		{"MERGEABLE BLOCKED REVIEW_REQUIRED", func() { f.Dismiss(reviewer, 1); f.Review(reader, 1, forgetest.Approve, "") }},
-		{"MERGEABLE CLEAN APPROVED", func() { f.Review(reviewer, 1, forgetest.Approve, "") }},
-		{"MERGEABLE BLOCKED APPROVED", func() { thread = f.InlineComment(reviewer, 1, "but") }},
-		{"MERGEABLE BEHIND APPROVED", func() { f.ResolveThread(thread); f.Merge(f.OpenPull(writer, "sibling", "sibling")) }},
-		{"UNKNOWN UNKNOWN APPROVED", func() { f.Conflict(1); f.Recompute(1, 1) }},
-		{"CONFLICTING DIRTY APPROVED", func() {}},
-		{"MERGEABLE BLOCKED APPROVED", func() { f.Rebase(1) }},
+		{
+			change:    func() { f.Review(reviewer, 1, forgetest.RequestChanges, "no rule asks for this") },
+			mergeable: "MERGEABLE",
+			status:    "CLEAN",
+		},
+		{
+			change:    func() { f.SetCheck(1, "lint", forge.CheckFailed) },
+			mergeable: "MERGEABLE",
+			status:    "UNSTABLE",
+		},
+		{
+			change:    func() { f.SetCheck(1, "lint", forge.CheckPassed) },
+			mergeable: "MERGEABLE",
+			status:    "CLEAN",
+		},
+		{
+			change:    func() { f.Require("e2e") },
+			mergeable: "MERGEABLE",
+			status:    "BLOCKED",
+		},
+		{
+			change:    func() { f.SetStatus(1, "e2e", success, "") },
+			mergeable: "MERGEABLE",
+			status:    "CLEAN",
+		},
+		{
+			change:    func() { f.SetRuleset(Rules{Approvals: 1, ResolveThreads: true, UpToDate: true}) },
+			mergeable: "MERGEABLE",
+			status:    "BLOCKED",
+			decision:  "CHANGES_REQUESTED",
+		},
+		{
+			change: func() {
+				f.Dismiss(reviewer, 1)
+				f.Review(reader, 1, forgetest.Approve, "")
+			},
+			mergeable: "MERGEABLE",
+			status:    "BLOCKED",
+			decision:  "REVIEW_REQUIRED",
+		},
+		{
+			change:    func() { f.Review(reviewer, 1, forgetest.Approve, "") },
+			mergeable: "MERGEABLE",
+			status:    "CLEAN",
+			decision:  "APPROVED",
+		},
+		{
+			change:    func() { thread = f.InlineComment(reviewer, 1, "but") },
+			mergeable: "MERGEABLE",
+			status:    "BLOCKED",
+			decision:  "APPROVED",
+		},
+		{
+			change: func() {
+				f.ResolveThread(thread)
+				f.Merge(f.OpenPull(writer, "sibling", "sibling"))
+			},
+			mergeable: "MERGEABLE",
+			status:    "BEHIND",
+			decision:  "APPROVED",
+		},
+		{
+			change: func() {
+				f.Conflict(1)
+				f.Recompute(1, 1)
+			},
+			mergeable: "UNKNOWN",
+			status:    "UNKNOWN",
+			decision:  "APPROVED",
+		},
+		{
+			change:    func() {},
+			mergeable: "CONFLICTING",
+			status:    "DIRTY",
+			decision:  "APPROVED",
+		},
+		{
+			change:    func() { f.Rebase(1) },
+			mergeable: "MERGEABLE",
+			status:    "BLOCKED",
+			decision:  "APPROVED",
+		},
 	} {
 		step.change()
 		res := f.pull("mergeable mergeStateStatus reviewDecision")
-		equal(t, res.field("mergeable")+" "+res.field("mergeStateStatus")+" "+res.field("reviewDecision"), step.want)
+		equal(t, res.field("mergeable"), step.mergeable)
+		equal(t, res.field("mergeStateStatus"), step.status)
+		equal(t, res.field("reviewDecision"), step.decision)
 	}
 }
 
@@ -44,7 +115,8 @@ func TestProtectionIsForAdministrators(t *testing.T) {
 	f.Require("test")
 	const selection = `baseRef{refUpdateRule{requiredStatusCheckContexts} branchProtectionRule{pattern}}`
 	equal(t, f.pull(selection).field("baseRef.branchProtectionRule.pattern"), "main")
-	equal(t, f.asUser(writer).pull(selection).field("baseRef"), `{"branchProtectionRule":null,"refUpdateRule":{"requiredStatusCheckContexts":["test"]}}`)
+	equal(t, f.asUser(writer).pull(selection).field("baseRef"),
+		`{"branchProtectionRule":null,"refUpdateRule":{"requiredStatusCheckContexts":["test"]}}`)
 }
 
 func TestRollup(t *testing.T) {
@@ -54,7 +126,8 @@ func TestRollup(t *testing.T) {
 	run := f.StartRun(RunSpec{Pull: 1})
 	run.AwaitApproval()
 	equal(t, f.pull(selection).body, `{"statusCheckRollup":null}`)
-	equal(t, f.get("~/actions/runs?head_sha="+f.Head(1)).field("workflow_runs.0.[status,conclusion,pull_requests]"), `["completed","action_required",[]]`)
+	equal(t, f.get("~/actions/runs?head_sha="+f.Head(1)).field("workflow_runs.0.[status,conclusion,pull_requests]"),
+		`["completed","action_required",[]]`)
 
 	run.FailBilling("test")
 	job := f.get(fmt.Sprintf("~/actions/runs/%d/jobs", run.ID))
@@ -63,12 +136,14 @@ func TestRollup(t *testing.T) {
 	run.Rerun()
 	equal(t, f.pull(selection).field("statusCheckRollup.contexts.nodes.1"), `{"conclusion":null,"startedAt":null}`)
 	run.Finish(success)
-	equal(t, f.pull(selection).field("statusCheckRollup.[state,contexts.nodes.#.conclusion]"), `["FAILURE",["FAILURE","SUCCESS"]]`)
+	equal(t, f.pull(selection).field("statusCheckRollup.[state,contexts.nodes.#.conclusion]"),
+		`["FAILURE",["FAILURE","SUCCESS"]]`)
 
 	f.SetStatus(1, "deploy", success, "")
 	f.Server.NewToken(owner, Credential{FineGrained: true, NoChecks: true})
 	res := f.graph(`{repository(owner:"user1",name:"r"){pullRequest(number:1){`+selection+`}}}`, nil)
-	equal(t, res.field("[errors.#.type,data.repository.pullRequest.statusCheckRollup.contexts.nodes]"), `[["FORBIDDEN","FORBIDDEN"],[null,null,{}]]`)
+	equal(t, res.field("[errors.#.type,data.repository.pullRequest.statusCheckRollup.contexts.nodes]"),
+		`[["FORBIDDEN","FORBIDDEN"],[null,null,{}]]`)
 	f.expect(http.StatusForbidden, "GET "+job.field("jobs.0.check_run_url"), "")
 }
 
@@ -77,13 +152,19 @@ func TestRunsAttemptsAndLogs(t *testing.T) {
 	f.StartRun(RunSpec{}).Finish(success)
 	f.StartRun(RunSpec{Workflow: "release.yml"})
 	run := f.StartRun(RunSpec{Jobs: []string{"test"}})
-	job := run.SetJob(Job{Name: "test", Conclusion: failure, Steps: []Step{{Name: "go test", Conclusion: failure, Log: "--- FAIL: TestX\n"}}})
+	job := run.SetJob(Job{
+		Name:       "test",
+		Conclusion: failure,
+		Steps:      []Step{{Name: "go test", Conclusion: failure, Log: "--- FAIL: TestX\n"}},
+	})
 	run.Finish(failure)
 	run.Rerun()
-	equal(t, f.get("~/actions/workflows/ci.yml/runs").field("workflow_runs.#.[run_number,run_attempt,status]"), `[[2,2,"queued"],[1,1,"completed"]]`)
+	equal(t, f.get("~/actions/workflows/ci.yml/runs").field("workflow_runs.#.[run_number,run_attempt,status]"),
+		`[[2,2,"queued"],[1,1,"completed"]]`)
 	equal(t, f.get("~/actions/runs?status=success").field("total_count"), "1")
 	url := fmt.Sprintf("~/actions/runs/%d", run.ID)
-	equal(t, f.get(url+"/attempts/1").field("conclusion")+f.get(url+"/attempts/1/jobs").field("jobs.#.conclusion"), `failure["failure"]`)
+	equal(t, f.get(url+"/attempts/1").field("conclusion"), "failure")
+	equal(t, f.get(url+"/attempts/1/jobs").field("jobs.#.conclusion"), `["failure"]`)
 	f.expect(http.StatusNotFound, "GET "+url+"/attempts/3", "")
 	f.expect(http.StatusNotFound, "GET ~/actions/workflows/absent.yml/runs", "")
 

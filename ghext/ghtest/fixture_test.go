@@ -46,28 +46,32 @@ type httpResult struct {
 	body   string
 }
 
-// field reads a gjson path.
+// field returns the value at a gjson path in the body.
 func (r httpResult) field(path string) string { return gjson.Get(r.body, path).String() }
 
-// try takes "METHOD target", where ~ stands for the repository, and headers in pairs.
+// try sends a request. operation is "METHOD target", where ~ stands for the repository, and headers come in pairs.
 func (f fixture) try(operation, body string, headers ...string) (httpResult, error) {
 	method, target, _ := strings.Cut(operation, " ")
 	target = strings.Replace(target, "~", "/repos/user1/r", 1)
 	if strings.HasPrefix(target, "/") {
 		target = f.APIURL() + target
 	}
+
 	request, err := http.NewRequestWithContext(f.t.Context(), method, target, strings.NewReader(body))
 	if err != nil {
 		return httpResult{}, err
 	}
+
 	request.Header.Set("Authorization", "token "+f.Server.Token(f.user))
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
+
 	response, err := f.Server.Transport().RoundTrip(request)
 	if err != nil {
 		return httpResult{}, err
 	}
+
 	defer response.Body.Close()
 	data, err := io.ReadAll(response.Body)
 	return httpResult{status: response.StatusCode, header: response.Header, body: string(data)}, err

@@ -13,7 +13,8 @@ import (
 
 // realGH returns a way to run gh against the World and expect an exit code.
 func realGH(t *testing.T, w *World) func(code int, args ...string) string {
-	program, home := forgetest.Program(t, "gh"), t.TempDir()
+	program := forgetest.Program(t, "gh")
+	home := t.TempDir()
 	return func(code int, args ...string) string {
 		t.Helper()
 		cmd := exec.CommandContext(t.Context(), program, args...)
@@ -30,7 +31,9 @@ func realGH(t *testing.T, w *World) func(code int, args ...string) string {
 
 func TestGHAPIOnEverySite(t *testing.T) {
 	for name, move := range map[string]func(*World) *World{
-		"localhost": func(w *World) *World { return w }, "github.com": (*World).OnGitHubCom, "enterprise": (*World).OnEnterprise,
+		"localhost":  func(w *World) *World { return w },
+		"github.com": (*World).OnGitHubCom,
+		"enterprise": (*World).OnEnterprise,
 	} {
 		t.Run(name, func(t *testing.T) {
 			if name != "localhost" && runtime.GOOS != "linux" {
@@ -44,7 +47,8 @@ func TestGHAPIOnEverySite(t *testing.T) {
 			}
 			url := gh(0, "api", "repos/user1/r/issues/1/comments", "-f", "body=last", "--jq", ".html_url")
 			contains(t, url, "://"+w.Repo().Host+"/user1/r/issues/1#issuecomment-")
-			equal(t, strings.Fields(gh(0, "api", "--paginate", "repos/user1/r/issues/comments", "--jq", ".[].body")), w.Bodies(1))
+			equal(t, strings.Fields(gh(0, "api", "--paginate", "repos/user1/r/issues/comments", "--jq", ".[].body")),
+				w.Bodies(1))
 			equal(t, w.Requests(), 4)
 			equal(t, gh(0, "api", "graphql", "-f", "query={viewer{login}}", "--jq", ".data.viewer.login"), "user2")
 		})
@@ -63,7 +67,8 @@ func TestGHPullChecks(t *testing.T) {
 	f.SetCheck(1, "lint", forge.CheckFailed)
 	gh(1, "pr", "checks", "1")
 	f.Require("test")
-	equal(t, gh(0, "pr", "checks", "1", "--required", "--json", "name,bucket,workflow,event"), `[{"bucket":"pass","event":"pull_request","name":"test","workflow":"ci"}]`)
+	equal(t, gh(0, "pr", "checks", "1", "--required", "--json", "name,bucket,workflow,event"),
+		`[{"bucket":"pass","event":"pull_request","name":"test","workflow":"ci"}]`)
 }
 
 func TestGHListsAndComments(t *testing.T) {

@@ -18,7 +18,9 @@ func shellIn(t *testing.T, w *World, dir string) func(program string, args ...st
 		t.Helper()
 		var stderr strings.Builder
 		cmd := exec.CommandContext(t.Context(), forgetest.Program(t, program), args...)
-		cmd.Dir, cmd.Env, cmd.Stderr = dir, environ, &stderr
+		cmd.Dir = dir
+		cmd.Env = environ
+		cmd.Stderr = &stderr
 		out, err := cmd.Output()
 		if err != nil {
 			t.Fatalf("%s: %v\n%s%s", cmd, err, out, &stderr)
@@ -50,7 +52,8 @@ func TestGHOpensPullsFromWorktreesOfTwoRepositories(t *testing.T) {
 	for i, way := range ways {
 		for w, checkout := range checkouts {
 			f.clock.Advance(time.Minute)
-			worktree, number := filepath.Join(t.TempDir(), "worktree"), i+1
+			worktree := filepath.Join(t.TempDir(), "worktree")
+			number := i + 1
 			shellIn(t, w, checkout)("git", "worktree", "add", "-b", way.branch, worktree)
 			run := shellIn(t, w, worktree)
 			run("git", "commit", "--allow-empty", "-m", "Work on "+way.branch)
@@ -79,7 +82,11 @@ func TestGHIsRefusedAPullThatGitHubRefuses(t *testing.T) {
 	f := newFixture(t)
 	gh := realGH(t, f.World)
 	f.OpenPull(writer, "t", "taken")
-	for head, refusal := range map[string]string{"unpushed": "must be a branch", "main": "No commits", "taken": "already exists"} {
+	for head, refusal := range map[string]string{
+		"unpushed": "must be a branch",
+		"main":     "No commits",
+		"taken":    "already exists",
+	} {
 		contains(t, gh(1, "api", "repos/user1/r/pulls", "-f", "title=t", "-f", "base=main", "-f", "head="+head), refusal)
 	}
 }

@@ -11,8 +11,8 @@ import (
 	"gh-monitor/cycle/forge/forgetest"
 )
 
-// watch has five connections a pull request, and a place for a sixth under each thread.
-const watch = `query($ids: [ID!]!, $bodies: Boolean = false) {
+// pullsQuery has five connections for each pull request, and an optional sixth under each thread.
+const pullsQuery = `query($ids: [ID!]!, $bodies: Boolean = false) {
   rateLimit { cost nodeCount }
   nodes(ids: $ids) { ... on PullRequest {
     number state isDraft headRefOid mergeable mergeStateStatus reviewDecision isInMergeQueue totalCommentsCount
@@ -36,16 +36,18 @@ func openPulls(f fixture, n int) (ids []string) {
 func TestCostAndBatches(t *testing.T) {
 	f := newFixture(t)
 	ids := openPulls(f, 25)
-	equal(t, f.graph(watch, object{"ids": ids}).field("data.rateLimit.cost"), "1")
-	equal(t, f.graph(watch, object{"ids": ids, "bodies": true}).field("data.rateLimit.cost"), "26")
+	equal(t, f.graph(pullsQuery, object{"ids": ids}).field("data.rateLimit.cost"), "1")
+	equal(t, f.graph(pullsQuery, object{"ids": ids, "bodies": true}).field("data.rateLimit.cost"), "26")
 	equal(t, f.Server.Charged(GraphQL), 27)
 
 	f.DeleteItem(2)
-	equal(t, f.graph(watch, object{"ids": ids[:3]}).field("[data.nodes.#.number,errors.0.type,errors.0.path]"), `[[1,3],"NOT_FOUND",["nodes",1]]`)
+	equal(t, f.graph(pullsQuery, object{"ids": ids[:3]}).field("[data.nodes.#.number,errors.0.type,errors.0.path]"),
+		`[[1,3],"NOT_FOUND",["nodes",1]]`)
 	f.Server.Set(func(sw *Switches) { sw.MaxBatch = 2 })
-	f.expect(http.StatusBadGateway, "POST /graphql", graphBody(watch, object{"ids": ids[2:5]}))
+	f.expect(http.StatusBadGateway, "POST /graphql", graphBody(pullsQuery, object{"ids": ids[2:5]}))
 	f.Server.Set(func(sw *Switches) { sw.PartialBatch = true })
-	equal(t, f.graph(watch, object{"ids": ids[2:5]}).field("[data.nodes.#.number,errors.0.type]"), `[[3,4],"RESOURCE_LIMITS_EXCEEDED"]`)
+	equal(t, f.graph(pullsQuery, object{"ids": ids[2:5]}).field("[data.nodes.#.number,errors.0.type]"),
+		`[[3,4],"RESOURCE_LIMITS_EXCEEDED"]`)
 }
 
 func TestOnlyWhatWasAsked(t *testing.T) {
@@ -76,7 +78,8 @@ func TestRefusedQueries(t *testing.T) {
 func TestCursorsSurviveDeletion(t *testing.T) {
 	f := newFixture(t)
 	f.OpenPull(writer, "t", "topic")
-	first, second := f.Comment(writer, 1, "a"), f.Comment(writer, 1, "b")
+	first := f.Comment(writer, 1, "a")
+	second := f.Comment(writer, 1, "b")
 	f.Comment(writer, 1, "c")
 	f.Comment(writer, 1, "d")
 	const selection = `{pageInfo{hasNextPage endCursor} nodes{body}}`
@@ -97,7 +100,8 @@ func TestEditHistory(t *testing.T) {
 	equal(t, f.pull(selection).field("comments.nodes.0"), `{"body":"a","editor":null,"userContentEdits":{"nodes":[]}}`)
 	f.Edit(reviewer, ref, "b")
 	f.Edit(writer, ref, "c")
-	equal(t, f.pull(selection).field("comments.nodes.0.[editor.login,userContentEdits.nodes.#.editor.login]"), `["user2",["user2","user3","user2"]]`)
+	equal(t, f.pull(selection).field("comments.nodes.0.[editor.login,userContentEdits.nodes.#.editor.login]"),
+		`["user2",["user2","user3","user2"]]`)
 	f.asUser(reader).expect(http.StatusForbidden, fmt.Sprintf("PATCH ~/issues/comments/%d", ref.ID), `{"body":"d"}`)
 }
 
@@ -124,6 +128,7 @@ func TestEveryFieldFitsSchema(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+
 	f := newFixture(t)
 	populateRepo(f)
 	f.Edit(owner, f.Comment(writer, 1, "a"), "b")
@@ -132,9 +137,10 @@ func TestEveryFieldFitsSchema(t *testing.T) {
 		c.token = c.actor.token
 		q := &query{call: c, schema: schema, pullsRead: map[*item]bool{}, mergeStates: map[*item]mergeState{}}
 		for _, at := range c.server.nodes {
-			walk(q, at.entity.node(q), nil, nil, seen)
+			walkFields(q, at.entity.node(q), nil, nil, seen)
 		}
 	})
+
 	for _, typeName := range strings.Fields("Bot Label CheckAnnotation CheckStep UserContentEdit Reaction BranchProtectionRule PullRequestParameters CheckRunStateCount") {
 		if !seen[typeName] {
 			t.Errorf("the walk never reached a %s", typeName)
@@ -142,27 +148,27 @@ func TestEveryFieldFitsSchema(t *testing.T) {
 	}
 }
 
-// walk stops at other stored objects, each of which gets a walk of its own.
-func walk(q *query, value any, want *ast.Type, path []any, seen map[string]bool) {
+// walkFields resolves every field below a value. It stops at other stored objects, which are walked separately.
+func walkFields(q *query, value any, want *ast.Type, path []any, seen map[string]bool) {
 	switch v := value.(type) {
 	case resolver:
-		walk(q, v(args{"pullRequestNumber": int64(1), "number": int64(1)}), want, path, seen)
+		walkFields(q, v(args{"pullRequestNumber": int64(1), "number": int64(1)}), want, path, seen)
 	case *label:
-		walk(q, v.node(q), want, path, seen)
+		walkFields(q, v.node(q), want, path, seen)
 	case []*label:
 		for _, label := range v {
-			walk(q, label, want.Elem, path, seen)
+			walkFields(q, label, want.Elem, path, seen)
 		}
 	case []node:
 		for _, n := range v {
-			walk(q, n, want.Elem, path, seen)
+			walkFields(q, n, want.Elem, path, seen)
 		}
 	case node:
 		q.checkResult(v, want, path)
 		seen[v.typeName] = true
 		for name, field := range v.fields {
 			if fieldType := q.typeOf(v, &ast.Field{Name: name}); fieldType != nil {
-				walk(q, field, fieldType, []any{v.typeName, name}, seen)
+				walkFields(q, field, fieldType, []any{v.typeName, name}, seen)
 			}
 		}
 	default:

@@ -13,7 +13,7 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// receiver starts a webhook's other end and returns its URL.
+// receiver starts a server that receives webhooks, and returns its URL.
 func receiver(t *testing.T, got chan<- httpResult) string {
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		if body, _ := io.ReadAll(r.Body); got != nil {
@@ -53,8 +53,12 @@ func TestHooksDeliverSignedPayloads(t *testing.T) {
 // The rule is tested on its own, so that nothing is dialled even if it is wrong.
 func TestOnlyLoopbackIsDialled(t *testing.T) {
 	for address, want := range map[string]string{
-		"127.0.0.1:80": "127.0.0.1:80", "[::1]:80": "[::1]:80", "localhost:80": "127.0.0.1:80",
-		"hooks.example.invalid:443": "", "127.0.0.1.example.invalid:80": "", "192.0.2.1:80": "",
+		"127.0.0.1:80":                 "127.0.0.1:80",
+		"[::1]:80":                     "[::1]:80",
+		"localhost:80":                 "127.0.0.1:80",
+		"hooks.example.invalid:443":    "",
+		"127.0.0.1.example.invalid:80": "",
+		"192.0.2.1:80":                 "",
 	} {
 		got, err := loopbackAddress(address)
 		equal(t, got, want)

@@ -20,7 +20,13 @@ func TestETagsAndQuota(t *testing.T) {
 	f.graph(`{viewer{login}}`, nil)
 	equal(t, f.get("/rate_limit").field("resources.[core.used,graphql.used]"), "[2,1]")
 	equal(t, []int{f.Requests(), f.Server.Charged(), f.Server.Charged(Core)}, []int{5, 3, 2})
-	equal(t, f.Server.Log()[1], Request{Method: "GET", Host: "api." + Host, Path: "/repos/user1/r/pulls/comments", Login: "user1", Status: 304})
+	equal(t, f.Server.Log()[1], Request{
+		Method: "GET",
+		Host:   "api." + Host,
+		Path:   "/repos/user1/r/pulls/comments",
+		Login:  "user1",
+		Status: 304,
+	})
 
 	f.Server.Set(func(sw *Switches) { sw.Unlimited = true })
 	equal(t, f.get("~").header.Get("X-RateLimit-Limit"), "")
@@ -51,14 +57,16 @@ func TestSecondaryLimit(t *testing.T) {
 	f.clock.Advance(time.Minute)
 	f.get("~")
 	f.Server.Throttle(owner, time.Minute)
-	contains(t, f.expect(http.StatusForbidden, "POST /graphql", graphBody(`{viewer{login}}`, nil)).body, "secondary rate limit")
+	contains(t, f.expect(http.StatusForbidden, "POST /graphql", graphBody(`{viewer{login}}`, nil)).body,
+		"secondary rate limit")
 }
 
 func TestCredentials(t *testing.T) {
 	f := newFixture(t)
 	app := f.asUser("helper[bot]")
 	f.OpenPull(app.user, "t", "topic")
-	equal(t, app.expect(http.StatusForbidden, "GET /user", "").field("message"), "Resource not accessible by integration")
+	equal(t, app.expect(http.StatusForbidden, "GET /user", "").field("message"),
+		"Resource not accessible by integration")
 	equal(t, app.graph(`{viewer{login}}`, nil).field("data.viewer.login"), "helper[bot]")
 	equal(t, f.get("~/issues/1").field("user.[login,type]"), `["helper[bot]","Bot"]`)
 	equal(t, f.pull(`author{__typename login}`).field("author"), `{"__typename":"Bot","login":"helper"}`)
@@ -68,7 +76,8 @@ func TestCredentials(t *testing.T) {
 	f.Server.NewToken(writer, Credential{Scopes: []string{"gist"}})
 	equal(t, f.asUser(writer).expect(http.StatusNotFound, "GET ~", "").header.Get("X-OAuth-Scopes"), "gist")
 	f.Server.NewToken(writer, Credential{FineGrained: true, ReadOnly: true})
-	contains(t, f.asUser(writer).expect(http.StatusForbidden, "POST ~/issues/1/comments", `{"body":"b"}`).header.Get("X-Accepted-GitHub-Permissions"), "write")
+	contains(t, f.asUser(writer).expect(http.StatusForbidden, "POST ~/issues/1/comments", `{"body":"b"}`).header.Get("X-Accepted-GitHub-Permissions"),
+		"write")
 	f.SetRole(reviewer, NoAccess)
 	f.asUser(reviewer).expect(http.StatusNotFound, "GET ~", "")
 	f.Server.RevokeToken(owner)

@@ -2,6 +2,7 @@ package ghtest
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -24,7 +25,8 @@ func populateRepo(f fixture) (fill func(template string) string) {
 	f.Label(1, "agent/blocked")
 	f.Label(1, "bug")
 	f.Commit("proposed", "new.txt", "text")
-	comment, inline := f.Comment(writer, 1, "one"), f.InlineComment(reviewer, 1, "two")
+	comment := f.Comment(writer, 1, "one")
+	inline := f.InlineComment(reviewer, 1, "two")
 	f.React(owner, comment)
 	f.React(owner, inline)
 	f.React(owner, f.Description(1))
@@ -35,17 +37,37 @@ func populateRepo(f fixture) (fill func(template string) string) {
 	f.Review(owner, 1, forgetest.Approve, "six")
 	f.SetStatus(1, "deploy", "pending", "")
 	run := f.StartRun(RunSpec{Pull: 1, Jobs: []string{"test", "lint"}})
-	job := run.SetJob(Job{Name: "test", Conclusion: failure, Annotations: []string{"broken"}, Steps: []Step{{Name: "go test", Conclusion: failure}}})
+	job := run.SetJob(Job{
+		Name:        "test",
+		Conclusion:  failure,
+		Annotations: []string{"broken"},
+		Steps:       []Step{{Name: "go test", Conclusion: failure}},
+	})
+
 	run.SetJob(Job{Name: "deploy", Status: "waiting"})
 	f.Release("v1.0.0", map[string][]byte{"tool": []byte("binary")})
 	// An inactive hook still gets its ping, so it needs somewhere to go.
-	hook := f.expect(http.StatusCreated, "POST ~/hooks", `{"active":false,"config":{"url":"`+receiver(f.t, nil)+`"}}`).field("id")
+	hookBody := `{"active":false,"config":{"url":"` + receiver(f.t, nil) + `"}}`
+	hook := f.expect(http.StatusCreated, "POST ~/hooks", hookBody).field("id")
 	return strings.NewReplacer(
-		repoTemplate, "~", "{issue_number}", "1", "{pull_number}", "1", "{comment_id}", fmt.Sprint(comment.ID), "{name}", "agent%2Fblocked",
+		repoTemplate, "~",
+		"{issue_number}", "1",
+		"{pull_number}", "1",
+		"{comment_id}", fmt.Sprint(comment.ID),
+		"{name}", "agent%2Fblocked",
 		"{username}", string(writer),
-		"{path}", "README.md", "{branch}", "main", "{ref}", "topic", "{check_run_id}", fmt.Sprint(job), "{job_id}", fmt.Sprint(job),
-		"{workflow_id}", "ci.yml", "{run_id}", fmt.Sprint(run.ID), "{attempt_number}", "1", "{hook_id}", hook, "{tag}", "v1.0.0",
-		"{asset_id}", f.get("~/releases/latest").field("assets.0.id"), "{review_id}", fmt.Sprint(f.LastReview(owner, 1).ID),
+		"{path}", "README.md",
+		"{branch}", "main",
+		"{ref}", "topic",
+		"{check_run_id}", fmt.Sprint(job),
+		"{job_id}", fmt.Sprint(job),
+		"{workflow_id}", "ci.yml",
+		"{run_id}", fmt.Sprint(run.ID),
+		"{attempt_number}", "1",
+		"{hook_id}", hook,
+		"{tag}", "v1.0.0",
+		"{asset_id}", f.get("~/releases/latest").field("assets.0.id"),
+		"{review_id}", fmt.Sprint(f.LastReview(owner, 1).ID),
 	).Replace
 }
 
@@ -56,13 +78,16 @@ func TestEveryRouteFitsOpenAPI(t *testing.T) {
 			f.Server.MustValidateREST()
 			target := populateRepo(f)(r.template)
 			body := map[string]string{
-				"issues": `{"title":"t"}`, "reactions": `{"content":"heart"}`, "labels": ifElse(target == "~/labels", `{"name":"new"}`, `{"labels":["new"]}`),
-				"hooks":    `{"events":["*"],"config":{"url":"` + receiver(t, nil) + `/2","secret":"s","content_type":"json"}}`,
-				"pulls":    `{"title":"t","head":"proposed","base":"main"}`,
-				"comments": ifElse(strings.HasPrefix(target, "~/pulls"), `{"body":"text","commit_id":"`+f.Head(1)+`","path":"topic.txt"}`, ""),
+				"issues":    `{"title":"t"}`,
+				"reactions": `{"content":"heart"}`,
+				"labels":    ifElse(target == "~/labels", `{"name":"new"}`, `{"labels":["new"]}`),
+				"hooks":     `{"events":["*"],"config":{"url":"` + receiver(t, nil) + `/2","secret":"s","content_type":"json"}}`,
+				"pulls":     `{"title":"t","head":"proposed","base":"main"}`,
+				"comments":  ifElse(strings.HasPrefix(target, "~/pulls"), `{"body":"text","commit_id":"`+f.Head(1)+`","path":"topic.txt"}`, ""),
 			}[target[strings.LastIndex(target, "/")+1:]]
 			res, err := f.try(r.method+" "+target, ifElse(body == "", `{"body":"text"}`, body))
-			if err != nil || res.status >= http.StatusBadRequest || res.body == "[]" || res.field("total_count") == "0" {
+			empty := res.body == "[]" || res.field("total_count") == "0"
+			if err != nil || res.status >= http.StatusBadRequest || empty {
 				t.Errorf("got %d %s (%v), want a reply with something in it", res.status, res.body, err)
 			}
 		})
@@ -75,7 +100,10 @@ func TestOtherShapesFitOpenAPI(t *testing.T) {
 	populateRepo(f)
 	f.Server.Set(func(sw *Switches) { sw.GhostIsNull = true })
 	f.Merge(1)
-	for _, target := range []string{"~/issues?state=all", "~/pulls?state=all", "~/pulls/1", "~/pulls/2", "~/issues/comments", "~/contents/", "~/branches/topic"} {
+	for _, target := range []string{
+		"~/issues?state=all", "~/pulls?state=all", "~/pulls/1", "~/pulls/2",
+		"~/issues/comments", "~/contents/", "~/branches/topic",
+	} {
 		f.asUser(reviewer).get(target)
 	}
 	f.expect(http.StatusUnprocessableEntity, "POST ~/issues/1/comments", `{"body":""}`)
@@ -103,16 +131,24 @@ func TestShapesAgreeWithRecordings(t *testing.T) {
 	fill := populateRepo(f)
 	f.DraftComment(reviewer, 2, "pending")
 	for file, target := range map[string]string{
-		"issue": "~/issues/3", "issue-comments": "~/issues/1/comments", "review-comments": "~/pulls/1/comments", "pull": "~/pulls/1",
-		"reactions": "~/pulls/comments/{comment_id}/reactions", "reviews-pending": "~/pulls/2/reviews",
-		"run": "~/actions/runs/{run_id}", "runs": "~/actions/runs", "jobs": "~/actions/runs/{run_id}/jobs",
+		"issue":           "~/issues/3",
+		"issue-comments":  "~/issues/1/comments",
+		"review-comments": "~/pulls/1/comments",
+		"pull":            "~/pulls/1",
+		"reactions":       "~/pulls/comments/{comment_id}/reactions",
+		"reviews-pending": "~/pulls/2/reviews",
+		"run":             "~/actions/runs/{run_id}",
+		"runs":            "~/actions/runs",
+		"jobs":            "~/actions/runs/{run_id}/jobs",
 	} {
 		data, err := os.ReadFile(filepath.Join(dir, file+".json"))
 		if err != nil {
 			t.Fatal(err)
 		}
+		body := f.asUser(reviewer).get(fill(target)).body
+
 		var recorded, ours any
-		if json.Unmarshal(data, &recorded) != nil || json.Unmarshal([]byte(f.asUser(reviewer).get(fill(target)).body), &ours) != nil {
+		if err := errors.Join(json.Unmarshal(data, &recorded), json.Unmarshal([]byte(body), &ours)); err != nil {
 			t.Fatalf("%s is not JSON", file)
 		}
 		compareShapes(t, file, recorded, ours)
@@ -128,6 +164,7 @@ func compareShapes(t *testing.T, path string, recorded, ours any) {
 		t.Errorf("%s is a %T, and was recorded as a %T", path, ours, recorded)
 		return
 	}
+
 	switch recorded := recorded.(type) {
 	case []any:
 		if rows := ours.([]any); len(recorded) > 0 && len(rows) > 0 {

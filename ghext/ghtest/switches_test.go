@@ -16,11 +16,14 @@ func TestSwitches(t *testing.T) {
 	graph := func(selection, path string) func(fixture) string {
 		return func(f fixture) string { return f.pull(selection).field(path) }
 	}
-	throttled := func(f fixture) string {
+	throttled := func(f fixture) httpResult {
 		f.Server.Throttle(owner, time.Minute)
 		res, _ := f.try("POST /graphql", graphBody(`{viewer{login}}`, nil))
-		return fmt.Sprint(res.status, " ", res.header.Get("Retry-After"))
+		return res
 	}
+	throttledStatus := func(f fixture) string { return fmt.Sprint(throttled(f).status) }
+	retryAfter := func(f fixture) string { return throttled(f).header.Get("Retry-After") }
+
 	for _, c := range []struct {
 		switches Switches
 		observe  func(fixture) string
@@ -35,11 +38,17 @@ func TestSwitches(t *testing.T) {
 		{Switches{DraftMergeState: true}, graph("mergeStateStatus", "*"), "UNSTABLE", "DRAFT"},
 		{Switches{OldAttemptsVanish: true}, graph("statusCheckRollup{contexts{totalCount}}", "*.*.totalCount"), "2", "1"},
 		{Switches{HeldSuitesHidden: true}, graph("commits(last:1){nodes{commit{checkSuites{totalCount}}}}", "commits.nodes.0.*.*.totalCount"), "2", "1"},
-		{Switches{NoRetryAfter: true}, throttled, "403 60", "403 "},
-		{Switches{GraphQLThrottleIs200: true}, throttled, "403 60", "200 60"},
+		{Switches{NoRetryAfter: true}, throttledStatus, "403", "403"},
+		{Switches{NoRetryAfter: true}, retryAfter, "60", ""},
+		{Switches{GraphQLThrottleIs200: true}, throttledStatus, "403", "200"},
+		{Switches{GraphQLThrottleIs200: true}, retryAfter, "60", "60"},
 		{Switches{StrongETags: true}, func(f fixture) string { return f.get("~").header.Get("ETag")[:1] }, "W", `"`},
-		{Switches{PollInterval: time.Minute}, func(f fixture) string { return f.get("~").header.Get("X-Poll-Interval") }, "", "60"},
-		{Switches{ExtraCost: 4}, func(f fixture) string { return f.graph(`{rateLimit{cost}}`, nil).field("data.*.cost") }, "1", "5"},
+		{Switches{PollInterval: time.Minute}, func(f fixture) string {
+			return f.get("~").header.Get("X-Poll-Interval")
+		}, "", "60"},
+		{Switches{ExtraCost: 4}, func(f fixture) string {
+			return f.graph(`{rateLimit{cost}}`, nil).field("data.*.cost")
+		}, "1", "5"},
 		{Switches{StaleBaseOid: true}, func(f fixture) string {
 			return fmt.Sprint(f.Commit("main", "other", "x") == f.pull("baseRefOid").field("*"))
 		}, "true", "false"},
@@ -61,7 +70,7 @@ func TestSwitches(t *testing.T) {
 	}
 }
 
-// busyPull stages a draft with runs, and a minute later a hidden comment and a review.
+// busyPull sets up a draft with runs, and a minute later a hidden comment and a review.
 func busyPull(t *testing.T, switches Switches) fixture {
 	f := newFixture(t)
 	f.Server.Set(func(sw *Switches) { *sw = switches })
