@@ -10,214 +10,244 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-type feed[T any] func(ctx context.Context, repo forge.Repo, from forge.Cursor) (forge.Batch[T], error)
+// feedFunc is a method of forge.Bus that lists what has changed since a cursor.
+type feedFunc[T any] func(ctx context.Context, repo forge.Repo, from forge.Cursor) (forge.Batch[T], error)
 
-// follower reads a feed as the engine does, handing each tag back.
-type follower[T any] struct {
-	s    *stage
-	feed feed[T]
-	at   forge.Cursor
+// feedReader reads a feed as the engine does: it passes each reply's tag to the next read.
+type feedReader[T any] struct {
+	fixture *fixture
+	feed    feedFunc[T]
+	cursor  forge.Cursor
 }
 
-func follow[T any](s *stage, f feed[T]) *follower[T] {
-	return &follower[T]{s: s, feed: f, at: forge.Cursor{Since: time.Now().UTC().Add(-time.Hour)}}
+// newFeedReader returns a reader whose cursor starts an hour ago.
+func newFeedReader[T any](f *fixture, feed feedFunc[T]) *feedReader[T] {
+	return &feedReader[T]{fixture: f, feed: feed, cursor: forge.Cursor{Since: time.Now().UTC().Add(-time.Hour)}}
 }
 
-func (f *follower[T]) read() []T {
-	f.s.Helper()
-	batch, err := f.feed(f.s.ctx, f.s.repo, f.at)
-	f.s.ok(err)
-	f.s.recent("Batch.Now", batch.Now)
-	f.at.Tag = batch.Tag
+func (r *feedReader[T]) read() []T {
+	r.fixture.t.Helper()
+	batch, err := r.feed(r.fixture.ctx, r.fixture.repo, r.cursor)
+	r.fixture.must(err)
+	r.fixture.wantRecent("Batch.Now", batch.Now)
+	r.cursor.Tag = batch.Tag
 	return batch.Rows
 }
 
-// from reads the feed from a time, with no tag.
-func (f *follower[T]) from(since time.Time) []T {
-	f.s.Helper()
-	f.at = forge.Cursor{Since: since}
-	return f.read()
+// readFrom reads the feed from a time, with no tag.
+func (r *feedReader[T]) readFrom(since time.Time) []T {
+	r.fixture.t.Helper()
+	r.cursor = forge.Cursor{Since: since}
+	return r.read()
 }
 
-func (f *follower[T]) staysIdle(name string) {
-	f.s.Helper()
-	f.read()
-	tag := f.at.Tag
-	if n := f.s.requests(func() { f.read() }); n > 1 || f.at.Tag != tag {
-		f.s.Errorf("idle %s feed: %d requests, and the tag went from %q to %q", name, n, tag, f.at.Tag)
+// wantIdle requires a second read of an unchanged feed to cost at most one request, and to keep its tag.
+func (r *feedReader[T]) wantIdle(name string) {
+	r.fixture.t.Helper()
+	r.read()
+	tag := r.cursor.Tag
+
+	requests := r.fixture.countRequests(func() { r.read() })
+	if requests > 1 || r.cursor.Tag != tag {
+		r.fixture.t.Errorf("idle %s feed: %d requests, and the tag went from %q to %q",
+			name, requests, tag, r.cursor.Tag)
 	}
 }
 
-func (s *stage) findItem(items []forge.Item, number int) forge.Item {
-	s.Helper()
+// findItem returns the item with that number, which must be listed exactly once.
+func (f *fixture) findItem(items []forge.Item, number int) forge.Item {
+	f.t.Helper()
 	found := slices.DeleteFunc(slices.Clone(items), func(item forge.Item) bool { return item.Number != number })
 	if len(found) != 1 {
-		s.Fatalf("#%d is listed %d times in %+v", number, len(found), items)
+		f.t.Fatalf("#%d is listed %d times in %+v", number, len(found), items)
 	}
 	return found[0]
 }
 
-func checkItemsFeed(s *stage) {
-	items := follow(s, s.Bus.Items)
+func checkItemsFeed(f *fixture) {
+	items := newFeedReader(f, f.client.Bus.Items)
 	items.read()
-	issue, pull := s.bus.OpenIssue(Owner, "An issue"), s.bus.OpenPull(Writer, "A pull request", "items")
+	issue := f.busWorld.OpenIssue(Owner, "An issue")
+	pull := f.busWorld.OpenPull(Writer, "A pull request", "items")
 	rows := items.read()
-	if got := s.findItem(rows, issue); got.Pull || !got.Open || got.Title != "An issue" || got.Author != string(Owner) {
-		s.Errorf("the issue = %+v", got)
+	if got := f.findItem(rows, issue); got.Pull || !got.Open || got.Title != "An issue" || got.Author != string(Owner) {
+		f.t.Errorf("the issue = %+v", got)
 	}
-	if got := s.findItem(rows, pull); !got.Pull || got.URL != s.item(pull).URL {
-		s.Errorf("the pull request = %+v", got)
+	if got := f.findItem(rows, pull); !got.Pull || got.URL != f.item(pull).URL {
+		f.t.Errorf("the pull request = %+v", got)
 	}
-	s.bus.Label(issue, "scope/in")
-	if got := s.findItem(items.read(), issue); !slices.Equal(got.Labels, []string{"scope/in"}) {
-		s.Errorf("labels = %q", got.Labels)
+
+	f.busWorld.Label(issue, "scope/in")
+	if got := f.findItem(items.read(), issue); !slices.Equal(got.Labels, []string{"scope/in"}) {
+		f.t.Errorf("labels = %q", got.Labels)
 	}
-	s.bus.Close(issue)
-	if got := s.findItem(items.read(), issue); got.Open || got.ClosedAt.IsZero() {
-		s.Errorf("the closed issue = %+v", got)
+
+	f.busWorld.Close(issue)
+	if got := f.findItem(items.read(), issue); got.Open || got.ClosedAt.IsZero() {
+		f.t.Errorf("the closed issue = %+v", got)
 	}
-	s.bus.Reopen(issue)
-	reopened := s.findItem(items.read(), issue)
+
+	f.busWorld.Reopen(issue)
+	reopened := f.findItem(items.read(), issue)
 	if !reopened.Open {
-		s.Errorf("the reopened issue = %+v", reopened)
+		f.t.Errorf("the reopened issue = %+v", reopened)
 	}
-	s.findItem(items.from(reopened.UpdatedAt), issue)
-	if rows := items.from(reopened.UpdatedAt.Add(time.Hour)); len(rows) != 0 {
-		s.Errorf("items from the future: %+v", rows)
+
+	f.findItem(items.readFrom(reopened.UpdatedAt), issue)
+	if rows := items.readFrom(reopened.UpdatedAt.Add(time.Hour)); len(rows) != 0 {
+		f.t.Errorf("items from the future: %+v", rows)
 	}
 }
 
-func checkCommentsFeed(s *stage) {
-	issue, pull := s.bus.OpenIssue(Owner, "Comments"), s.bus.OpenPull(Owner, "Comments", "comments")
-	comments := follow(s, s.Bus.Comments)
+func checkCommentsFeed(f *fixture) {
+	issue := f.busWorld.OpenIssue(Owner, "Comments")
+	pull := f.busWorld.OpenPull(Owner, "Comments", "comments")
+	comments := newFeedReader(f, f.client.Bus.Comments)
 	comments.read()
-	onIssue, onPull := s.bus.Comment(Owner, issue, "on the issue"), s.bus.Comment(Reviewer, pull, "on the pull request")
-	s.bus.InlineComment(Reviewer, pull, "inline")
+	onIssue := f.busWorld.Comment(Owner, issue, "on the issue")
+	onPull := f.busWorld.Comment(Reviewer, pull, "on the pull request")
+	f.busWorld.InlineComment(Reviewer, pull, "inline")
 	rows := comments.read()
-	s.wantBodies(bodiesOf(rows), "on the issue", "on the pull request")
-	s.wantComment(rows, onIssue, Owner, "on the issue")
-	s.wantComment(rows, onPull, Reviewer, "on the pull request")
+	f.wantBodies(bodiesOf(rows), "on the issue", "on the pull request")
+	f.wantComment(rows, onIssue, Owner, "on the issue")
+	f.wantComment(rows, onPull, Reviewer, "on the pull request")
 
-	s.bus.Edit(Owner, onIssue, "edited")
-	edited := s.wantComment(comments.read(), onIssue, Owner, "edited")
-	s.wantInclusive(comments, edited)
+	f.busWorld.Edit(Owner, onIssue, "edited")
+	edited := f.wantComment(comments.read(), onIssue, Owner, "edited")
+	f.wantInclusive(comments, edited)
 }
 
-// wantInclusive checks both sides of the cursor, and that the tag of a later
-// cursor does not hide a row from an earlier one.
-func (s *stage) wantInclusive(f *follower[forge.Comment], c forge.Comment) {
-	s.Helper()
-	s.find(f.from(c.UpdatedAt), c.Ref)
-	if rows := f.from(c.UpdatedAt.Add(time.Hour)); len(rows) != 0 {
-		s.Errorf("comments from the future: %q", bodiesOf(rows))
+// wantInclusive requires a cursor at a comment's time of update to include it, and a later cursor to exclude it.
+// The tag from the later cursor must not hide the comment from the earlier one.
+func (f *fixture) wantInclusive(reader *feedReader[forge.Comment], c forge.Comment) {
+	f.t.Helper()
+	f.findComment(reader.readFrom(c.UpdatedAt), c.Ref)
+	if rows := reader.readFrom(c.UpdatedAt.Add(time.Hour)); len(rows) != 0 {
+		f.t.Errorf("comments from the future: %q", bodiesOf(rows))
 	}
-	f.at.Since = c.UpdatedAt
-	s.find(f.read(), c.Ref)
+
+	reader.cursor.Since = c.UpdatedAt
+	f.findComment(reader.read(), c.Ref)
 }
 
-func checkInlineFeed(s *stage) {
-	pull := s.bus.OpenPull(Owner, "Inline", "inline")
-	inline := follow(s, s.Bus.InlineComments)
+// checkInlineFeed requires the feed of inline comments to list a draft once it is submitted, and never to
+// pass it off as published before.
+func checkInlineFeed(f *fixture) {
+	pull := f.busWorld.OpenPull(Owner, "Inline", "inline")
+	inline := newFeedReader(f, f.client.Bus.InlineComments)
 	inline.read()
-	first := s.bus.InlineComment(Reviewer, pull, "first")
-	s.wantComment(inline.read(), first, Reviewer, "first")
-	answer := s.bus.InlineReply(Owner, first, "answer")
-	s.wantComment(inline.read(), answer, Owner, "answer")
+	first := f.busWorld.InlineComment(Reviewer, pull, "first")
+	f.wantComment(inline.read(), first, Reviewer, "first")
+	answer := f.busWorld.InlineReply(Owner, first, "answer")
+	f.wantComment(inline.read(), answer, Owner, "answer")
 
 	// A forge may show a login its own draft, and must then say so in Verify.
-	submit := s.bus.DraftComment(Writer, pull, "drafted")
+	submit := f.busWorld.DraftComment(Writer, pull, "drafted")
 	drafted := func(rows []forge.Comment) []forge.Comment {
 		return slices.DeleteFunc(rows, func(c forge.Comment) bool { return c.Body != "drafted" })
 	}
-	for key, authorship := range s.verify(drafted(inline.read())...) {
+	for key, authorship := range f.verify(drafted(inline.read())...) {
 		if !authorship.Draft {
-			s.Errorf("the draft %s passes for published", key)
+			f.t.Errorf("the draft %s passes for published", key)
 		}
 	}
-	s.wantBodies(bodiesOf(s.thread(pull)), "first", "answer")
-	talk := s.talk(pull)
-	if s.wantBodies(bodiesOf(talk.Comments), "first", "answer"); len(talk.Threads) != 1 {
-		s.Errorf("threads = %+v, want none for the draft", talk.Threads)
+	f.wantBodies(bodiesOf(f.thread(pull)), "first", "answer")
+	discussion := f.discussion(pull)
+	f.wantBodies(bodiesOf(discussion.Comments), "first", "answer")
+	if len(discussion.Threads) != 1 {
+		f.t.Errorf("threads = %+v, want none for the draft", discussion.Threads)
 	}
 
 	submit()
-	rows := drafted(inline.from(inline.at.Since))
+	rows := drafted(inline.readFrom(inline.cursor.Since))
 	if len(rows) != 1 {
-		s.Fatalf("the submitted comment is listed %d times", len(rows))
+		f.t.Fatalf("the submitted comment is listed %d times", len(rows))
 	}
-	if got, ok := s.verify(rows[0])[rows[0].Key()]; !ok || got.Draft || got.Edited || rows[0].Edited {
-		s.Errorf("the submitted comment = %+v, verified as %+v", rows[0], got)
+	if got, ok := f.verify(rows[0])[rows[0].Key()]; !ok || got.Draft || got.Edited || rows[0].Edited {
+		f.t.Errorf("the submitted comment = %+v, verified as %+v", rows[0], got)
 	}
-	s.wantInclusive(inline, rows[0])
+	f.wantInclusive(inline, rows[0])
 }
 
-func checkIdleFeeds(s *stage) {
-	s.bus.Comment(Owner, s.bus.OpenIssue(Owner, "Idle"), "the last word")
-	follow(s, s.Bus.Items).staysIdle("items")
-	follow(s, s.Bus.Comments).staysIdle("comments")
-	// With the overlap gone by: a forge may have to look at every recent pull request.
-	inline := follow(s, s.Bus.InlineComments)
-	inline.at.Since = time.Now().UTC().Add(time.Minute)
-	inline.staysIdle("inline")
+func checkIdleFeeds(f *fixture) {
+	f.busWorld.Comment(Owner, f.busWorld.OpenIssue(Owner, "Idle"), "the last word")
+	newFeedReader(f, f.client.Bus.Items).wantIdle("items")
+	newFeedReader(f, f.client.Bus.Comments).wantIdle("comments")
+
+	// The cursor is past all activity, because a forge may have to read each recently updated pull request.
+	inline := newFeedReader(f, f.client.Bus.InlineComments)
+	inline.cursor.Since = time.Now().UTC().Add(time.Minute)
+	inline.wantIdle("inline")
 }
 
-func checkOpenItems(s *stage) {
-	closed, issue, pull := s.bus.OpenIssue(Owner, "Closed"), s.bus.OpenIssue(Owner, "Open"), s.bus.OpenPull(Owner, "Open", "open")
-	s.bus.Close(closed)
-	all, err := s.Bus.OpenItems(s.ctx, s.repo, 0)
-	s.ok(err)
-	s.findItem(all, issue)
-	s.findItem(all, pull)
+func checkOpenItems(f *fixture) {
+	closed := f.busWorld.OpenIssue(Owner, "Closed")
+	issue := f.busWorld.OpenIssue(Owner, "Open")
+	pull := f.busWorld.OpenPull(Owner, "Open", "open")
+	f.busWorld.Close(closed)
+	all, err := f.client.Bus.OpenItems(f.ctx, f.repo, 0)
+	f.must(err)
+	f.findItem(all, issue)
+	f.findItem(all, pull)
 	if slices.ContainsFunc(all, func(item forge.Item) bool { return !item.Open || item.Number == closed }) {
-		s.Errorf("a closed item is among %+v", all)
+		f.t.Errorf("a closed item is among %+v", all)
 	}
+
 	newest := slices.MaxFunc(all, func(x, y forge.Item) int { return x.UpdatedAt.Compare(y.UpdatedAt) })
-	if one, err := s.Bus.OpenItems(s.ctx, s.repo, 1); err != nil || len(one) != 1 || one[0].UpdatedAt.Before(newest.UpdatedAt) {
-		s.Errorf("the most recently active item = %+v, %v; want one as recent as %+v", one, err, newest)
+	one, err := f.client.Bus.OpenItems(f.ctx, f.repo, 1)
+	if err != nil || len(one) != 1 || one[0].UpdatedAt.Before(newest.UpdatedAt) {
+		f.t.Errorf("the most recently active item = %+v, %v; want one as recent as %+v", one, err, newest)
 	}
 }
 
-// checkLongLists goes past the longest page of any forge.
-func checkLongLists(s *stage) {
-	issue := s.bus.OpenIssue(Owner, "Long")
+// checkLongLists adds more comments than any forge puts on one page, and requires every kind of read to return them.
+func checkLongLists(f *fixture) {
+	issue := f.busWorld.OpenIssue(Owner, "Long")
 	var want []string
 	for i := range 105 {
 		want = append(want, fmt.Sprint("comment ", i))
-		s.bus.Comment(Owner, issue, want[i])
+		f.busWorld.Comment(Owner, issue, want[i])
 	}
-	s.wantBodies(bodiesOf(s.thread(issue)), want...)
-	comments := follow(s, s.Bus.Comments)
+	f.wantBodies(bodiesOf(f.thread(issue)), want...)
+
+	comments := newFeedReader(f, f.client.Bus.Comments)
 	rows := slices.DeleteFunc(comments.read(), func(c forge.Comment) bool { return c.Number != issue })
-	s.wantBodies(bodiesOf(rows), want...)
-	if got := s.verify(rows...); len(got) != len(want) {
-		s.Errorf("%d of %d comments verified", len(got), len(want))
+	f.wantBodies(bodiesOf(rows), want...)
+	if got := f.verify(rows...); len(got) != len(want) {
+		f.t.Errorf("%d of %d comments verified", len(got), len(want))
 	}
-	s.wantBodies(bodiesInSteps(s, issue, func(resume string) (forge.Batch[forge.Comment], error) {
-		return s.Bus.Comments(s.ctx, s.repo, forge.Cursor{Since: comments.at.Since, Stepwise: true, Resume: resume})
-	}), want...)
-	if lister, ok := s.Bus.(forge.StepLister); ok {
-		item := s.item(issue)
-		s.wantBodies(bodiesInSteps(s, issue, func(resume string) (forge.Batch[forge.Comment], error) {
-			return lister.ThreadStep(s.ctx, s.repo, item, resume)
-		}), want...)
+
+	feedStep := func(resume string) (forge.Batch[forge.Comment], error) {
+		cursor := forge.Cursor{Since: comments.cursor.Since, Stepwise: true, Resume: resume}
+		return f.client.Bus.Comments(f.ctx, f.repo, cursor)
 	}
-	// The first page is as it was.
-	last := s.bus.Comment(Owner, issue, "one more")
-	s.find(comments.read(), last)
+	f.wantBodies(bodiesInSteps(f, issue, feedStep), want...)
+
+	if lister, ok := f.client.Bus.(forge.StepLister); ok {
+		item := f.item(issue)
+		threadStep := func(resume string) (forge.Batch[forge.Comment], error) {
+			return lister.ThreadStep(f.ctx, f.repo, item, resume)
+		}
+		f.wantBodies(bodiesInSteps(f, issue, threadStep), want...)
+	}
+
+	// A new comment must arrive although the first page is unchanged.
+	last := f.busWorld.Comment(Owner, issue, "one more")
+	f.findComment(comments.read(), last)
 }
 
-// bodiesInSteps takes every step of a read, and returns the text of each comment
-// on one item.
-func bodiesInSteps(s *stage, number int, step func(resume string) (forge.Batch[forge.Comment], error)) []string {
-	s.Helper()
+// bodiesInSteps calls step until a stepwise read is complete, and returns the text of each comment on one
+// item.
+func bodiesInSteps(f *fixture, number int, step func(resume string) (forge.Batch[forge.Comment], error)) []string {
+	f.t.Helper()
 	byID := map[int64]string{}
 	var resume string
 	for steps := 1; steps == 1 || resume != ""; steps++ {
 		batch, err := step(resume)
-		s.ok(err)
+		f.must(err)
 		resume = batch.Resume
 		if batch.Tag != "" && (steps > 1 || resume != "") {
-			s.Errorf("step %d of a longer read has the tag %q", steps, batch.Tag)
+			f.t.Errorf("step %d of a longer read has the tag %q", steps, batch.Tag)
 		}
 		for _, c := range batch.Rows {
 			if c.Number == number {

@@ -8,195 +8,238 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-func (s *stage) ask(query forge.PullQuery) forge.Pull {
-	s.Helper()
-	results := s.Pulls.Snapshots(s.ctx, []forge.PullQuery{query})
+// queryPull returns the snapshot for one query, which must succeed.
+func (f *fixture) queryPull(query forge.PullQuery) forge.Pull {
+	f.t.Helper()
+	results := f.client.Pulls.Snapshots(f.ctx, []forge.PullQuery{query})
 	if len(results) != 1 {
-		s.Fatalf("%d results for one query", len(results))
+		f.t.Fatalf("%d results for one query", len(results))
 	}
-	s.ok(results[0].Err)
+	f.must(results[0].Err)
 	return results[0].Pull
 }
 
-func (s *stage) snapshot(number int) forge.Pull {
-	s.Helper()
-	pull := s.ask(forge.PullQuery{Repo: s.repo, Number: number})
+// snapshot returns a pull request with its discussion.
+func (f *fixture) snapshot(number int) forge.Pull {
+	f.t.Helper()
+	pull := f.queryPull(forge.PullQuery{Repo: f.repo, Number: number})
 	if pull.Talk == nil || pull.Talk.Stamp == "" {
-		s.Fatalf("a query without a stamp got the talk %+v", pull.Talk)
+		f.t.Fatalf("a query without a stamp got the discussion %+v", pull.Talk)
 	}
 	return pull
 }
 
-func (s *stage) talk(number int) *forge.Talk {
-	s.Helper()
-	return s.snapshot(number).Talk
+func (f *fixture) discussion(number int) *forge.Talk {
+	f.t.Helper()
+	return f.snapshot(number).Talk
 }
 
-// again is the query that follows a snapshot with its talk.
-func (s *stage) again(pull forge.Pull) forge.PullQuery {
-	return forge.PullQuery{Repo: s.repo, Number: pull.Number, ID: pull.ID, Stamp: pull.Talk.Stamp}
+// nextQuery returns the query that a poller makes after this snapshot, which carries its id and its
+// discussion's stamp.
+func (f *fixture) nextQuery(pull forge.Pull) forge.PullQuery {
+	return forge.PullQuery{Repo: f.repo, Number: pull.Number, ID: pull.ID, Stamp: pull.Talk.Stamp}
 }
 
-// await reads a pull request until something holds that forges work out in the background.
-func (s *stage) await(number int, what string, holds func(forge.Pull) bool) forge.Pull {
-	s.Helper()
+// awaitPull polls a pull request for up to a minute, until holds accepts it. It is for state that forges compute in
+// the background.
+func (f *fixture) awaitPull(number int, what string, holds func(forge.Pull) bool) forge.Pull {
+	f.t.Helper()
 	tick := time.NewTicker(100 * time.Millisecond)
 	defer tick.Stop()
-	for deadline := time.Now().Add(time.Minute); ; <-tick.C {
-		pull := s.snapshot(number)
+
+	deadline := time.Now().Add(time.Minute)
+	for {
+		pull := f.snapshot(number)
 		if holds(pull) {
 			return pull
 		}
 		if time.Now().After(deadline) {
-			s.Fatalf("#%d never came to be %s: %+v", number, what, pull)
+			f.t.Fatalf("#%d never came to be %s: %+v", number, what, pull)
 		}
+		<-tick.C
 	}
 }
 
 func mergesCleanly(p forge.Pull) bool { return p.Merge == forge.MergeClean }
 
-func checkSnapshot(s *stage) {
-	number := s.world.OpenPull(Owner, "A snapshot", "snapshot")
-	info, err := s.Account.Resolve(s.ctx, s.repo)
-	s.ok(err)
-	pull := s.await(number, "clean", mergesCleanly)
-	if pull.RepoID != info.ID || pull.Number != number || pull.Title != "A snapshot" || pull.URL != s.item(number).URL ||
-		pull.State != forge.PullOpen || pull.Draft || pull.Head == "" {
-		s.Errorf("snapshot = %+v", pull)
-	}
-	if len(pull.Checks)+len(pull.Missing)+len(pull.Reviews)+len(pull.Talk.Comments)+len(pull.Talk.Threads) != 0 || pull.ChecksUnavailable != "" {
-		s.Errorf("a new pull request has %+v and %+v", pull, pull.Talk)
-	}
-	s.recent("Pull.Now", pull.Now)
+func checkSnapshot(f *fixture) {
+	number := f.world.OpenPull(Owner, "A snapshot", "snapshot")
+	info, err := f.client.Account.Resolve(f.ctx, f.repo)
+	f.must(err)
 
-	s.push(number)
-	s.world.SetDraft(number, true)
-	if draft := s.snapshot(number); !draft.Draft || draft.ID != pull.ID || draft.Merge == forge.MergeConflict {
-		s.Errorf("a draft = %+v", draft)
+	pull := f.awaitPull(number, "clean", mergesCleanly)
+	identified := pull.RepoID == info.ID && pull.Number == number && pull.URL == f.item(number).URL
+	if !identified || pull.Title != "A snapshot" || pull.State != forge.PullOpen || pull.Draft || pull.Head == "" {
+		f.t.Errorf("snapshot = %+v", pull)
 	}
-	s.world.SetDraft(number, false)
-	if s.snapshot(number).Draft {
-		s.Error("still a draft")
+	hasChecks := len(pull.Checks) > 0 || len(pull.Missing) > 0
+	hasFeedback := len(pull.Reviews) > 0 || len(pull.Talk.Comments) > 0 || len(pull.Talk.Threads) > 0
+	if hasChecks || hasFeedback || pull.ChecksUnavailable != "" {
+		f.t.Errorf("a new pull request has %+v and %+v", pull, pull.Talk)
+	}
+	f.wantRecent("Pull.Now", pull.Now)
+
+	f.push(number)
+	f.world.SetDraft(number, true)
+	if draft := f.snapshot(number); !draft.Draft || draft.ID != pull.ID || draft.Merge == forge.MergeConflict {
+		f.t.Errorf("a draft = %+v", draft)
+	}
+
+	f.world.SetDraft(number, false)
+	if f.snapshot(number).Draft {
+		f.t.Error("still a draft")
 	}
 }
 
-// push waits for the new head, whose hash a forge may abbreviate.
-func (s *stage) push(number int) forge.Pull {
-	s.Helper()
-	head := s.world.Push(number)
-	return s.await(number, "at "+head, func(p forge.Pull) bool { return p.Head != "" && strings.HasPrefix(head, p.Head) })
+// push adds a commit, and returns the first snapshot that has it as its head. A forge may abbreviate the
+// hash.
+func (f *fixture) push(number int) forge.Pull {
+	f.t.Helper()
+	head := f.world.Push(number)
+	return f.awaitPull(number, "at "+head, func(p forge.Pull) bool {
+		return p.Head != "" && strings.HasPrefix(head, p.Head)
+	})
 }
 
-func checkSeveralSnapshots(s *stage) {
-	one, two := s.world.OpenPull(Owner, "One", "one"), s.world.OpenPull(Owner, "Two", "two")
-	results := s.Pulls.Snapshots(s.ctx, []forge.PullQuery{
-		{Repo: s.repo, Number: two},
-		{Repo: s.repo, Number: absentNumber},
-		{Repo: s.absentRepo(), Number: one},
-		s.again(s.snapshot(one)),
-		{Repo: s.repo, Number: two},
+// checkSeveralSnapshots requires one result for each query, in order, and a failed query not to affect the
+// others.
+func checkSeveralSnapshots(f *fixture) {
+	one := f.world.OpenPull(Owner, "One", "one")
+	two := f.world.OpenPull(Owner, "Two", "two")
+	results := f.client.Pulls.Snapshots(f.ctx, []forge.PullQuery{
+		{Repo: f.repo, Number: two},
+		{Repo: f.repo, Number: missingNumber},
+		{Repo: f.missingRepo(), Number: one},
+		f.nextQuery(f.snapshot(one)),
+		{Repo: f.repo, Number: two},
 	})
 	if len(results) != 5 {
-		s.Fatalf("%d results for 5 queries", len(results))
+		f.t.Fatalf("%d results for 5 queries", len(results))
 	}
 	for i, title := range []string{"Two", "", "", "One", "Two"} {
 		if title == "" {
-			s.fails("an unknown pull request", results[i].Err, forge.NotFound)
+			f.wantError("an unknown pull request", results[i].Err, forge.NotFound)
 		} else if results[i].Err != nil || results[i].Pull.Title != title {
-			s.Errorf("result %d = %+v, want %s", i, results[i], title)
+			f.t.Errorf("result %d = %+v, want %s", i, results[i], title)
 		}
 	}
-	if n := s.requests(func() { results = s.Pulls.Snapshots(s.ctx, nil) }); n != 0 || len(results) != 0 {
-		s.Errorf("no queries gave %d requests and %d results", n, len(results))
+
+	n := f.countRequests(func() { results = f.client.Pulls.Snapshots(f.ctx, nil) })
+	if n != 0 || len(results) != 0 {
+		f.t.Errorf("no queries gave %d requests and %d results", n, len(results))
 	}
 }
 
-func checkPullForBranch(s *stage) {
-	number := s.world.OpenPull(Owner, "By branch", "by-branch")
-	for _, owner := range []string{"", s.repo.Owner} {
-		if got, err := s.Pulls.PullForBranch(s.ctx, s.repo, owner, "by-branch"); got != number || err != nil {
-			s.Errorf("PullForBranch with the owner %q = %d, %v; want %d", owner, got, err, number)
+func checkPullForBranch(f *fixture) {
+	number := f.world.OpenPull(Owner, "By branch", "by-branch")
+	for _, owner := range []string{"", f.repo.Owner} {
+		if got, err := f.client.Pulls.PullForBranch(f.ctx, f.repo, owner, "by-branch"); got != number || err != nil {
+			f.t.Errorf("PullForBranch with the owner %q = %d, %v; want %d", owner, got, err, number)
 		}
 	}
-	if finder, ok := s.Pulls.(forge.BranchFinder); ok {
-		got, err := finder.FindBranchPull(s.ctx, s.repo, "", "by-branch")
-		item, _ := s.Threads.Item(s.ctx, s.repo, number)
-		want := forge.BranchPull{Number: number, URL: item.URL, Author: item.Author, CreatedAt: item.CreatedAt, Now: got.Now}
+
+	if finder, ok := f.client.Pulls.(forge.BranchFinder); ok {
+		got, err := finder.FindBranchPull(f.ctx, f.repo, "", "by-branch")
+		item, _ := f.client.Threads.Item(f.ctx, f.repo, number)
+		want := forge.BranchPull{
+			Number:    number,
+			URL:       item.URL,
+			Author:    item.Author,
+			CreatedAt: item.CreatedAt,
+			Now:       got.Now,
+		}
 		if got != want || got.Now.IsZero() || err != nil {
-			s.Errorf("FindBranchPull = %+v, %v; want %+v with the forge's clock", got, err, want)
+			f.t.Errorf("FindBranchPull = %+v, %v; want %+v with the forge's clock", got, err, want)
 		}
 	}
-	_, err := s.Pulls.PullForBranch(s.ctx, s.repo, "", "by")
-	s.fails("part of a branch's name", err, forge.NotFound)
-	s.world.Close(number)
-	_, err = s.Pulls.PullForBranch(s.ctx, s.repo, "", "by-branch")
-	s.fails("the branch of a closed pull request", err, forge.NotFound)
+
+	_, err := f.client.Pulls.PullForBranch(f.ctx, f.repo, "", "by")
+	f.wantError("part of a branch's name", err, forge.NotFound)
+
+	f.world.Close(number)
+	_, err = f.client.Pulls.PullForBranch(f.ctx, f.repo, "", "by-branch")
+	f.wantError("the branch of a closed pull request", err, forge.NotFound)
 }
 
-func (s *stage) wantChecks(number int, want ...string) []forge.Check {
-	s.Helper()
-	checks := s.snapshot(number).Checks
+// wantChecks requires a pull request's checks to be want, each written as "NAME STATE" and sorted. It returns
+// them.
+func (f *fixture) wantChecks(number int, want ...string) []forge.Check {
+	f.t.Helper()
+	checks := f.snapshot(number).Checks
 	var got []string
 	for _, check := range checks {
 		got = append(got, check.Name+" "+string(check.State))
 		if check.URL != "" && !strings.HasPrefix(check.URL, "http") {
-			s.Errorf("the URL of %s, %q, is not absolute", check.Name, check.URL)
+			f.t.Errorf("the URL of %s, %q, is not absolute", check.Name, check.URL)
 		}
 	}
-	if slices.Sort(got); !slices.Equal(got, want) {
-		s.Fatalf("checks = %q, want %q", got, want)
+
+	slices.Sort(got)
+	if !slices.Equal(got, want) {
+		f.t.Fatalf("checks = %q, want %q", got, want)
 	}
 	return checks
 }
 
-func checkChecks(s *stage) {
-	number := s.world.OpenPull(Owner, "Checks", "checks")
-	s.world.SetCheck(number, "test", forge.CheckPending)
-	s.wantChecks(number, "test pending")
-	s.world.SetCheck(number, "test", forge.CheckFailed)
-	failed := s.wantChecks(number, "test failed")[0]
-	explained, err := s.Pulls.Explain(s.ctx, s.repo, failed)
-	if explained.Reason, explained.Log = failed.Reason, failed.Log; err != nil || explained != failed {
-		s.Errorf("Explain = %+v, %v; want only Reason and Log of %+v changed", explained, err, failed)
+func checkChecks(f *fixture) {
+	number := f.world.OpenPull(Owner, "Checks", "checks")
+	f.world.SetCheck(number, "test", forge.CheckPending)
+	f.wantChecks(number, "test pending")
+
+	f.world.SetCheck(number, "test", forge.CheckFailed)
+	failed := f.wantChecks(number, "test failed")[0]
+	explained, err := f.client.Pulls.Explain(f.ctx, f.repo, failed)
+	explained.Reason = failed.Reason
+	explained.Log = failed.Log
+	if err != nil || explained != failed {
+		f.t.Errorf("Explain = %+v, %v; want only Reason and Log of %+v changed", explained, err, failed)
 	}
-	s.world.SetCheck(number, "lint", forge.CheckFailed)
-	s.world.SetCheck(number, "test", forge.CheckPassed)
-	s.wantChecks(number, "lint failed", "test passed")
-	s.push(number)
-	s.wantChecks(number)
+
+	f.world.SetCheck(number, "lint", forge.CheckFailed)
+	f.world.SetCheck(number, "test", forge.CheckPassed)
+	f.wantChecks(number, "lint failed", "test passed")
+
+	f.push(number)
+	f.wantChecks(number)
 }
 
-func checkRequired(s *stage) {
-	number := s.world.OpenPull(Owner, "Required", "required")
-	s.world.Require("e2e", "lint")
-	s.world.Review(Reviewer, number, Approve, "") // Bitbucket counts nothing as allowed without one
-	s.world.SetCheck(number, "lint", forge.CheckPassed)
-	pull := s.await(number, "clean", mergesCleanly)
+// checkRequired requires a missing required check to be reported, and a merge to be allowed once it passes.
+func checkRequired(f *fixture) {
+	number := f.world.OpenPull(Owner, "Required", "required")
+	f.world.Require("e2e", "lint")
+	f.world.Review(Reviewer, number, Approve, "") // Bitbucket counts nothing as allowed without one
+	f.world.SetCheck(number, "lint", forge.CheckPassed)
+	pull := f.awaitPull(number, "clean", mergesCleanly)
+
 	// A forge without a bus counts required checks but does not name them.
-	named := slices.Equal(pull.Missing, []string{"e2e"}) || (s.bus == nil && len(pull.Missing) == 0)
-	if !named || (pull.Allowed && s.bus != nil) {
-		s.Errorf("without e2e: missing %q, allowed %t", pull.Missing, pull.Allowed)
+	named := slices.Equal(pull.Missing, []string{"e2e"}) || (f.busWorld == nil && len(pull.Missing) == 0)
+	if !named || (pull.Allowed && f.busWorld != nil) {
+		f.t.Errorf("without e2e: missing %q, allowed %t", pull.Missing, pull.Allowed)
 	}
-	s.world.SetCheck(number, "e2e", forge.CheckPassed)
-	s.await(number, "allowed", func(p forge.Pull) bool { return p.Allowed && len(p.Missing) == 0 })
+
+	f.world.SetCheck(number, "e2e", forge.CheckPassed)
+	f.awaitPull(number, "allowed", func(p forge.Pull) bool { return p.Allowed && len(p.Missing) == 0 })
 }
 
-func checkConflict(s *stage) {
-	number := s.world.OpenPull(Owner, "Conflict", "conflict")
-	s.await(number, "clean", mergesCleanly)
-	s.world.Conflict(number)
-	s.await(number, "in conflict", func(p forge.Pull) bool { return p.Merge == forge.MergeConflict || p.Merge == forge.MergeDoubtful })
+func checkConflict(f *fixture) {
+	number := f.world.OpenPull(Owner, "Conflict", "conflict")
+	f.awaitPull(number, "clean", mergesCleanly)
+	f.world.Conflict(number)
+	f.awaitPull(number, "in conflict", func(p forge.Pull) bool {
+		return p.Merge == forge.MergeConflict || p.Merge == forge.MergeDoubtful
+	})
 }
 
-func checkEndings(s *stage) {
-	merged, closed := s.world.OpenPull(Owner, "Merged", "merged"), s.world.OpenPull(Owner, "Closed", "closed")
-	before := s.await(merged, "clean", mergesCleanly)
-	s.world.Merge(merged)
-	s.world.Close(closed)
-	if got := s.ask(s.again(before)).State; got != forge.PullMerged {
-		s.Errorf("a merged pull request is %s", got)
+func checkMergedAndClosed(f *fixture) {
+	merged := f.world.OpenPull(Owner, "Merged", "merged")
+	closed := f.world.OpenPull(Owner, "Closed", "closed")
+	before := f.awaitPull(merged, "clean", mergesCleanly)
+	f.world.Merge(merged)
+	f.world.Close(closed)
+	if got := f.queryPull(f.nextQuery(before)).State; got != forge.PullMerged {
+		f.t.Errorf("a merged pull request is %s", got)
 	}
-	if got := s.snapshot(closed).State; got != forge.PullClosed {
-		s.Errorf("a closed pull request is %s", got)
+	if got := f.snapshot(closed).State; got != forge.PullClosed {
+		f.t.Errorf("a closed pull request is %s", got)
 	}
 }

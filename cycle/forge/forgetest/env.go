@@ -1,19 +1,14 @@
 package forgetest
 
 import (
-	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"sync"
-	"time"
-
-	"gh-monitor/cycle/forge"
 )
 
-// TB is the part of testing.TB that a World needs, so that the demo and the
-// benchmark can stage one too.
+// TB is the part of testing.TB that a World needs. It lets the demo and the benchmark, which are not tests,
+// use a World too.
 type TB interface {
 	Helper()
 	Cleanup(func())
@@ -22,64 +17,8 @@ type TB interface {
 	Skipf(format string, args ...any)
 }
 
-// Clock moves only when told to. Sleeping moves it at once.
-type Clock struct {
-	mu  sync.Mutex
-	now time.Time
-}
-
-// NewClock starts a clock at now.
-func NewClock(now time.Time) *Clock { return &Clock{now: now.UTC()} }
-
-// Now is the clock's time.
-func (c *Clock) Now() time.Time {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.now
-}
-
-// Advance moves the clock by d.
-func (c *Clock) Advance(d time.Duration) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.now = c.now.Add(d)
-}
-
-// Sleep moves the clock by d.
-func (c *Clock) Sleep(ctx context.Context, d time.Duration) error {
-	c.Advance(max(d, 0))
-	return ctx.Err()
-}
-
-// Memo is a forge.Memo in memory. The zero value is ready.
-type Memo struct {
-	mu    sync.Mutex
-	notes map[string][]byte
-}
-
-// Get returns a note.
-func (m *Memo) Get(key string) []byte {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.notes[key]
-}
-
-// Update replaces a note.
-func (m *Memo) Update(key string, change func([]byte) []byte) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.notes == nil {
-		m.notes = map[string][]byte{}
-	}
-	m.notes[key] = change(m.notes[key])
-	return nil
-}
-
-// NewEnv is an adapter's environment on a machine that has never run it.
-func NewEnv(clock forge.Clock) forge.Env { return forge.Env{Clock: clock, Memo: &Memo{}} }
-
-// CleanEnviron is an environment rooted in home that inherits nothing but PATH:
-// no token, proxy or harness variable.
+// CleanEnviron returns environment variables that keep a program's files below home. They inherit only PATH,
+// so no token, proxy or harness setting leaks in.
 func CleanEnviron(home string) []string {
 	env := []string{
 		"PATH=" + os.Getenv("PATH"),
@@ -124,7 +63,8 @@ func File(t TB, variable string) string {
 	return path
 }
 
-// Reference is File for other people's data that no script can fetch.
+// Reference returns the path in an environment variable, or skips the test. It is for third-party data that
+// no script can fetch.
 func Reference(t TB, variable string) string {
 	t.Helper()
 	path := os.Getenv(variable)

@@ -1,6 +1,6 @@
-// Package forgetest owns what tests of every forge share: the World that stages
-// situations, the contract suite that each adapter must pass, a clock and a memo
-// in memory, and the clean environment in which tests run programs.
+// Package forgetest provides what the tests of every forge share: the World interface, through which a test acts
+// on a repository; the contract suite that each adapter must pass; an in-memory clock and memo; and the clean
+// environment in which tests run programs.
 package forgetest
 
 import "gh-monitor/cycle/forge"
@@ -20,12 +20,13 @@ const (
 // CI do, without going through the adapter, and fail the test if they cannot.
 // Each returns once its effect can be read.
 type World interface {
+	// Repo returns the name that the repository was created under.
 	Repo() forge.Repo
 	// Client builds a new adapter, as a new process would.
 	Client(as User, env forge.Env) *forge.Client
-	// Environ is what a program needs, beyond CleanEnviron, to reach the forge as
-	// that user, and Flags what gh-monitor needs beside --repo.
+	// Environ returns the variables that a program needs, beyond CleanEnviron, to reach the forge as that user.
 	Environ(as User) []string
+	// Flags returns the flags that gh-monitor needs for that, besides --repo.
 	Flags(as User) []string
 	// Requests counts the API requests that adapters have made so far.
 	Requests() int
@@ -70,7 +71,7 @@ type BusWorld interface {
 	React(as User, comment forge.Ref)
 	// Eyes lists who has put a 👀 on the comment.
 	Eyes(comment forge.Ref) []User
-	// Label creates the label if need be.
+	// Label adds a label to an item, creating the label if need be.
 	Label(number int, label string)
 	Unlabel(number int, label string)
 	Labels(number int) []string
