@@ -36,35 +36,47 @@ func (w *World) Revoke(user forgetest.User) {
 	w.revoked[user] = true
 }
 
-// authenticate returns "" for a credential that is not valid.
+// authenticate returns the user whose credential the request has, or "" if it has no valid one.
 func (w *World) authenticate(r *http.Request) forgetest.User {
-	name, password, basic := r.BasicAuth()
-	for _, u := range users {
-		asBasic := basic && u != Robot && name == email(u) && password == token(u)
-		asBearer := r.Header.Get("Authorization") == "Bearer "+token(u) && (u == Robot || !w.quirks.BasicOnly)
-		if (asBasic || asBearer) && !w.revoked[u] {
-			return u
+	name, password, isBasic := r.BasicAuth()
+	for _, user := range users {
+		basicMatches := isBasic && user != Robot && name == email(user) && password == token(user)
+		bearerAllowed := user == Robot || !w.quirks.BasicOnly
+		bearerMatches := bearerAllowed && r.Header.Get("Authorization") == "Bearer "+token(user)
+		if (basicMatches || bearerMatches) && !w.revoked[user] {
+			return user
 		}
 	}
 	return ""
 }
 
+// checkScopes reports whether the user's token has all the required scopes. If not, it returns the 403 to send.
 func (w *World) checkScopes(user forgetest.User, required []string) (refusal reply, ok bool) {
 	granted := w.scopes[user]
-	if len(granted) == 0 || !slices.ContainsFunc(required, func(s string) bool { return !slices.Contains(granted, s) }) {
+	isMissing := func(scope string) bool { return !slices.Contains(granted, scope) }
+	if len(granted) == 0 || !slices.ContainsFunc(required, isMissing) {
 		return reply{}, true
 	}
-	return reply{status: http.StatusForbidden, body: object{"type": "error", "error": object{
+
+	problem := object{
 		"message": "Your credentials lack one or more required privilege scopes.",
 		"detail":  object{"required": required, "granted": granted},
-	}}}, false
+	}
+	return reply{status: http.StatusForbidden, body: object{"type": "error", "error": problem}}, false
 }
 
-func (w *World) account(u forgetest.User) object {
-	account := object{"type": "user", "uuid": uuid(string(u)), "account_id": hash(string(u))[:24], "display_name": string(u)}
+func (w *World) renderAccount(u forgetest.User) object {
+	account := object{
+		"type":         "user",
+		"uuid":         uuid(string(u)),
+		"account_id":   hash(string(u))[:24],
+		"display_name": string(u),
+	}
+
 	switch {
 	case u == Robot:
-		account["type"], account["kind"] = "app_user", "repository_access_token"
+		account["type"] = "app_user"
+		account["kind"] = "repository_access_token"
 	case w.quirks.SameNicknames:
 		account["nickname"] = "user"
 	default:
@@ -75,7 +87,7 @@ func (w *World) account(u forgetest.User) object {
 
 func (w *World) getUser(c call) reply {
 	if c.user == Robot && !w.quirks.RobotHasAccount {
-		return failure(http.StatusUnauthorized, "Token is invalid, expired, or not supported for this endpoint.")
+		return errorReply(http.StatusUnauthorized, "Token is invalid, expired, or not supported for this endpoint.")
 	}
-	return found(w.account(c.user))
+	return okReply(w.renderAccount(c.user))
 }

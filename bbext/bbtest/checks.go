@@ -1,11 +1,8 @@
 package bbtest
 
 import (
-	"fmt"
-	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"gh-monitor/cycle/forge"
@@ -18,7 +15,8 @@ type Status struct {
 	Description string
 }
 
-type status struct {
+// buildStatus is a Status as it is stored for one commit.
+type buildStatus struct {
 	Status
 	commit           string
 	created, updated time.Time
@@ -43,20 +41,26 @@ func (w *World) CancelCheck(number int, name string) {
 	w.SetStatus(number, Status{Key: name, Name: name, State: string(Stopped)})
 }
 
-// SetStatus reports a build status on the head commit, over any with the same key.
+// SetStatus reports a build status on the head commit, replacing any with the same key.
 func (w *World) SetStatus(number int, s Status) {
 	defer w.lock()()
-	p := w.pull(number)
-	w.report(p, p.head, s)
+	p := w.mustPull(number)
+	w.reportStatus(p, p.head, s)
 }
 
-func (w *World) report(p *pull, commit string, s Status) {
-	now := w.stamp()
-	i := slices.IndexFunc(p.statuses, func(old *status) bool { return old.commit == commit && old.Key == s.Key })
+// reportStatus stores a build status for one of a pull request's commits, replacing any with the same key.
+func (w *World) reportStatus(p *pull, commit string, status Status) {
+	now := w.nextTimestamp()
+	i := slices.IndexFunc(p.statuses, func(old *buildStatus) bool {
+		return old.commit == commit && old.Key == status.Key
+	})
 	if i < 0 {
-		i, p.statuses = len(p.statuses), append(p.statuses, &status{commit: commit, created: now})
+		i = len(p.statuses)
+		p.statuses = append(p.statuses, &buildStatus{commit: commit, created: now})
 	}
-	p.statuses[i].Status, p.statuses[i].updated = s, now
+
+	p.statuses[i].Status = status
+	p.statuses[i].updated = now
 	if w.quirks.EverythingUpdates {
 		p.updated = now
 	}
@@ -69,55 +73,34 @@ func (w *World) listStatuses(c call) reply {
 			continue
 		}
 		rows = append(rows, object{
-			"type": "build", "key": s.Key, "name": s.Name, "state": s.State, "description": s.Description, "refname": nil,
-			"url": "https://ci.example.invalid/" + url.PathEscape(s.Key), "commit": object{"type": "commit", "hash": s.commit},
-			"created_on": format(s.created), "updated_on": format(s.updated),
-			"links": object{"commit": link(w.repoURL() + "/commit/" + s.commit)},
+			"type":        "build",
+			"key":         s.Key,
+			"name":        s.Name,
+			"state":       s.State,
+			"description": s.Description,
+			"refname":     nil,
+			"url":         "https://ci.example.invalid/" + url.PathEscape(s.Key),
+			"commit":      object{"type": "commit", "hash": s.commit},
+			"created_on":  formatTime(s.created),
+			"updated_on":  formatTime(s.updated),
+			"links":       object{"commit": link(w.repoURL() + "/commit/" + s.commit)},
 		})
 	}
-	return w.search(c, 100, rows)
+	return w.filterAndPaginate(c, 100, rows)
 }
 
 func (w *World) repoURL() string { return w.URL() + "/repositories/" + workspace + "/" + w.slug }
 
-// Require blocks a merge until these checks pass. As on Bitbucket, whose rule is a
-// number of passing builds, the API does not name them.
+// Require blocks a merge until these checks pass. The API does not name them, because Bitbucket's rule is
+// only a number of passing builds.
 func (w *World) Require(checks ...string) {
 	defer w.lock()()
-	w.required = checks
+	w.requiredChecks = checks
 }
 
-// Conflict moves the base so that the pull request no longer applies. Nothing in
-// the pull request itself shows it.
-func (w *World) Conflict(number int) {
-	defer w.lock()()
-	w.base, w.pull(number).conflict = w.newCommit(), true
-}
-
-// ResolveConflict pushes a commit that applies again.
-func (w *World) ResolveConflict(number int) {
-	w.update(number, func(p *pull) { p.head, p.base, p.conflict = w.newCommit(), w.base, false })
-}
-
+// passed reports whether the head commit has a successful build of that name.
 func (p *pull) passed(name string) bool {
-	return slices.ContainsFunc(p.statuses, func(s *status) bool {
+	return slices.ContainsFunc(p.statuses, func(s *buildStatus) bool {
 		return s.commit == p.head && s.Name == name && s.State == string(Successful)
 	})
-}
-
-func (w *World) redirectToConflicts(c call) reply {
-	return reply{status: http.StatusFound, location: fmt.Sprintf("%s/file-conflicts/%s..%s", w.repoURL(), c.pull.head[:12], w.base[:12])}
-}
-
-func (w *World) listConflicts(c call) reply {
-	if status := w.quirks.ConflictsRefusal; status != 0 {
-		return failure(status, "This API is not accessible by this authentication mechanism")
-	}
-	var rows []object
-	for _, p := range w.pulls {
-		if p.conflict && strings.HasPrefix(c.PathValue("spec"), p.head[:12]) {
-			rows = append(rows, object{"type": "file_conflict", "path": p.branch + ".txt", "scenario": "content", "message": "Changed on both sides"})
-		}
-	}
-	return w.search(c, 100, rows)
 }

@@ -15,7 +15,7 @@ import (
 type Fault struct {
 	Method string // empty for any
 	Path   string // part of the path; empty for any
-	// Times is how many requests it strikes. Zero is all, until ClearFaults.
+	// Times is how many requests fail. Zero means all, until ClearFaults.
 	Times  int
 	Status int // zero is 200
 	// HTML makes the body a proxy's page, and Body makes it that text. With neither
@@ -30,7 +30,7 @@ type Fault struct {
 	AfterEffect bool
 }
 
-// Fail adds a fault. The first added that matches a request strikes.
+// Fail adds a fault. If several faults match a request, the oldest applies.
 func (w *World) Fail(f Fault) {
 	defer w.lock()()
 	w.faults = append(w.faults, &f)
@@ -42,19 +42,24 @@ func (w *World) ClearFaults() {
 	w.faults = nil
 }
 
-// BeforeRequest has f called ahead of each request. It may change the World, to
-// stage what happens in the middle of a read. Nil ends it.
+// BeforeRequest calls f ahead of each request, until it is replaced or set to nil. f may change the World,
+// for example between two pages of a read.
 func (w *World) BeforeRequest(f func(Exchange)) {
 	defer w.lock()()
-	w.before = f
+	w.beforeRequest = f
 }
 
+// takeFault returns the fault that applies to a request, or nil, and counts the match.
 func (w *World) takeFault(r *http.Request) *Fault {
 	for i, f := range w.faults {
-		if cmp.Or(f.Method, r.Method) != r.Method || !strings.Contains(r.URL.Path, f.Path) {
+		methodMatches := f.Method == "" || f.Method == r.Method
+		if !methodMatches || !strings.Contains(r.URL.Path, f.Path) {
 			continue
 		}
-		if f.Times--; f.Times == 0 {
+
+		// A fault without a limit starts at zero, so it never comes back to it.
+		f.Times--
+		if f.Times == 0 {
 			w.faults = slices.Delete(w.faults, i, i+1)
 		}
 		return f
@@ -71,7 +76,9 @@ func (f *Fault) write(out http.ResponseWriter, quirks Quirks) {
 		}
 		out.Header().Set(name, strconv.Itoa(int(f.RetryAfter.Seconds())))
 	}
-	status, body := cmp.Or(f.Status, http.StatusOK), f.Body
+
+	status := cmp.Or(f.Status, http.StatusOK)
+	body := f.Body
 	switch {
 	case f.HTML:
 		out.Header().Set("Content-Type", "text/html")
@@ -80,9 +87,10 @@ func (f *Fault) write(out http.ResponseWriter, quirks Quirks) {
 	case status == http.StatusTooManyRequests:
 		body = "Rate limit for this resource has been exceeded"
 	default:
-		failure(status, cmp.Or(http.StatusText(status), "Something went wrong")).write(out)
+		errorReply(status, cmp.Or(http.StatusText(status), "Something went wrong")).write(out)
 		return
 	}
+
 	out.WriteHeader(status)
 	_, _ = io.WriteString(out, body)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -12,7 +13,7 @@ var (
 	filterToken = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|[()]|[!<>]?=|[<>]|[^\s()"=!<>]+|\S`)
 	escaped     = regexp.MustCompile(`\\(.)`)
 	// relations holds the results of compare that satisfy each operator.
-	relations = map[string][2]int{"=": {0, 0}, "!=": {-1, 1}, "<": {-1, -1}, "<=": {-1, 0}, ">": {1, 1}, ">=": {0, 1}}
+	relations = map[string][]int{"=": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
 )
 
 type predicate func(object) bool
@@ -20,66 +21,88 @@ type predicate func(object) bool
 // filterParser reads the part of the `q` language that compares fields with
 // strings and numbers under AND, OR and brackets. It refuses the rest.
 type filterParser struct {
-	tokens []string
-	bad    bool
+	tokens  []string
+	invalid bool
 }
 
+// parseFilter turns the `q` parameter into a predicate. ok is false if q is malformed or not modelled.
 func parseFilter(q string) (keep predicate, ok bool) {
 	p := filterParser{tokens: filterToken.FindAllString(q, -1)}
-	keep = p.either()
-	return keep, !p.bad && len(p.tokens) == 0
+	keep = p.parseOr()
+	return keep, !p.invalid && len(p.tokens) == 0
 }
 
-func (p *filterParser) next() (token string) {
-	if len(p.tokens) > 0 {
-		token, p.tokens = p.tokens[0], p.tokens[1:]
+// next consumes a token. It returns "" at the end.
+func (p *filterParser) next() string {
+	if len(p.tokens) == 0 {
+		return ""
 	}
+	token := p.tokens[0]
+	p.tokens = p.tokens[1:]
 	return token
 }
 
+// accept consumes the next token if it is the given one, and reports whether it did.
 func (p *filterParser) accept(token string) bool {
-	return len(p.tokens) > 0 && strings.EqualFold(p.tokens[0], token) && p.next() != ""
+	if len(p.tokens) == 0 || !strings.EqualFold(p.tokens[0], token) {
+		return false
+	}
+	p.next()
+	return true
 }
 
-func (p *filterParser) either() predicate {
-	left := p.both()
+func (p *filterParser) parseOr() predicate {
+	left := p.parseAnd()
 	if !p.accept("OR") {
 		return left
 	}
-	right := p.either()
+	right := p.parseOr()
 	return func(row object) bool { return left(row) || right(row) }
 }
 
-func (p *filterParser) both() predicate {
-	left := p.term()
+func (p *filterParser) parseAnd() predicate {
+	left := p.parseTerm()
 	if !p.accept("AND") {
 		return left
 	}
-	right := p.both()
+	right := p.parseAnd()
 	return func(row object) bool { return left(row) && right(row) }
 }
 
-func (p *filterParser) term() predicate {
+// parseTerm reads an expression in brackets, or one comparison.
+func (p *filterParser) parseTerm() predicate {
 	if p.accept("(") {
-		inner := p.either()
-		p.bad = !p.accept(")") || p.bad
+		inner := p.parseOr()
+		closed := p.accept(")")
+		if !closed {
+			p.invalid = true
+		}
 		return inner
 	}
-	field, operator, value := p.next(), p.next(), p.next()
-	relation, known := relations[operator]
-	if len(value) > 1 && value[0] == '"' {
-		value = escaped.ReplaceAllString(value[1:len(value)-1], "$1")
-	} else if _, err := strconv.Atoi(value); err != nil {
-		known = false
+
+	field := p.next()
+	orders, known := relations[p.next()]
+	if !known {
+		p.invalid = true
 	}
-	p.bad = p.bad || !known
-	return func(row object) bool {
-		order := compare(lookup(row, field), value)
-		return order == relation[0] || order == relation[1]
-	}
+	value := p.parseValue()
+	return func(row object) bool { return slices.Contains(orders, compare(fieldAt(row, field), value)) }
 }
 
-func lookup(row object, path string) string {
+// parseValue reads a quoted string or an integer.
+func (p *filterParser) parseValue() string {
+	value := p.next()
+	if len(value) > 1 && value[0] == '"' {
+		return escaped.ReplaceAllString(value[1:len(value)-1], "$1")
+	}
+	if _, err := strconv.Atoi(value); err != nil {
+		p.invalid = true
+	}
+	return value
+}
+
+// fieldAt returns the value at a dotted path, as text.
+func fieldAt(row object, path string) string {
 	var value any = row
 	for key := range strings.SplitSeq(path, ".") {
 		parent, _ := value.(object)
@@ -88,6 +111,7 @@ func lookup(row object, path string) string {
 	return fmt.Sprint(value)
 }
 
+// compare orders two values as integers if both are integers, and otherwise as text.
 func compare(a, b string) int {
 	x, errA := strconv.Atoi(a)
 	y, errB := strconv.Atoi(b)

@@ -13,8 +13,8 @@ import (
 	"gh-monitor/cycle/forge/forgetest"
 )
 
-// Hook is a webhook as Bitbucket holds it, secret included. Unlike Bitbucket, a
-// World takes a URL that is not public.
+// Hook is a webhook as Bitbucket stores it, including its secret. Unlike Bitbucket, a World accepts a URL
+// that is not public.
 type Hook struct {
 	UUID, Description, URL, Secret string
 	Active                         bool
@@ -32,15 +32,17 @@ func (w *World) Hooks() []Hook {
 // World itself never calls out: sending it is up to the test.
 func (w *World) Delivery(hook Hook, event string, number int) *http.Request {
 	defer w.lock()()
-	payload := object{"repository": w.repository(workspace), "actor": w.account(forgetest.Writer)}
+	payload := object{"repository": w.renderRepository(workspace), "actor": w.renderAccount(forgetest.Writer)}
 	if number != 0 {
-		payload["pullrequest"] = w.renderPull(w.pull(number))
+		payload["pullrequest"] = w.renderPull(w.mustPull(number))
 	}
+
 	body, _ := json.Marshal(payload)
 	r, err := http.NewRequest(http.MethodPost, hook.URL, bytes.NewReader(body))
 	if err != nil {
 		w.t.Fatalf("bbtest: %v", err)
 	}
+
 	r.Header.Set("Content-Type", "application/json")
 	r.Header.Set("X-Event-Key", event)
 	if hook.Secret != "" {
@@ -56,10 +58,11 @@ func (w *World) Delivery(hook Hook, event string, number int) *http.Request {
 	return r
 }
 
+// adminOnly wraps a handler so that it refuses everyone but the repository's owner.
 func adminOnly(handle func(call) reply) func(call) reply {
 	return func(c call) reply {
 		if c.user != forgetest.Owner {
-			return failure(http.StatusForbidden, "Access denied.")
+			return errorReply(http.StatusForbidden, "Access denied.")
 		}
 		return handle(c)
 	}
@@ -67,8 +70,14 @@ func adminOnly(handle func(call) reply) func(call) reply {
 
 func renderHook(h Hook) object {
 	return object{
-		"type": "webhook_subscription", "uuid": h.UUID, "description": h.Description, "url": h.URL,
-		"subject_type": "repository", "active": h.Active, "events": h.Events, "secret_set": h.Secret != "",
+		"type":         "webhook_subscription",
+		"uuid":         h.UUID,
+		"description":  h.Description,
+		"url":          h.URL,
+		"subject_type": "repository",
+		"active":       h.Active,
+		"events":       h.Events,
+		"secret_set":   h.Secret != "",
 	}
 }
 
@@ -76,15 +85,16 @@ func (w *World) listHooks(c call) reply { return paginate(w, c, 100, w.hooks, re
 
 func (w *World) addHook(c call) reply {
 	var h Hook
-	if json.NewDecoder(c.Body).Decode(&h) != nil || len(h.Events) == 0 {
-		return failure(http.StatusBadRequest, "events: This field is required.")
+	if err := json.NewDecoder(c.Body).Decode(&h); err != nil || len(h.Events) == 0 {
+		return errorReply(http.StatusBadRequest, "events: This field is required.")
 	}
 	if u, err := url.Parse(h.URL); err != nil || u.Host == "" {
-		return failure(http.StatusBadRequest, "url: Enter a valid URL.")
+		return errorReply(http.StatusBadRequest, "url: Enter a valid URL.")
 	}
 	if len(h.Secret) > 128 {
-		return failure(http.StatusBadRequest, "secret: Ensure this value has at most 128 characters.")
+		return errorReply(http.StatusBadRequest, "secret: Ensure this value has at most 128 characters.")
 	}
+
 	h.UUID = uuid(fmt.Sprint("hook", w.nextID()))
 	w.hooks = append(w.hooks, h)
 	return reply{status: http.StatusCreated, body: renderHook(h)}
@@ -93,7 +103,7 @@ func (w *World) addHook(c call) reply {
 func (w *World) removeHook(c call) reply {
 	i := slices.IndexFunc(w.hooks, func(h Hook) bool { return h.UUID == c.PathValue("uid") })
 	if i < 0 {
-		return failure(http.StatusNotFound, "No such webhook")
+		return errorReply(http.StatusNotFound, "No such webhook")
 	}
 	w.hooks = slices.Delete(w.hooks, i, i+1)
 	return reply{status: http.StatusNoContent}
@@ -104,5 +114,5 @@ func listEventSubjects(c call) reply {
 	for _, subject := range []string{"repository", "workspace"} {
 		subjects[subject] = object{"links": object{"events": link("http://" + c.Host + c.URL.Path + "/" + subject)}}
 	}
-	return found(subjects)
+	return okReply(subjects)
 }

@@ -30,10 +30,10 @@ const (
 // SetMergeCheck applies a merge check to every pull request.
 func (w *World) SetMergeCheck(kind MergeCheck, how Enforcement) {
 	defer w.lock()()
-	w.rules[kind] = how
+	w.mergeCheckRules[kind] = how
 }
 
-func (w *World) mergeChecks(c call) reply {
+func (w *World) listMergeChecks(c call) reply {
 	if w.quirks.NoMergeChecks {
 		return noRoute()
 	}
@@ -50,24 +50,25 @@ func (w *World) mergeChecks(c call) reply {
 		git,
 	}
 
-	if len(w.required) > 0 {
-		missing := slices.ContainsFunc(w.required, func(name string) bool { return !p.passed(name) })
+	if len(w.requiredChecks) > 0 {
+		missing := slices.ContainsFunc(w.requiredChecks, func(name string) bool { return !p.passed(name) })
 		values = append(values, renderStandardCheck("minimum_successful_builds", Blocks, !missing))
 	}
-	for _, kind := range slices.Sorted(maps.Keys(w.rules)) {
-		if how := w.rules[kind]; how != Off {
+	for _, kind := range slices.Sorted(maps.Keys(w.mergeCheckRules)) {
+		if how := w.mergeCheckRules[kind]; how != Off {
 			values = append(values, renderStandardCheck(kind, how, p.meets(kind)))
 		}
 	}
-	return found(object{"size": len(values), "values": values})
+	return okReply(object{"size": len(values), "values": values})
 }
 
+// meets reports whether the pull request passes a standard merge check.
 func (p *pull) meets(kind MergeCheck) bool {
 	switch kind {
 	case TwoApprovals:
 		approvals := 0
-		for _, x := range p.participants {
-			if x.state == stateApproved {
+		for _, person := range p.participants {
+			if person.state == stateApproved {
 				approvals++
 			}
 		}

@@ -9,15 +9,18 @@ import (
 	"time"
 )
 
-// pipelineTime differs from the rest of the API in its zone and its fractions.
+// pipelineTime formats a time as Pipelines does. Its zone and fractions differ from those in the rest of the
+// API.
 func pipelineTime(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.999Z") }
 
-func typed(prefix, name string) object {
+// typedName renders one of Pipelines' enum values, which are objects with a name and a type derived from it.
+func typedName(prefix, name string) object {
 	return object{"type": prefix + "_" + strings.ToLower(name), "name": name}
 }
 
-func completed(prefix string, result Result) object {
-	state, outcome := typed(prefix, "COMPLETED"), typed(prefix+"_completed", string(result))
+func completedState(prefix string, result Result) object {
+	state := typedName(prefix, "COMPLETED")
+	outcome := typedName(prefix+"_completed", string(result))
 	if result == Errored {
 		outcome["error"] = object{"key": "plan-service.parse-error", "message": "The configuration is not valid."}
 	}
@@ -29,18 +32,19 @@ func (w *World) pipelineState(p *pipeline) object {
 	const prefix = "pipeline_state"
 	switch {
 	case p.result != "":
-		return completed(prefix, p.result)
+		return completedState(prefix, p.result)
 	case p.stage == stagePending && w.quirks.Parsing:
-		return typed(prefix, "PARSING")
+		return typedName(prefix, "PARSING")
 	case p.stage == stagePending:
-		return typed(prefix, stagePending)
+		return typedName(prefix, stagePending)
 	}
-	state := typed(prefix, "IN_PROGRESS")
-	state["stage"] = typed(prefix+"_in_progress", p.stage)
+	state := typedName(prefix, "IN_PROGRESS")
+	state["stage"] = typedName(prefix+"_in_progress", p.stage)
 	return state
 }
 
-// selector gives the type as a body spells it and as a filter does, and the pattern.
+// selector returns what selected the run: its type as a reply spells it, its type as a filter spells it, and
+// its pattern.
 func (p *pipeline) selector() (inBody, inFilter, pattern string) {
 	switch {
 	case p.Custom != "":
@@ -56,22 +60,34 @@ func (p *pipeline) selector() (inBody, inFilter, pattern string) {
 func (w *World) renderPipeline(p *pipeline) object {
 	kind, _, pattern := p.selector()
 	target := object{
-		"type": "pipeline_ref_target", "commit": object{"type": "commit", "hash": p.commit},
+		"type":     "pipeline_ref_target",
+		"commit":   object{"type": "commit", "hash": p.commit},
 		"selector": object{"type": kind, "pattern": pattern},
 	}
+
 	switch {
 	case p.Pull != 0:
-		target["type"], target["pullrequest"] = "pipeline_pullrequest_target", object{"id": p.Pull}
-		target["source"], target["destination"] = p.Branch, trunk
+		target["type"] = "pipeline_pullrequest_target"
+		target["pullrequest"] = object{"id": p.Pull}
+		target["source"] = p.Branch
+		target["destination"] = defaultBranch
 	case p.Tag != "":
-		target["ref_type"], target["ref_name"] = "tag", p.Tag
+		target["ref_type"] = "tag"
+		target["ref_name"] = p.Tag
 	default:
-		target["ref_type"], target["ref_name"] = "branch", p.Branch
+		target["ref_type"] = "branch"
+		target["ref_name"] = p.Branch
 	}
+
 	row := object{
-		"type": "pipeline", "uuid": p.uuid(), "build_number": p.number, "run_number": p.attempt,
-		"state": w.pipelineState(p), "target": target, "trigger": typed("pipeline_trigger", "PUSH"),
-		"created_on": pipelineTime(p.created),
+		"type":         "pipeline",
+		"uuid":         p.uuid(),
+		"build_number": p.number,
+		"run_number":   p.attempt,
+		"state":        w.pipelineState(p),
+		"target":       target,
+		"trigger":      typedName("pipeline_trigger", "PUSH"),
+		"created_on":   pipelineTime(p.created),
 	}
 	if p.result != "" {
 		row["completed_on"] = pipelineTime(p.completed)
@@ -79,38 +95,48 @@ func (w *World) renderPipeline(p *pipeline) object {
 	return row
 }
 
-// listPipelines filters by plain parameters and, like Bitbucket, ignores `q`.
+// listPipelines lists runs, filtered by plain parameters. Like Bitbucket, it ignores `q`.
 func (w *World) listPipelines(c call) reply {
-	fails := func(parameter, value string) bool { return c.query.Has(parameter) && c.query.Get(parameter) != value }
-	rows := slices.DeleteFunc(slices.Clone(w.pipelines), func(p *pipeline) bool {
+	matches := func(parameter, value string) bool {
+		return !c.query.Has(parameter) || c.query.Get(parameter) == value
+	}
+
+	var rows []*pipeline
+	for _, p := range w.pipelines {
 		_, kind, pattern := p.selector()
 		branch := p.Branch
 		if p.Pull != 0 || p.Tag != "" {
 			branch = ""
 		}
-		return fails("target.selector.type", kind) || fails("target.selector.pattern", pattern) || fails("target.branch", branch)
-	})
+		selectorMatches := matches("target.selector.type", kind) && matches("target.selector.pattern", pattern)
+		if selectorMatches && matches("target.branch", branch) {
+			rows = append(rows, p)
+		}
+	}
+
 	if sort := c.query.Get("sort"); sort == "-created_on" || sort == "" && w.quirks.NewestFirst {
 		slices.Reverse(rows)
 	}
 	return paginate(w, c, 100, rows, w.renderPipeline)
 }
 
+// withPipeline calls answer with the run that the path names by UUID or build number. It refuses a UUID whose
+// braces are not escaped.
 func (w *World) withPipeline(c call, answer func(*pipeline) reply) reply {
 	id := c.PathValue("pipeline_uuid")
 	if strings.Contains(c.RequestURI, "{") {
-		return failure(http.StatusBadRequest, "Illegal character in path")
+		return errorReply(http.StatusBadRequest, "Illegal character in path")
 	}
 	for _, p := range w.pipelines {
 		if id == p.uuid() || id == strconv.FormatInt(p.number, 10) && !w.quirks.NoBuildNumbers {
 			return answer(p)
 		}
 	}
-	return failure(http.StatusNotFound, "Pipeline not found")
+	return errorReply(http.StatusNotFound, "Pipeline not found")
 }
 
 func (w *World) getPipeline(c call) reply {
-	return w.withPipeline(c, func(p *pipeline) reply { return found(w.renderPipeline(p)) })
+	return w.withPipeline(c, func(p *pipeline) reply { return okReply(w.renderPipeline(p)) })
 }
 
 func (w *World) listSteps(c call) reply {
@@ -118,7 +144,12 @@ func (w *World) listSteps(c call) reply {
 	return w.withPipeline(c, func(p *pipeline) reply {
 		var rows []object
 		add := func(name string, state object) {
-			row := object{"type": "pipeline_step", "uuid": uuid(fmt.Sprint("step", p.number, len(rows))), "name": name, "state": state}
+			row := object{
+				"type":  "pipeline_step",
+				"uuid":  uuid(fmt.Sprint("step", p.number, len(rows))),
+				"name":  name,
+				"state": state,
+			}
 			if p.result != "" {
 				row["completed_on"] = pipelineTime(p.completed)
 			}
@@ -128,15 +159,15 @@ func (w *World) listSteps(c call) reply {
 			rows = append(rows, row)
 		}
 		if p.result == "" {
-			add("Prepare", typed(prefix, "IN_PROGRESS"))
+			add("Prepare", typedName(prefix, "IN_PROGRESS"))
 		} else {
-			add("Prepare", completed(prefix, Successful))
+			add("Prepare", completedState(prefix, Successful))
 		}
 		for _, name := range p.failedSteps {
-			add(name, completed(prefix, p.result))
+			add(name, completedState(prefix, p.result))
 		}
 		if len(p.failedSteps) > 0 {
-			add("Publish", completed(prefix, "NOT_RUN"))
+			add("Publish", completedState(prefix, "NOT_RUN"))
 		}
 		return paginate(w, c, 100, rows, func(row object) object { return row })
 	})

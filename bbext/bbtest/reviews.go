@@ -8,28 +8,28 @@ import (
 )
 
 const (
-	stateApproved = "approved"
-	stateChanges  = "changes_requested"
+	stateApproved         = "approved"
+	stateChangesRequested = "changes_requested"
 )
 
 type participant struct {
-	user     forgetest.User
-	state    string
-	at       time.Time // zero for a reviewer who has done nothing yet
-	reviewer bool
+	user           forgetest.User
+	state          string
+	participatedAt time.Time // zero for a reviewer who has done nothing yet
+	reviewer       bool
 }
 
-// event is an entry of the activity log: a comment, or else a verdict.
-type event struct {
+// activityEntry is an entry of a pull request's activity log: a comment, or else a verdict.
+type activityEntry struct {
 	participant
 	comment *comment
 }
 
-// participant returns the user's entry in the pull request, adding one if need be.
-func (p *pull) participant(user forgetest.User) *participant {
-	for _, x := range p.participants {
-		if x.user == user {
-			return x
+// ensureParticipant returns the user's entry in the pull request, adding one if need be.
+func (p *pull) ensureParticipant(user forgetest.User) *participant {
+	for _, person := range p.participants {
+		if person.user == user {
+			return person
 		}
 	}
 	added := &participant{user: user}
@@ -37,24 +37,25 @@ func (p *pull) participant(user forgetest.User) *participant {
 	return added
 }
 
-// participate moves participated_on, as any comment or verdict does.
-func (w *World) participate(p *pull, user forgetest.User) *participant {
-	x := p.participant(user)
-	x.at = w.stamp()
-	return x
+// recordParticipation sets the user's participated_on to now, as any comment or verdict does, and returns
+// their entry.
+func (w *World) recordParticipation(p *pull, user forgetest.User) *participant {
+	person := p.ensureParticipant(user)
+	person.participatedAt = w.nextTimestamp()
+	return person
 }
 
 // RequestReview adds the user to the reviewers. A verdict that they have given stays.
 func (w *World) RequestReview(number int, from forgetest.User) {
-	w.update(number, func(p *pull) { p.participant(from).reviewer = true })
+	w.updatePull(number, func(p *pull) { p.ensureParticipant(from).reviewer = true })
 }
 
-// ResetApprovals clears every approval, as a push does where the repository is set to.
+// ResetApprovals clears every approval, as a push does in a repository that is set up that way.
 func (w *World) ResetApprovals(number int) {
-	w.update(number, func(p *pull) {
-		for _, x := range p.participants {
-			if x.state == stateApproved {
-				x.state = ""
+	w.updatePull(number, func(p *pull) {
+		for _, person := range p.participants {
+			if person.state == stateApproved {
+				person.state = ""
 			}
 		}
 	})
@@ -62,38 +63,47 @@ func (w *World) ResetApprovals(number int) {
 
 // Review gives a verdict. Bitbucket has no review text, so body is a plain comment.
 func (w *World) Review(as forgetest.User, number int, verdict forgetest.Verdict, body string) {
-	state := map[forgetest.Verdict]string{forgetest.Approve: stateApproved, forgetest.RequestChanges: stateChanges}[verdict]
-	w.update(number, func(p *pull) {
+	states := map[forgetest.Verdict]string{
+		forgetest.Approve:        stateApproved,
+		forgetest.RequestChanges: stateChangesRequested,
+	}
+
+	state := states[verdict]
+	w.updatePull(number, func(p *pull) {
 		if body != "" {
 			w.addComment(p, &comment{user: as, raw: body})
 		}
 		if state != "" {
-			judge := w.participate(p, as)
-			judge.state = state
-			p.activity = append(p.activity, event{participant: *judge})
+			reviewer := w.recordParticipation(p, as)
+			reviewer.state = state
+			p.activity = append(p.activity, activityEntry{participant: *reviewer})
 		}
 	})
 }
 
 // Withdraw takes back the user's approval or change request.
 func (w *World) Withdraw(as forgetest.User, number int) {
-	w.update(number, func(p *pull) { w.participate(p, as).state = "" })
+	w.updatePull(number, func(p *pull) { w.recordParticipation(p, as).state = "" })
 }
 
 func (w *World) renderParticipants(p *pull) []object {
 	rows := []object{}
-	for _, x := range p.participants {
+	for _, person := range p.participants {
 		row := object{
-			"type": "participant", "user": w.account(x.user), "role": "PARTICIPANT",
-			"approved": x.state == stateApproved, "state": nil, "participated_on": format(x.at),
+			"type":            "participant",
+			"user":            w.renderAccount(person.user),
+			"role":            "PARTICIPANT",
+			"approved":        person.state == stateApproved,
+			"state":           nil,
+			"participated_on": formatTime(person.participatedAt),
 		}
-		if x.state != "" {
-			row["state"] = x.state
+		if person.state != "" {
+			row["state"] = person.state
 		}
-		if x.reviewer {
+		if person.reviewer {
 			row["role"] = "REVIEWER"
 		}
-		if x.at.IsZero() {
+		if person.participatedAt.IsZero() {
 			row["participated_on"] = nil
 		}
 		rows = append(rows, row)
@@ -102,20 +112,23 @@ func (w *World) renderParticipants(p *pull) []object {
 }
 
 func (w *World) listActivity(c call) reply {
-	log := slices.DeleteFunc(slices.Clone(c.pull.activity), func(e event) bool { return e.comment == nil && w.quirks.NoVerdictActivity })
+	log := slices.DeleteFunc(slices.Clone(c.pull.activity), func(e activityEntry) bool {
+		return e.comment == nil && w.quirks.NoVerdictActivity
+	})
 	slices.Reverse(log)
-	longest := 50
+	maxLength := 50
 	if w.quirks.LongActivityPages {
-		longest = 100
+		maxLength = 100
 	}
-	return paginate(w, c, longest, log, func(e event) object {
+
+	return paginate(w, c, maxLength, log, func(e activityEntry) object {
 		row := object{"pull_request": object{"type": "pullrequest", "id": c.pull.number}}
-		verdict := object{"date": format(e.at), "user": w.account(e.user)}
+		verdict := object{"date": formatTime(e.participatedAt), "user": w.renderAccount(e.user)}
 		switch e.state {
 		case stateApproved:
 			row["approval"] = verdict
-		case stateChanges:
-			row[stateChanges] = verdict
+		case stateChangesRequested:
+			row[stateChangesRequested] = verdict
 		default:
 			row["comment"] = w.renderComment(c.pull, e.comment)
 		}

@@ -12,7 +12,7 @@ import (
 	"gh-monitor/cycle/forge/forgetest"
 )
 
-// The adapter steps around these, so only a careless client shows that they are set.
+// TestTraps checks the API's pitfalls with a naive client, because the adapter avoids them and so never shows them.
 func TestTraps(t *testing.T) {
 	w := New(t, forgetest.NewClock(time.Date(2026, 12, 1, 10, 0, 0, 0, time.UTC)))
 	for range 11 {

@@ -1,6 +1,6 @@
-// Package bbtest owns a stateful stand-in for Bitbucket Cloud on loopback. It keeps
-// the API's traps (short hashes, a page cap of 50, empty resolutions, oldest-first
-// lists, opaque page links) and has a switch for what Atlassian leaves unsaid.
+// Package bbtest provides a stateful stand-in for Bitbucket Cloud on loopback. It reproduces the parts of the API
+// that trip up a client: short hashes, a page limit of 50, empty resolutions, oldest-first lists and opaque page
+// links. Quirks has a switch for each point that Atlassian does not document.
 package bbtest
 
 import (
@@ -20,40 +20,10 @@ import (
 const Robot forgetest.User = "robot"
 
 const (
-	workspace = "acme"
-	firstSlug = "widgets"
-	trunk     = "main"
+	workspace     = "acme"
+	originalSlug  = "widgets"
+	defaultBranch = "main"
 )
-
-// Quirks are the points on which Bitbucket's behaviour is not verified. The zero
-// value is the likeliest answer to each, and a set field is the other one.
-type Quirks struct {
-	BasicOnly           bool // a person's API token is refused as Bearer
-	RobotHasAccount     bool // /user answers an access token
-	SameNicknames       bool // everyone has the same nickname
-	HiddenIsForbidden   bool // a repository out of reach is a 403, not a 404
-	QuotaHeaders        bool // replies carry X-RateLimit-*, and a 429 its wait
-	NoListParticipants  bool // `fields` cannot add participants to a list
-	NoIDFilter          bool // `q` refuses the id of a pull request
-	NextSurvivesFields  bool // `next` is kept though `fields` does not name it
-	LongActivityPages   bool // the activity log allows 100 a page
-	NoVerdictActivity   bool // the activity log leaves verdicts out
-	EverythingUpdates   bool // statuses, resolving and publishing move updated_on
-	NullResolution      bool // an open thread has "resolution": null
-	RepliesRepeatInline bool // a reply has the `inline` of its thread
-	DeletedVanish       bool // deleted comments leave the list
-	PendingHidden       bool // unpublished comments are not listed
-	HeadStatusesOnly    bool // a pull request's statuses leave older commits out
-	StatusPerStep       bool // Pipelines also posts a status for each failed step
-	NoMergeChecks       bool // mergeability/checks does not exist
-	ConflictsRefusal    int  // the status with which file-conflicts refuses every token
-	NoBuildNumbers      bool // a pipeline is found by its UUID alone
-	NewestFirst         bool // pipelines are listed newest first by default
-	Parsing             bool // a queued pipeline is PARSING, not PENDING
-	RerunIsNewBuild     bool // a re-run gets a new build number, not a new run_number
-	NoStepNames         bool // steps have no name
-	BareDeliveries      bool // a webhook delivery has no id or attempt headers
-}
 
 // World is one repository on a Bitbucket of its own. It is safe for concurrent use.
 type World struct {
@@ -61,25 +31,25 @@ type World struct {
 	clock  forge.Clock
 	server *httptest.Server
 
-	mu        sync.Mutex
-	quirks    Quirks
-	slug      string
-	gone      bool
-	serial    int64
-	lastStamp time.Time
-	base      string // head of the default branch
-	required  []string
-	rules     map[MergeCheck]Enforcement
-	pulls     []*pull
-	pipelines []*pipeline
-	builds    int64
-	hooks     []Hook
-	scopes    map[forgetest.User][]string // none listed: all
-	revoked   map[forgetest.User]bool
-	faults    []*Fault
-	before    func(Exchange)
-	log       []Exchange
-	links     []string // the queries behind `next` links
+	mu              sync.Mutex
+	quirks          Quirks
+	slug            string
+	deleted         bool
+	lastID          int64
+	lastTimestamp   time.Time
+	baseCommit      string // head of the default branch
+	requiredChecks  []string
+	mergeCheckRules map[MergeCheck]Enforcement
+	pulls           []*pull
+	pipelines       []*pipeline
+	lastBuildNumber int64
+	hooks           []Hook
+	scopes          map[forgetest.User][]string // a user with none listed has them all
+	revoked         map[forgetest.User]bool
+	faults          []*Fault
+	beforeRequest   func(Exchange)
+	log             []Exchange
+	pageQueries     []string // the queries behind `next` links
 }
 
 var _ forgetest.World = (*World)(nil)
@@ -87,37 +57,34 @@ var _ forgetest.World = (*World)(nil)
 // New starts a World, which stops with the test. All its times come from clock.
 func New(t forgetest.TB, clock forge.Clock) *World {
 	w := &World{
-		t: t, clock: clock, slug: firstSlug,
-		rules:  map[MergeCheck]Enforcement{ResolvedTasks: Warns},
-		scopes: map[forgetest.User][]string{}, revoked: map[forgetest.User]bool{},
+		t:               t,
+		clock:           clock,
+		slug:            originalSlug,
+		mergeCheckRules: map[MergeCheck]Enforcement{ResolvedTasks: Warns},
+		scopes:          map[forgetest.User][]string{},
+		revoked:         map[forgetest.User]bool{},
 	}
-	w.base = w.newCommit()
+	w.baseCommit = w.newCommit()
 	w.server = httptest.NewServer(w.handler())
 	t.Cleanup(w.server.Close)
 	return w
 }
 
-// lock is for `defer w.lock()()`.
+// lock takes the World's lock and returns the function that releases it, for use as `defer w.lock()()`.
 func (w *World) lock() (unlock func()) {
 	w.mu.Lock()
 	return w.mu.Unlock
 }
 
-// SetQuirks replaces the quirks. Set BasicOnly before asking for a credential.
-func (w *World) SetQuirks(q Quirks) {
-	defer w.lock()()
-	w.quirks = q
-}
-
-// Repo is the repository under its first name.
+// Repo returns the name that the repository was created under, even after Rename.
 func (w *World) Repo() forge.Repo {
-	return forge.Repo{Host: bbext.Host, Owner: workspace, Name: firstSlug}
+	return forge.Repo{Host: bbext.Host, Owner: workspace, Name: originalSlug}
 }
 
-// URL is the root of the API.
+// URL returns the root of the API.
 func (w *World) URL() string { return w.server.URL + apiRoot }
 
-// Options is the user's credential and this World's URL.
+// Options returns the adapter's options for the user: their credential and this World's URL.
 func (w *World) Options(as forgetest.User) bbext.Options {
 	defer w.lock()()
 	opts := bbext.Options{Token: token(as), URL: w.URL()}
@@ -132,7 +99,7 @@ func (w *World) Client(as forgetest.User, env forge.Env) *forge.Client {
 	return bbext.New(env, w.Options(as))
 }
 
-// Environ is Options as environment variables.
+// Environ returns Options as environment variables.
 func (w *World) Environ(as forgetest.User) []string {
 	opts := w.Options(as)
 	env := []string{"BITBUCKET_TOKEN=" + opts.Token, "BITBUCKET_API_URL=" + opts.URL}
@@ -142,7 +109,7 @@ func (w *World) Environ(as forgetest.User) []string {
 	return env
 }
 
-// Flags is empty: the host says which forge it is.
+// Flags returns no flags, because the repository's host already says which forge it is.
 func (w *World) Flags(forgetest.User) []string { return nil }
 
 // Requests counts the requests so far, redirect hops included.
@@ -160,39 +127,45 @@ func (w *World) Exchanges() []Exchange {
 // DeleteRepo puts the repository out of everyone's reach.
 func (w *World) DeleteRepo() {
 	defer w.lock()()
-	w.gone = true
+	w.deleted = true
 }
 
-// Rename leaves a redirect under the first name.
+// Rename renames the repository. Its original name redirects to the new one.
 func (w *World) Rename(name string) {
 	defer w.lock()()
 	w.slug = name
 }
 
 func (w *World) nextID() int64 {
-	w.serial++
-	return w.serial
+	w.lastID++
+	return w.lastID
 }
 
-// stamp is now, moved on by a microsecond if need be to keep events in order.
-func (w *World) stamp() time.Time {
+// nextTimestamp returns the current time, advanced by a microsecond if need be so that events stay in order.
+func (w *World) nextTimestamp() time.Time {
 	now := w.clock.Now().UTC().Truncate(time.Microsecond)
-	if !now.After(w.lastStamp) && w.lastStamp.Sub(now) < time.Second {
-		now = w.lastStamp.Add(time.Microsecond)
+	if !now.After(w.lastTimestamp) && w.lastTimestamp.Sub(now) < time.Second {
+		now = w.lastTimestamp.Add(time.Microsecond)
 	}
-	w.lastStamp = now
+	w.lastTimestamp = now
 	return now
 }
 
+// hash returns 40 hex digits derived from seed, for use as a git hash or an id.
 func hash(seed string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(seed)))[:40] }
+
+// shortHash abbreviates a commit's hash as a pull request shows it.
+func shortHash(commit string) string { return commit[:12] }
 
 func (w *World) newCommit() string { return hash(fmt.Sprint("commit", w.nextID())) }
 
+// uuid returns a UUID derived from seed, in braces as Bitbucket writes them.
 func uuid(seed string) string {
 	h := hash(seed)
 	return fmt.Sprintf("{%s-%s-%s-%s-%s}", h[:8], h[8:12], h[12:16], h[16:20], h[20:32])
 }
 
-func (w *World) web(format string, args ...any) string {
+// webURL returns the URL of a page below the repository.
+func (w *World) webURL(format string, args ...any) string {
 	return "https://" + bbext.Host + "/" + workspace + "/" + w.slug + fmt.Sprintf(format, args...)
 }
