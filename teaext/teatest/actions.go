@@ -24,13 +24,13 @@ func (w *World) AddWorkflow(file string, events ...string) {
 
 func (w *World) setActions(on bool) {
 	w.t.Helper()
-	w.API(forgetest.Owner, http.MethodPatch, "", fields{"has_actions": on})
+	w.API(forgetest.Owner, http.MethodPatch, "", object{"has_actions": on})
 }
 
 // Dispatch queues a run of a workflow on main.
 func (w *World) Dispatch(file string) {
 	w.t.Helper()
-	w.API(forgetest.Owner, http.MethodPost, "actions/workflows/"+file+"/dispatches", fields{"ref": "main"})
+	w.API(forgetest.Owner, http.MethodPost, "actions/workflows/"+file+"/dispatches", object{"ref": "main"})
 }
 
 // FinishJob acts as a runner: it waits for the oldest queued job, and reports its
@@ -50,33 +50,37 @@ func (w *World) CancelJob(log ...string) {
 	w.endJob("RESULT_CANCELLED", log)
 }
 
+// endJob registers a runner, takes the oldest queued job with it, and reports that log and result.
 func (w *World) endJob(result string, log []string) {
 	w.t.Helper()
-	var runner gjson.Result
-	call := func(method string, message fields) gjson.Result {
+	var runner gjson.Result // empty until it is registered
+	call := func(method string, message object) gjson.Result {
 		w.t.Helper()
-		reply, err := w.server.call(http.MethodPost, "/api/actions/runner.v1.RunnerService/"+method, message, func(req *http.Request) {
+		path := "/api/actions/runner.v1.RunnerService/" + method
+		reply, err := w.server.call(http.MethodPost, path, message, func(req *http.Request) {
 			req.Header.Set("X-Runner-Uuid", runner.Get("uuid").Str)
 			req.Header.Set("X-Runner-Token", runner.Get("token").Str)
 		})
-		w.check(err)
+		w.must(err)
 		return reply
 	}
+
 	token := w.API(forgetest.Owner, http.MethodPost, "actions/runners/registration-token", nil).Get("token").Str
-	runner = call("Register", fields{"name": "stage", "token": token, "labels": []string{"stage"}}).Get("runner")
+	runner = call("Register", object{"name": "stage", "token": token, "labels": []string{"stage"}}).Get("runner")
 
 	var task string
 	w.await("a queued job", func() bool {
-		task = call("FetchTask", fields{}).Get("task.id").String()
+		task = call("FetchTask", object{}).Get("task.id").String()
 		return task != ""
 	})
+
 	now := time.Now().UTC()
-	var rows []fields
+	var rows []object
 	for _, line := range log {
-		rows = append(rows, fields{"time": now, "content": line})
+		rows = append(rows, object{"time": now, "content": line})
 	}
-	call("UpdateLog", fields{"taskId": task, "rows": rows, "noMore": true})
-	call("UpdateTask", fields{"state": fields{"id": task, "result": result, "startedAt": now, "stoppedAt": now}})
+	call("UpdateLog", object{"taskId": task, "rows": rows, "noMore": true})
+	call("UpdateTask", object{"state": object{"id": task, "result": result, "startedAt": now, "stoppedAt": now}})
 }
 
 // Rerun queues the jobs of a finished run again, as its page's button does. It first waits for
@@ -91,9 +95,9 @@ func (w *World) Rerun(number int) {
 // The user should have write access, or its runs wait for approval.
 func (w *World) OpenForkPull(as forgetest.User, branch string) int {
 	w.t.Helper()
-	name := fmt.Sprintf("%s-fork%d", w.repo.Name, w.next())
-	fork := w.API(as, http.MethodPost, "forks", fields{"name": name}).Get("full_name").Str
-	w.API(as, http.MethodPost, "/repos/"+fork+"/contents/fork.txt", fields{"new_branch": branch, "content": "Cg=="})
-	pull := fields{"title": "From a fork", "head": string(as) + ":" + branch, "base": "main"}
+	name := fmt.Sprintf("%s-fork%d", w.repo.Name, w.nextSerial())
+	fork := w.API(as, http.MethodPost, "forks", object{"name": name}).Get("full_name").Str
+	w.API(as, http.MethodPost, "/repos/"+fork+"/contents/fork.txt", object{"new_branch": branch, "content": "Cg=="})
+	pull := object{"title": "From a fork", "head": string(as) + ":" + branch, "base": "main"}
 	return int(w.API(as, http.MethodPost, "pulls", pull).Get("number").Int())
 }

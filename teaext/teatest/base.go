@@ -11,12 +11,11 @@ import (
 // AdvanceBase adds a commit to main that leaves the pull request behind, without a conflict.
 func (w *World) AdvanceBase(number int) {
 	w.t.Helper()
-	w.AddFile(fmt.Sprintf("base-%d.txt", w.next()), "more\n")
+	w.AddFile(fmt.Sprintf("base-%d.txt", w.nextSerial()), "more\n")
 
 	// The API does not show when Gitea has counted the commits behind, but the page does.
 	w.await("the branch to fall behind", func() bool {
-		page := w.Browse(forgetest.Owner, fmt.Sprintf("pulls/%d", number), nil)
-		return strings.Contains(page, "out-of-date with the base branch")
+		return strings.Contains(w.pullPage(number), "out-of-date with the base branch")
 	})
 	w.AwaitMergeable(number)
 }
@@ -39,7 +38,7 @@ func (w *World) UpdateBranch(number int) string {
 // ChangeBase points the pull request at a new branch, which starts from main and has no rules.
 func (w *World) ChangeBase(number int, branch string) {
 	w.t.Helper()
-	w.pushNewBranch(branch, fmt.Sprintf("base-%d.txt", w.next()), "more\n")
-	w.API(forgetest.Owner, http.MethodPatch, fmt.Sprintf("pulls/%d", number), fields{"base": branch})
+	w.pushNewBranch(branch, fmt.Sprintf("base-%d.txt", w.nextSerial()), "more\n")
+	w.API(forgetest.Owner, http.MethodPatch, fmt.Sprintf("pulls/%d", number), object{"base": branch})
 	w.AwaitMergeable(number)
 }

@@ -40,6 +40,7 @@ func (w *World) BulkComments(as forgetest.User, bulk Bulk) []forge.Ref {
 	if bulk.Last.IsZero() {
 		bulk.Last = time.Now()
 	}
+
 	var turns []string
 	for turn, number := range bulk.Items {
 		turns = append(turns, fmt.Sprintf("(%d, %d)", turn, number))
@@ -47,7 +48,7 @@ func (w *World) BulkComments(as forgetest.User, bulk Bulk) []forge.Ref {
 	written := fmt.Sprintf("%d - %d * (%d - n) / %d",
 		bulk.Last.Unix(), int64(bulk.Over/time.Second), bulk.Count, max(1, bulk.Count-1))
 
-	rows := w.sql(bulk.Count, `
+	rows := w.runSQL(bulk.Count, `
 		CREATE TEMP TABLE turns (turn INTEGER PRIMARY KEY, number);
 		INSERT INTO turns VALUES `+strings.Join(turns, ", ")+`;
 		CREATE TEMP TABLE earlier AS SELECT coalesce(max(id), 0) AS id FROM comment;
@@ -74,8 +75,8 @@ func (w *World) BulkComments(as forgetest.User, bulk Bulk) []forge.Ref {
 		var section string
 		ref := forge.Ref{Kind: forge.Conversation}
 		_, err := fmt.Sscan(row, &ref.ID, &ref.Number, &section)
-		w.check(err)
-		ref.URL = fmt.Sprintf("%s/%s/%s/%d#issuecomment-%d", w.server.URL, w.current(), section, ref.Number, ref.ID)
+		w.must(err)
+		ref.URL = fmt.Sprintf("%s/%s/%s/%d#issuecomment-%d", w.server.URL, w.fullName(), section, ref.Number, ref.ID)
 		refs[i] = ref
 	}
 	if len(refs) != bulk.Count {
@@ -90,7 +91,7 @@ func (w *World) BulkIssues(as forgetest.User, count int) []int {
 	w.t.Helper()
 	repo := w.repoID()
 	now := strconv.FormatInt(time.Now().Unix(), 10)
-	rows := w.sql(count, `
+	rows := w.runSQL(count, `
 		INSERT OR IGNORE INTO issue_index (group_id, max_index) VALUES (`+repo+`, 0);
 
 		INSERT INTO issue (repo_id, "index", poster_id, name, content, is_closed, is_pull, num_comments,
@@ -105,7 +106,7 @@ func (w *World) BulkIssues(as forgetest.User, count int) []int {
 	for i, row := range rows {
 		var err error
 		numbers[i], err = strconv.Atoi(row)
-		w.check(err)
+		w.must(err)
 	}
 	return numbers
 }
@@ -116,7 +117,7 @@ func (w *World) BulkRuns(file string, count int) {
 	w.t.Helper()
 	repo := w.repoID()
 	now := strconv.FormatInt(time.Now().Unix(), 10)
-	w.sql(count, `
+	w.runSQL(count, `
 		INSERT OR IGNORE INTO action_run_index (group_id, max_index) VALUES (`+repo+`, 0);
 
 		INSERT INTO action_run (repo_id, owner_id, "index", workflow_id, trigger_user_id, title, ref, commit_sha,
@@ -129,13 +130,14 @@ func (w *World) BulkRuns(file string, count int) {
 		UPDATE action_run_index SET max_index = max_index + `+strconv.Itoa(count)+` WHERE group_id = `+repo+`;`)
 }
 
-// sql runs statements in one transaction and returns the rows that they select.
+// runSQL runs statements in one transaction and returns the rows that they select.
 // They may use the table series, whose column n counts from 1 to count.
-func (w *World) sql(count int, statements string) []string {
+func (w *World) runSQL(count int, statements string) []string {
 	w.t.Helper()
 	w.AssumeGitea("the tables of its database")
 	if w.server.shared {
-		w.t.Fatalf("staging on Gitea: rows added in bulk make other tests' writes fail; use a server from teatest.Start")
+		w.t.Fatalf("staging on Gitea: rows added in bulk make other tests' writes fail; " +
+			"use a server from teatest.Start")
 	}
 
 	script := fmt.Sprintf(`.timeout %d
@@ -143,7 +145,7 @@ func (w *World) sql(count int, statements string) []string {
 		WITH RECURSIVE up(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM up LIMIT %d) SELECT n FROM up;
 		BEGIN IMMEDIATE;
 		%s
-		COMMIT;`, patience.Milliseconds(), count, statements)
+		COMMIT;`, timeout.Milliseconds(), count, statements)
 
 	database := filepath.Join(w.server.dir, "data", "gitea.db")
 	cmd := exec.Command(forgetest.Program(w.t, "sqlite3"), "-batch", "-bail", "-separator", " ", database)
@@ -155,7 +157,7 @@ func (w *World) sql(count int, statements string) []string {
 
 	// A background job may still hold the old view. A write succeeds only with the new one.
 	w.await("Gitea to see the new rows", func() bool {
-		change := fields{"description": fmt.Sprint(w.current(), w.next())}
+		change := object{"description": fmt.Sprint(w.fullName(), w.nextSerial())}
 		_, err := w.server.api(forgetest.Owner, http.MethodPatch, "user/settings", change)
 		return err == nil
 	})
@@ -167,8 +169,10 @@ func (w *World) repoID() string {
 	return w.API(forgetest.Owner, http.MethodGet, "", nil).Get("id").String()
 }
 
+// userID returns an SQL expression for the user's id.
 func userID(as forgetest.User) string {
 	return "(SELECT id FROM user WHERE name = " + sqlText(string(as)) + ")"
 }
 
+// sqlText returns an SQL expression for any text. It uses hex, so nothing needs quoting.
 func sqlText(text string) string { return fmt.Sprintf("CAST(x'%x' AS TEXT)", text) }

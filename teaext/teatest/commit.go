@@ -33,12 +33,17 @@ get-mark :1
 func (w *World) pushNewBranch(branch, path, content string) string {
 	w.t.Helper()
 	if onForgejo() {
-		change := fields{"branch": "main", "new_branch": branch, "content": base64.StdEncoding.EncodeToString([]byte(content))}
+		change := object{
+			"branch":     "main",
+			"new_branch": branch,
+			"content":    base64.StdEncoding.EncodeToString([]byte(content)),
+		}
 		return w.API(forgetest.Owner, http.MethodPost, "contents/"+path, change).Get("commit.sha").Str
 	}
 
 	stream := fmt.Sprintf(importStream, branch, forgetest.Owner, path, len(content), content)
-	sha := w.runInRepository(stream, "git", "-c", "fastimport.unpackLimit=0", "fast-import", "--quiet", "--date-format=now")
+	sha := w.runInRepository(stream,
+		"git", "-c", "fastimport.unpackLimit=0", "fast-import", "--quiet", "--date-format=now")
 
 	update := fmt.Sprintf("%s %s refs/heads/%s\n", strings.Repeat("0", len(sha)), sha, branch)
 	w.runInRepository(update, filepath.Join(w.server.dir, "post-receive"))
@@ -48,8 +53,8 @@ func (w *World) pushNewBranch(branch, path, content string) string {
 // runInRepository runs a program in the bare repository as Gitea's user, and returns its output.
 func (w *World) runInRepository(input, program string, args ...string) string {
 	w.t.Helper()
-	owner, name, _ := strings.Cut(w.current(), "/")
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	owner, name, _ := strings.Cut(w.fullName(), "/")
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.WaitDelay = time.Second
@@ -64,7 +69,7 @@ func (w *World) runInRepository(input, program string, args ...string) string {
 
 	out, err := cmd.CombinedOutput()
 	if err != nil {
-		w.check(fmt.Errorf("%s: %w: %s", program, err, out))
+		w.must(fmt.Errorf("%s: %w: %s", program, err, out))
 	}
 	return strings.TrimSpace(string(out))
 }

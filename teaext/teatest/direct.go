@@ -29,15 +29,15 @@ func ManyPulls() int {
 	return 20
 }
 
-// denyAPI answers the adapter's probe as tea 0.11 does, which has no api command.
-const denyAPI = `if [ "$*" = "api --help" ]; then
+// hideAPICommand is shell code that answers the adapter's probe as tea 0.11 does, which has no api command.
+const hideAPICommand = `if [ "$*" = "api --help" ]; then
 	echo "No help topic for 'api'" >&2
 	exit 3
 fi`
 
-// followDirect gives the server's new Worlds a tea that seems to have no api command, if Direct is set. For a
+// applyDirect gives the server's new Worlds a tea that seems to have no api command, if Direct is set. For a
 // test that runs tea itself, it still works as the real one.
-func (s *Server) followDirect() error {
+func (s *Server) applyDirect() error {
 	if !Quick() {
 		return nil
 	}
@@ -46,12 +46,12 @@ func (s *Server) followDirect() error {
 		return err
 	}
 	s.directTea = filepath.Join(dir, "tea")
-	return wrapProgram(s.directTea, denyAPI, s.tea)
+	return wrapProgram(s.directTea, hideAPICommand, s.tea)
 }
 
 // usePassword replaces a token that has every scope with its user's password, which gives the same access.
 // Gitea hashes a token 10,000 times for each request, which is a third of its work, and the password only once.
-// Only a server that follows Direct lists its tokens for this.
+// A World registers its tokens for this only if Direct is set.
 func (p *proxy) usePassword(req *http.Request) {
 	token, _ := strings.CutPrefix(req.Header.Get("Authorization"), "token ")
 	if user, ok := p.users.Load(token); ok {

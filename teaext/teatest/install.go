@@ -12,8 +12,9 @@ import (
 	"syscall"
 )
 
-// settings trade safety for speed: the data lives for one run of the tests.
-const settings = `RUN_USER = %s
+// appINI is the template of Gitea's configuration. It trades safety for speed, since the data lasts for only
+// one run of the tests.
+const appINI = `RUN_USER = %s
 RUN_MODE = prod
 [server]
 HTTP_ADDR = 127.0.0.1
@@ -79,7 +80,8 @@ while read -r old new ref; do
 done
 `
 
-// runUser is nobody for root, as whom Gitea refuses to run.
+// runUser returns the account that Gitea runs as. That is the current user, or "nobody" under root, because
+// Gitea refuses to run as root.
 var runUser = sync.OnceValue(func() *user.User {
 	if nobody, err := user.Lookup("nobody"); err == nil && os.Geteuid() == 0 {
 		return nobody
@@ -90,59 +92,82 @@ var runUser = sync.OnceValue(func() *user.User {
 	return &user.User{Username: "gitea"}
 })
 
-func ids(u *user.User) (uid, gid int) {
+func numericIDs(u *user.User) (uid, gid int) {
 	uid, _ = strconv.Atoi(u.Uid)
 	gid, _ = strconv.Atoi(u.Gid)
 	return uid, gid
 }
 
-// install makes the server's directory, where runUser can reach it and the binary.
+// install makes the server's directory and writes its configuration. It makes sure that runUser can reach both the
+// directory and the binary.
 func (s *Server) install(gitea string) (err error) {
-	root := os.Geteuid() == 0
+	isRoot := os.Geteuid() == 0
 	parent := os.TempDir()
-	if root && !public(parent) {
+	if isRoot && !worldExecutable(parent) {
 		parent = "/tmp"
 	}
-	if s.dir, err = os.MkdirTemp(parent, "teatest-"); err != nil {
+	s.dir, err = os.MkdirTemp(parent, "teatest-")
+	if err != nil {
 		return err
 	}
-	if s.gitea, err = filepath.EvalSymlinks(gitea); err != nil {
+	s.gitea, err = filepath.EvalSymlinks(gitea)
+	if err != nil {
 		return err
 	}
+
+	if err := s.writeConfig(); err != nil {
+		return err
+	}
+	if isRoot {
+		return s.handToRunUser()
+	}
+	return nil
+}
+
+func (s *Server) configPath() string { return filepath.Join(s.dir, "app.ini") }
+
+// writeConfig writes app.ini and the post-receive hook.
+func (s *Server) writeConfig() error {
 	internalToken := rand.Text()
 	hook := fmt.Appendf(nil, postReceive, internalToken, s.backend)
 	if err := WriteProgram(filepath.Join(s.dir, "post-receive"), hook); err != nil {
 		return err
 	}
-	_, port, _ := net.SplitHostPort(s.backend)
-	config := filepath.Join(s.dir, "app.ini")
+
 	hookSetting := "core.hooksPath = " + s.dir
 	if onForgejo() {
 		hookSetting = "" // it keeps its own hooks, since postReceive speaks Gitea's internal API
 	}
-	text := fmt.Appendf(nil, settings, runUser().Username, port, s.URL, internalToken, hookSetting)
-	if err := os.WriteFile(config, text, 0o600); err != nil || !root {
-		return err
-	}
-	if !public(s.gitea) {
-		if s.gitea, err = copyProgram(s.gitea, s.dir); err != nil {
+	_, port, _ := net.SplitHostPort(s.backend)
+	text := fmt.Appendf(nil, appINI, runUser().Username, port, s.URL, internalToken, hookSetting)
+	return os.WriteFile(s.configPath(), text, 0o600)
+}
+
+// handToRunUser makes runUser the owner of the server's directory and configuration. If that user cannot run the
+// binary where it is, the server uses a copy.
+func (s *Server) handToRunUser() error {
+	if !worldExecutable(s.gitea) {
+		copied, err := copyProgram(s.gitea, s.dir)
+		if err != nil {
 			return err
 		}
+		s.gitea = copied
 	}
-	uid, gid := ids(runUser())
-	if err := os.Chown(config, uid, gid); err != nil {
+
+	uid, gid := numericIDs(runUser())
+	if err := os.Chown(s.configPath(), uid, gid); err != nil {
 		return err
 	}
 	return os.Chown(s.dir, uid, gid)
 }
 
-// public reports whether everyone may enter, or run, path.
-func public(path string) bool {
+// worldExecutable reports whether every user may run or enter path, and enter each directory above it.
+func worldExecutable(path string) bool {
 	info, err := os.Stat(path)
 	if err != nil || info.Mode()&0o001 == 0 {
 		return false
 	}
-	return path == filepath.Dir(path) || public(filepath.Dir(path))
+	return path == filepath.Dir(path) || worldExecutable(filepath.Dir(path))
 }
 
 func copyProgram(path, dir string) (string, error) {

@@ -13,7 +13,7 @@ import (
 func isolate(cmd *exec.Cmd, as *user.User) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if os.Geteuid() == 0 {
-		uid, gid := ids(as)
+		uid, gid := numericIDs(as)
 		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
 	}
 }

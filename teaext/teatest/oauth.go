@@ -5,9 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"net/http"
-	"net/http/cookiejar"
 	"net/url"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -20,10 +18,8 @@ const teaClientID = "d57cb8c4-630c-4168-8324-ec79935e18d4"
 // RefreshToken authorizes tea as a person would in a browser, and returns the OAuth refresh token.
 func (w *World) RefreshToken(as forgetest.User) string {
 	w.t.Helper()
-	jar, err := cookiejar.New(nil)
-	w.check(err)
 	var code string
-	browser := &http.Client{Transport: loopback, Timeout: patience, Jar: jar}
+	browser := w.newBrowser()
 	// The last redirect leads to where tea would listen, and is not followed.
 	browser.CheckRedirect = func(next *http.Request, _ []*http.Request) error {
 		code = next.URL.Query().Get("code")
@@ -31,26 +27,26 @@ func (w *World) RefreshToken(as forgetest.User) string {
 	}
 	submit := func(path string, form url.Values) []byte {
 		w.t.Helper()
-		req, err := http.NewRequest(http.MethodPost, "http://"+w.server.backend+path, strings.NewReader(form.Encode()))
-		w.check(err)
-		req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-		for _, cookie := range jar.Cookies(req.URL) {
-			if cookie.Name == "_csrf" {
-				req.Header.Set("X-Csrf-Token", cookie.Value)
-			}
-		}
-		body, _ := roundTrip(browser, req) // a redirect counts as an error, and a real one leaves no token
+		// The error is ignored because a redirect counts as one. A real failure shows as a missing token.
+		body, _ := w.loadPage(browser, path, form)
 		return body
 	}
 
 	verifier := rand.Text() + rand.Text()
 	challenge := sha256.Sum256([]byte(verifier))
 	form := url.Values{
-		"client_id": {teaClientID}, "redirect_uri": {"http://127.0.0.1"}, "state": {"state"}, "response_type": {"code"},
-		"code_challenge_method": {"S256"}, "code_challenge": {base64.RawURLEncoding.EncodeToString(challenge[:])},
-		"granted": {"true"}, "grant_type": {"authorization_code"}, "code_verifier": {verifier},
+		"client_id":             {teaClientID},
+		"redirect_uri":          {"http://127.0.0.1"},
+		"state":                 {"state"},
+		"response_type":         {"code"},
+		"code_challenge_method": {"S256"},
+		"code_challenge":        {base64.RawURLEncoding.EncodeToString(challenge[:])},
+		"granted":               {"true"},
+		"grant_type":            {"authorization_code"},
+		"code_verifier":         {verifier},
 	}
-	submit("/user/login", url.Values{"user_name": {string(as)}, "password": {password}})
+
+	submit("/user/login", loginForm(as))
 	submit("/login/oauth/authorize", form)
 	if code == "" {
 		submit("/login/oauth/grant", form)

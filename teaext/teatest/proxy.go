@@ -18,7 +18,7 @@ import (
 type Fault struct {
 	// Method, and a part of the path and query, choose requests. Empty matches all.
 	Method, Path string
-	// Times is how many requests it strikes. Zero is all, until it is lifted.
+	// Times is how many requests it applies to. Zero means all, until it is removed.
 	Times int
 	// Before runs first, on the proxy's goroutine, while the request waits.
 	Before func()
@@ -36,14 +36,14 @@ type Fault struct {
 // HTMLPage is a Fault's Body, as a captive proxy would send it.
 const HTMLPage = "<!DOCTYPE html><html><body>Please sign in</body></html>"
 
-// traffic is one World's share of the proxy.
+// traffic holds one World's request log and faults.
 type traffic struct {
 	mu     sync.Mutex
 	log    []string
 	faults []*Fault
 }
 
-// Inject adds a fault and returns the function that lifts it.
+// Inject adds a fault and returns a function that removes it.
 func (w *World) Inject(f Fault) (lift func()) {
 	w.traffic.mu.Lock()
 	defer w.traffic.mu.Unlock()
@@ -51,7 +51,7 @@ func (w *World) Inject(f Fault) (lift func()) {
 	return func() {
 		w.traffic.mu.Lock()
 		defer w.traffic.mu.Unlock()
-		w.traffic.lift(&f)
+		w.traffic.removeFault(&f)
 	}
 }
 
@@ -65,27 +65,34 @@ func (w *World) Log() []string {
 // Requests counts the lines of Log.
 func (w *World) Requests() int { return len(w.Log()) }
 
-func (t *traffic) lift(f *Fault) {
+func (t *traffic) removeFault(f *Fault) {
 	t.faults = slices.DeleteFunc(t.faults, func(other *Fault) bool { return other == f })
 }
 
-// admit logs a request and returns the first fault that strikes it.
-func (t *traffic) admit(req *http.Request) Fault {
+// record logs a request and returns the oldest fault that matches it, or the zero Fault.
+func (t *traffic) record(req *http.Request) Fault {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.log = append(t.log, req.Method+" "+req.RequestURI)
+
 	for _, f := range t.faults {
-		if cmp.Or(f.Method, req.Method) == req.Method && strings.Contains(req.RequestURI, f.Path) {
-			if f.Times--; f.Times == 0 {
-				t.lift(f)
-			}
-			return *f
+		methodMatches := f.Method == "" || f.Method == req.Method
+		if !methodMatches || !strings.Contains(req.RequestURI, f.Path) {
+			continue
 		}
+
+		// A fault without a limit starts at zero, so it never comes back to it.
+		f.Times--
+		if f.Times == 0 {
+			t.removeFault(f)
+		}
+		return *f
 	}
 	return Fault{}
 }
 
-// proxy tells whose a request is by the repository's owner, or else by the token.
+// proxy forwards requests to Gitea. It logs each API request for the World that it belongs to, and applies
+// that World's faults.
 type proxy struct {
 	front   *httptest.Server
 	forward *httputil.ReverseProxy
@@ -95,8 +102,10 @@ type proxy struct {
 
 func newProxy(backend string) *proxy {
 	p := &proxy{forward: httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: backend})}
-	p.forward.Transport = loopback
-	p.forward.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
+	p.forward.Transport = directTransport
+	p.forward.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) {
+		w.WriteHeader(http.StatusBadGateway)
+	}
 	p.front = httptest.NewServer(p)
 	return p
 }
@@ -117,21 +126,23 @@ func worldKeys(req *http.Request) []string {
 	return []string{strings.ToLower(owner), token}
 }
 
-func (p *proxy) admit(req *http.Request) Fault {
+// record logs a request for its World, if it has one, and returns the fault that applies to it.
+func (p *proxy) record(req *http.Request) Fault {
 	for _, key := range worldKeys(req) {
 		if t, ok := p.worlds.Load(key); ok {
-			return t.(*traffic).admit(req)
+			return t.(*traffic).record(req)
 		}
 	}
 	return Fault{}
 }
 
 func (p *proxy) ServeHTTP(w http.ResponseWriter, req *http.Request) {
-	f := p.admit(req)
+	f := p.record(req)
 	p.usePassword(req)
 	if f.Before != nil {
 		f.Before()
 	}
+
 	switch {
 	case f.Hang:
 		_, _ = io.Copy(io.Discard, req.Body) // the server notices a closed connection only after the body

@@ -21,7 +21,7 @@ const (
 // commit adds a file to a branch, and returns the hash.
 func (w *World) commit(branch, path, content string) string {
 	w.t.Helper()
-	change := fields{"branch": branch, "content": base64.StdEncoding.EncodeToString([]byte(content))}
+	change := object{"branch": branch, "content": base64.StdEncoding.EncodeToString([]byte(content))}
 	return w.API(forgetest.Owner, http.MethodPost, "contents/"+path, change).Get("commit.sha").Str
 }
 
@@ -39,7 +39,7 @@ func (w *World) OpenPull(as forgetest.User, title, branch string) int {
 		fmt.Fprintf(&content, "line %d\n", line+1)
 	}
 	head := w.pushNewBranch(branch, branch+".txt", content.String())
-	pull := w.API(as, http.MethodPost, "pulls", fields{"title": title, "head": branch, "base": "main"})
+	pull := w.API(as, http.MethodPost, "pulls", object{"title": title, "head": branch, "base": "main"})
 	number := int(pull.Get("number").Int())
 	w.branches.Store(number, branch)
 	w.heads.Store(number, head)
@@ -78,20 +78,27 @@ func (w *World) head(number int) string {
 	return w.get("pulls/%d", number).Get("head.sha").Str
 }
 
-// Push adds a commit. Gitea's conflict check may still be running when it returns: see AwaitMergeable.
+// Push adds a commit to the pull request and returns its hash. Gitea's conflict check may still be running when it
+// returns: see AwaitMergeable.
 func (w *World) Push(number int) string {
 	w.t.Helper()
-	sha := w.commit(w.branch(number), fmt.Sprintf("push-%d.txt", w.next()), "more\n")
+	sha := w.commit(w.branch(number), fmt.Sprintf("push-%d.txt", w.nextSerial()), "more\n")
 	w.heads.Store(number, sha)
+
 	w.await("the push to reach the pull request", func() bool {
-		return strings.Contains(w.get("issues/%d/timeline", number).Get(`#(type=="pull_push")#.body`).Raw, sha) &&
-			strings.Contains(w.get("git/refs/pull/%d/head", number).Raw, sha)
+		pushes := w.get("issues/%d/timeline", number).Get(`#(type=="pull_push")#.body`).Raw
+		if !strings.Contains(pushes, sha) {
+			return false
+		}
+		return strings.Contains(w.get("git/refs/pull/%d/head", number).Raw, sha)
 	})
+
+	notYetStale := func(review gjson.Result) bool {
+		commit := review.Get("commit_id").Str
+		return commit != "" && commit != sha && !review.Get("stale").Bool()
+	}
 	w.await("the reviews to go stale", func() bool {
-		return !slices.ContainsFunc(w.get("pulls/%d/reviews", number).Array(), func(review gjson.Result) bool {
-			commit := review.Get("commit_id").Str
-			return commit != "" && commit != sha && !review.Get("stale").Bool()
-		})
+		return !slices.ContainsFunc(w.get("pulls/%d/reviews", number).Array(), notYetStale)
 	})
 	return sha
 }
@@ -99,8 +106,13 @@ func (w *World) Push(number int) string {
 // SetCheck posts a commit status on the head.
 func (w *World) SetCheck(number int, name string, state forge.CheckState) {
 	w.t.Helper()
-	word := map[forge.CheckState]string{forge.CheckPending: "pending", forge.CheckPassed: "success", forge.CheckFailed: "failure"}[state]
-	if word == "" {
+	words := map[forge.CheckState]string{
+		forge.CheckPending: "pending",
+		forge.CheckPassed:  "success",
+		forge.CheckFailed:  "failure",
+	}
+	word, known := words[state]
+	if !known {
 		w.t.Fatalf("a commit status on Gitea cannot be %q", state)
 	}
 	w.SetStatus(number, name, word, "")
@@ -109,8 +121,8 @@ func (w *World) SetCheck(number int, name string, state forge.CheckState) {
 // SetStatus posts a commit status on the head with any word, such as "skipped" or "warning".
 func (w *World) SetStatus(number int, name, word, description string) {
 	w.t.Helper()
-	link := fmt.Sprintf("%s/ci/%d", w.server.URL, w.next())
-	status := fields{"context": name, "state": word, "description": description, "target_url": link}
+	link := fmt.Sprintf("%s/ci/%d", w.server.URL, w.nextSerial())
+	status := object{"context": name, "state": word, "description": description, "target_url": link}
 	w.API(forgetest.Owner, http.MethodPost, "statuses/"+w.head(number), status)
 }
 
@@ -127,7 +139,7 @@ func (w *World) Conflict(number int) {
 	w.AddFile(file, "something else\n")
 	// The API does not tell a conflict from a check in progress, but the page does.
 	w.await("the conflict", func() bool {
-		return strings.Contains(w.Browse(forgetest.Owner, fmt.Sprintf("pulls/%d", number), nil), "changes conflicting with the target branch")
+		return strings.Contains(w.pullPage(number), "changes conflicting with the target branch")
 	})
 }
 
@@ -138,5 +150,5 @@ func (w *World) SetDraft(number int, draft bool) {
 	if draft {
 		title = draftPrefix + title
 	}
-	w.editItem(number, fields{"title": title})
+	w.editItem(number, object{"title": title})
 }

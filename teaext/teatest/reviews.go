@@ -16,15 +16,19 @@ import (
 // Review submits a review without inline comments.
 func (w *World) Review(as forgetest.User, number int, verdict forgetest.Verdict, body string) {
 	w.t.Helper()
-	event := map[forgetest.Verdict]string{forgetest.Approve: "APPROVED", forgetest.RequestChanges: "REQUEST_CHANGES", forgetest.JustComment: "COMMENT"}[verdict]
-	w.API(as, http.MethodPost, fmt.Sprintf("pulls/%d/reviews", number), fields{"event": event, "body": body})
+	events := map[forgetest.Verdict]string{
+		forgetest.Approve:        "APPROVED",
+		forgetest.RequestChanges: "REQUEST_CHANGES",
+		forgetest.JustComment:    "COMMENT",
+	}
+	w.API(as, http.MethodPost, fmt.Sprintf("pulls/%d/reviews", number), object{"event": events[verdict], "body": body})
 }
 
 // RequestReview asks the user for a review, or for another one.
 func (w *World) RequestReview(number int, from forgetest.User) {
 	w.t.Helper()
 	path := fmt.Sprintf("pulls/%d/requested_reviewers", number)
-	w.API(forgetest.Owner, http.MethodPost, path, fields{"reviewers": []forgetest.User{from}})
+	w.API(forgetest.Owner, http.MethodPost, path, object{"reviewers": []forgetest.User{from}})
 }
 
 // DismissReview has Owner dismiss the user's latest approval or change request.
@@ -34,7 +38,7 @@ func (w *World) DismissReview(number int, of forgetest.User) {
 		state := review.Get("state").Str
 		if review.Get("user.login").Str == string(of) && (state == "APPROVED" || state == "REQUEST_CHANGES") {
 			path := fmt.Sprintf("pulls/%d/reviews/%s/dismissals", number, review.Get("id"))
-			w.API(forgetest.Owner, http.MethodPost, path, fields{"message": "Please look again."})
+			w.API(forgetest.Owner, http.MethodPost, path, object{"message": "Please look again."})
 			return
 		}
 	}
@@ -44,35 +48,44 @@ func (w *World) DismissReview(number int, of forgetest.User) {
 func (w *World) nextLine(number int) int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.lines[number]++
-	return w.lines[number]
+	w.lastLine[number]++
+	return w.lastLine[number]
 }
 
 // InlineComment opens a thread on the next line of the pull request's file.
 func (w *World) InlineComment(as forgetest.User, number int, body string) forge.Ref {
 	w.t.Helper()
-	comment := fields{"path": w.branch(number) + ".txt", "new_position": w.nextLine(number), "body": body}
-	review := w.API(as, http.MethodPost, fmt.Sprintf("pulls/%d/reviews", number), fields{"event": "COMMENT", "comments": []fields{comment}})
-	return w.newest(number, review.Get("id").Int())
+	comment := object{"path": w.branch(number) + ".txt", "new_position": w.nextLine(number), "body": body}
+	review := w.API(as, http.MethodPost, fmt.Sprintf("pulls/%d/reviews", number), object{
+		"event":    "COMMENT",
+		"comments": []object{comment},
+	})
+	return w.newestReviewComment(number, review.Get("id").Int())
 }
 
-// newest returns the last comment of a review, with the Place that the adapter gives one on a new line.
-func (w *World) newest(number int, review int64) forge.Ref {
+// newestReviewComment returns the Ref of a review's last comment. Its Place is the one that the adapter gives a
+// comment on an added line.
+func (w *World) newestReviewComment(number int, review int64) forge.Ref {
 	w.t.Helper()
 	comment := slices.MaxFunc(w.get("pulls/%d/reviews/%d/comments", number, review).Array(), byID)
-	made := ref(number, forge.Inline, comment)
-	made.Place = forge.Digest(comment.Get("path").Str, comment.Get("position").String(), "0", comment.Get("commit_id").Str)
-	return made
+	ref := commentRef(number, forge.Inline, comment)
+	path := comment.Get("path").Str
+	ref.Place = forge.Digest(path, comment.Get("position").String(), "0", comment.Get("commit_id").Str)
+	return ref
 }
 
-// DraftComment starts a review as a browser does, since the API wants a text for it.
+// DraftComment starts a review with one inline comment, and submit publishes it. It uses the web form,
+// because the API requires a review to have a text.
 func (w *World) DraftComment(as forgetest.User, number int, body string) (submit func()) {
 	w.t.Helper()
 	w.commentOnLine(as, number, w.branch(number)+".txt", strconv.Itoa(w.nextLine(number)), body, url.Values{})
 	return func() {
 		w.t.Helper()
 		head := w.head(number)
-		w.Browse(as, fmt.Sprintf("pulls/%d/files/reviews/submit", number), url.Values{"type": {"comment"}, "commit_id": {head}})
+		w.Browse(as, fmt.Sprintf("pulls/%d/files/reviews/submit", number), url.Values{
+			"type":      {"comment"},
+			"commit_id": {head},
+		})
 	}
 }
 
@@ -87,9 +100,10 @@ func (w *World) InlineReply(as forgetest.User, to forge.Ref, body string) forge.
 	review := comments[i].Get("pull_request_review_id")
 	form := url.Values{"reply": {review.String()}, "single_review": {"true"}}
 	w.commentOnLine(as, to.Number, comments[i].Get("path").Str, comments[i].Get("position").String(), body, form)
-	return w.newest(to.Number, review.Int())
+	return w.newestReviewComment(to.Number, review.Int())
 }
 
+// commentOnLine submits the web form for an inline comment, with any extra fields that form already has.
 func (w *World) commentOnLine(as forgetest.User, number int, path, line, body string, form url.Values) {
 	w.t.Helper()
 	form.Set("origin", "diff")
@@ -108,7 +122,7 @@ func (w *World) ResolveThread(first forge.Ref) {
 	w.Browse(forgetest.Owner, "issues/resolve_conversation", form)
 }
 
-// inlineComments lists the published ones.
+// inlineComments lists a pull request's published inline comments.
 func (w *World) inlineComments(number int) []gjson.Result {
 	w.t.Helper()
 	var comments []gjson.Result

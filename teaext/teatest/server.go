@@ -1,6 +1,5 @@
-// Package teatest owns the real Gitea that tests, the demo and the benchmark run
-// against: starting it, staging repositories on it, and the proxy in front of it
-// that counts requests and injects faults.
+// Package teatest runs a real Gitea for tests, the demo and the benchmark. A Server starts it, a World is one
+// repository on it, and a proxy in front of it counts requests and injects faults.
 package teatest
 
 import (
@@ -11,12 +10,10 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"gh-monitor/cycle/forge/forgetest"
 )
@@ -30,26 +27,27 @@ type Server struct {
 	// URL is where clients reach it, through the proxy.
 	URL string
 
-	dir, gitea, tea string
-	directTea       string // stands in for tea, if not empty; see Direct
-	backend         string // Gitea's own address, which a World uses
-	proxy           *proxy
-	repos           atomic.Int64
-	shared          bool // tests use it at the same time; see Shared
-	joined          bool // another process runs this Gitea; see Share
+	dir        string // holds Gitea's configuration and data
+	gitea, tea string // the paths of the programs
+	directTea  string // stands in for tea, if not empty; see Direct
+	backend    string // Gitea's own address, which a World uses
+	proxy      *proxy
+	repos      atomic.Int64 // the number in the newest repository's name
+	shared     bool         // tests use it at the same time; see Shared
+	joined     bool         // another process runs this Gitea; see Share
 
-	mu       sync.Mutex
-	lifeline io.Closer
-	exited   chan struct{}
+	mu     sync.Mutex
+	stdin  io.Closer     // closing it kills Gitea; see killOnStdinClose
+	exited chan struct{} // closed when Gitea exits; nil if this process is not running it
 }
 
 // Start runs a Gitea until the test ends. It skips the test without gitea, tea and git.
 func Start(t forgetest.TB) *Server {
 	t.Helper()
-	s, err := start(programs(t))
+	s, err := start(findPrograms(t))
 	if err == nil {
 		t.Cleanup(s.Stop)
-		err = s.followDirect()
+		err = s.applyDirect()
 	}
 	if err != nil {
 		t.Fatalf("starting Gitea: %v", err)
@@ -71,14 +69,15 @@ type Shared struct {
 // Server starts the server if need be, or skips the test as Start does.
 func (s *Shared) Server(t forgetest.TB) *Server {
 	t.Helper()
-	gitea, tea := programs(t)
+	gitea, tea := findPrograms(t)
 	s.once.Do(func() {
 		s.server, s.err = joinOrStart(gitea, tea)
 		if s.err == nil {
 			s.server.shared = true
-			s.err = s.server.followDirect()
+			s.err = s.server.applyDirect()
 		}
 	})
+
 	if s.err != nil {
 		t.Fatalf("starting Gitea: %v", s.err)
 	}
@@ -98,7 +97,8 @@ func (s *Shared) Stop() {
 	}
 }
 
-func programs(t forgetest.TB) (gitea, tea string) {
+// findPrograms returns the paths of gitea and tea. It skips the test if it cannot run Gitea here.
+func findPrograms(t forgetest.TB) (gitea, tea string) {
 	t.Helper()
 	if runtime.GOOS == "windows" {
 		t.Skipf("needs a POSIX shell to run Gitea")
@@ -139,18 +139,25 @@ func (s *Server) setUp(gitea string) error {
 		"admin", "user", "create", "--admin", "--username", string(forgetest.Owner),
 		"--email", "user1@example.invalid", "--password", password, "--must-change-password=false",
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	for _, args := range [][]string{{"migrate"}, createOwner} {
 		if out, err := s.command(ctx, `exec "$@"`, args...).CombinedOutput(); err != nil {
 			return fmt.Errorf("gitea %s: %w: %s", args[0], err, out)
 		}
 	}
+
 	if err := s.launch(); err != nil {
 		return err
 	}
 	for _, u := range users[1:] {
-		account := fields{"username": u, "email": u + "@example.invalid", "password": password, "must_change_password": false}
+		account := object{
+			"username":             u,
+			"email":                u + "@example.invalid",
+			"password":             password,
+			"must_change_password": false,
+		}
 		if _, err := s.api(forgetest.Owner, http.MethodPost, "admin/users", account); err != nil {
 			return err
 		}
@@ -165,65 +172,6 @@ func freeAddress() (string, error) {
 	}
 	defer l.Close()
 	return l.Addr().String(), nil
-}
-
-// command runs gitea through a shell script, in a process group of its own.
-func (s *Server) command(ctx context.Context, script string, args ...string) *exec.Cmd {
-	shell := []string{"-c", script, "sh", s.gitea, "--work-path", s.dir, "--config", filepath.Join(s.dir, "app.ini")}
-	cmd := exec.CommandContext(ctx, "sh", append(shell, args...)...)
-	cmd.WaitDelay = time.Second
-	cmd.Dir = s.dir
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.dir, "USER=" + runUser().Username}
-	// Collecting garbage only when the heap is large shortens each start of gitea.
-	cmd.Env = append(cmd.Env, "GOGC=off", "GOMEMLIMIT=512MiB")
-	isolate(cmd, runUser())
-	return cmd
-}
-
-// tethered kills the process group when stdin closes, as it does however this process ends.
-const tethered = `exec 3<&0; (read -r _ <&3; kill -s KILL 0) & exec "$@" </dev/null 3<&-`
-
-func (s *Server) launch() error {
-	logPath := filepath.Join(s.dir, "gitea.log")
-	log, err := os.Create(logPath)
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	cmd := s.command(context.Background(), tethered, "web")
-	cmd.Stdout, cmd.Stderr = log, log
-	if s.lifeline, err = cmd.StdinPipe(); err != nil {
-		return err
-	}
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	running, ended := context.WithCancel(context.Background())
-	exited := make(chan struct{})
-	s.exited = exited
-	go func() {
-		_ = cmd.Wait() // it ends by being killed
-		ended()
-		close(exited)
-	}()
-	// Only this server knows the account, so another on the port cannot pass.
-	ready := poll(running, func() bool {
-		_, err := s.api(forgetest.Owner, http.MethodGet, "user", nil)
-		return err == nil
-	})
-	if !ready {
-		said, _ := os.ReadFile(logPath)
-		return fmt.Errorf("gitea did not come up: %s", said)
-	}
-	return nil
-}
-
-func (s *Server) kill() {
-	if s.exited != nil {
-		s.lifeline.Close()
-		<-s.exited
-		s.exited = nil
-	}
 }
 
 // Restart kills Gitea and starts it again with the same data and URL. Meanwhile

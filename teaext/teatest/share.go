@@ -33,8 +33,8 @@ const (
 // reposPerProcess is how many repository numbers each process is given, so that their names never collide.
 const reposPerProcess = 10000
 
-// membership is what a process needs to know to use the shared Gitea.
-type membership struct {
+// joinReply is what a process needs to know to use the shared Gitea.
+type joinReply struct {
 	Backend  string // Gitea's own address
 	Dir      string // its data directory
 	LastRepo int64  // the process numbers its repositories from the next one
@@ -44,7 +44,7 @@ type membership struct {
 // with which a Shared uses this server instead of starting one. It skips as Start does.
 func Share(t forgetest.TB) (variable string) {
 	t.Helper()
-	gitea, tea := programs(t)
+	gitea, tea := findPrograms(t)
 	s, err := newServer(tea)
 	if err != nil {
 		t.Fatalf("starting Gitea: %v", err)
@@ -75,7 +75,7 @@ func (r *router) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	switch req.URL.Path {
 	case joinPath:
 		lastRepo := r.processes.Add(1) * reposPerProcess
-		_ = json.NewEncoder(w).Encode(membership{Backend: r.server.backend, Dir: r.server.dir, LastRepo: lastRepo})
+		_ = json.NewEncoder(w).Encode(joinReply{Backend: r.server.backend, Dir: r.server.dir, LastRepo: lastRepo})
 	case claimPath:
 		r.proxies.Store(req.FormValue("key"), forwardTo(req.FormValue("proxy")))
 	default:
@@ -97,7 +97,7 @@ func (r *router) proxyFor(req *http.Request) http.Handler {
 // Fault.LoseReply does, it cuts the client's too.
 func forwardTo(address string) http.Handler {
 	forward := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address})
-	forward.Transport = loopback
+	forward.Transport = directTransport
 	forward.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }
 	return forward
 }
@@ -113,7 +113,7 @@ func joinOrStart(gitea, tea string) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", sharedVariable, err)
 	}
-	var m membership
+	var m joinReply
 	if err := json.Unmarshal(reply, &m); err != nil {
 		return nil, fmt.Errorf("%s: %w", sharedVariable, err)
 	}
@@ -123,14 +123,17 @@ func joinOrStart(gitea, tea string) (*Server, error) {
 	return s, nil
 }
 
-// claim makes the requests that carry key, an owner's name or a token, count as this World's.
-func (w *World) claim(key string) {
+// registerKey makes the requests that carry key, an owner's name or a token, count as this World's.
+func (w *World) registerKey(key string) {
 	w.t.Helper()
 	s := w.server
 	s.proxy.worlds.Store(key, &w.traffic)
 	if s.joined {
-		_, err := askRouter(s.URL+claimPath, url.Values{"key": {key}, "proxy": {s.proxy.front.Listener.Addr().String()}})
-		w.check(err)
+		_, err := askRouter(s.URL+claimPath, url.Values{
+			"key":   {key},
+			"proxy": {s.proxy.front.Listener.Addr().String()},
+		})
+		w.must(err)
 	}
 }
 
@@ -140,5 +143,5 @@ func askRouter(endpoint string, form url.Values) ([]byte, error) {
 		return nil, err
 	}
 	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	return roundTrip(&http.Client{Transport: loopback, Timeout: patience}, req)
+	return roundTrip(&http.Client{Transport: directTransport, Timeout: timeout}, req)
 }
