@@ -84,12 +84,14 @@ func (b *binary) find(t forgetest.TB) string {
 	if shared := os.Getenv(b.variable); shared != "" {
 		return shared
 	}
+
 	b.once.Do(func() {
 		b.dir, b.err = os.MkdirTemp("", "gh-monitor-build-")
 		if b.err == nil {
 			b.path, b.err = build(b.dir, b.race)
 		}
 	})
+
 	if b.err != nil {
 		t.Fatalf("%v", b.err)
 	}
@@ -104,10 +106,13 @@ func build(dir string, race bool) (string, error) {
 	}
 
 	// The flags are those of script/build and script/install, or of `go test -race`, to share their build cache.
-	flag, environ := "-trimpath", append(os.Environ(), "CGO_ENABLED=0")
-	if race {
-		flag, environ = "-race", os.Environ()
+	flag := "-race"
+	environ := os.Environ()
+	if !race {
+		flag = "-trimpath"
+		environ = append(environ, "CGO_ENABLED=0")
 	}
+
 	cmd := exec.Command("go", "build", flag, "-o", path, "gh-monitor")
 	cmd.Env = environ
 	if out, err := cmd.CombinedOutput(); err != nil {

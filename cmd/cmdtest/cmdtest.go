@@ -1,5 +1,5 @@
-// Package cmdtest owns running the built program in tests, the demo and the
-// benchmark, as a user with a home of their own.
+// Package cmdtest builds gh-monitor and runs it for tests, the demo and the benchmark, as a user with a private
+// home directory.
 package cmdtest
 
 import (
@@ -34,46 +34,51 @@ func NewShell(t forgetest.TB) Shell {
 	return s
 }
 
-// With adds variables, such as a World's Environ. Of two with one name the later counts.
+// With returns a copy of the shell with more variables, such as a World's Environ. If a name appears twice,
+// the later value wins.
 func (s Shell) With(variables ...string) Shell {
 	s.Environ = slices.Concat(s.Environ, variables)
 	return s
 }
 
-// Program prepares any program.
+// Program returns a command that runs any program in this shell. It does not start it.
 func (s Shell) Program(name string, args ...string) *exec.Cmd {
 	cmd := exec.Command(name, args...)
-	cmd.Dir, cmd.Env = s.Dir, s.Environ
+	cmd.Dir = s.Dir
+	cmd.Env = s.Environ
 	return cmd
 }
 
-// Command prepares gh-monitor.
+// Command returns a command that runs gh-monitor in this shell. It does not start it.
 func (s Shell) Command(args ...string) *exec.Cmd { return s.Program(Binary(s.t), args...) }
 
-// Result is how a program ended.
+// Result is a finished program's output and exit code.
 type Result struct {
 	Stdout, Stderr string
 	Code           int
 }
 
-// Wait runs a prepared program to its end.
+// Wait runs a command to its end. It fails the test only if the command could not be started.
 func (s Shell) Wait(cmd *exec.Cmd) Result {
 	s.t.Helper()
 	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
+
+	err := cmd.Run()
+	if cmd.ProcessState == nil {
 		s.t.Fatalf("%s: %v", cmd, err)
 	}
-	return Result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+	return Result{Stdout: stdout.String(), Stderr: stderr.String(), Code: cmd.ProcessState.ExitCode()}
 }
 
-// Try runs gh-monitor.
+// Try runs gh-monitor and returns its result, whatever its exit code.
 func (s Shell) Try(args ...string) Result {
 	s.t.Helper()
 	return s.Wait(s.Command(args...))
 }
 
-// Must runs a prepared program, which must succeed, and returns its trimmed output.
+// Must runs a command, which must succeed, and returns its trimmed output.
 func (s Shell) Must(cmd *exec.Cmd) string {
 	s.t.Helper()
 	r := s.Wait(cmd)
@@ -97,7 +102,8 @@ func (s Shell) Init(w forgetest.World, id string, as forgetest.User, args ...str
 	return s
 }
 
-// WithGo lets the shell build this module, from the caches of the user who runs the tests.
+// WithGo returns a copy of the shell that can build this module offline, from the Go caches of the user who
+// runs the tests.
 func (s Shell) WithGo() Shell {
 	s.t.Helper()
 	out, err := exec.Command("go", "env", "GOROOT", "GOCACHE", "GOMODCACHE").Output()

@@ -9,8 +9,8 @@ import (
 	"gh-monitor/cycle/forge/forgetest"
 )
 
-// Outside lets a program that is not a test stage a World. It returns what would
-// have failed or skipped the test, after cleaning up.
+// Outside runs work with a forgetest.TB, so that a program that is not a test can use a World. It then runs
+// the cleanups, and returns the first failure or skip as an error.
 func Outside(work func(forgetest.TB)) error {
 	var o outside
 	o.run(func() { work(&o) })
@@ -20,12 +20,13 @@ func Outside(work func(forgetest.TB)) error {
 	return o.err
 }
 
+// outside implements forgetest.TB for Outside.
 type outside struct {
 	cleanups []func()
 	err      error
 }
 
-// run gives f a goroutine for Fatalf to end.
+// run calls f on a goroutine of its own and waits for it, so that Fatalf can end f without ending the caller.
 func (o *outside) run(f func()) {
 	done := make(chan struct{})
 	go func() {
@@ -35,8 +36,10 @@ func (o *outside) run(f func()) {
 	<-done
 }
 
-func (o *outside) Helper()                          {}
-func (o *outside) Cleanup(f func())                 { o.cleanups = append(o.cleanups, f) }
+func (o *outside) Helper() {}
+
+func (o *outside) Cleanup(f func()) { o.cleanups = append(o.cleanups, f) }
+
 func (o *outside) Skipf(format string, args ...any) { o.Fatalf(format, args...) }
 
 func (o *outside) Fatalf(format string, args ...any) {

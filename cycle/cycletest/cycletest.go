@@ -1,5 +1,5 @@
-// Package cycletest owns a machine of agents for tests: the real engine and
-// journal in a temporary directory, on any World, with an injected clock.
+// Package cycletest sets up agents for tests. They run the real engine and journal in a temporary directory,
+// against any World and with an injected clock.
 package cycletest
 
 import (
@@ -39,11 +39,22 @@ type Machine struct {
 // New makes a machine whose local clock is clock.
 func New(t forgetest.TB, clock forge.Clock, worlds ...forgetest.World) *Machine {
 	dir := t.TempDir()
-	m := &Machine{Roster: bus.Roster{}, Worlds: worlds, t: t, env: forgetest.NewEnv(clock), clients: map[string]*forge.Client{}}
+	m := &Machine{
+		Roster:  bus.Roster{},
+		Worlds:  worlds,
+		t:       t,
+		env:     forgetest.NewEnv(clock),
+		clients: map[string]*forge.Client{},
+	}
+
 	m.Machine = &cycle.Machine{
-		StateDir: filepath.Join(dir, "state"), CacheDir: filepath.Join(dir, "cache"), Clock: clock, Sync: disk.Volatile,
-		Client: m.client, Engines: m.engines,
-		HeadStart: time.Minute, // or a busy machine would decide whether the 👀 comes first
+		StateDir:  filepath.Join(dir, "state"),
+		CacheDir:  filepath.Join(dir, "cache"),
+		Clock:     clock,
+		Sync:      disk.Volatile,
+		Client:    m.client,
+		Engines:   m.engines,
+		HeadStart: time.Minute, // long, so that the 👀 comes first even on a busy machine
 		// A checkout's name stands for the branch that it is on.
 		Branch: func(_ context.Context, checkout string) (string, string) { return "", checkout },
 		Command: func(_ settings.Agent, args ...string) string {
@@ -58,6 +69,7 @@ func New(t forgetest.TB, clock forge.Clock, worlds ...forgetest.World) *Machine 
 	return m
 }
 
+// client returns the client for an agent's login on a host, building it on first use.
 func (m *Machine) client(agent settings.Agent, host string) (*forge.Client, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -90,13 +102,13 @@ func (m *Machine) Warnings() string {
 	return text
 }
 
-// Agent is an engine with shorthands that fail the test on an error.
+// Agent is an agent's engine, with helpers that fail the test on an error.
 type Agent struct {
 	*cycle.Engine
 	t forgetest.TB
 }
 
-// Agent sets an agent up, as init does. Each setting is NAME=VALUE.
+// Agent creates an agent and puts it on the roster, as init does. Each setting is NAME=VALUE.
 func (m *Machine) Agent(id string, login forgetest.User, set ...string) *Agent {
 	m.t.Helper()
 	m.Roster.Add(string(login), id)
@@ -113,11 +125,19 @@ func (m *Machine) Derived(id, worktree string, login forgetest.User, set ...stri
 
 func (m *Machine) add(id string, login forgetest.User, set []string) *Agent {
 	m.t.Helper()
-	a := &Agent{t: m.t, Engine: &cycle.Engine{
-		Machine: m.Machine,
-		Agent:   settings.Agent{Repository: settings.NewRepository(m.Worlds[0].Repo()), ID: id, Login: string(login)},
-		Profile: settings.Profile{Settings: settings.Defaults(), Roster: m.Roster},
-	}}
+	a := &Agent{
+		t: m.t,
+		Engine: &cycle.Engine{
+			Machine: m.Machine,
+			Agent: settings.Agent{
+				Repository: settings.NewRepository(m.Worlds[0].Repo()),
+				ID:         id,
+				Login:      string(login),
+			},
+			Profile: settings.Profile{Settings: settings.Defaults(), Roster: m.Roster},
+		},
+	}
+
 	a.Set(set...)
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -145,14 +165,14 @@ func (a *Agent) Must(err error) {
 }
 
 // Try runs a cycle and returns what it delivered and what it could not read.
-func (a *Agent) Try(reach cycle.PollMode) (events []event.Event, unread error) {
+func (a *Agent) Try(mode cycle.PollMode) (events []event.Event, unread error) {
 	a.t.Helper()
-	report, err := a.Cycle(context.Background(), reach, Into(&events))
+	report, err := a.Cycle(context.Background(), mode, Into(&events))
 	a.Must(err)
 	return events, report.Unread
 }
 
-// Tick runs a plain cycle, in which every read must work.
+// Tick runs a cycle and returns what it delivered. It fails the test if anything could not be read.
 func (a *Agent) Tick() []event.Event {
 	a.t.Helper()
 	events, unread := a.Try(cycle.All)
@@ -171,14 +191,14 @@ func (a *Agent) Resume() (events []event.Event) {
 	return events
 }
 
-// Wipe loses the agent's state and cache, and keeps its settings.
+// Wipe deletes the agent's state and cache, and keeps its settings.
 func (a *Agent) Wipe() {
 	a.t.Helper()
 	a.Must(os.RemoveAll(a.Dir()))
 	a.Must(os.RemoveAll(filepath.Join(a.CacheDir, a.Agent.Dir())))
 }
 
-// Into is a delivery that takes everything.
+// Into returns a Delivery that accepts every event and appends it to events.
 func Into(events *[]event.Event) cycle.Delivery {
 	return cycle.Delivery{Hand: func(batch []event.Event) (int, error) {
 		*events = append(*events, batch...)
@@ -186,18 +206,21 @@ func Into(events *[]event.Event) cycle.Delivery {
 	}}
 }
 
-// Brief writes events as "type[flag,flag] type", for comparing.
+// Brief formats events as "type[flag,flag] type", with the flags sorted, so that a test can compare them.
 func Brief(events []event.Event) string {
 	briefs := make([]string, len(events))
 	for i, e := range events {
+		briefs[i] = string(e.Type)
+		if len(e.Flags) == 0 {
+			continue
+		}
+
 		var flags []string
 		for _, flag := range e.Flags {
 			flags = append(flags, string(flag))
 		}
-		if briefs[i] = string(e.Type); len(flags) > 0 {
-			slices.Sort(flags)
-			briefs[i] += "[" + strings.Join(flags, ",") + "]"
-		}
+		slices.Sort(flags)
+		briefs[i] += "[" + strings.Join(flags, ",") + "]"
 	}
 	return strings.Join(briefs, " ")
 }
