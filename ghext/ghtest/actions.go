@@ -10,21 +10,23 @@ import (
 )
 
 type workflow struct {
-	ident
+	objectID
 	repo       *repo
 	file, name string
-	runs       int
+	runCount   int
 }
 
-func (f *workflow) path() string { return ".github/workflows/" + f.file }
+func (w *workflow) path() string { return ".github/workflows/" + w.file }
 
-type run struct {
-	ident
+// workflowRun is one run of a workflow. Its jobs are the check runs of its suite, and each re-run adds an
+// attempt.
+type workflowRun struct {
+	objectID
 	workflow      *workflow
 	number        int
 	event, branch string
 	headRepo      *repo
-	suite         *suite
+	suite         *checkSuite
 	attempts      []*attempt
 }
 
@@ -33,47 +35,67 @@ type attempt struct {
 	startedAt, updatedAt time.Time
 }
 
-func (r *run) last() *attempt { return r.attempts[len(r.attempts)-1] }
-func (r *run) held() bool     { return r.last().conclusion == actionRequired }
+func (r *workflowRun) lastAttempt() *attempt { return r.attempts[len(r.attempts)-1] }
 
-func (r *run) jobs(attempt int) []*checkRun {
-	return where(r.suite.checks, func(k *checkRun) bool { return k.attempt == attempt })
+func (r *workflowRun) awaitsApproval() bool { return r.lastAttempt().conclusion == actionRequired }
+
+// jobs returns the jobs of one attempt. Attempts count from 1.
+func (r *workflowRun) jobs(attempt int) []*checkRun {
+	return filter(r.suite.checks, func(check *checkRun) bool { return check.attempt == attempt })
 }
 
-func (c *call) runWeb(r *run) string {
-	return c.repoWeb(r.workflow.repo) + "/actions/runs/" + r.String()
+func (c *call) runWebURL(run *workflowRun) string {
+	return c.repoWebURL(run.workflow.repo) + "/actions/runs/" + run.String()
 }
 
-func (c *call) advance(r *run, status, conclusion string) {
-	a := r.last()
-	a.status, a.conclusion, a.updatedAt = status, conclusion, c.now()
+// setRunStatus updates the run's latest attempt, and sends the webhooks for that.
+func (c *call) setRunStatus(run *workflowRun, status, conclusion string) {
+	attempt := run.lastAttempt()
+	attempt.status = status
+	attempt.conclusion = conclusion
+	attempt.updatedAt = c.server.now()
 	c.emit(c.repo, "workflow_run", func() object {
-		return object{"action": pick(status == queued, "requested", status), "workflow_run": c.runJSON(r, len(r.attempts))}
+		return object{
+			"action":       ifElse(status == queued, "requested", status),
+			"workflow_run": c.runJSON(run, len(run.attempts)),
+		}
 	})
+
 	if status == completed {
 		c.emit(c.repo, "check_suite", func() object {
-			return object{"action": completed, "check_suite": object{"id": r.suite.id, "head_sha": r.suite.commit.sha, "status": status, "conclusion": conclusion}}
+			return object{
+				"action": completed,
+				"check_suite": object{
+					"id":         run.suite.id,
+					"head_sha":   run.suite.commit.sha,
+					"status":     status,
+					"conclusion": conclusion,
+				},
+			}
 		})
 	}
 }
 
-func (c *call) newAttempt(r *run, jobs []string) {
-	r.attempts = append(r.attempts, &attempt{startedAt: c.now()})
-	c.advance(r, queued, "")
+// newAttempt starts another attempt of the run, with the named jobs queued.
+func (c *call) newAttempt(run *workflowRun, jobs []string) {
+	run.attempts = append(run.attempts, &attempt{startedAt: c.server.now()})
+	c.setRunStatus(run, queued, "")
 	for _, name := range jobs {
-		c.update(c.newCheckRun(r.suite, len(r.attempts)), Job{Name: name, Status: queued})
+		c.updateCheckRun(c.newCheckRun(run.suite, len(run.attempts)), Job{Name: name, Status: queued})
 	}
 }
 
+// ensureWorkflow returns the workflow in that file. On first use it registers one, named after the file.
 func (c *call) ensureWorkflow(file string) *workflow {
-	f := find(c.repo.workflows, func(f *workflow) bool { return f.file == file })
-	if f == nil {
-		name, _, _ := strings.Cut(file, ".")
-		f = &workflow{repo: c.repo, file: file, name: name}
-		f.ident = c.identify("W", c.repo, f)
-		c.repo.workflows = append(c.repo.workflows, f)
+	if existing := findLast(c.repo.workflows, func(w *workflow) bool { return w.file == file }); existing != nil {
+		return existing
 	}
-	return f
+
+	name, _, _ := strings.Cut(file, ".")
+	added := &workflow{repo: c.repo, file: file, name: name}
+	added.objectID = c.server.newID("W", c.repo, added)
+	c.repo.workflows = append(c.repo.workflows, added)
+	return added
 }
 
 // AddWorkflow registers a workflow file, such as ci.yml, under a name.
@@ -92,32 +114,45 @@ type RunSpec struct {
 	Jobs  []string
 }
 
-// Run drives a workflow run.
+// Run is a handle with which a test moves a workflow run along.
 type Run struct {
 	ID     int64
 	Number int
 	URL    string
 
 	world *World
-	run   *run
+	run   *workflowRun
 }
 
 // StartRun queues a run and its jobs.
 func (w *World) StartRun(spec RunSpec) *Run {
-	return acting(w, forgetest.Owner, func(c *call) *Run {
-		f := c.ensureWorkflow(cmp.Or(spec.Workflow, "ci.yml"))
-		f.runs++
-		r := &run{workflow: f, number: f.runs, event: cmp.Or(spec.Event, "push"), branch: cmp.Or(spec.Branch, defaultBranch), headRepo: c.repo}
-		head := c.repo.branches[r.branch]
+	return actWithResult(w, forgetest.Owner, func(c *call) *Run {
+		workflow := c.ensureWorkflow(cmp.Or(spec.Workflow, "ci.yml"))
+		workflow.runCount++
+		run := &workflowRun{
+			workflow: workflow,
+			number:   workflow.runCount,
+			event:    cmp.Or(spec.Event, "push"),
+			branch:   cmp.Or(spec.Branch, defaultBranch),
+			headRepo: c.repo,
+		}
+
+		head := c.repo.branches[run.branch]
 		if spec.Pull != 0 {
 			it := c.mustPull(spec.Pull)
-			head, r.branch, r.headRepo, r.event = it.pull.head, it.pull.branch, it.headRepo(), cmp.Or(spec.Event, "pull_request")
+			head = it.pull.head
+			run.branch = it.pull.branch
+			run.headRepo = it.headRepo()
+			run.event = cmp.Or(spec.Event, "pull_request")
 		}
-		c.need(head != nil, "there is no branch %s", r.branch)
-		r.ident, r.suite = c.identify("WFR", c.repo, r), c.newSuite(head, actionsApp)
-		r.suite.run, c.repo.runs = r, append(c.repo.runs, r)
-		c.newAttempt(r, spec.Jobs)
-		return &Run{ID: r.id, Number: r.number, URL: c.runWeb(r), world: w, run: r}
+		c.require(head != nil, "there is no branch %s", run.branch)
+
+		run.objectID = c.server.newID("WFR", c.repo, run)
+		run.suite = c.newSuite(head, actionsApp)
+		run.suite.run = run
+		c.repo.runs = append(c.repo.runs, run)
+		c.newAttempt(run, spec.Jobs)
+		return &Run{ID: run.id, Number: run.number, URL: c.runWebURL(run), world: w, run: run}
 	})
 }
 
@@ -128,8 +163,8 @@ func (r *Run) act(f func(*call)) { r.world.act(forgetest.Owner, f) }
 // has ended, it adds another with the same name.
 func (r *Run) SetJob(job Job) (id int64) {
 	r.act(func(c *call) {
-		id = c.report(r.run.suite, job).id
-		c.advance(r.run, pick(job.Status == "waiting", "waiting", inProgress), "")
+		id = c.reportCheckRun(r.run.suite, job).id
+		c.setRunStatus(r.run, ifElse(job.Status == "waiting", "waiting", inProgress), "")
 	})
 	return id
 }
@@ -137,20 +172,22 @@ func (r *Run) SetJob(job Job) (id int64) {
 // Finish ends the latest attempt, and its unfinished jobs, with that conclusion.
 func (r *Run) Finish(conclusion string) {
 	r.act(func(c *call) {
-		for _, k := range r.run.jobs(len(r.run.attempts)) {
-			if job := k.Job; job.Status != completed {
-				job.Status, job.Conclusion = completed, conclusion
-				c.update(k, job)
+		for _, check := range r.run.jobs(len(r.run.attempts)) {
+			if job := check.Job; job.Status != completed {
+				job.Status = completed
+				job.Conclusion = conclusion
+				c.updateCheckRun(check, job)
 			}
 		}
-		c.advance(r.run, completed, conclusion)
+		c.setRunStatus(r.run, completed, conclusion)
 	})
 }
 
 // Rerun starts another attempt with the same jobs, queued.
 func (r *Run) Rerun() {
 	r.act(func(c *call) {
-		c.newAttempt(r.run, each(r.run.jobs(len(r.run.attempts)), func(k *checkRun) string { return k.Name }))
+		jobs := r.run.jobs(len(r.run.attempts))
+		c.newAttempt(r.run, mapSlice(jobs, func(check *checkRun) string { return check.Name }))
 	})
 }
 
@@ -159,14 +196,14 @@ func (r *Run) Rerun() {
 // and action_required, and is absent from the rollup. SetJob lets it go on.
 func (r *Run) AwaitApproval() {
 	r.act(func(c *call) {
-		c.need(len(r.run.suite.checks) == 0, "a run that awaits approval has no jobs")
-		c.advance(r.run, completed, actionRequired)
+		c.require(len(r.run.suite.checks) == 0, "a run that awaits approval has no jobs")
+		c.setRunStatus(r.run, completed, actionRequired)
 	})
 }
 
 // BillingMessage is the annotation on a job that an unpaid bill kept from starting.
-const BillingMessage = "The job was not started because recent account payments have failed or your spending limit needs to be increased. " +
-	"Please check the 'Billing & plans' section in your settings"
+const BillingMessage = "The job was not started because recent account payments have failed " +
+	"or your spending limit needs to be increased. Please check the 'Billing & plans' section in your settings"
 
 // FailBilling fails the job and the run with no steps and no log.
 func (r *Run) FailBilling(job string) {
@@ -177,14 +214,16 @@ func (r *Run) FailBilling(job string) {
 // Delete removes the run with its suite and jobs.
 func (r *Run) Delete() {
 	r.act(func(c *call) {
-		s := r.run.suite
-		c.repo.runs = slices.DeleteFunc(c.repo.runs, func(other *run) bool { return other == r.run })
-		s.commit.suites = slices.DeleteFunc(s.commit.suites, func(other *suite) bool { return other == s })
-		delete(c.nodes, r.run.nodeID)
-		delete(c.nodes, s.nodeID)
-		for _, k := range s.checks {
-			delete(c.repo.checks, k.id)
-			delete(c.nodes, k.nodeID)
+		suite := r.run.suite
+		c.repo.runs = slices.DeleteFunc(c.repo.runs, func(other *workflowRun) bool { return other == r.run })
+		suite.commit.suites = slices.DeleteFunc(suite.commit.suites, func(other *checkSuite) bool {
+			return other == suite
+		})
+		delete(c.server.nodes, r.run.nodeID)
+		delete(c.server.nodes, suite.nodeID)
+		for _, check := range suite.checks {
+			delete(c.repo.checks, check.id)
+			delete(c.server.nodes, check.nodeID)
 		}
 	})
 }

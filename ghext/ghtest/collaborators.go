@@ -19,14 +19,17 @@ func (w *World) SetAssociation(as forgetest.User, association string) {
 }
 
 func (c *call) getPermission() *reply {
-	if !c.has(Write) {
-		return refuse(http.StatusForbidden, "Must have push access to view collaborator permission.")
+	if !c.hasRole(Write) {
+		return errorReply(http.StatusForbidden, "Must have push access to view collaborator permission.")
 	}
-	a := c.accounts[strings.ToLower(c.params["username"])]
+	a := c.server.accounts[strings.ToLower(c.params["username"])]
 	if a == nil {
 		return notFound()
 	}
-	permission := map[Role]string{NoAccess: "none", Read: "read", Triage: "read", Write: "write", Admin: "admin"}[c.repo.role(a)]
+	permission := permissionNames[c.repo.role(a)]
 	user := c.userObject(a).with(object{"role_name": permission})
 	return ok(object{"permission": permission, "role_name": permission, "user": user})
 }
+
+// permissionNames holds each role's name in the collaborators API.
+var permissionNames = map[Role]string{NoAccess: "none", Read: "read", Triage: "read", Write: "write", Admin: "admin"}

@@ -6,93 +6,128 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-func (c *call) commentAPI(m *comment) string {
-	return c.repoAPI(m.item.repo) + pick(m.kind == forge.Inline, "/pulls", "/issues") + "/comments/" + m.String()
+func (c *call) commentAPIURL(comment *comment) string {
+	family := ifElse(comment.kind == forge.Inline, "/pulls", "/issues")
+	return c.repoAPIURL(comment.item.repo) + family + "/comments/" + comment.String()
 }
 
 func href(url string) object { return object{"href": url} }
 
-func (c *call) commentJSON(m *comment) object {
-	state, web := m.state.seen(c.at), c.commentWeb(m)
+// commentJSON renders a conversation comment, an inline comment or a review.
+func (c *call) commentJSON(comment *comment) object {
+	state := comment.state.asOf(c.asOf)
+	web := c.commentWebURL(comment)
 	out := object{
-		"id": m.id, "node_id": m.nodeID, "html_url": web, "user": c.userJSON(m.author), "body": state.body,
-		"author_association": m.item.repo.association(m.author),
+		"id":                 comment.id,
+		"node_id":            comment.nodeID,
+		"html_url":           web,
+		"user":               c.userJSON(comment.author),
+		"body":               state.body,
+		"author_association": comment.item.repo.association(comment.author),
 	}
-	pullURL := c.itemAPI(m.item, "pulls")
-	if m.kind == forge.ReviewBody {
-		if !state.draft() {
-			out["submitted_at"] = stamp(state.publishedAt)
+
+	pullURL := c.itemAPIURL(comment.item, "pulls")
+	if comment.kind == forge.ReviewBody {
+		if !state.isDraft() {
+			out["submitted_at"] = timestamp(state.publishedAt)
 		}
 		return out.with(object{
-			"state": state.verdict, "commit_id": m.commit.sha, "pull_request_url": pullURL,
-			"_links": object{"html": href(web), "pull_request": href(pullURL)},
+			"state":            state.verdict,
+			"commit_id":        comment.commit.sha,
+			"pull_request_url": pullURL,
+			"_links":           object{"html": href(web), "pull_request": href(pullURL)},
 		})
 	}
-	url := c.commentAPI(m)
-	out.with(object{"url": url, "created_at": stamp(m.createdAt), "updated_at": stamp(state.updatedAt), "reactions": reactionCounts(url, c.reactionsOf(m, ""))})
-	if m.kind == forge.Conversation {
+
+	url := c.commentAPIURL(comment)
+	out.with(object{
+		"url":        url,
+		"created_at": timestamp(comment.createdAt),
+		"updated_at": timestamp(state.updatedAt),
+		"reactions":  reactionCounts(url, c.reactionsOf(comment, "")),
+	})
+
+	if comment.kind == forge.Conversation {
 		if state.hidden {
 			out["minimized"] = object{"reason": "outdated"}
 		}
-		return out.with(object{"issue_url": c.itemAPI(m.item, "issues"), "performed_via_github_app": nil})
+		return out.with(object{"issue_url": c.itemAPIURL(comment.item, "issues"), "performed_via_github_app": nil})
 	}
-	t := m.thread
-	if top := t.comments[0]; top != m {
+
+	thread := comment.thread
+	if top := thread.comments[0]; top != comment {
 		out["in_reply_to_id"] = top.id
 	}
+
 	return out.with(object{
-		"pull_request_review_id": m.review.id, "pull_request_url": pullURL, "diff_hunk": t.hunk(), "path": t.path,
-		"commit_id": m.item.pull.head.sha, "original_commit_id": m.commit.sha, "subject_type": "line", "side": "RIGHT",
-		"line": t.line, "original_line": t.line, "position": t.line, "original_position": t.line,
-		"start_line": nil, "original_start_line": nil, "start_side": nil,
-		"_links": object{"self": href(url), "html": href(web), "pull_request": href(pullURL)},
+		"pull_request_review_id": comment.review.id,
+		"pull_request_url":       pullURL,
+		"diff_hunk":              thread.hunk(),
+		"path":                   thread.path,
+		"commit_id":              comment.item.pull.head.sha,
+		"original_commit_id":     comment.commit.sha,
+		"subject_type":           "line",
+		"side":                   "RIGHT",
+		"line":                   thread.line,
+		"original_line":          thread.line,
+		"position":               thread.line,
+		"original_position":      thread.line,
+		"start_line":             nil,
+		"original_start_line":    nil,
+		"start_side":             nil,
+		"_links":                 object{"self": href(url), "html": href(web), "pull_request": href(pullURL)},
 	})
 }
 
-func (c *call) inLists(m *comment) bool {
-	return c.shows(m) && (c.switches.DraftsInFeed || !m.state.seen(c.at).draft())
+// commentListed reports whether REST lists show the comment to the caller.
+func (c *call) commentListed(comment *comment) bool {
+	return c.commentVisible(comment) && (c.server.switches.DraftsInFeed || !comment.state.asOf(c.asOf).isDraft())
 }
 
-// sorted ignores direction without sort, as GitHub does.
-func (c *call) sorted(rows []*comment) []*comment {
+// sortComments orders rows as the request asks. Like GitHub, it ignores direction unless sort is given too.
+func (c *call) sortComments(rows []*comment) []*comment {
 	sort := c.query.Get("sort")
-	return arrange(rows, sort == "updated", sort != "" && c.query.Get("direction") == "desc")
+	return sortRows(rows, sort == "updated", sort != "" && c.query.Get("direction") == "desc")
 }
 
-func commentFeed(kind forge.Kind) func(*call) *reply {
+// listRepoComments returns the handler that lists a whole repository's comments of one kind.
+func listRepoComments(kind forge.Kind) func(*call) *reply {
 	return func(c *call) *reply {
-		since, refusal := c.since(40_000)
+		since, refusal := c.sinceParam(maxCommentRows)
 		if refusal != nil {
 			return refusal
 		}
-		return ok(page(c, c.sorted(c.repo.commentFeeds[kind].list(since, c.at, c.inLists)), c.commentJSON))
+		rows := c.repo.commentFeeds[kind].list(since, c.asOf, c.commentListed)
+		return ok(paginate(c, c.sortComments(rows), c.commentJSON))
 	}
 }
 
-// itemComments lists one item's comments. Only the inline ones can be sorted.
-func itemComments(kind forge.Kind) func(*call) *reply {
+// listItemComments returns the handler that lists one item's comments of one kind. Only inline comments can
+// be sorted.
+func listItemComments(kind forge.Kind) func(*call) *reply {
 	return func(c *call) *reply {
-		since, refusal := c.since(math.MaxInt)
+		since, refusal := c.sinceParam(math.MaxInt)
 		if refusal != nil {
 			return refusal
 		}
-		keep := func(m *comment) bool {
-			return m.item == c.item && m.kind == kind && c.inLists(m) && !m.updated(c.at).Before(since)
+		keep := func(comment *comment) bool {
+			recent := !comment.updatedAsOf(c.asOf).Before(since)
+			return comment.item == c.item && comment.kind == kind && c.commentListed(comment) && recent
 		}
 		if kind == forge.Inline && c.query.Has("sort") {
-			return ok(page(c, c.sorted(c.repo.commentFeeds[kind].list(since, c.at, keep)), c.commentJSON))
+			return ok(paginate(c, c.sortComments(c.repo.commentFeeds[kind].list(since, c.asOf, keep)), c.commentJSON))
 		}
-		return ok(page(c, where(c.item.comments, keep), c.commentJSON))
+		return ok(paginate(c, filter(c.item.comments, keep), c.commentJSON))
 	}
 }
 
 func (c *call) listReviews() *reply {
-	return ok(page(c, c.commentsOf(c.item, forge.ReviewBody), c.commentJSON))
+	return ok(paginate(c, c.commentsOf(c.item, forge.ReviewBody), c.commentJSON))
 }
 
 func (c *call) getReview() *reply {
-	review := c.repo.comments[commentID{forge.ReviewBody, c.number("review_id")}]
-	if review == nil || review.item != c.item || !c.shows(review) {
+	review := c.repo.comments[commentKey{kind: forge.ReviewBody, id: c.intParam("review_id")}]
+	if review == nil || review.item != c.item || !c.commentVisible(review) {
 		return notFound()
 	}
 	return ok(c.commentJSON(review))
@@ -102,36 +137,39 @@ func (c *call) getComment() *reply { return ok(c.commentJSON(c.comment)) }
 
 type textInput struct{ Body string }
 
-func (c *call) posted(m *comment, refusal *reply) *reply {
+// createdComment returns the 201 for a new comment, or the refusal if there is one.
+func (c *call) createdComment(comment *comment, refusal *reply) *reply {
 	if refusal != nil {
 		return refusal
 	}
-	return created(c.commentJSON(m)).set("Location", c.commentAPI(m))
+	return created(c.commentJSON(comment)).withHeader("Location", c.commentAPIURL(comment))
 }
 
-func (c *call) postComment(in textInput) *reply { return c.posted(c.post(c.item, in.Body)) }
+func (c *call) postComment(in textInput) *reply {
+	return c.createdComment(c.addConversationComment(c.item, in.Body))
+}
 
 func (c *call) postReply(in textInput) *reply {
 	if c.comment.item != c.item {
 		return notFound()
 	}
 	if c.comment != c.comment.thread.comments[0] {
-		return invalid("PullRequestReviewComment", "in_reply_to", "Replies to replies are not supported")
+		return validationError("PullRequestReviewComment", "in_reply_to", "Replies to replies are not supported")
 	}
-	return c.posted(c.commentInline(c.item, c.comment.thread, in.Body))
+	return c.createdComment(c.addInlineComment(c.item, c.comment.thread, in.Body))
 }
 
 func (c *call) patchComment(in textInput) *reply {
-	if refusal := c.edit(c.comment, in.Body); refusal != nil {
+	if refusal := c.editComment(c.comment, in.Body); refusal != nil {
 		return refusal
 	}
 	return c.getComment()
 }
 
 func (c *call) deleteComment() *reply {
-	if refusal := c.mayChange(c.comment); refusal != nil {
+	if refusal := c.checkMayChange(c.comment); refusal != nil {
 		return refusal
 	}
-	c.remove(c.comment)
+	c.removeComment(c.comment)
 	return noContent()
 }

@@ -18,7 +18,9 @@ func shellIn(t *testing.T, w *World, dir string) func(program string, args ...st
 		t.Helper()
 		var stderr strings.Builder
 		cmd := exec.CommandContext(t.Context(), forgetest.Program(t, program), args...)
-		cmd.Dir, cmd.Env, cmd.Stderr = dir, environ, &stderr
+		cmd.Dir = dir
+		cmd.Env = environ
+		cmd.Stderr = &stderr
 		out, err := cmd.Output()
 		if err != nil {
 			t.Fatalf("%s: %v\n%s%s", cmd, err, out, &stderr)
@@ -29,9 +31,9 @@ func shellIn(t *testing.T, w *World, dir string) func(program string, args ...st
 }
 
 func TestGHOpensPullsFromWorktreesOfTwoRepositories(t *testing.T) {
-	s := newStage(t)
-	s.Server.ValidateREST()
-	checkouts := map[*World]string{s.World: t.TempDir(), s.Server.NewRepo("other"): t.TempDir()}
+	f := newFixture(t)
+	f.Server.ValidateREST()
+	checkouts := map[*World]string{f.World: t.TempDir(), f.Server.NewRepo("other"): t.TempDir()}
 	for w, checkout := range checkouts {
 		w.Clone(checkout)
 	}
@@ -49,8 +51,9 @@ func TestGHOpensPullsFromWorktreesOfTwoRepositories(t *testing.T) {
 	}
 	for i, way := range ways {
 		for w, checkout := range checkouts {
-			s.clock.Advance(time.Minute)
-			worktree, number := filepath.Join(t.TempDir(), "worktree"), i+1
+			f.clock.Advance(time.Minute)
+			worktree := filepath.Join(t.TempDir(), "worktree")
+			number := i + 1
 			shellIn(t, w, checkout)("git", "worktree", "add", "-b", way.branch, worktree)
 			run := shellIn(t, w, worktree)
 			run("git", "commit", "--allow-empty", "-m", "Work on "+way.branch)
@@ -64,33 +67,37 @@ func TestGHOpensPullsFromWorktreesOfTwoRepositories(t *testing.T) {
 			equal(t, w.Head(number), run("git", "rev-parse", "HEAD"))
 
 			w.SetCheck(number, "lint", forge.CheckFailed)
-			view := answer{body: run("gh", "pr", "view", "--json", "url,title,author,createdAt,statusCheckRollup")}
-			equal(t, view.at("url"), url)
-			equal(t, view.at("title"), "Work on "+way.branch)
-			equal(t, view.at("author.login"), string(writer))
-			equal(t, view.at("createdAt"), s.clock.Now().Format(time.RFC3339))
-			equal(t, view.at("statusCheckRollup.0.conclusion"), "FAILURE")
-			equal(t, s.get("/repos/"+w.Repo().Path()+"/pulls?head=user1:"+way.branch).at("0.html_url"), url)
+			view := httpResult{body: run("gh", "pr", "view", "--json", "url,title,author,createdAt,statusCheckRollup")}
+			equal(t, view.field("url"), url)
+			equal(t, view.field("title"), "Work on "+way.branch)
+			equal(t, view.field("author.login"), string(writer))
+			equal(t, view.field("createdAt"), f.clock.Now().Format(time.RFC3339))
+			equal(t, view.field("statusCheckRollup.0.conclusion"), "FAILURE")
+			equal(t, f.get("/repos/"+w.Repo().Path()+"/pulls?head=user1:"+way.branch).field("0.html_url"), url)
 		}
 	}
 }
 
 func TestGHIsRefusedAPullThatGitHubRefuses(t *testing.T) {
-	s := newStage(t)
-	gh := realGH(t, s.World)
-	s.OpenPull(writer, "t", "taken")
-	for head, refusal := range map[string]string{"unpushed": "must be a branch", "main": "No commits", "taken": "already exists"} {
+	f := newFixture(t)
+	gh := realGH(t, f.World)
+	f.OpenPull(writer, "t", "taken")
+	for head, refusal := range map[string]string{
+		"unpushed": "must be a branch",
+		"main":     "No commits",
+		"taken":    "already exists",
+	} {
 		contains(t, gh(1, "api", "repos/user1/r/pulls", "-f", "title=t", "-f", "base=main", "-f", "head="+head), refusal)
 	}
 }
 
 func TestGHReviewsEditsAndReplies(t *testing.T) {
-	s := newStage(t)
-	s.Server.ValidateREST()
-	gh := realGH(t, s.World)
-	s.OpenPull(owner, "t", "topic")
-	s.InlineComment(reviewer, 1, "why?")
-	thread := s.pull("reviewThreads(first:1){nodes{id}}").at("reviewThreads.nodes.0.id")
+	f := newFixture(t)
+	f.Server.ValidateREST()
+	gh := realGH(t, f.World)
+	f.OpenPull(owner, "t", "topic")
+	f.InlineComment(reviewer, 1, "why?")
+	thread := f.pull("reviewThreads(first:1){nodes{id}}").field("reviewThreads.nodes.0.id")
 
 	url := gh(0, "pr", "comment", "1", "--body", "draft")
 	equal(t, gh(0, "pr", "comment", "1", "--edit-last", "--body", "edited"), url)
@@ -100,9 +107,9 @@ func TestGHReviewsEditsAndReplies(t *testing.T) {
 		addPullRequestReviewThreadReply(input:{pullRequestReviewThreadId:$thread,body:"because"}){comment{url}}}`)
 	gh(0, "pr", "review", "1", "--approve")
 
-	equal(t, s.Bodies(1), []string{"why?", "edited", "reviewed", "summary", "because"})
-	equal(t, s.pull("reviews(last:1){nodes{state}}").at("reviews.nodes.0.state"), approved)
+	equal(t, f.Bodies(1), []string{"why?", "edited", "reviewed", "summary", "because"})
+	equal(t, f.pull("reviews(last:1){nodes{state}}").field("reviews.nodes.0.state"), approved)
 
-	s.OpenPull(writer, "t", "own")
+	f.OpenPull(writer, "t", "own")
 	gh(1, "pr", "review", "2", "--approve")
 }

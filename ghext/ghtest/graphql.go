@@ -1,6 +1,7 @@
 package ghtest
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -17,62 +18,95 @@ type graphError struct {
 	Message string `json:"message"`
 }
 
-// rejected answers a query that was not run. That too is a 200.
-func rejected(errs ...graphError) *reply { return ok(object{"errors": errs}) }
+// rejectQuery returns the reply to a query that was not run. GitHub sends that with status 200 too.
+func rejectQuery(errs ...graphError) *reply { return ok(object{"errors": errs}) }
 
-// timeoutPenalty stands for the extra points that a time-out costs. GitHub does
-// not say how many.
+// timeoutPenalty is the extra points that a query costs when it times out. GitHub does not say how many.
 const timeoutPenalty = 10
 
+// graphQLRequest is the body of a request to /graphql.
+type graphQLRequest struct {
+	Query         string
+	OperationName string
+	Variables     map[string]any
+}
+
 func (c *call) graphQL() *reply {
-	if c.switches.NoGraphQL {
-		return refuse(http.StatusForbidden, "This GraphQL query is not enabled for this session.")
+	if c.server.switches.NoGraphQL {
+		return errorReply(http.StatusForbidden, "This GraphQL query is not enabled for this session.")
 	}
 	if c.actor == nil {
-		return needsLogin()
+		return loginRequired()
 	}
 	return withBody((*call).runQuery)(c)
 }
 
-func (c *call) runQuery(in struct {
-	Query, OperationName string
-	Variables            map[string]any
-}) *reply {
-	if message := c.exhausted(GraphQL); message != "" {
-		return rejected(graphError{Type: pick(c.switches.ShortLimitType, "RATE_LIMIT", "RATE_LIMITED"), Message: message})
+// runQuery parses a GraphQL request, checks it against the limits, charges for it and executes it.
+func (c *call) runQuery(in graphQLRequest) *reply {
+	switches := c.server.switches
+	if message := c.primaryLimitMessage(GraphQL); message != "" {
+		errorType := ifElse(switches.ShortLimitType, "RATE_LIMIT", "RATE_LIMITED")
+		return rejectQuery(graphError{Type: errorType, Message: message})
 	}
+
 	document, err := parser.ParseQuery(&ast.Source{Input: in.Query})
 	if err != nil {
-		return rejected(graphError{Message: "Parse error: " + err.Error()})
+		return rejectQuery(graphError{Message: "Parse error: " + err.Error()})
 	}
 	operation := document.Operations.ForName(in.OperationName)
 	if operation == nil {
-		return rejected(graphError{Message: "No operation named \"" + in.OperationName + "\""})
+		return rejectQuery(graphError{Message: "No operation named \"" + in.OperationName + "\""})
 	}
-	mutation := operation.Operation == ast.Mutation
-	if message := c.throttle("graphql", 2000, mutation, mutation); message != "" {
-		return pick(c.switches.GraphQLThrottleIs200, rejected(graphError{Message: message}), refuse(http.StatusForbidden, message))
+
+	isMutation := operation.Operation == ast.Mutation
+	weight := requestWeight{endpoint: "graphql", perMinute: 2000, isWrite: isMutation, createsContent: isMutation}
+	if message := c.secondaryLimitMessage(weight); message != "" {
+		if switches.GraphQLThrottleIs200 {
+			return rejectQuery(graphError{Message: message})
+		}
+		return errorReply(http.StatusForbidden, message)
 	}
-	q := &query{call: c, document: document, variables: args{}, pulls: map[*item]bool{}, merges: map[*item][2]string{}}
-	q.bind(operation, in.Variables)
+
+	q := &query{
+		call:        c,
+		document:    document,
+		variables:   args{},
+		pullsRead:   map[*item]bool{},
+		mergeStates: map[*item]mergeState{},
+	}
+	q.bindVariables(operation, in.Variables)
 	q.checkQuery(operation, in.Variables)
 	q.checkAvailable(in.Query)
 	if q.errors == nil {
-		q.price(operation.SelectionSet)
+		q.computeCost(operation.SelectionSet)
 	}
 	if q.errors != nil {
 		c.charge(GraphQL, 1)
-		return rejected(q.errors...)
+		return rejectQuery(q.errors...)
 	}
+
 	c.charge(GraphQL, q.cost)
-	c.at = pick(mutation, latest, c.now())
-	data := q.object(pick(mutation, q.mutationRoot, q.queryRoot)(), operation.SelectionSet, nil)
+	return q.execute(operation)
+}
+
+// execute resolves an operation that has passed every check, and returns the reply.
+func (q *query) execute(operation *ast.OperationDefinition) *reply {
+	var root node
+	if operation.Operation == ast.Mutation {
+		q.asOf = endOfTime
+		root = q.mutationRoot()
+	} else {
+		q.asOf = q.server.now()
+		root = q.queryRoot()
+	}
+	data := q.resolveObject(root, operation.SelectionSet, nil)
+
 	switch {
-	case q.overloaded() && !c.switches.PartialBatch:
-		c.charge(GraphQL, timeoutPenalty)
-		return respond(http.StatusBadGateway, object{"data": nil, "errors": []graphError{{
-			Message: "Something went wrong while executing your query. This may be the result of a timeout, or it could be a GitHub bug.",
-		}}})
+	case q.exceedsMaxBatch() && !q.server.switches.PartialBatch:
+		q.charge(GraphQL, timeoutPenalty)
+		timeout := graphError{Message: "Something went wrong while executing your query. " +
+			"This may be the result of a timeout, or it could be a GitHub bug."}
+		return jsonReply(http.StatusBadGateway, object{"data": nil, "errors": []graphError{timeout}})
 	case q.errors != nil:
 		return ok(object{"data": data, "errors": q.errors})
 	}
@@ -83,31 +117,33 @@ func (c *call) runQuery(in struct {
 // needs a scope that the token lacks. GitHub does so before it looks at any data.
 func (q *query) checkAvailable(text string) {
 	names := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) })
-	for _, field := range strings.Fields(q.switches.UnknownFields) {
+	for _, field := range strings.Fields(q.server.switches.UnknownFields) {
 		if slices.Contains(names, field) {
-			q.fail(graphError{Message: "Field '" + field + "' doesn't exist on type 'Node'"}, nil)
+			q.addError(graphError{Message: "Field '" + field + "' doesn't exist on type 'Node'"}, nil)
 		}
 	}
-	if slices.Contains(names, "combinedSlug") && !q.token.scoped("read:org") {
-		q.fail(graphError{
+	if slices.Contains(names, "combinedSlug") && !q.token.hasAnyScope("read:org") {
+		q.addError(graphError{
 			Type:    "INSUFFICIENT_SCOPES",
 			Message: "The 'combinedSlug' field requires one of the following scopes: ['read:org']",
 		}, nil)
 	}
 }
 
-func (q *query) overloaded() bool {
-	return q.switches.MaxBatch > 0 && len(q.pulls) > q.switches.MaxBatch
+func (q *query) exceedsMaxBatch() bool {
+	return q.server.switches.MaxBatch > 0 && len(q.pullsRead) > q.server.switches.MaxBatch
 }
 
-func (q *query) bind(operation *ast.OperationDefinition, given map[string]any) {
+// bindVariables gives each of the operation's variables its value from the request, or else its default.
+func (q *query) bindVariables(operation *ast.OperationDefinition, given map[string]any) {
 	for _, v := range operation.VariableDefinitions {
 		value, found := given[v.Variable]
 		if !found {
 			value, _ = v.DefaultValue.Value(nil)
 		}
 		if value == nil && v.Type.NonNull {
-			q.fail(graphError{Message: "Variable $" + v.Variable + " of type " + v.Type.String() + " was provided invalid value"}, nil)
+			message := fmt.Sprintf("Variable $%s of type %s was provided invalid value", v.Variable, v.Type)
+			q.addError(graphError{Message: message}, nil)
 		}
 		q.variables[v.Variable] = value
 	}

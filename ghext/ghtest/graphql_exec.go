@@ -10,13 +10,14 @@ import (
 // query is one GraphQL operation being run.
 type query struct {
 	*call
-	schema          *ast.Schema // nil without GitHub's schema
-	document        *ast.QueryDocument
-	variables       args
-	errors          []graphError
-	cost, nodeCount int
-	pulls           map[*item]bool
-	merges          map[*item][2]string // mergeability, read once a query
+	schema      *ast.Schema // nil without GitHub's schema
+	document    *ast.QueryDocument
+	variables   args
+	errors      []graphError
+	cost        int                  // in points of the quota
+	nodeCount   int                  // the most nodes that it can return
+	pullsRead   map[*item]bool       // counted against Switches.MaxBatch
+	mergeStates map[*item]mergeState // see mergeStateOf
 }
 
 // node is a GraphQL object. A field is a scalar, a node, an entity, a resolver,
@@ -26,62 +27,15 @@ type node struct {
 	fields   object
 }
 
+func newNode(typeName string, fields object) node { return node{typeName: typeName, fields: fields} }
+
 // entity is stored state that becomes a node, or nil, when a query reaches it.
 type entity interface{ node(q *query) any }
 
-// resolver is a field that takes arguments or is costly.
+// resolver computes a field only when a query selects it. It is for fields that take arguments or are costly.
 type resolver func(args) any
 
-type args map[string]any
-
-func (a args) text(name string) string {
-	s, _ := a[name].(string)
-	return s
-}
-
-func (a args) flag(name string) bool { return a[name] == true }
-
-func (a args) integer(name string) (n int, given bool) {
-	switch v := a[name].(type) {
-	case int64:
-		return int(v), true
-	case float64:
-		return int(v), true
-	}
-	return 0, false
-}
-
-// texts takes a lone value for a list of one, as GraphQL does.
-func (a args) texts(name string) []string {
-	list, isList := a[name].([]any)
-	if !isList && a[name] != nil {
-		list = []any{a[name]}
-	}
-	return each(list, func(v any) string {
-		s, _ := v.(string)
-		return s
-	})
-}
-
-// allows reports whether a filter is absent or holds the value.
-func (a args) allows(name, value string) bool {
-	return a[name] == nil || slices.Contains(a.texts(name), value)
-}
-
-func (a args) input(name string) args {
-	m, _ := a[name].(map[string]any)
-	return m
-}
-
-func (q *query) arguments(list ast.ArgumentList) args {
-	out := args{}
-	for _, argument := range list {
-		out[argument.Name], _ = argument.Value.Value(q.variables)
-	}
-	return out
-}
-
-func (q *query) fail(err graphError, path []any) {
+func (q *query) addError(err graphError, path []any) {
 	err.Path = slices.Clone(path)
 	q.errors = append(q.errors, err)
 }
@@ -106,11 +60,18 @@ var abstractTypes = map[string][]string{
 	"StatusCheckRollupContext": {"CheckRun", "StatusContext"},
 }
 
-func (n node) is(condition string) bool {
-	return condition == "" || condition == n.typeName || condition == "Node" && n.fields["id"] != nil ||
-		slices.Contains(abstractTypes[condition], n.typeName)
+// matchesType reports whether a fragment with that type condition applies to the node.
+func (n node) matchesType(condition string) bool {
+	switch condition {
+	case "", n.typeName:
+		return true
+	case "Node":
+		return n.fields["id"] != nil
+	}
+	return slices.Contains(abstractTypes[condition], n.typeName)
 }
 
+// skipped reports whether @skip or @include leaves a selection out.
 func (q *query) skipped(directives ast.DirectiveList) bool {
 	return slices.ContainsFunc(directives, func(d *ast.Directive) bool {
 		condition := q.arguments(d.Arguments).flag("if")
@@ -118,8 +79,9 @@ func (q *query) skipped(directives ast.DirectiveList) bool {
 	})
 }
 
-// collect flattens the fragments that apply and merges fields of one alias.
-func (q *query) collect(set ast.SelectionSet, applies func(condition string) bool) []*ast.Field {
+// collectFields returns the fields of a selection. It expands the fragments that apply, and merges fields
+// that have the same alias.
+func (q *query) collectFields(set ast.SelectionSet, applies func(condition string) bool) []*ast.Field {
 	var fields []*ast.Field
 	spread := map[string]bool{}
 	var walk func(ast.SelectionSet)
@@ -130,7 +92,7 @@ func (q *query) collect(set ast.SelectionSet, applies func(condition string) boo
 				if q.skipped(s.Directives) {
 					continue
 				}
-				if same := find(fields, func(f *ast.Field) bool { return f.Alias == s.Alias }); same != nil {
+				if same := findLast(fields, func(f *ast.Field) bool { return f.Alias == s.Alias }); same != nil {
 					same.SelectionSet = slices.Concat(same.SelectionSet, s.SelectionSet)
 					continue
 				}
@@ -143,7 +105,7 @@ func (q *query) collect(set ast.SelectionSet, applies func(condition string) boo
 			case *ast.FragmentSpread:
 				fragment := q.document.Fragments.ForName(s.Name)
 				if fragment == nil {
-					q.fail(graphError{Message: "Fragment " + s.Name + " was used, but not defined"}, nil)
+					q.addError(graphError{Message: "Fragment " + s.Name + " was used, but not defined"}, nil)
 				} else if !spread[s.Name] && !q.skipped(s.Directives) && applies(fragment.TypeCondition) {
 					spread[s.Name] = true
 					walk(fragment.SelectionSet)
@@ -151,45 +113,50 @@ func (q *query) collect(set ast.SelectionSet, applies func(condition string) boo
 			}
 		}
 	}
+
 	walk(set)
 	return fields
 }
 
-func (q *query) object(n node, set ast.SelectionSet, path []any) object {
+// resolveObject returns the JSON for the selected fields of a node.
+func (q *query) resolveObject(n node, set ast.SelectionSet, path []any) object {
 	out := object{}
-	for _, field := range q.collect(set, func(condition string) bool { return q.checkCondition(n, condition) }) {
+	for _, field := range q.collectFields(set, func(condition string) bool { return q.fragmentApplies(n, condition) }) {
 		if field.Name == "__typename" {
 			out[field.Alias] = n.typeName
 			continue
 		}
 		value, modelled := n.fields[field.Name]
 		if !modelled {
-			q.problem("the GitHub stand-in does not model " + n.typeName + "." + field.Name)
+			q.server.reportProblem("the GitHub stand-in does not model " + n.typeName + "." + field.Name)
 			value = graphError{Message: "Field '" + field.Name + "' doesn't exist on type '" + n.typeName + "'"}
 		}
-		out[field.Alias] = q.complete(value, field, q.typeOf(n, field), append(path, field.Alias))
+		out[field.Alias] = q.completeValue(value, field, q.typeOf(n, field), append(path, field.Alias))
 	}
 	return out
 }
 
-// complete turns a field's value into JSON. want is nil without the schema.
-func (q *query) complete(value any, field *ast.Field, want *ast.Type, path []any) any {
+// completeValue turns a field's value into JSON. want is the field's type in the schema, or nil without the
+// schema.
+func (q *query) completeValue(value any, field *ast.Field, want *ast.Type, path []any) any {
 	switch v := value.(type) {
 	case resolver:
-		return q.complete(v(q.arguments(field.Arguments)), field, want, path)
+		return q.completeValue(v(q.arguments(field.Arguments)), field, want, path)
 	case entity:
 		if reflect.ValueOf(v).IsNil() {
-			return q.complete(nil, field, want, path)
+			return q.completeValue(nil, field, want, path)
 		}
-		return q.complete(v.node(q), field, want, path)
+		return q.completeValue(v.node(q), field, want, path)
 	case graphError:
-		q.fail(v, path)
+		q.addError(v, path)
 		value = nil
 	}
+
 	q.checkResult(value, want, path)
 	if n, isNode := value.(node); isNode {
-		return q.object(n, field.SelectionSet, path)
+		return q.resolveObject(n, field.SelectionSet, path)
 	}
+
 	list := reflect.ValueOf(value)
 	if list.Kind() != reflect.Slice {
 		return value
@@ -197,9 +164,10 @@ func (q *query) complete(value any, field *ast.Field, want *ast.Type, path []any
 	if want != nil {
 		want = want.Elem
 	}
+
 	out := make([]any, list.Len())
 	for i := range out {
-		out[i] = q.complete(list.Index(i).Interface(), field, want, append(path, i))
+		out[i] = q.completeValue(list.Index(i).Interface(), field, want, append(path, i))
 	}
 	return out
 }

@@ -2,7 +2,6 @@ package ghtest
 
 import (
 	"net/http"
-	"strings"
 	"time"
 
 	"gh-monitor/cycle/forge"
@@ -23,7 +22,7 @@ const (
 )
 
 type repo struct {
-	ident
+	objectID
 	owner                      *account
 	name                       string
 	private, archived, deleted bool
@@ -34,7 +33,7 @@ type repo struct {
 
 	items        []*item // by number
 	itemFeed     feed[*item]
-	comments     map[commentID]*comment
+	comments     map[commentKey]*comment
 	commentFeeds map[forge.Kind]*feed[*comment]
 	labels       []*label
 
@@ -46,7 +45,7 @@ type repo struct {
 
 	checks    map[int64]*checkRun
 	workflows []*workflow
-	runs      []*run
+	runs      []*workflowRun
 	hooks     []*hook
 	releases  []*release
 }
@@ -64,92 +63,57 @@ func (r *repo) role(a *account) Role {
 	if role, found := r.roles[a]; found {
 		return role
 	}
-	if a != nil && a.bot() {
+	if a != nil && a.isBot() {
 		return Write
 	}
-	return pick(r.private, NoAccess, Read)
+	return ifElse(r.private, NoAccess, Read)
 }
 
+// association returns an account's author_association in the repository.
 func (r *repo) association(a *account) string {
 	switch {
 	case a == r.owner:
 		return "OWNER"
 	case r.associations[a] != "":
 		return r.associations[a]
-	case a.bot() || a.deleted:
+	case a.isBot() || a.deleted:
 		return "NONE"
+	case r.role(a) > Read, r.private && r.role(a) == Read:
+		return "COLLABORATOR"
 	}
-	return pick(r.role(a) > Read || r.private && r.role(a) == Read, "COLLABORATOR", "NONE")
+	return "NONE"
 }
 
+// canSee reports whether the repository exists and the caller may read it.
 func (c *call) canSee(r *repo) bool {
-	return r != nil && !r.deleted && r.role(c.actor) >= Read && (!r.private || c.token.scoped("repo") && !c.token.foreignTo(r))
+	if r == nil || r.deleted || r.role(c.actor) < Read {
+		return false
+	}
+	tokenReadsPrivate := c.token.hasAnyScope("repo") && !c.token.isJobOutside(r)
+	return !r.private || tokenReadsPrivate
 }
 
-func (c *call) has(role Role) bool { return c.repo.role(c.actor) >= role }
+// hasRole reports whether the caller has at least that role in the repository.
+func (c *call) hasRole(role Role) bool { return c.repo.role(c.actor) >= role }
 
 // SetPullRequests turns pull requests on or off. While they are off their routes answer 404,
 // and the existing ones are hidden.
-func (w *World) SetPullRequests(on bool) { w.Server.do(func() { w.repo.pullsOff = !on }) }
+func (w *World) SetPullRequests(on bool) { w.Server.withLock(func() { w.repo.pullsOff = !on }) }
 
 // hides reports whether an item is a pull request while those are turned off.
 func (r *repo) hides(it *item) bool { return r.pullsOff && it.pull != nil }
 
-// mayWrite holds the refusals that every write shares.
-func (c *call) mayWrite() *reply {
+// checkMayWrite makes the checks that every write must pass, and returns a refusal or nil.
+func (c *call) checkMayWrite() *reply {
 	switch {
 	case c.actor == nil:
-		return needsLogin()
-	case c.token.ReadOnly, c.token.foreignTo(c.repo):
-		return c.denied("issues=write; pull_requests=write")
-	case !c.token.scoped("repo", "public_repo"):
-		return notFound().set("X-Accepted-OAuth-Scopes", "public_repo, repo")
+		return loginRequired()
+	case c.token.ReadOnly, c.token.isJobOutside(c.repo):
+		return c.missingPermission("issues=write; pull_requests=write")
+	case !c.token.hasAnyScope("repo", "public_repo"):
+		return notFound().withHeader("X-Accepted-OAuth-Scopes", "public_repo, repo")
 	case c.repo.archived:
-		return refuse(http.StatusForbidden, "Repository was archived so is read-only.")
+		return errorReply(http.StatusForbidden, "Repository was archived so is read-only.")
 	}
 	return nil
-}
-
-// repoLinks are a repository's URL templates, as KEY or KEY=PATH.
-var repoLinks = strings.Fields(`forks teams hooks events tags languages stargazers contributors subscribers subscription merges
-	downloads deployments keys=keys{/key_id} collaborators=collaborators{/collaborator} issue_events=issues/events{/number}
-	assignees=assignees{/user} branches=branches{/branch} blobs=git/blobs{/sha} git_tags=git/tags{/sha} git_refs=git/refs{/sha}
-	trees=git/trees{/sha} statuses=statuses/{sha} commits=commits{/sha} git_commits=git/commits{/sha} comments=comments{/number}
-	issue_comment=issues/comments{/number} contents=contents/{+path} compare=compare/{base}...{head} archive={archive_format}{/ref}
-	issues=issues{/number} pulls=pulls{/number} milestones=milestones{/number} labels=labels{/name} releases=releases{/id}
-	notifications=notifications{?since,all,participating}`)
-
-func (c *call) minimalRepoJSON(r *repo) object {
-	out := object{
-		"id": r.id, "node_id": r.nodeID, "name": r.name, "full_name": r.fullName(), "private": r.private, "owner": c.userJSON(r.owner),
-		"html_url": c.repoWeb(r), "description": nil, "fork": r.fork, "url": c.repoAPI(r),
-	}
-	for _, link := range repoLinks {
-		key, path, found := strings.Cut(link, "=")
-		out[key+"_url"] = c.repoAPI(r) + "/" + pick(found, path, key)
-	}
-	return out
-}
-
-// repoJSON holds pushed_at and the counters, so unrelated activity changes the
-// ETag of a pull request, which embeds it.
-func (c *call) repoJSON(r *repo) object {
-	open := len(where(r.items, func(it *item) bool { return c.lists(it) && it.state.seen(c.at).open() }))
-	return c.minimalRepoJSON(r).with(object{
-		"created_at": stamp(r.createdAt), "updated_at": stamp(r.createdAt), "pushed_at": stamp(r.pushedAt),
-		"git_url": "git://" + c.site.host + "/" + r.fullName() + ".git", "ssh_url": "git@" + c.site.host + ":" + r.fullName() + ".git",
-		"clone_url": c.repoWeb(r) + ".git", "svn_url": c.repoWeb(r), "mirror_url": nil, "homepage": nil, "language": nil, "license": nil,
-		"size": len(r.commits), "stargazers_count": 0, "watchers_count": 0, "watchers": 0, "forks_count": 0, "forks": 0,
-		"has_issues": true, "has_projects": false, "has_downloads": true, "has_wiki": false, "has_pages": false, "has_discussions": false,
-		"archived": r.archived, "disabled": false, "open_issues_count": open, "open_issues": open, "default_branch": defaultBranch,
-		"allow_forking": true, "is_template": false, "web_commit_signoff_required": false, "topics": []string{},
-		"visibility": pick(r.private, "private", "public"), "has_pull_requests": !r.pullsOff,
-	})
-}
-
-func (c *call) getRepo() *reply {
-	return ok(c.repoJSON(c.repo).with(object{
-		"network_count": 0, "subscribers_count": 0,
-		"permissions": c.permissionsJSON(),
-	}))
 }
