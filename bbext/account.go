@@ -10,6 +10,7 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
+// account is a Bitbucket user or app.
 type account struct {
 	Type        string `json:"type"`
 	UUID        string `json:"uuid"`
@@ -17,15 +18,15 @@ type account struct {
 	DisplayName string `json:"display_name"`
 }
 
-func (u account) genuine() bool { return u.UUID != "" }
+func (u account) valid() bool { return u.UUID != "" }
 
-// bot is true of apps and of the pseudo-users behind access tokens.
-func (u account) bot() bool { return u.Type == "app_user" }
+// isBot reports whether the account is an app, or the pseudo-user behind an access token.
+func (u account) isBot() bool { return u.Type == "app_user" }
 
-// login is for showing. Only the UUID tells two people apart.
+// login returns the name to display. Names are not unique: only the UUID identifies an account.
 func (u account) login() string {
 	name := cmp.Or(u.Nickname, u.DisplayName, u.UUID, "ghost")
-	if u.bot() {
+	if u.isBot() {
 		return name + "[bot]"
 	}
 	return name
@@ -36,30 +37,35 @@ type repository struct {
 	FullName string `json:"full_name"`
 }
 
-func (r repository) genuine() bool { return r.UUID != "" && strings.Contains(r.FullName, "/") }
+func (r repository) valid() bool { return r.UUID != "" && strings.Contains(r.FullName, "/") }
 
-// Login is empty for a token that may not ask who it is. An access token gets the
-// same 401 here as a bad one, so only Resolve can tell them apart.
+// Login returns the name of the token's user, or "" for a token that may not read /user. An access
+// token gets the same 401 there as an invalid token, so only Resolve can tell them apart.
 func (a *adapter) Login(ctx context.Context) (string, error) {
-	key := a.noteKey("login")
-	if known := forge.Recall[*string](a.env.Memo, key); known != nil {
-		return *known, nil
+	key := a.cacheKey("login")
+	if cached := forge.Recall[*string](a.env.Memo, key); cached != nil {
+		return *cached, nil
 	}
-	user, _, err := fetch[account](ctx, a, request{path: "/user", what: "read the account", needs: scopeUser})
-	var login string
-	switch {
-	case err == nil:
-		login = user.login()
-	case forge.Is(err, forge.Forbidden), a.email == "" && withheld(err) && !forge.Is(err, forge.Unavailable):
-	default:
+
+	user, _, err := fetch[account](ctx, a, request{path: "/user", action: "read the account", scope: scopeUser})
+	lacksScope := forge.Is(err, forge.Forbidden)
+	mayBeAccessToken := a.email == "" && isDeniedOrMissing(err) && !forge.Is(err, forge.Unavailable)
+	if err != nil && !lacksScope && !mayBeAccessToken {
 		return "", err
 	}
-	remember(a, key, login)
+
+	var login string
+	if err == nil {
+		login = user.login()
+	}
+	writeCache(a, key, login)
 	return login, nil
 }
 
+// Resolve returns the repository's current name and its UUID.
 func (a *adapter) Resolve(ctx context.Context, repo forge.Repo) (forge.RepoInfo, error) {
-	found, now, err := fetch[repository](ctx, a, request{path: repoPath(repo), what: "read " + repo.Path(), needs: scopeRepository})
+	r := request{path: repoPath(repo), action: "read " + repo.Path(), scope: scopeRepository}
+	found, now, err := fetch[repository](ctx, a, r)
 	if err != nil {
 		return forge.RepoInfo{}, err
 	}
@@ -72,47 +78,55 @@ type eventSubjects struct {
 	Repository *struct{} `json:"repository"`
 }
 
-func (e eventSubjects) genuine() bool { return e.Repository != nil }
+func (e eventSubjects) valid() bool { return e.Repository != nil }
 
 var _ forge.Pinger = (*adapter)(nil)
 
-// Ping asks for a list that needs no scope. /user would refuse an access token.
+// Ping checks that the API answers. It reads a list that needs no scope, because /user would refuse an
+// access token.
 func (a *adapter) Ping(ctx context.Context) error {
-	_, _, err := fetch[eventSubjects](ctx, a, request{path: "/hook_events", what: "reach the API", needs: scopeRepository})
+	r := request{path: "/hook_events", action: "reach the API", scope: scopeRepository}
+	_, _, err := fetch[eventSubjects](ctx, a, r)
 	return err
 }
 
-// Diagnose tries each scope, since no header lists them for every kind of token.
+// Diagnose checks the token and its scopes. It makes a request for each scope, since no header lists
+// them for every kind of token.
 func (a *adapter) Diagnose(ctx context.Context, repo forge.Repo) []forge.Finding {
 	_, err := a.Resolve(ctx, repo)
-	if a.unusable != nil || forge.Is(err, forge.LoginNeeded, forge.Unavailable, forge.RateLimited) {
-		return []forge.Finding{finding("credential", "", err)}
+	if a.configErr != nil || forge.Is(err, forge.LoginNeeded, forge.Unavailable, forge.RateLimited) {
+		return []forge.Finding{newFinding("credential", "", err)}
 	}
+
 	sent := "accepted as a Bearer token"
 	if a.email != "" {
 		sent = "accepted as the API token of " + a.email
 	}
+
 	probe := func(r request) error {
 		r.query = url.Values{"pagelen": {"1"}}
 		_, _, err := fetch[page[struct{}]](ctx, a, r)
 		return err
 	}
 	findings := []forge.Finding{
-		finding("credential", sent, nil),
-		finding("repository", "can read "+repo.Path(), err),
-		finding("pull requests", "can read and comment", probe(pullsRequest(repo, ""))),
-		finding("pipelines", "can read", probe(pipelinesRequest(repo, ""))),
+		newFinding("credential", sent, nil),
+		newFinding("repository", "can read "+repo.Path(), err),
+		newFinding("pull requests", "can read and comment", probe(listPullsRequest(repo, ""))),
+		newFinding("pipelines", "can read", probe(listPipelinesRequest(repo, ""))),
 	}
-	hooks := finding("webhooks", "can list", probe(hooksRequest(repo)))
+	hooks := newFinding("webhooks", "can list", probe(listHooksRequest(repo)))
 	if hooks.Fix != "" {
-		hooks.Detail, hooks.Fix = fmt.Sprintf("only `gh monitor webhook` needs them: %s; %s", hooks.Detail, hooks.Fix), ""
+		// Webhooks are optional, and a finding without a Fix is not a failure.
+		hooks.Detail = fmt.Sprintf("only `gh monitor webhook` needs them: %s; %s", hooks.Detail, hooks.Fix)
+		hooks.Fix = ""
 	}
 	return append(findings, hooks)
 }
 
-func finding(check, fine string, err error) forge.Finding {
+// newFinding returns a failure if err is set, and otherwise a success with the given detail.
+func newFinding(check, successDetail string, err error) forge.Finding {
 	if err != nil {
 		return forge.Failure(check, err)
 	}
-	return forge.Finding{Check: check, Detail: fine}
+	return forge.Finding{Check: check, Detail: successDetail}
 }

@@ -1,4 +1,4 @@
-// Package bbext owns the adapter for Bitbucket Cloud's REST API 2.0: pull
+// Package bbext is the forge adapter for Bitbucket Cloud's REST API 2.0: pull
 // requests, their comments, Pipelines and webhooks, all paid for from one hourly
 // budget. It has no message bus.
 package bbext
@@ -31,16 +31,20 @@ type Options struct {
 	URL string
 }
 
+// adapter implements the forge interfaces for one Bitbucket credential.
 type adapter struct {
-	env          forge.Env
-	http         *http.Client
-	token, email string
-	base         *url.URL
-	// unusable is why no request can be made, or nil.
-	unusable error
-	// credential keeps the notes of one login apart from another's.
-	credential string
-	debugging  sync.Mutex
+	env     forge.Env
+	http    *http.Client
+	baseURL *url.URL
+	token   string
+	email   string
+
+	// configErr is the reason that no request can be made, or nil.
+	configErr error
+	// credentialID is a digest that keeps the cache entries of different credentials apart.
+	credentialID string
+	// debugMu serializes writes to the debug log.
+	debugMu sync.Mutex
 }
 
 // New builds a client. It makes no request: a missing token or a bad URL is the
@@ -50,38 +54,51 @@ func New(env forge.Env, opts Options) *forge.Client {
 		opts.Token = os.Getenv("BITBUCKET_TOKEN")
 		opts.Email = cmp.Or(opts.Email, os.Getenv("BITBUCKET_EMAIL"))
 	}
+
 	root := strings.TrimRight(cmp.Or(opts.URL, os.Getenv("BITBUCKET_API_URL"), defaultURL), "/")
 	a := &adapter{
-		env: env, token: strings.TrimSpace(opts.Token), email: strings.TrimSpace(opts.Email),
+		env:   env,
+		token: strings.TrimSpace(opts.Token),
+		email: strings.TrimSpace(opts.Email),
 		// Redirects are followed by hand, so that each hop is checked and charged.
-		http: &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
+		http: &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error {
+			return http.ErrUseLastResponse
+		}},
 	}
-	a.credential = forge.Digest(root, a.email, a.token)
-	a.base, a.unusable = parseRoot(root)
+	a.credentialID = forge.Digest(root, a.email, a.token)
+	a.baseURL, a.configErr = parseBaseURL(root)
 	if a.token == "" {
-		a.unusable = forge.Errorf(forge.LoginNeeded, setToken, "there is no Bitbucket token")
+		a.configErr = forge.Errorf(forge.LoginNeeded, adviceSetToken, "there is no Bitbucket token")
 	}
 	return &forge.Client{
 		Can: forge.Capabilities{
-			Name:     "bitbucket",
-			NoBus:    "Bitbucket has no reactions, labels or hidden HTML comments, so it cannot carry agent messages",
-			MaxBody:  32000, // Bitbucket documents no limit
-			Drafts:   true,
-			Metered:  true,
-			MaxPulls: 10, MaxRuns: 5,
-			PullEvery: 5 * time.Minute, RunEvery: time.Minute, IdleRunEvery: 5 * time.Minute,
+			Name:         "bitbucket",
+			NoBus:        "Bitbucket has no reactions, labels or hidden HTML comments, so it cannot carry agent messages",
+			MaxBody:      32000, // Bitbucket documents no limit
+			Drafts:       true,
+			Metered:      true,
+			MaxPulls:     10,
+			MaxRuns:      5,
+			PullEvery:    5 * time.Minute,
+			RunEvery:     time.Minute,
+			IdleRunEvery: 5 * time.Minute,
 		},
-		Account: a, Threads: a, Pulls: a, Runs: a, Hooks: a,
+		Account: a,
+		Threads: a,
+		Pulls:   a,
+		Runs:    a,
+		Hooks:   a,
 	}
 }
 
-// parseRoot refuses a URL that would put the token on a network in the clear. Its
-// error does not repeat the URL, which may hold a password.
-func parseRoot(root string) (*url.URL, error) {
+// parseBaseURL parses the root URL of the API. It refuses one that would send the token over a network
+// unencrypted. Its error does not repeat the URL, which may hold a password.
+func parseBaseURL(root string) (*url.URL, error) {
 	u, err := url.Parse(root)
-	if err == nil && u.Host != "" && u.User == nil && u.RawQuery == "" && u.Fragment == "" {
+	isPlainURL := err == nil && u.Host != "" && u.User == nil && u.RawQuery == "" && u.Fragment == ""
+	if isPlainURL {
 		local := u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
-		if u.Scheme == "https" || u.Scheme == "http" && local {
+		if u.Scheme == "https" || (u.Scheme == "http" && local) {
 			return u, nil
 		}
 	}
@@ -89,15 +106,12 @@ func parseRoot(root string) (*url.URL, error) {
 		"BITBUCKET_API_URL must be an https URL (or http on loopback) with no user name or query")
 }
 
-// noteKey names a note of this credential.
-func (a *adapter) noteKey(kind string, about ...string) string {
-	return "bitbucket-" + kind + "-" + forge.Digest(append([]string{a.credential}, about...)...)
-}
-
+// repoPath returns the API path of a repository.
 func repoPath(repo forge.Repo) string {
 	return "/repositories/" + url.PathEscape(repo.Owner) + "/" + url.PathEscape(repo.Name)
 }
 
+// webURL returns the address of a numbered page on the website, such as that of a pull request.
 func webURL(repo forge.Repo, section string, number int64) string {
 	return fmt.Sprintf("https://%s/%s/%s/%d", Host, repo.Path(), section, number)
 }

@@ -15,6 +15,7 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
+// buildStatus is what Pipelines or another CI system reports about a commit.
 type buildStatus struct {
 	Key         string `json:"key"`
 	Name        string `json:"name"`
@@ -30,32 +31,39 @@ type buildStatus struct {
 	UpdatedOn time.Time `json:"updated_on"`
 }
 
-var buildNumber = regexp.MustCompile(`^Pipeline #\d+`)
+var buildNumberPrefix = regexp.MustCompile(`^Pipeline #\d+`)
 
-// name drops the build number that Pipelines puts in, which every push changes.
+// name returns the status's name without the build number that Pipelines adds, which changes with every push.
 func (s buildStatus) name() string {
-	return buildNumber.ReplaceAllString(cmp.Or(s.Name, s.Key), "Pipeline")
+	return buildNumberPrefix.ReplaceAllString(cmp.Or(s.Name, s.Key), "Pipeline")
 }
 
-// on compares by prefix, since either hash may be the short one.
-func (s buildStatus) on(head string) bool {
+// isForCommit reports whether the status belongs to the commit. It compares by prefix, since either
+// hash may be abbreviated.
+func (s buildStatus) isForCommit(head string) bool {
 	hash := cmp.Or(s.Commit.Hash, path.Base(s.Links.Commit.Href))
 	return strings.HasPrefix(hash, head) || strings.HasPrefix(head, hash)
 }
 
-func (a *adapter) checks(ctx context.Context, repo forge.Repo, p listed) (checks []forge.Check, unavailable string, err error) {
+// readChecks returns the checks on a pull request's head. If they cannot be read and trying again would
+// not help, it returns the reason in unavailable.
+func (a *adapter) readChecks(
+	ctx context.Context, repo forge.Repo, p fetchedPull,
+) (checks []forge.Check, unavailable string, err error) {
 	if p.Source.Commit.Hash == "" {
 		return nil, "Bitbucket no longer shows the head commit; its fork may have been deleted", nil
 	}
-	r := pullRequest(repo, p.ID, "/statuses", "read the build statuses of")
-	r.query = url.Values{"pagelen": {strconv.Itoa(longPage)}, "sort": {"created_on"}}
-	rows, err := list[buildStatus](ctx, a, r)
+
+	r := requestForPull(repo, p.ID, "/statuses", "read the build statuses of")
+	r.query = url.Values{"pagelen": {strconv.Itoa(longPageSize)}, "sort": {"created_on"}}
+	rows, err := listAll[buildStatus](ctx, a, r)
 	if forge.Is(err, forge.LoginNeeded, forge.Forbidden, forge.NotFound) {
 		return nil, err.Error(), nil
 	}
-	checks = checksOf(rows, p.Source.Commit.Hash)
+
+	checks = checksFromStatuses(rows, p.Source.Commit.Hash)
 	if err == nil && p.state() == forge.PullOpen {
-		a.markHeld(ctx, repo, p, rows, checks)
+		a.markHeldChecks(ctx, repo, p, rows, checks)
 	}
 	return checks, "", err
 }
@@ -64,21 +72,22 @@ func (a *adapter) checks(ctx context.Context, repo forge.Repo, p listed) (checks
 func latestStatuses(rows []buildStatus, head string) map[string]buildStatus {
 	latest := map[string]buildStatus{}
 	for _, s := range rows {
-		if s.on(head) && !s.UpdatedOn.Before(latest[s.Key].UpdatedOn) {
+		if s.isForCommit(head) && !s.UpdatedOn.Before(latest[s.Key].UpdatedOn) {
 			latest[s.Key] = s
 		}
 	}
 	return latest
 }
 
-// checksOf has a check for each key on head. A stopped build counts as failed
-// unless another of the same name stands in for it.
-func checksOf(rows []buildStatus, head string) []forge.Check {
+// checksFromStatuses returns a check for each status key on head. A stopped build counts as failed,
+// unless another build of the same name was not stopped.
+func checksFromStatuses(rows []buildStatus, head string) []forge.Check {
 	latest := latestStatuses(rows, head)
 	ran := map[string]bool{}
 	for _, s := range latest {
 		ran[s.name()] = ran[s.name()] || s.State != "STOPPED"
 	}
+
 	var checks []forge.Check
 	for _, key := range slices.Sorted(maps.Keys(latest)) {
 		s := latest[key]
@@ -98,7 +107,8 @@ func checksOf(rows []buildStatus, head string) []forge.Check {
 			check.Reason = "stopped"
 			check.Cancelled = true
 		default:
-			check.State, check.Finished = forge.CheckPending, time.Time{}
+			check.State = forge.CheckPending
+			check.Finished = time.Time{}
 		}
 		checks = append(checks, check)
 	}

@@ -14,25 +14,27 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-type content struct {
+type commentContent struct {
 	Raw string `json:"raw"`
 }
 
-type parent struct {
+type commentParent struct {
 	ID int64 `json:"id"`
 }
 
-// anchor is the place of an inline comment. To is a line of the new file, and From one of the old.
-type anchor struct {
+// inlinePosition is the line that an inline comment is on. To is a line of the new file, and From one
+// of the old.
+type inlinePosition struct {
 	Path string `json:"path"`
 	From int    `json:"from"`
 	To   int    `json:"to"`
-	// Context is a diff of the lines around it. The API's description omits it, and a list has it only on request.
+	// Context is a diff of the lines around it. The API's description omits it, and a list has it only
+	// on request.
 	Context string `json:"context_lines"`
 }
 
 // code returns the text of the commented line, or "" if the context lacks it.
-func (a anchor) code() string {
+func (a inlinePosition) code() string {
 	for _, row := range forge.ParseHunk(a.Context) {
 		isNewLine := a.To > 0 && row.New == a.To
 		isOldLine := a.To == 0 && a.From > 0 && row.Old == a.From
@@ -46,112 +48,156 @@ func (a anchor) code() string {
 // commentFields drops what is long and unused from a list of comments, and adds the code.
 const commentFields = "-values.content.html,-values.pullrequest,+values.inline.context_lines"
 
+// comment is a comment on a pull request, in the conversation or on a line.
 type comment struct {
-	ID      int64   `json:"id"`
-	Parent  parent  `json:"parent"`
-	User    account `json:"user"`
-	Content content `json:"content"`
-	Deleted bool    `json:"deleted"`
-	Pending bool    `json:"pending"`
-	Inline  *anchor `json:"inline"`
+	ID      int64           `json:"id"`
+	Parent  commentParent   `json:"parent"`
+	User    account         `json:"user"`
+	Content commentContent  `json:"content"`
+	Deleted bool            `json:"deleted"`
+	Pending bool            `json:"pending"`
+	Inline  *inlinePosition `json:"inline"`
 	// Resolution is an empty object in lists, so only its presence counts.
 	Resolution *struct{} `json:"resolution"`
 	CreatedOn  time.Time `json:"created_on"`
 	UpdatedOn  time.Time `json:"updated_on"`
 }
 
-func (c comment) genuine() bool { return c.ID > 0 && !c.CreatedOn.IsZero() }
+func (c comment) valid() bool { return c.ID > 0 && !c.CreatedOn.IsZero() }
 
-// convert leaves Edited unset: resolving and publishing may move updated_on too.
-func (c comment) convert(repo forge.Repo, number int, inline bool) forge.Comment {
+// toComment converts the comment. It leaves Edited unset, because resolving and publishing may also
+// change updated_on.
+func (c comment) toComment(repo forge.Repo, number int, inline bool) forge.Comment {
 	kind := forge.Conversation
 	if inline {
 		kind = forge.Inline
 	}
+
+	link := fmt.Sprintf("%s#comment-%d", pullURL(repo, number), c.ID)
 	return forge.Comment{
-		Ref:    forge.Ref{Number: number, Kind: kind, ID: c.ID, URL: fmt.Sprintf("%s#comment-%d", pullURL(repo, number), c.ID)},
-		Author: c.User.login(), Bot: c.User.bot(), Body: reveal(c.Content.Raw),
-		CreatedAt: c.CreatedOn.UTC(), UpdatedAt: cmp.Or(c.UpdatedOn, c.CreatedOn).UTC(),
+		Ref:       forge.Ref{Number: number, Kind: kind, ID: c.ID, URL: link},
+		Author:    c.User.login(),
+		Bot:       c.User.isBot(),
+		Body:      decodeMarker(c.Content.Raw),
+		CreatedAt: c.CreatedOn.UTC(),
+		UpdatedAt: cmp.Or(c.UpdatedOn, c.CreatedOn).UTC(),
 	}
 }
 
-// talkOf sorts the flat list into published comments and review threads.
-func talkOf(repo forge.Repo, number int, rows []comment) forge.Talk {
-	var talk forge.Talk
-	// A reply may not repeat its thread's place, but its id is higher than its parent's.
+// buildDiscussion turns Bitbucket's flat list into published comments and review threads.
+func buildDiscussion(repo forge.Repo, number int, rows []comment) forge.Talk {
+	// A reply may omit its thread's position, so it inherits that from its parent. Sorting by id puts
+	// every parent before its replies.
 	slices.SortFunc(rows, func(a, b comment) int { return cmp.Compare(a.ID, b.ID) })
-	inline := map[int64]bool{}
-	thread := map[int64]int{} // a comment's place in talk.Threads, from 1
-	root := map[int64]int64{} // the id of the comment that opened its thread, even if that is gone
+	isInline := map[int64]bool{}
+	threadNumber := map[int64]int{} // the index in discussion.Threads plus one, or zero for no thread
+	rootID := map[int64]int64{}     // the comment that opened the thread, even if it is deleted
+
+	var discussion forge.Talk
 	for _, row := range slices.CompactFunc(rows, sameComment) {
-		root[row.ID] = cmp.Or(root[row.Parent.ID], row.Parent.ID, row.ID)
-		inline[row.ID] = row.Inline != nil || inline[row.Parent.ID]
-		thread[row.ID] = thread[row.Parent.ID]
+		rootID[row.ID] = cmp.Or(rootID[row.Parent.ID], row.Parent.ID, row.ID)
+		isInline[row.ID] = row.Inline != nil || isInline[row.Parent.ID]
+		threadNumber[row.ID] = threadNumber[row.Parent.ID]
 		if row.Deleted || row.Pending {
 			continue
 		}
-		c := row.convert(repo, number, inline[row.ID])
+
+		c := row.toComment(repo, number, isInline[row.ID])
 		if c.Kind == forge.Inline {
-			c.Place = strconv.FormatInt(root[row.ID], 10)
+			c.Place = strconv.FormatInt(rootID[row.ID], 10)
 		}
-		talk.Comments = append(talk.Comments, c)
-		if row.Inline != nil && row.Parent.ID == 0 {
-			talk.Threads = append(talk.Threads, forge.ReviewThread{
-				ID: strconv.FormatInt(row.ID, 10), Resolved: row.Resolution != nil, First: c.Key(),
-				Path: row.Inline.Path, Line: cmp.Or(row.Inline.To, row.Inline.From), Code: row.Inline.code(),
+		discussion.Comments = append(discussion.Comments, c)
+
+		opensThread := row.Inline != nil && row.Parent.ID == 0
+		if opensThread {
+			discussion.Threads = append(discussion.Threads, forge.ReviewThread{
+				ID:       strconv.FormatInt(row.ID, 10),
+				Resolved: row.Resolution != nil,
+				First:    c.Key(),
+				Path:     row.Inline.Path,
+				Line:     cmp.Or(row.Inline.To, row.Inline.From),
+				Code:     row.Inline.code(),
 			})
-			thread[row.ID] = len(talk.Threads)
-		} else if n := thread[row.ID]; n > 0 {
-			talk.Threads[n-1].Replies = append(talk.Threads[n-1].Replies, c.Key())
+			threadNumber[row.ID] = len(discussion.Threads)
+		} else if n := threadNumber[row.ID]; n > 0 {
+			thread := &discussion.Threads[n-1]
+			thread.Replies = append(thread.Replies, c.Key())
 		}
 	}
-	return talk
+	return discussion
 }
 
 func sameComment(a, b comment) bool { return a.ID == b.ID }
 
-// talk reads every comment. Pages are cut by position, so a comment that leaves
-// the list during the read would hide the first of the next page. All pages but the
-// last are therefore read again, and must not have changed.
-func (a *adapter) talk(ctx context.Context, repo forge.Repo, number int) (forge.Talk, error) {
-	r := pullRequest(repo, number, "/comments", "read the comments of")
-	r.query = url.Values{"pagelen": {strconv.Itoa(longPage)}, "fields": {commentFields}}
-	for range 3 {
-		var earlier, reread int
-		rows, _, err := listUntil(ctx, a, r, func(p []comment) bool { earlier += len(p); return false })
-		again := rows
-		if earlier > 0 && err == nil {
-			again, _, err = listUntil(ctx, a, r, func(p []comment) bool { reread += len(p); return reread >= earlier })
-		}
+// readDiscussion reads every comment of a pull request. It starts again if the list shifts during the read.
+func (a *adapter) readDiscussion(ctx context.Context, repo forge.Repo, number int) (forge.Talk, error) {
+	const maxAttempts = 3
+	r := requestForPull(repo, number, "/comments", "read the comments of")
+	r.query = url.Values{"pagelen": {strconv.Itoa(longPageSize)}, "fields": {commentFields}}
+
+	for range maxAttempts {
+		rows, stable, err := a.listComments(ctx, r)
 		if err != nil {
 			return forge.Talk{}, err
 		}
-		if len(again) >= earlier && slices.EqualFunc(rows[:earlier], again[:earlier], sameComment) {
-			return talkOf(repo, number, rows), nil
+		if stable {
+			return buildDiscussion(repo, number, rows), nil
 		}
 	}
-	return forge.Talk{}, r.fail(forge.Unavailable, "try again", "they kept changing while they were read")
+	return forge.Talk{}, r.errorf(forge.Unavailable, "try again", "they kept changing while they were read")
 }
 
+// listComments reads all pages of comments, and reports whether the list stayed the same meanwhile.
+// Pages are cut by position, so a comment that is deleted during the read would hide the first one of
+// the next page. All pages but the last are therefore read again and compared.
+func (a *adapter) listComments(ctx context.Context, r request) (rows []comment, stable bool, err error) {
+	beforeLastPage := 0
+	rows, _, err = listUntil(ctx, a, r, func(page []comment) bool {
+		beforeLastPage += len(page)
+		return false
+	})
+	if err != nil {
+		return nil, false, err
+	}
+	if beforeLastPage == 0 {
+		return rows, true, nil
+	}
+
+	reread := 0
+	again, _, err := listUntil(ctx, a, r, func(page []comment) bool {
+		reread += len(page)
+		return reread >= beforeLastPage
+	})
+	if err != nil || len(again) < beforeLastPage {
+		return nil, false, err
+	}
+	return rows, slices.EqualFunc(rows[:beforeLastPage], again[:beforeLastPage], sameComment), nil
+}
+
+// Thread returns the published comments of a pull request.
 func (a *adapter) Thread(ctx context.Context, repo forge.Repo, item forge.Item) ([]forge.Comment, error) {
-	talk, err := a.talk(ctx, repo, item.Number)
-	return talk.Comments, err
+	discussion, err := a.readDiscussion(ctx, repo, item.Number)
+	return discussion.Comments, err
 }
 
+// Post adds a comment to a pull request. A reply that Bitbucket refuses is posted as a top-level comment.
 func (a *adapter) Post(ctx context.Context, repo forge.Repo, draft forge.Draft) (forge.Comment, error) {
 	payload := struct {
-		Content content `json:"content"`
-		Parent  parent  `json:"parent,omitzero"`
-	}{Content: content{conceal(draft.Body)}}
+		Content commentContent `json:"content"`
+		Parent  commentParent  `json:"parent,omitzero"`
+	}{Content: commentContent{Raw: encodeMarker(draft.Body)}}
 	if draft.ReplyTo != nil {
 		payload.Parent.ID = draft.ReplyTo.ID
 	}
-	r := pullRequest(repo, draft.Number, "/comments", "comment on")
+
+	r := requestForPull(repo, draft.Number, "/comments", "comment on")
 	r.method = http.MethodPost
-	var err error
-	if r.body, err = json.Marshal(payload); err != nil {
+	body, err := json.Marshal(payload)
+	if err != nil {
 		return forge.Comment{}, err
 	}
+	r.body = body
+
 	posted, _, err := fetch[comment](ctx, a, r)
 	reply := payload.Parent.ID != 0
 	if reply && forge.Is(err, forge.Refused, forge.NotFound) {
@@ -163,7 +209,7 @@ func (a *adapter) Post(ctx context.Context, repo forge.Repo, draft forge.Draft) 
 	}
 
 	inThread := reply && draft.ReplyTo.Kind == forge.Inline
-	out := posted.convert(repo, draft.Number, posted.Inline != nil || inThread)
+	out := posted.toComment(repo, draft.Number, posted.Inline != nil || inThread)
 	if inThread {
 		// A Ref that an earlier release stored has no Place.
 		out.Place = cmp.Or(draft.ReplyTo.Place, strconv.FormatInt(draft.ReplyTo.ID, 10))

@@ -10,7 +10,7 @@ import (
 
 func TestContract(t *testing.T) {
 	// These three take away what the contract asks for, and have tests of their own.
-	other := contrary()
+	other := allQuirks()
 	other.SameNicknames, other.HiddenIsForbidden, other.ConflictsRefusal = false, false, 0
 	for name, quirks := range map[string]bbtest.Quirks{"usual": {}, "contrary": other} {
 		t.Run(name, func(t *testing.T) {

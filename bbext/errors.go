@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -15,49 +16,68 @@ import (
 )
 
 const (
-	setToken   = "set BITBUCKET_TOKEN to an access token, or to an API token with scopes and BITBUCKET_EMAIL to its Atlassian address"
-	checkRoute = "check BITBUCKET_API_URL and any proxy, then try again"
+	adviceSetToken = "set BITBUCKET_TOKEN to an access token, " +
+		"or to an API token with scopes and BITBUCKET_EMAIL to its Atlassian address"
+	adviceCheckURL = "check BITBUCKET_API_URL and any proxy, then try again"
 )
 
-// scope is a permission under its name for API tokens and for access tokens, and
-// the right on the repository that goes with it.
-type scope struct{ api, access, right string }
+// scope is the permission that a request needs. The two kinds of token have different names for it.
+type scope struct {
+	apiToken    string // its name for an API token
+	accessToken string // its name for an access token
+	repoRight   string // what the account must be allowed in the repository
+}
 
 var (
-	scopeUser       = scope{"read:user:bitbucket", "account", "read access"}
-	scopeRepository = scope{"read:repository:bitbucket", "repository", "read access"}
-	scopePulls      = scope{"read:pullrequest:bitbucket", "pullrequest", "read access"}
-	scopePipelines  = scope{"read:pipeline:bitbucket", "pipeline", "read access"}
-	scopeListHooks  = scope{"read:webhook:bitbucket", "webhook", "admin rights"}
-	scopeAddHook    = scope{"read:webhook:bitbucket, write:webhook:bitbucket and the read scopes of repositories and pull requests", "webhook, pullrequest", "admin rights"}
-	scopeRemoveHook = scope{"delete:webhook:bitbucket", "webhook", "admin rights"}
+	scopeUser       = scope{apiToken: "read:user:bitbucket", accessToken: "account", repoRight: "read access"}
+	scopeRepository = scope{apiToken: "read:repository:bitbucket", accessToken: "repository", repoRight: "read access"}
+	scopePulls      = scope{
+		apiToken:    "read:pullrequest:bitbucket",
+		accessToken: "pullrequest",
+		repoRight:   "read access",
+	}
+	scopePipelines  = scope{apiToken: "read:pipeline:bitbucket", accessToken: "pipeline", repoRight: "read access"}
+	scopeListHooks  = scope{apiToken: "read:webhook:bitbucket", accessToken: "webhook", repoRight: "admin rights"}
+	scopeRemoveHook = scope{apiToken: "delete:webhook:bitbucket", accessToken: "webhook", repoRight: "admin rights"}
+	scopeAddHook    = scope{
+		apiToken:    "read:webhook:bitbucket, write:webhook:bitbucket and the read scopes of repositories and pull requests",
+		accessToken: "webhook, pullrequest",
+		repoRight:   "admin rights",
+	}
 )
 
-func (s scope) String() string { return fmt.Sprintf("%s (for an access token: %s)", s.api, s.access) }
+func (s scope) String() string {
+	return fmt.Sprintf("%s (for an access token: %s)", s.apiToken, s.accessToken)
+}
 
-// httpStatus rides in an error, for the routes whose refusal means "unknown".
+// httpStatus is a status code that is wrapped in an error, so that the caller of an optional route can
+// tell a refusal from other failures.
 type httpStatus int
 
 func (s httpStatus) Error() string { return fmt.Sprintf("HTTP %d", int(s)) }
 
+// hasStatus reports whether err wraps one of the status codes.
 func hasStatus(err error, statuses ...httpStatus) bool {
 	var s httpStatus
 	return errors.As(err, &s) && slices.Contains(statuses, s)
 }
 
-// withheld reports whether a route is closed to this credential or not there.
-func withheld(err error) bool {
+// isDeniedOrMissing reports whether err says that the route is closed to this credential or does not exist.
+func isDeniedOrMissing(err error) bool {
 	return hasStatus(err, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusGone)
 }
 
-func (r request) fail(class forge.Class, next, format string, args ...any) *forge.Error {
-	return forge.Errorf(class, next, "cannot %s on Bitbucket: %w", r.what, fmt.Errorf(format, args...))
+// errorf returns an error of the form "cannot ACTION on Bitbucket: CAUSE". next is the advice to the user.
+func (r request) errorf(class forge.Class, next, format string, args ...any) *forge.Error {
+	return forge.Errorf(class, next, "cannot %s on Bitbucket: %w", r.action, fmt.Errorf(format, args...))
 }
 
-func (r request) foreign(status int) error {
-	return r.fail(forge.Unavailable, checkRoute, "the reply (%w) is not the API's", httpStatus(status))
+// notAPIError returns the error for a response that did not come from the API, such as a proxy's page.
+func (r request) notAPIError(status int) error {
+	return r.errorf(forge.Unavailable, adviceCheckURL, "the reply (%w) is not the API's", httpStatus(status))
 }
 
+// apiError is the body of the API's error responses.
 type apiError struct {
 	Type  string `json:"type"`
 	Error struct {
@@ -67,34 +87,40 @@ type apiError struct {
 	} `json:"error"`
 }
 
-// classify turns a refusal into an error. Forbidden and NotFound end watches, so
-// they are given only on the API's own word.
-func (a *adapter) classify(r request, res response) error {
-	var e apiError
-	ours := json.Unmarshal(res.body, &e) == nil && (e.Type == "error" || e.Error.Message != "")
-	said := error(httpStatus(res.status))
-	if ours {
-		said = fmt.Errorf("%w %.200q", said, a.redact(e.Error.Message))
+// statusError returns the error for an unsuccessful response. Forbidden and NotFound end watches, so
+// they are returned only if the body shows that the API itself answered.
+func (a *adapter) statusError(r request, res response) error {
+	var body apiError
+	decodeErr := json.Unmarshal(res.body, &body)
+	fromAPI := decodeErr == nil && (body.Type == "error" || body.Error.Message != "")
+	cause := error(httpStatus(res.status))
+	if fromAPI {
+		cause = fmt.Errorf("%w %.200q", cause, a.redact(body.Error.Message))
 	}
+
 	switch {
 	case res.status == http.StatusUnauthorized: // often has no body
-		return r.fail(forge.LoginNeeded, setToken, "the token was rejected (%w)", said)
+		return r.errorf(forge.LoginNeeded, adviceSetToken, "the token was rejected (%w)", cause)
 	case res.status >= 500 || res.status == http.StatusRequestTimeout:
-		return r.fail(forge.Unavailable, "try again later", "%w", said)
-	case !ours || res.status < 400 || strings.Contains(string(e.Error.Detail), "no API hosted"):
-		return r.foreign(res.status)
+		return r.errorf(forge.Unavailable, "try again later", "%w", cause)
+	case !fromAPI || res.status < 400 || strings.Contains(string(body.Error.Detail), "no API hosted"):
+		return r.notAPIError(res.status)
 	case res.status == http.StatusForbidden:
-		if lacks := missingScopes(e.Error.Detail); lacks != "" {
-			return r.fail(forge.Forbidden, "create a token that has "+r.needs.String(),
-				"the token lacks the scope %.200q (%w)", a.redact(lacks), httpStatus(res.status))
+		if missing := missingScopes(body.Error.Detail); missing != "" {
+			return r.errorf(forge.Forbidden, "create a token that has "+r.scope.String(),
+				"the token lacks the scope %.200q (%w)", a.redact(missing), httpStatus(res.status))
 		}
-		return r.fail(forge.Forbidden, fmt.Sprintf("use an account with %s to the repository and a token with the scope %s", r.needs.right, r.needs), "%w", said)
+		advice := fmt.Sprintf("use an account with %s to the repository and a token with the scope %s",
+			r.scope.repoRight, r.scope)
+		return r.errorf(forge.Forbidden, advice, "%w", cause)
 	case res.status == http.StatusNotFound || res.status == http.StatusGone:
-		return r.fail(forge.NotFound, "check the name, and that the token may see it", "it is deleted or hidden (%w)", said)
+		return r.errorf(forge.NotFound, "check the name, and that the token may see it",
+			"it is deleted or hidden (%w)", cause)
 	}
-	return r.fail(forge.Refused, "correct what it names and try again", "%w", said)
+	return r.errorf(forge.Refused, "correct what it names and try again", "%w", cause)
 }
 
+// missingScopes lists the scopes that the detail of a 403 names as required but not as granted.
 func missingScopes(detail []byte) string {
 	granted := gjson.GetBytes(detail, "granted").Array()
 	var missing []string
@@ -106,8 +132,17 @@ func missingScopes(detail []byte) string {
 	return strings.Join(missing, ", ")
 }
 
-// redact takes the credential out of text that a server may have echoed it in.
+// redact removes the credential from text, in case a server has echoed it.
 func (a *adapter) redact(text string) string {
 	basic := base64.StdEncoding.EncodeToString([]byte(a.email + ":" + a.token))
 	return strings.NewReplacer(basic, "[token]", a.token, "[token]").Replace(text)
+}
+
+// networkError returns the error for a request that got no response. It leaves out the URL.
+func (r request) networkError(err error) error {
+	var wrapped *url.Error
+	if errors.As(err, &wrapped) {
+		err = wrapped.Err
+	}
+	return r.errorf(forge.Unavailable, "check the network and try again", "%w", err)
 }

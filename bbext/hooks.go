@@ -11,8 +11,8 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// hookEvents has none for a finished pipeline or a conflict, because Bitbucket
-// has none: a commit status stands for the one and a push for the other.
+// hookEvents lists the events that the webhook subscribes to. Bitbucket has no event for a finished
+// pipeline or for a conflict, so commit statuses and pushes are used in their place.
 var hookEvents = []string{
 	"pullrequest:created", "pullrequest:updated", "pullrequest:fulfilled", "pullrequest:rejected",
 	"pullrequest:approved", "pullrequest:unapproved",
@@ -31,47 +31,64 @@ type webhook struct {
 	Events      []string `json:"events"`
 }
 
-func (h webhook) genuine() bool { return h.UUID != "" }
+func (h webhook) valid() bool { return h.UUID != "" }
 
-func (h webhook) hook() forge.Hook { return forge.Hook{ID: h.UUID, URL: h.URL, Active: h.Active} }
+func (h webhook) toHook() forge.Hook { return forge.Hook{ID: h.UUID, URL: h.URL, Active: h.Active} }
 
-func hooksRequest(repo forge.Repo) request {
+func listHooksRequest(repo forge.Repo) request {
 	return request{
-		path: repoPath(repo) + "/hooks", query: url.Values{"pagelen": {strconv.Itoa(longPage)}},
-		what: "list the webhooks of " + repo.Path(), needs: scopeListHooks,
+		path:   repoPath(repo) + "/hooks",
+		query:  url.Values{"pagelen": {strconv.Itoa(longPageSize)}},
+		action: "list the webhooks of " + repo.Path(),
+		scope:  scopeListHooks,
 	}
 }
 
+// Hooks lists the repository's webhooks.
 func (a *adapter) Hooks(ctx context.Context, repo forge.Repo) ([]forge.Hook, error) {
-	rows, err := list[webhook](ctx, a, hooksRequest(repo))
+	rows, err := listAll[webhook](ctx, a, listHooksRequest(repo))
 	var hooks []forge.Hook
 	for _, row := range rows {
-		hooks = append(hooks, row.hook())
+		hooks = append(hooks, row.toHook())
 	}
 	return hooks, err
 }
 
+// AddHook creates a webhook that sends hookEvents to target.
 func (a *adapter) AddHook(ctx context.Context, repo forge.Repo, target, secret string) (forge.Hook, error) {
-	body, err := json.Marshal(webhook{Description: "gh-monitor", URL: target, Active: true, Secret: secret, Events: hookEvents})
+	body, err := json.Marshal(webhook{
+		Description: "gh-monitor",
+		URL:         target,
+		Active:      true,
+		Secret:      secret,
+		Events:      hookEvents,
+	})
 	if err != nil {
 		return forge.Hook{}, err
 	}
+
 	made, _, err := fetch[webhook](ctx, a, request{
-		method: http.MethodPost, path: repoPath(repo) + "/hooks", body: body,
-		what: "add a webhook to " + repo.Path(), needs: scopeAddHook,
+		method: http.MethodPost,
+		path:   repoPath(repo) + "/hooks",
+		body:   body,
+		action: "add a webhook to " + repo.Path(),
+		scope:  scopeAddHook,
 	})
-	return made.hook(), err
+	return made.toHook(), err
 }
 
-// RemoveHook takes the id with or without its braces, which a shell may eat.
+// RemoveHook deletes a webhook. It accepts the id with or without its braces, which a shell may remove.
 func (a *adapter) RemoveHook(ctx context.Context, repo forge.Repo, id string) error {
+	uuid := "{" + strings.Trim(id, "{}") + "}"
 	r := request{
-		method: http.MethodDelete, path: repoPath(repo) + "/hooks/" + url.PathEscape("{"+strings.Trim(id, "{}")+"}"),
-		what: "remove a webhook from " + repo.Path(), needs: scopeRemoveHook,
+		method: http.MethodDelete,
+		path:   repoPath(repo) + "/hooks/" + url.PathEscape(uuid),
+		action: "remove a webhook from " + repo.Path(),
+		scope:  scopeRemoveHook,
 	}
 	res, err := a.do(ctx, r)
 	if err == nil && res.status != http.StatusNoContent {
-		return r.foreign(res.status)
+		return r.notAPIError(res.status)
 	}
 	return err
 }

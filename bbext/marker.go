@@ -9,28 +9,34 @@ import (
 // as a Markdown link definition that nothing uses, which renders as nothing. The
 // blank line keeps the text below from being read as the definition's title.
 var (
-	markerLine  = regexp.MustCompile(`\A<!-- gh-monitor ([^\n]+) -->\n`)
-	carrierLine = regexp.MustCompile(`\A\[//\]: #gh-monitor/([\w.~+%-]*)(?:\r?\n\r?\n|\s*\z)`)
+	markerLine         = regexp.MustCompile(`\A<!-- gh-monitor ([^\n]+) -->\n`)
+	linkDefinitionLine = regexp.MustCompile(`\A\[//\]: #gh-monitor/([\w.~+%-]*)(?:\r?\n\r?\n|\s*\z)`)
 )
 
-func carrier(fields string) string { return "[//]: #gh-monitor/" + url.QueryEscape(fields) + "\n\n" }
+// linkDefinition returns the invisible line that stores a marker's fields.
+func linkDefinition(fields string) string {
+	return "[//]: #gh-monitor/" + url.QueryEscape(fields) + "\n\n"
+}
 
-// conceal is the text to store for body. reveal undoes it exactly.
-func conceal(body string) string {
+// encodeMarker returns the text to post for body, with its leading marker as a link definition.
+// decodeMarker undoes it exactly.
+func encodeMarker(body string) string {
 	if m := markerLine.FindStringSubmatch(body); m != nil {
-		return carrier(m[1]) + body[len(m[0]):]
+		return linkDefinition(m[1]) + body[len(m[0]):]
 	}
-	if carrierLine.MatchString(body) {
-		return carrier("") + body // so that reveal leaves the look-alike alone
+	if linkDefinitionLine.MatchString(body) {
+		return linkDefinition("") + body // so that reveal leaves the look-alike alone
 	}
 	return body
 }
 
-func reveal(stored string) string {
-	m := carrierLine.FindStringSubmatch(stored)
+// decodeMarker turns a leading link definition back into the marker that it stores.
+func decodeMarker(stored string) string {
+	m := linkDefinitionLine.FindStringSubmatch(stored)
 	if m == nil {
 		return stored
 	}
+
 	fields, err := url.QueryUnescape(m[1])
 	if err != nil {
 		return stored

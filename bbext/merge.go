@@ -7,9 +7,11 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// permissionCheck is whether the watcher may press the button, which says nothing of the pull request.
+// permissionCheck is the type of the check on whether this login may merge. It says nothing about the
+// pull request.
 const permissionCheck = "current_user_permission_check"
 
+// mergeCheck is the result of one of the repository's conditions for merging.
 type mergeCheck struct {
 	Type     string `json:"type"`
 	Status   string `json:"status"`
@@ -21,63 +23,73 @@ type mergeCheck struct {
 	} `json:"check"`
 }
 
-type mergeVerdict struct {
+// mergeStatus says whether a pull request can be merged, and what prevents it.
+type mergeStatus struct {
 	merge      forge.Merge
 	blocked    bool
-	mustUpdate bool
+	mustUpdate bool // the branch is too far behind its base
 	warnings   []string
 }
 
-func verdictOf(checks []mergeCheck, openTasks int) mergeVerdict {
-	v := mergeVerdict{warnings: warnings(checks, openTasks)}
+// mergeStatusFromChecks sums up the merge checks of a pull request.
+func mergeStatusFromChecks(checks []mergeCheck, openTasks int) mergeStatus {
+	status := mergeStatus{warnings: mergeWarnings(checks, openTasks)}
 	for _, c := range checks {
 		if c.Blocking && c.Type != permissionCheck {
-			v.blocked = true
+			status.blocked = true
 		}
 		if c.Blocking && c.Status == "FAILED" && c.Check.Kind == commitsBehind {
-			v.mustUpdate = true
+			status.mustUpdate = true
+		}
+
+		if c.Type != "git_mergeability_check" {
+			continue
 		}
 		switch {
-		case c.Type != "git_mergeability_check":
 		case c.Status == "PASSED":
-			v.merge = forge.MergeClean
+			status.merge = forge.MergeClean
 		case c.Status == "FAILED" && c.Reason == "conflicts":
-			v.merge = forge.MergeConflict
+			status.merge = forge.MergeConflict
 		}
 	}
-	return v
+	return status
 }
 
-// mergeability asks the merge checks, and the list of conflicts when they do not
-// answer. The pull request has just been read, so a refusal here is never lost access.
-func (a *adapter) mergeability(ctx context.Context, repo forge.Repo, p pull) (mergeVerdict, error) {
+// readMergeStatus reads the merge checks, or the list of conflicts if they are unavailable. The pull
+// request has just been read, so a refusal here never means that access was lost.
+func (a *adapter) readMergeStatus(ctx context.Context, repo forge.Repo, p pull) (mergeStatus, error) {
 	const feature = "merge checks"
 	// Where the rules can never be read, open tasks are the one sign of a block.
-	v := mergeVerdict{blocked: p.TaskCount > 0}
-	if !a.lacks(feature, repo) {
-		r := pullRequest(repo, p.ID, "/mergeability/checks", "read the merge checks of")
-		r.ownLimit = feature
-		checks, err := list[mergeCheck](ctx, a, r)
+	v := mergeStatus{blocked: p.TaskCount > 0}
+	if !a.featureMissing(feature, repo) {
+		r := requestForPull(repo, p.ID, "/mergeability/checks", "read the merge checks of")
+		r.rateLimitGroup = feature
+		checks, err := listAll[mergeCheck](ctx, a, r)
+		unsupported := isDeniedOrMissing(err) && (hasStatus(err, http.StatusNotFound) || !forge.Is(err, forge.Unavailable))
 		switch {
 		case err == nil:
-			return verdictOf(checks, p.TaskCount), nil
-		case withheld(err) && (hasStatus(err, http.StatusNotFound) || !forge.Is(err, forge.Unavailable)):
-			a.noteLack(feature, repo)
+			return mergeStatusFromChecks(checks, p.TaskCount), nil
+		case unsupported:
+			a.markFeatureMissing(feature, repo)
 		default:
 			v.blocked = true // there may be rules, and a later read will tell
 		}
 	}
+
 	var err error
-	v.merge, err = a.conflicts(ctx, repo, p.ID)
+	v.merge, err = a.readConflicts(ctx, repo, p.ID)
 	return v, err
 }
 
-func (a *adapter) conflicts(ctx context.Context, repo forge.Repo, number int) (forge.Merge, error) {
+// readConflicts reports whether a pull request conflicts with its base, or MergeUnknown if Bitbucket
+// does not say.
+func (a *adapter) readConflicts(ctx context.Context, repo forge.Repo, number int) (forge.Merge, error) {
 	const feature = "conflicts"
-	if a.lacks(feature, repo) {
+	if a.featureMissing(feature, repo) {
 		return forge.MergeUnknown, nil
 	}
-	files, _, err := fetch[page[struct{}]](ctx, a, pullRequest(repo, number, "/conflicts", "read the conflicts of"))
+
+	files, _, err := fetch[page[struct{}]](ctx, a, requestForPull(repo, number, "/conflicts", "read the conflicts of"))
 	switch {
 	case err == nil && len(files.Values) > 0:
 		return forge.MergeConflict, nil
@@ -86,7 +98,7 @@ func (a *adapter) conflicts(ctx context.Context, repo forge.Repo, number int) (f
 	case ctx.Err() != nil || forge.Is(err, forge.RateLimited):
 		return forge.MergeUnknown, err
 	case forge.Is(err, forge.LoginNeeded, forge.Forbidden): // a 404 may be this pull request's alone
-		a.noteLack(feature, repo)
+		a.markFeatureMissing(feature, repo)
 	}
 	return forge.MergeUnknown, nil
 }

@@ -15,87 +15,87 @@ type readiness struct {
 	Warnings   []string
 }
 
-func (r *rig) readiness() readiness {
-	r.t.Helper()
-	s := r.snapshot()
+func (f *fixture) readiness() readiness {
+	f.t.Helper()
+	s := f.snapshot()
 	return readiness{Allowed: s.Allowed, MustUpdate: s.MustUpdate, Warnings: s.Warnings}
 }
 
 func allowedWith(warnings ...string) readiness { return readiness{Allowed: true, Warnings: warnings} }
 
 func TestOpenTasksAndChecksThatOnlyWarnAreNamed(t *testing.T) {
-	r := newRig(t, bbtest.Quirks{})
-	r.client = r.Client(forgetest.Reader, r.env) // fails the permission check
-	r.Review(reviewer, r.pr, forgetest.Approve, "")
-	same(t, "with nothing amiss", r.readiness(), allowedWith())
+	f := newFixture(t, bbtest.Quirks{})
+	f.client = f.Client(forgetest.Reader, f.env) // fails the permission check
+	f.Review(reviewer, f.pr, forgetest.Approve, "")
+	assertEqual(t, "with nothing amiss", f.readiness(), allowedWith())
 
-	r.SetTasks(r.pr, 2)
-	same(t, "with tasks and their check", r.readiness(), allowedWith("2 tasks are open"))
-	r.SetMergeCheck(bbtest.ResolvedTasks, bbtest.Off)
-	r.SetTasks(r.pr, 1)
-	same(t, "with a task and no check", r.readiness(), allowedWith("1 task is open"))
+	f.SetTasks(f.pr, 2)
+	assertEqual(t, "with tasks and their check", f.readiness(), allowedWith("2 tasks are open"))
+	f.SetMergeCheck(bbtest.ResolvedTasks, bbtest.Off)
+	f.SetTasks(f.pr, 1)
+	assertEqual(t, "with a task and no check", f.readiness(), allowedWith("1 task is open"))
 
-	r.SetTasks(r.pr, 0)
-	r.SetMergeCheck(bbtest.TwoApprovals, bbtest.Warns)
-	r.SetMergeCheck("signed_commits", bbtest.Warns)
+	f.SetTasks(f.pr, 0)
+	f.SetMergeCheck(bbtest.TwoApprovals, bbtest.Warns)
+	f.SetMergeCheck("signed_commits", bbtest.Warns)
 	want := allowedWith("it has too few approvals", `the merge check "signed_commits" has failed`)
-	same(t, "with two checks that warn", r.readiness(), want)
+	assertEqual(t, "with two checks that warn", f.readiness(), want)
 
-	r.SetMergeCheck("signed_commits", bbtest.Off)
-	r.SetMergeCheck(bbtest.TwoApprovals, bbtest.Blocks)
-	same(t, "with a check that blocks", r.readiness(), readiness{})
-	same(t, "requests", r.cost(func() { r.snapshot() }), 4)
+	f.SetMergeCheck("signed_commits", bbtest.Off)
+	f.SetMergeCheck(bbtest.TwoApprovals, bbtest.Blocks)
+	assertEqual(t, "with a check that blocks", f.readiness(), readiness{})
+	assertEqual(t, "requests", f.countRequests(func() { f.snapshot() }), 4)
 }
 
 func TestBranchBehindItsBase(t *testing.T) {
-	r := newRig(t, bbtest.Quirks{})
-	r.Review(reviewer, r.pr, forgetest.Approve, "")
-	r.AdvanceBase(r.pr)
-	same(t, "with no check", r.readiness(), allowedWith())
-	r.SetMergeCheck(bbtest.CommitsBehind, bbtest.Warns)
-	same(t, "with a check that warns", r.readiness(), allowedWith("the branch is too far behind its base"))
-	r.SetMergeCheck(bbtest.CommitsBehind, bbtest.Blocks)
-	same(t, "with a check that blocks", r.readiness(), readiness{MustUpdate: true})
-	r.UpdateBranch(r.pr)
-	same(t, "once it is up to date", r.readiness(), allowedWith())
+	f := newFixture(t, bbtest.Quirks{})
+	f.Review(reviewer, f.pr, forgetest.Approve, "")
+	f.AdvanceBase(f.pr)
+	assertEqual(t, "with no check", f.readiness(), allowedWith())
+	f.SetMergeCheck(bbtest.CommitsBehind, bbtest.Warns)
+	assertEqual(t, "with a check that warns", f.readiness(), allowedWith("the branch is too far behind its base"))
+	f.SetMergeCheck(bbtest.CommitsBehind, bbtest.Blocks)
+	assertEqual(t, "with a check that blocks", f.readiness(), readiness{MustUpdate: true})
+	f.UpdateBranch(f.pr)
+	assertEqual(t, "once it is up to date", f.readiness(), allowedWith())
 
-	same(t, "base", r.snapshot().BaseBranch, "main")
-	r.ChangeBase(r.pr, "release")
-	same(t, "new base", r.snapshot().BaseBranch, "release")
+	assertEqual(t, "base", f.snapshot().BaseBranch, "main")
+	f.ChangeBase(f.pr, "release")
+	assertEqual(t, "new base", f.snapshot().BaseBranch, "release")
 }
 
 func TestAwaitedReviewersAndLostApprovals(t *testing.T) {
-	r := newRig(t, bbtest.Quirks{})
-	r.RequestReview(r.pr, reviewer)
-	r.RequestReview(r.pr, owner)
-	r.Comment(owner, r.pr, "I will look later.")
-	r.Comment(forgetest.Reader, r.pr, "Nobody asked me.")
-	same(t, "awaited", r.snapshot().AwaitedReviewers, []string{string(owner), string(reviewer)})
+	f := newFixture(t, bbtest.Quirks{})
+	f.RequestReview(f.pr, reviewer)
+	f.RequestReview(f.pr, owner)
+	f.Comment(owner, f.pr, "I will look later.")
+	f.Comment(forgetest.Reader, f.pr, "Nobody asked me.")
+	assertEqual(t, "awaited", f.snapshot().AwaitedReviewers, []string{string(owner), string(reviewer)})
 
-	r.Review(reviewer, r.pr, forgetest.Approve, "")
-	approved := r.snapshot()
-	same(t, "awaited after an approval", approved.AwaitedReviewers, []string{string(owner)})
-	r.RequestReview(r.pr, reviewer)
-	same(t, "reviews after a second request", r.snapshot().Reviews, approved.Reviews)
+	f.Review(reviewer, f.pr, forgetest.Approve, "")
+	approved := f.snapshot()
+	assertEqual(t, "awaited after an approval", approved.AwaitedReviewers, []string{string(owner)})
+	f.RequestReview(f.pr, reviewer)
+	assertEqual(t, "reviews after a second request", f.snapshot().Reviews, approved.Reviews)
 
-	r.ResetApprovals(r.pr)
-	reset := r.snapshot()
-	same(t, "reviews after a reset", reset.Reviews, nil)
-	same(t, "awaited after a reset", reset.AwaitedReviewers, []string{string(owner), string(reviewer)})
+	f.ResetApprovals(f.pr)
+	reset := f.snapshot()
+	assertEqual(t, "reviews after a reset", reset.Reviews, nil)
+	assertEqual(t, "awaited after a reset", reset.AwaitedReviewers, []string{string(owner), string(reviewer)})
 }
 
 func TestStoppedBuildsAndStepsAreCancelled(t *testing.T) {
-	r := newRig(t, bbtest.Quirks{})
+	f := newFixture(t, bbtest.Quirks{})
 	cancelled := func(c forge.Check) bool { return c.Cancelled }
-	r.CancelCheck(r.pr, "e2e")
-	r.SetCheck(r.pr, "lint", forge.CheckFailed)
-	same(t, "cancelled checks", each(r.snapshot().Checks, cancelled), []bool{true, false})
+	f.CancelCheck(f.pr, "e2e")
+	f.SetCheck(f.pr, "lint", forge.CheckFailed)
+	assertEqual(t, "cancelled checks", mapSlice(f.snapshot().Checks, cancelled), []bool{true, false})
 
 	for result, want := range map[bbtest.Result]bool{bbtest.Stopped: true, bbtest.Failed: false} {
-		build := r.StartPipeline(bbtest.Pipeline{Pull: r.pr})
-		r.FinishPipeline(build, result, "Test")
-		jobs, err := r.client.Runs.FailedJobs(t.Context(), r.Repo(), r.run(build))
+		build := f.StartPipeline(bbtest.Pipeline{Pull: f.pr})
+		f.FinishPipeline(build, result, "Test")
+		jobs, err := f.client.Runs.FailedJobs(t.Context(), f.Repo(), f.run(build))
 		must(t, err)
-		same(t, "cancelled steps", each(jobs, cancelled), []bool{want})
+		assertEqual(t, "cancelled steps", mapSlice(jobs, cancelled), []bool{want})
 	}
 }

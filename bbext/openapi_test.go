@@ -19,16 +19,16 @@ import (
 )
 
 // walk visits every object in decoded JSON, parents first.
-func walk(value any, visit func(map[string]any)) {
+func walk(value any, fn func(map[string]any)) {
 	switch v := value.(type) {
 	case []any:
 		for _, child := range v {
-			walk(child, visit)
+			walk(child, fn)
 		}
 	case map[string]any:
-		visit(v)
+		fn(v)
 		for _, child := range v {
-			walk(child, visit)
+			walk(child, fn)
 		}
 	}
 }
@@ -85,43 +85,43 @@ func conforms(spec *openapi3.T, e bbtest.Exchange) error {
 	return errors.Join(errs...)
 }
 
-// tour has the stand-in give every kind of reply.
-func tour(t *testing.T) []bbtest.Exchange {
-	r := newRig(t, bbtest.Quirks{NoMergeChecks: true}) // that route is newer than the document
-	root := r.InlineComment(reviewer, r.pr, "Why?")
-	r.ResolveThread(root)
-	r.Comment(bbtest.Robot, r.pr, "Beep.")
-	r.Review(reviewer, r.pr, forgetest.Approve, "")
-	r.Review(owner, r.pr, forgetest.RequestChanges, "No.")
-	r.SetCheck(r.pr, "unit", forge.CheckPending)
-	r.Conflict(r.pr)
-	must(t, r.resolve())
-	_, err := r.client.Account.Login(t.Context())
+// exerciseEveryRoute has the stand-in give every kind of reply.
+func exerciseEveryRoute(t *testing.T) []bbtest.Exchange {
+	f := newFixture(t, bbtest.Quirks{NoMergeChecks: true}) // that route is newer than the document
+	root := f.InlineComment(reviewer, f.pr, "Why?")
+	f.ResolveThread(root)
+	f.Comment(bbtest.Robot, f.pr, "Beep.")
+	f.Review(reviewer, f.pr, forgetest.Approve, "")
+	f.Review(owner, f.pr, forgetest.RequestChanges, "No.")
+	f.SetCheck(f.pr, "unit", forge.CheckPending)
+	f.Conflict(f.pr)
+	must(t, f.resolve())
+	_, err := f.client.Account.Login(t.Context())
 	must(t, err)
-	_, err = r.post("Because.", &root)
+	_, err = f.post("Because.", &root)
 	must(t, err)
-	r.snapshot()
-	r.read(append(r.openPulls(2), 99)...)
+	f.snapshot()
+	f.read(append(f.openPulls(2), 99)...)
 	for _, result := range []bbtest.Result{bbtest.Successful, bbtest.Failed, bbtest.Errored, bbtest.Stopped, bbtest.Expired} {
-		n := r.StartPipeline(bbtest.Pipeline{Custom: "nightly"})
-		r.FinishPipeline(n, result, "Test")
-		_, err = r.client.Runs.FailedJobs(t.Context(), r.Repo(), r.run(n))
+		n := f.StartPipeline(bbtest.Pipeline{Custom: "nightly"})
+		f.FinishPipeline(n, result, "Test")
+		_, err = f.client.Runs.FailedJobs(t.Context(), f.Repo(), f.run(n))
 		must(t, err)
 	}
-	r.PausePipeline(r.StartPipeline(bbtest.Pipeline{Tag: "v1"}))
-	r.StartPipeline(bbtest.Pipeline{Queued: true})
-	r.StartPipeline(bbtest.Pipeline{})
-	r.numbers("pipelines", "", -1)
-	hook, err := r.client.Hooks.AddHook(t.Context(), r.Repo(), "https://hooks.example.invalid/", "s3")
+	f.PausePipeline(f.StartPipeline(bbtest.Pipeline{Tag: "v1"}))
+	f.StartPipeline(bbtest.Pipeline{Queued: true})
+	f.StartPipeline(bbtest.Pipeline{})
+	f.numbers("pipelines", "", -1)
+	hook, err := f.client.Hooks.AddHook(t.Context(), f.Repo(), "https://hooks.example.invalid/", "s3")
 	must(t, err)
-	_, err = r.client.Hooks.Hooks(t.Context(), r.Repo())
+	_, err = f.client.Hooks.Hooks(t.Context(), f.Repo())
 	must(t, err)
-	must(t, r.client.Hooks.RemoveHook(t.Context(), r.Repo(), hook.ID))
-	return slices.DeleteFunc(r.Exchanges(), func(e bbtest.Exchange) bool { return strings.HasSuffix(e.Route, "/mergeability/checks") })
+	must(t, f.client.Hooks.RemoveHook(t.Context(), f.Repo(), hook.ID))
+	return slices.DeleteFunc(f.Exchanges(), func(e bbtest.Exchange) bool { return strings.HasSuffix(e.Route, "/mergeability/checks") })
 }
 
 func TestStandInConformsToOpenAPI(t *testing.T) {
-	spec, exchanges := loadSpec(t), tour(t)
+	spec, exchanges := loadSpec(t), exerciseEveryRoute(t)
 	operations := map[string]bool{}
 	for _, e := range exchanges {
 		operations[e.Method+e.Route] = true
@@ -129,7 +129,7 @@ func TestStandInConformsToOpenAPI(t *testing.T) {
 			t.Errorf("%s %s: %d: %.600v", e.Method, e.URI, e.Status, err)
 		}
 	}
-	same(t, "operations checked", len(operations), 16)
+	assertEqual(t, "operations checked", len(operations), 16)
 
 	for right, wrong := range map[string]string{
 		`"state":"OPEN"`:       `"state":"OPENED"`,
@@ -144,6 +144,6 @@ func TestStandInConformsToOpenAPI(t *testing.T) {
 			e.Body = bytes.ReplaceAll(e.Body, []byte(right), []byte(wrong))
 			return bytes.Contains(e.Body, []byte(wrong)) && conforms(spec, e) != nil
 		})
-		same(t, "the check catches "+wrong, caught, true)
+		assertEqual(t, "the check catches "+wrong, caught, true)
 	}
 }

@@ -19,17 +19,18 @@ const maxRedirects = 4
 
 // request is one call to the API.
 type request struct {
-	method string // GET if empty
-	path   string
-	query  url.Values
-	link   string // a page's `next`, in place of path and query
-	body   []byte
-	what   string // completes "cannot …"
-	needs  scope
-	// ownLimit names a route whose 429 does not speak for the others.
-	ownLimit string
+	method  string // GET if empty
+	path    string
+	query   url.Values
+	nextURL string // a page's `next`, in place of path and query
+	body    []byte
+	action  string // completes "cannot …"
+	scope   scope
+	// rateLimitGroup names a route that has a rate limit of its own, so that its 429 does not block the others.
+	rateLimitGroup string
 }
 
+// response is an HTTP response, read whole.
 type response struct {
 	status int
 	header http.Header
@@ -37,59 +38,74 @@ type response struct {
 	now    time.Time // the forge's clock
 }
 
-// document is a reply that can tell the API's answer from any other JSON.
-type document interface{ genuine() bool }
+// responseBody is a decoded response. valid reports whether it has the fields that the API always
+// sends, which tells it from any other JSON, such as a proxy's.
+type responseBody interface{ valid() bool }
 
-// fetch makes the call and decodes its reply. It also returns the forge's clock.
-func fetch[T document](ctx context.Context, a *adapter, r request) (T, time.Time, error) {
-	var doc, none T
+// fetch sends a request and decodes the response. It also returns the forge's clock.
+func fetch[T responseBody](ctx context.Context, a *adapter, r request) (T, time.Time, error) {
+	var body, zero T
 	res, err := a.do(ctx, r)
 	if err != nil {
-		return none, time.Time{}, err
+		return zero, time.Time{}, err
 	}
-	if json.Unmarshal(res.body, &doc) != nil || !doc.genuine() {
-		return none, time.Time{}, r.foreign(res.status)
+	if err := json.Unmarshal(res.body, &body); err != nil || !body.valid() {
+		return zero, time.Time{}, r.notAPIError(res.status)
 	}
-	return doc, res.now, nil
+	return body, res.now, nil
 }
 
-// do follows redirects to a successful response or a classified error.
+// do sends a request and returns a successful response or a classified error. It follows redirects
+// within the API's host, and counts each one against the budget.
 func (a *adapter) do(ctx context.Context, r request) (response, error) {
-	if a.unusable != nil {
-		return response{}, a.unusable
+	if a.configErr != nil {
+		return response{}, a.configErr
 	}
 	r.method = cmp.Or(r.method, http.MethodGet)
-	at, link := a.base, r.link
+	link := r.nextURL
 	if link == "" {
-		link = strings.TrimSuffix(a.base.String()+r.path+"?"+r.query.Encode(), "?")
+		link = strings.TrimSuffix(a.baseURL.String()+r.path+"?"+r.query.Encode(), "?")
 	}
+
+	target := a.baseURL
 	for range maxRedirects + 1 {
 		var err error
-		if at, err = at.Parse(link); err != nil || at.Scheme != a.base.Scheme || !strings.EqualFold(at.Host, a.base.Host) {
-			return response{}, r.fail(forge.Unavailable, checkRoute, "the reply points away from %s, and the token goes nowhere else", a.base.Host)
+		target, err = target.Parse(link)
+		if err != nil || !a.isAPIHost(target) {
+			return response{}, r.errorf(forge.Unavailable, adviceCheckURL,
+				"the reply points away from %s, and the token goes nowhere else", a.baseURL.Host)
 		}
-		if err := a.admit(r); err != nil {
+
+		if err := a.reserveRequest(r); err != nil {
 			return response{}, err
 		}
-		res, err := a.exchange(ctx, r, at)
+		res, err := a.roundTrip(ctx, r, target)
 		if err != nil {
 			return response{}, err
 		}
-		if err := a.observe(r, res); err != nil {
+		if err := a.recordRateLimit(r, res); err != nil {
 			return response{}, err
 		}
 		if res.status/100 == 2 {
 			return res, nil
 		}
-		if link = res.header.Get("Location"); link == "" || !follows(r.method, res.status) {
-			return response{}, a.classify(r, res)
+
+		link = res.header.Get("Location")
+		if link == "" || !shouldFollowRedirect(r.method, res.status) {
+			return response{}, a.statusError(r, res)
 		}
 	}
-	return response{}, r.fail(forge.Unavailable, checkRoute, "it was redirected more than %d times", maxRedirects)
+	return response{}, r.errorf(forge.Unavailable, adviceCheckURL, "it was redirected more than %d times", maxRedirects)
 }
 
-// follows repeats a write only where the status says that it was not carried out.
-func follows(method string, status int) bool {
+// isAPIHost reports whether a URL has the API's scheme and host, and so may be sent the token.
+func (a *adapter) isAPIHost(u *url.URL) bool {
+	return u.Scheme == a.baseURL.Scheme && strings.EqualFold(u.Host, a.baseURL.Host)
+}
+
+// shouldFollowRedirect reports whether to repeat a request at its new location. A write is repeated
+// only if the status says that it was not carried out.
+func shouldFollowRedirect(method string, status int) bool {
 	switch status {
 	case http.StatusMovedPermanently, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
 		return true
@@ -99,11 +115,13 @@ func follows(method string, status int) bool {
 	return false
 }
 
-func (a *adapter) exchange(ctx context.Context, r request, at *url.URL) (response, error) {
+// roundTrip makes one HTTP request with the credential, and returns the response whatever its status.
+func (a *adapter) roundTrip(ctx context.Context, r request, at *url.URL) (response, error) {
 	req, err := http.NewRequestWithContext(ctx, r.method, at.String(), bytes.NewReader(r.body))
 	if err != nil {
-		return response{}, r.unreachable(err)
+		return response{}, r.networkError(err)
 	}
+
 	req.Header.Set("Accept", "application/json")
 	req.Header.Set("User-Agent", "gh-monitor")
 	if r.body != nil {
@@ -117,33 +135,25 @@ func (a *adapter) exchange(ctx context.Context, r request, at *url.URL) (respons
 
 	got, err := forge.Exchange(a.env.Clock, a.http, req)
 	if got.Status == 0 {
-		a.debug(req, "no reply")
+		a.logRequest(req, "no reply")
 	} else {
-		a.debug(req, fmt.Sprint(got.Status))
+		a.logRequest(req, fmt.Sprint(got.Status))
 	}
 
 	if errors.Is(err, forge.ErrTooLarge) {
-		return response{}, r.fail(forge.Unavailable, checkRoute, "%w", err)
+		return response{}, r.errorf(forge.Unavailable, adviceCheckURL, "%w", err)
 	}
 	if err != nil {
-		return response{}, r.unreachable(err)
+		return response{}, r.networkError(err)
 	}
 	return response{status: got.Status, header: got.Header, body: got.Body, now: got.Date}, nil
 }
 
-func (a *adapter) debug(req *http.Request, outcome string) {
+func (a *adapter) logRequest(req *http.Request, outcome string) {
 	if a.env.Debug == nil {
 		return
 	}
-	a.debugging.Lock()
-	defer a.debugging.Unlock()
+	a.debugMu.Lock()
+	defer a.debugMu.Unlock()
 	fmt.Fprintf(a.env.Debug, "bitbucket: %s %s: %s\n", req.Method, a.redact(req.URL.RequestURI()), outcome)
-}
-
-func (r request) unreachable(err error) error {
-	var wrapped *url.Error
-	if errors.As(err, &wrapped) {
-		err = wrapped.Err
-	}
-	return r.fail(forge.Unavailable, "check the network and try again", "%w", err)
 }

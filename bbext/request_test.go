@@ -38,16 +38,16 @@ func TestErrorClasses(t *testing.T) {
 		"429":                {bbtest.Fault{Status: 429}, forge.RateLimited},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, bbtest.Quirks{})
-			r.Fail(c.fault)
-			fails(t, r.read(r.pr)[0].Err, c.class)
-			_, err := r.client.Threads.Thread(t.Context(), r.Repo(), forge.Item{Number: r.pr})
-			fails(t, err, c.class)
-			_, err = r.runs(forge.RunQuery{RunTarget: forge.RunTarget{Run: 1}})
-			fails(t, err, c.class)
-			_, err = r.post("Hello", nil)
-			fails(t, err, c.class)
-			fails(t, r.client.Hooks.RemoveHook(t.Context(), r.Repo(), "x"), c.class)
+			f := newFixture(t, bbtest.Quirks{})
+			f.Fail(c.fault)
+			assertError(t, f.read(f.pr)[0].Err, c.class)
+			_, err := f.client.Threads.Thread(t.Context(), f.Repo(), forge.Item{Number: f.pr})
+			assertError(t, err, c.class)
+			_, err = f.runs(forge.RunQuery{RunTarget: forge.RunTarget{Run: 1}})
+			assertError(t, err, c.class)
+			_, err = f.post("Hello", nil)
+			assertError(t, err, c.class)
+			assertError(t, f.client.Hooks.RemoveHook(t.Context(), f.Repo(), "x"), c.class)
 		})
 	}
 }
@@ -62,98 +62,98 @@ func TestTokenStaysOnTheAPIHost(t *testing.T) {
 		"next":     {Body: fmt.Sprintf(`{"values":[],"next":%q}`, other.URL)},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, bbtest.Quirks{})
-			r.Fail(fault)
-			_, err := r.client.Hooks.Hooks(t.Context(), r.Repo())
-			fails(t, err, forge.Unavailable, "points away")
+			f := newFixture(t, bbtest.Quirks{})
+			f.Fail(fault)
+			_, err := f.client.Hooks.Hooks(t.Context(), f.Repo())
+			assertError(t, err, forge.Unavailable, "points away")
 		})
 	}
 }
 
 func TestCircularPagesDoNotDrainTheBudget(t *testing.T) {
-	r := newRig(t, bbtest.Quirks{})
-	r.Fail(bbtest.Fault{Body: fmt.Sprintf(`{"values":[],"next":%q}`, r.URL()+"/again")})
-	_, err := r.client.Hooks.Hooks(t.Context(), r.Repo())
-	fails(t, err, forge.Unavailable, "circle")
-	same(t, "requests", r.Requests(), 2)
+	f := newFixture(t, bbtest.Quirks{})
+	f.Fail(bbtest.Fault{Body: fmt.Sprintf(`{"values":[],"next":%q}`, f.URL()+"/again")})
+	_, err := f.client.Hooks.Hooks(t.Context(), f.Repo())
+	assertError(t, err, forge.Unavailable, "circle")
+	assertEqual(t, "requests", f.Requests(), 2)
 }
 
 func TestOversizedReply(t *testing.T) {
-	r := newRig(t, bbtest.Quirks{})
-	r.Fail(bbtest.Fault{Body: strings.Repeat(" ", forge.MaxResponse+1)})
-	fails(t, r.resolve(), forge.Unavailable, "larger than")
+	f := newFixture(t, bbtest.Quirks{})
+	f.Fail(bbtest.Fault{Body: strings.Repeat(" ", forge.MaxResponse+1)})
+	assertError(t, f.resolve(), forge.Unavailable, "larger than")
 }
 
 func TestSilentServerEndsWithTheContext(t *testing.T) {
-	r := newRig(t, bbtest.Quirks{})
+	f := newFixture(t, bbtest.Quirks{})
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	r.BeforeRequest(func(bbtest.Exchange) { cancel(); <-t.Context().Done() })
-	_, err := r.client.Account.Resolve(ctx, r.Repo())
-	fails(t, err, forge.Unavailable)
-	same(t, "is the cancellation", errors.Is(err, context.Canceled), true)
+	f.BeforeRequest(func(bbtest.Exchange) { cancel(); <-t.Context().Done() })
+	_, err := f.client.Account.Resolve(ctx, f.Repo())
+	assertError(t, err, forge.Unavailable)
+	assertEqual(t, "is the cancellation", errors.Is(err, context.Canceled), true)
 }
 
 func TestTokenIsNeverShown(t *testing.T) {
-	r := newRig(t, bbtest.Quirks{})
+	f := newFixture(t, bbtest.Quirks{})
 	var debug bytes.Buffer
-	r.env.Debug = &debug
-	r.client = r.Client(owner, r.env)
-	token := r.Options(owner).Token
-	r.Fail(bbtest.Fault{Status: 400, Body: `{"type":"error","error":{"message":"bad ` + token + `\u001b"}}`})
-	fails(t, r.resolve(), forge.Refused, `"bad [token]\x1b"`)
-	same(t, "debug", debug.String(), "bitbucket: GET /2.0/repositories/acme/widgets: 400\n")
+	f.env.Debug = &debug
+	f.client = f.Client(owner, f.env)
+	token := f.Options(owner).Token
+	f.Fail(bbtest.Fault{Status: 400, Body: `{"type":"error","error":{"message":"bad ` + token + `\u001b"}}`})
+	assertError(t, f.resolve(), forge.Refused, `"bad [token]\x1b"`)
+	assertEqual(t, "debug", debug.String(), "bitbucket: GET /2.0/repositories/acme/widgets: 400\n")
 }
 
 func TestRenameKeepsAWriteAWrite(t *testing.T) {
-	r := newRig(t, bbtest.Quirks{})
-	r.Rename("gadgets")
-	info, err := r.client.Account.Resolve(t.Context(), r.Repo())
+	f := newFixture(t, bbtest.Quirks{})
+	f.Rename("gadgets")
+	info, err := f.client.Account.Resolve(t.Context(), f.Repo())
 	must(t, err)
-	same(t, "name", info.Repo.String(), "bitbucket.org/acme/gadgets")
-	_, err = r.post("Hello", nil)
+	assertEqual(t, "name", info.Repo.String(), "bitbucket.org/acme/gadgets")
+	_, err = f.post("Hello", nil)
 	must(t, err)
-	same(t, "comments", r.Bodies(r.pr), []string{"Hello"})
+	assertEqual(t, "comments", f.Bodies(f.pr), []string{"Hello"})
 }
 
 func TestOptionsFallBackToTheEnvironment(t *testing.T) {
-	eitherWay(t, "BasicOnly", func(t *testing.T, r *rig) {
+	withAndWithoutQuirks(t, "BasicOnly", func(t *testing.T, f *fixture) {
 		t.Setenv("BITBUCKET_EMAIL", "")
-		for _, variable := range r.Environ(owner) {
+		for _, variable := range f.Environ(owner) {
 			name, value, _ := strings.Cut(variable, "=")
 			t.Setenv(name, value)
 		}
-		r.client = bbext.New(r.env, bbext.Options{})
-		same(t, "requests to build a client", r.Requests(), 0)
-		must(t, r.resolve())
+		f.client = bbext.New(f.env, bbext.Options{})
+		assertEqual(t, "requests to build a client", f.Requests(), 0)
+		must(t, f.resolve())
 
 		// The environment's address belongs to the environment's token.
-		r.client = r.Client(bbtest.Robot, r.env)
-		must(t, r.resolve())
+		f.client = f.Client(bbtest.Robot, f.env)
+		must(t, f.resolve())
 
 		t.Setenv("BITBUCKET_TOKEN", "")
-		r.client = bbext.New(r.env, bbext.Options{})
-		same(t, "requests", r.cost(func() { fails(t, r.resolve(), forge.LoginNeeded, "BITBUCKET_TOKEN") }), 0)
+		f.client = bbext.New(f.env, bbext.Options{})
+		assertEqual(t, "requests", f.countRequests(func() { assertError(t, f.resolve(), forge.LoginNeeded, "BITBUCKET_TOKEN") }), 0)
 	})
 }
 
 func TestBadURL(t *testing.T) {
-	r := newRig(t, bbtest.Quirks{})
-	host := strings.TrimPrefix(r.URL(), "http://")
-	for _, root := range []string{host, "ftp://" + host, "http://me:secret@" + host, r.URL() + "?x=1"} {
-		r.client = bbext.New(r.env, bbext.Options{Token: "t", URL: root})
-		fails(t, r.resolve(), forge.Refused, "BITBUCKET_API_URL")
+	f := newFixture(t, bbtest.Quirks{})
+	host := strings.TrimPrefix(f.URL(), "http://")
+	for _, root := range []string{host, "ftp://" + host, "http://me:secret@" + host, f.URL() + "?x=1"} {
+		f.client = bbext.New(f.env, bbext.Options{Token: "t", URL: root})
+		assertError(t, f.resolve(), forge.Refused, "BITBUCKET_API_URL")
 	}
-	r.client = bbext.New(r.env, bbext.Options{Token: "t", URL: r.URL() + "/wrong"})
-	fails(t, r.resolve(), forge.Unavailable, "BITBUCKET_API_URL")
+	f.client = bbext.New(f.env, bbext.Options{Token: "t", URL: f.URL() + "/wrong"})
+	assertError(t, f.resolve(), forge.Unavailable, "BITBUCKET_API_URL")
 }
 
 func TestASilentServerIsATimeOut(t *testing.T) {
-	r := newRig(t, bbtest.Quirks{})
+	f := newFixture(t, bbtest.Quirks{})
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
-	r.BeforeRequest(func(bbtest.Exchange) { <-t.Context().Done() })
-	_, err := r.client.Account.Resolve(ctx, r.Repo())
-	fails(t, err, forge.Unavailable)
-	same(t, "timed out", forge.TimedOut(err), true)
+	f.BeforeRequest(func(bbtest.Exchange) { <-t.Context().Done() })
+	_, err := f.client.Account.Resolve(ctx, f.Repo())
+	assertError(t, err, forge.Unavailable)
+	assertEqual(t, "timed out", forge.TimedOut(err), true)
 }

@@ -13,12 +13,13 @@ import (
 )
 
 const (
-	stateApproved = "approved"
-	stateChanges  = "changes_requested"
-	// activityPages bounds the search for the date of a verdict.
-	activityPages = 4
+	stateApproved         = "approved"
+	stateChangesRequested = "changes_requested"
+	// maxActivityPages bounds the search for the date of a verdict.
+	maxActivityPages = 4
 )
 
+// participant is someone who was asked to review a pull request, or who has reviewed or commented on it.
 type participant struct {
 	User           account   `json:"user"`
 	Role           string    `json:"role"`
@@ -27,37 +28,39 @@ type participant struct {
 	ParticipatedOn time.Time `json:"participated_on"`
 }
 
-// verdict is empty for someone who has only commented or been asked.
+// verdict returns stateApproved or stateChangesRequested, or "" for someone who has only commented or
+// been asked.
 func (p participant) verdict() string {
 	switch {
-	case p.State == stateChanges:
-		return stateChanges
+	case p.State == stateChangesRequested:
+		return stateChangesRequested
 	case p.Approved || p.State == stateApproved:
 		return stateApproved
 	}
 	return ""
 }
 
-// sighting changes whenever the verdict may have been given anew.
-func (p participant) sighting() string {
+// fingerprint returns a digest that changes whenever the verdict may have been given again.
+func (p participant) fingerprint() string {
 	return forge.Digest(p.User.UUID, p.verdict(), p.ParticipatedOn.UTC().Format(time.RFC3339Nano))
 }
 
-type dated struct {
+type reviewEvent struct {
 	Date time.Time `json:"date"`
 	User account   `json:"user"`
 }
 
+// activity is an entry in a pull request's activity log. Only reviews are decoded.
 type activity struct {
-	Approval dated `json:"approval"`
-	Changes  dated `json:"changes_requested"`
+	Approval reviewEvent `json:"approval"`
+	Changes  reviewEvent `json:"changes_requested"`
 }
 
-// givenAt is when p last gave its verdict, or zero if the log does not show it.
-func givenAt(log []activity, p participant) (at time.Time) {
+// verdictTime returns when p last gave its verdict, or zero if the log does not show it.
+func verdictTime(log []activity, p participant) (at time.Time) {
 	for _, entry := range log {
 		event := entry.Approval
-		if p.verdict() == stateChanges {
+		if p.verdict() == stateChangesRequested {
 			event = entry.Changes
 		}
 		if event.User.UUID == p.User.UUID && event.Date.After(at) {
@@ -67,68 +70,78 @@ func givenAt(log []activity, p participant) (at time.Time) {
 	return at.UTC()
 }
 
-// reviews names each verdict by who gave it and when, since Bitbucket has no review
-// ids and a second change request must not pass for the first. participated_on
-// moves with every comment, so the date comes from the activity log, which is read
-// only when a participant has changed.
-func (a *adapter) reviews(ctx context.Context, repo forge.Repo, p pull) ([]forge.Review, error) {
-	judges := slices.DeleteFunc(slices.Clone(p.Participants), func(j participant) bool { return j.verdict() == "" })
-	slices.SortFunc(judges, func(x, y participant) int { return cmp.Compare(x.User.UUID, y.User.UUID) })
-	key := a.noteKey("verdicts", repo.Key(), strconv.Itoa(p.ID))
-	known := forge.Recall[map[string]verdictDate](a.env.Memo, key)
-	log, err := a.activity(ctx, repo, p.ID, slices.DeleteFunc(slices.Clone(judges), func(j participant) bool {
-		return known[j.User.UUID].Sighting == j.sighting()
-	}))
+// readReviews returns the current approvals and change requests. Bitbucket has no review ids, and a
+// second change request must not be mistaken for the first, so each id is made from who gave the
+// verdict and when. participated_on changes with every comment, so the date comes from the activity
+// log, which is read only when a participant has changed.
+func (a *adapter) readReviews(ctx context.Context, repo forge.Repo, p pull) ([]forge.Review, error) {
+	reviewers := slices.DeleteFunc(slices.Clone(p.Participants), func(r participant) bool { return r.verdict() == "" })
+	slices.SortFunc(reviewers, func(x, y participant) int { return cmp.Compare(x.User.UUID, y.User.UUID) })
+
+	key := a.cacheKey("verdicts", repo.Key(), strconv.Itoa(p.ID))
+	cached := forge.Recall[map[string]verdictDate](a.env.Memo, key)
+	changed := slices.DeleteFunc(slices.Clone(reviewers), func(r participant) bool {
+		return cached[r.User.UUID].Fingerprint == r.fingerprint()
+	})
+	log, err := a.readActivity(ctx, repo, p.ID, changed)
 	if err != nil {
 		return nil, err
 	}
+
 	var reviews []forge.Review
 	dates := map[string]verdictDate{}
-	for _, j := range judges {
-		date := known[j.User.UUID].update(j, givenAt(log, j))
-		dates[j.User.UUID] = date
+	for _, r := range reviewers {
+		date := cached[r.User.UUID].update(r, verdictTime(log, r))
+		dates[r.User.UUID] = date
 		reviews = append(reviews, forge.Review{
-			ID:     forge.Digest(strconv.Itoa(p.ID), j.User.UUID, date.Verdict, date.At.Format(time.RFC3339Nano)),
-			Author: j.User.login(), Approved: date.Verdict == stateApproved, URL: pullURL(repo, p.ID),
+			ID:       forge.Digest(strconv.Itoa(p.ID), r.User.UUID, date.Verdict, date.At.Format(time.RFC3339Nano)),
+			Author:   r.User.login(),
+			Approved: date.Verdict == stateApproved,
+			URL:      pullURL(repo, p.ID),
 		})
 	}
-	if !maps.Equal(dates, known) {
-		remember(a, key, dates)
+	if !maps.Equal(dates, cached) {
+		writeCache(a, key, dates)
 	}
 	return reviews, nil
 }
 
-// verdictDate is the note on one reviewer.
+// verdictDate is the cached record of one reviewer's verdict and when it was given.
 type verdictDate struct {
-	Sighting string    `json:"sighting"`
-	Verdict  string    `json:"verdict"`
-	At       time.Time `json:"at"`
+	Fingerprint string    `json:"sighting"`
+	Verdict     string    `json:"verdict"`
+	At          time.Time `json:"at"`
 }
 
-// update moves the date of a standing verdict only from one known date to another,
-// so that a log which is late, or too long to search, cannot rename it.
+// update returns the record for p, given the date found in the activity log. The date of an unchanged
+// verdict moves only from one known date to another, so that a log which is late, or too long to
+// search, cannot change the review's id.
 func (d verdictDate) update(p participant, found time.Time) verdictDate {
-	if d.Sighting == p.sighting() {
+	if d.Fingerprint == p.fingerprint() {
 		return d
 	}
 	if d.Verdict == p.verdict() && (found.IsZero() || d.At.IsZero()) {
 		found = d.At
 	}
-	return verdictDate{Sighting: p.sighting(), Verdict: p.verdict(), At: found}
+	return verdictDate{Fingerprint: p.fingerprint(), Verdict: p.verdict(), At: found}
 }
 
-// activity reads the log, newest first, until it shows every wanted verdict.
-func (a *adapter) activity(ctx context.Context, repo forge.Repo, number int, wanted []participant) ([]activity, error) {
+// readActivity reads the activity log, newest first, until it shows every wanted verdict. A log that
+// this login cannot read counts as empty.
+func (a *adapter) readActivity(
+	ctx context.Context, repo forge.Repo, number int, wanted []participant,
+) ([]activity, error) {
 	if len(wanted) == 0 {
 		return nil, nil
 	}
-	r := pullRequest(repo, number, "/activity", "read the activity of")
-	r.query = url.Values{"pagelen": {shortPage}}
+
+	r := requestForPull(repo, number, "/activity", "read the activity of")
+	r.query = url.Values{"pagelen": {shortPageSize}}
 	pages := 0
 	log, _, err := listUntil(ctx, a, r, func(entries []activity) bool {
 		pages++
-		wanted = slices.DeleteFunc(wanted, func(p participant) bool { return !givenAt(entries, p).IsZero() })
-		return len(wanted) == 0 || pages == activityPages
+		wanted = slices.DeleteFunc(wanted, func(p participant) bool { return !verdictTime(entries, p).IsZero() })
+		return len(wanted) == 0 || pages == maxActivityPages
 	})
 	if err != nil && !forge.Is(err, forge.Unavailable, forge.RateLimited) {
 		return nil, nil
@@ -148,7 +161,7 @@ func awaitedReviewers(participants []participant) []string {
 	return awaited
 }
 
-// approved reports at least one approval and no change request.
-func approved(reviews []forge.Review) bool {
+// allApproved reports whether there is at least one approval and no change request.
+func allApproved(reviews []forge.Review) bool {
 	return len(reviews) > 0 && !slices.ContainsFunc(reviews, func(r forge.Review) bool { return !r.Approved })
 }

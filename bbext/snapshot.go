@@ -11,25 +11,29 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-const parallelPulls = 4
+const maxParallelPulls = 4
 
-// listed is a pull request with the time at which it was read.
-type listed struct {
+// fetchedPull is a pull request with the time at which it was read.
+type fetchedPull struct {
 	pull
 	now time.Time
 }
 
+// Snapshots reads the state of each pull request, several at a time. The results are in the order of
+// the queries.
 func (a *adapter) Snapshots(ctx context.Context, queries []forge.PullQuery) []forge.PullResult {
 	numbers := map[forge.Repo][]int{}
 	for _, q := range queries {
 		numbers[q.Repo] = append(numbers[q.Repo], q.Number)
 	}
-	known := map[forge.Repo]map[int]listed{}
+
+	known := map[forge.Repo]map[int]fetchedPull{}
 	for repo := range numbers {
-		known[repo] = a.readTogether(ctx, repo, numbers[repo])
+		known[repo] = a.readPullList(ctx, repo, numbers[repo])
 	}
+
 	results := make([]forge.PullResult, len(queries))
-	slots := make(chan struct{}, parallelPulls)
+	slots := make(chan struct{}, maxParallelPulls)
 	var running sync.WaitGroup
 	for i, q := range queries {
 		slots <- struct{}{}
@@ -46,74 +50,93 @@ func (a *adapter) Snapshots(ctx context.Context, queries []forge.PullQuery) []fo
 	return results
 }
 
-// readTogether saves a request for each open pull request after the first. Neither
-// the filter nor the participants are promised, so whatever it cannot supply,
-// for whatever reason, is left to be read alone.
-func (a *adapter) readTogether(ctx context.Context, repo forge.Repo, numbers []int) map[int]listed {
+// readPullList reads several open pull requests in one request. The API promises neither the filter nor
+// the participants, so any that it cannot supply, for whatever reason, is left out and read alone
+// later.
+func (a *adapter) readPullList(ctx context.Context, repo forge.Repo, numbers []int) map[int]fetchedPull {
 	const feature = "pull list"
-	if len(numbers) < 2 || a.lacks(feature, repo) {
+	if len(numbers) < 2 || a.featureMissing(feature, repo) {
 		return nil
 	}
+
 	var terms []string
 	for _, n := range numbers {
 		terms = append(terms, "id="+strconv.Itoa(n))
 	}
-	r := pullsRequest(repo, "("+strings.Join(terms, " OR ")+")")
+
+	r := listPullsRequest(repo, "("+strings.Join(terms, " OR ")+")")
 	r.query.Set("fields", "+values.participants,+values.draft,+values.queued")
 	rows, now, err := fetch[page[pull]](ctx, a, r)
-	found := map[int]listed{}
+	found := map[int]fetchedPull{}
 	for _, p := range rows.Values {
-		if p.genuine() && p.Participants != nil {
-			found[p.ID] = listed{p, now}
+		if p.valid() && p.Participants != nil {
+			found[p.ID] = fetchedPull{pull: p, now: now}
 		}
 	}
 	if forge.Is(err, forge.Refused) || len(found) < len(rows.Values) {
-		a.noteLack(feature, repo)
+		a.markFeatureMissing(feature, repo)
 	}
 	return found
 }
 
-// snapshot skips no read on the strength of updated_on, which a status, a resolved
-// thread or a moved base may leave as it was.
-func (a *adapter) snapshot(ctx context.Context, q forge.PullQuery, p listed) (s forge.Pull, err error) {
+// snapshot reads everything about one pull request. p is zero unless readPullList has supplied it. No
+// read is skipped because of updated_on, which a status, a resolved thread or a moved base may leave
+// unchanged.
+func (a *adapter) snapshot(ctx context.Context, q forge.PullQuery, p fetchedPull) (s forge.Pull, err error) {
 	if p.ID == 0 {
-		if p.pull, p.now, err = fetch[pull](ctx, a, pullRequest(q.Repo, q.Number, "", "read")); err != nil {
+		p.pull, p.now, err = fetch[pull](ctx, a, requestForPull(q.Repo, q.Number, "", "read"))
+		if err != nil {
 			return s, err
 		}
 	}
+
 	s = forge.Pull{
-		ID: strconv.Itoa(p.ID), RepoID: p.Destination.Repository.UUID, Number: p.ID, URL: pullURL(q.Repo, p.ID),
-		Title: p.Title, State: p.state(), Draft: p.Draft, Now: p.now,
-		Head: p.Source.Commit.Hash, Base: p.Destination.Commit.Hash, BaseBranch: p.Destination.Branch.Name,
+		ID:         strconv.Itoa(p.ID),
+		RepoID:     p.Destination.Repository.UUID,
+		Number:     p.ID,
+		URL:        pullURL(q.Repo, p.ID),
+		Title:      p.Title,
+		State:      p.state(),
+		Draft:      p.Draft,
+		Now:        p.now,
+		Head:       p.Source.Commit.Hash,
+		Base:       p.Destination.Commit.Hash,
+		BaseBranch: p.Destination.Branch.Name,
 	}
-	if s.Checks, s.ChecksUnavailable, err = a.checks(ctx, q.Repo, p); err != nil {
-		return s, err
-	}
-	if s.Reviews, err = a.reviews(ctx, q.Repo, p.pull); err != nil {
-		return s, err
-	}
-	talk, err := a.talk(ctx, q.Repo, p.ID)
+
+	s.Checks, s.ChecksUnavailable, err = a.readChecks(ctx, q.Repo, p)
 	if err != nil {
 		return s, err
 	}
-	talk.Stamp = forge.Digest(fmt.Sprintf("%#v %#v", talk, s.Reviews))
-	if talk.Stamp != q.Stamp || q.Recheck {
-		s.Talk = &talk
+	s.Reviews, err = a.readReviews(ctx, q.Repo, p.pull)
+	if err != nil {
+		return s, err
+	}
+
+	discussion, err := a.readDiscussion(ctx, q.Repo, p.ID)
+	if err != nil {
+		return s, err
+	}
+
+	discussion.Stamp = forge.Digest(fmt.Sprintf("%#v %#v", discussion, s.Reviews))
+	if discussion.Stamp != q.Stamp || q.Recheck {
+		s.Talk = &discussion
 	}
 	if s.State != forge.PullOpen {
 		return s, nil
 	}
-	s.AwaitedReviewers = awaitedReviewers(p.Participants)
 
-	verdict, err := a.mergeability(ctx, q.Repo, p.pull)
-	s.Merge = verdict.merge
-	s.MustUpdate = verdict.mustUpdate
-	s.Warnings = verdict.warnings
-	s.Allowed = !verdict.blocked && verdict.merge != forge.MergeConflict && !p.Draft && !p.Queued && approved(s.Reviews)
+	s.AwaitedReviewers = awaitedReviewers(p.Participants)
+	status, err := a.readMergeStatus(ctx, q.Repo, p.pull)
+	s.Merge = status.merge
+	s.MustUpdate = status.mustUpdate
+	s.Warnings = status.warnings
+	canMerge := !status.blocked && status.merge != forge.MergeConflict
+	s.Allowed = canMerge && !p.Draft && !p.Queued && allApproved(s.Reviews)
 	return s, err
 }
 
-// Explain has nothing to add: a build status tells all it knows at once.
+// Explain returns the check unchanged, because a build status has no further detail to fetch.
 func (a *adapter) Explain(_ context.Context, _ forge.Repo, check forge.Check) (forge.Check, error) {
 	return check, nil
 }

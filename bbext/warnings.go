@@ -29,9 +29,9 @@ var failureClauses = map[string]string{
 	"no_in_progress_builds":              "a build is still running",
 }
 
-// warnings names the open tasks, and each merge check that has failed without blocking.
+// mergeWarnings names the open tasks, and each merge check that has failed without blocking.
 // Without a Premium plan no check blocks, so these may be all the rules that a team has.
-func warnings(checks []mergeCheck, openTasks int) []string {
+func mergeWarnings(checks []mergeCheck, openTasks int) []string {
 	var clauses []string
 	switch {
 	case openTasks == 1:
@@ -42,18 +42,19 @@ func warnings(checks []mergeCheck, openTasks int) []string {
 
 	for _, c := range checks {
 		counted := c.Check.Kind == resolvedTasks && openTasks > 0
-		if c.Status != "FAILED" || c.Blocking || c.Type == permissionCheck || counted {
+		isWarning := c.Status == "FAILED" && !c.Blocking && c.Type != permissionCheck
+		if !isWarning || counted {
 			continue
 		}
-		if clause := c.failure(); !slices.Contains(clauses, clause) {
+		if clause := c.describeFailure(); !slices.Contains(clauses, clause) {
 			clauses = append(clauses, clause)
 		}
 	}
 	return clauses
 }
 
-// failure says in a short clause that the check has failed.
-func (c mergeCheck) failure() string {
+// describeFailure returns a short clause that says what has failed.
+func (c mergeCheck) describeFailure() string {
 	if clause, ok := failureClauses[c.Check.Kind]; ok {
 		return clause
 	}
