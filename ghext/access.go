@@ -20,23 +20,25 @@ var (
 const (
 	// maxAccessLookups bounds the requests of one call, so that a crowded thread cannot drain the quota.
 	maxAccessLookups = 20
-	// accessRefusedFor is how long a token is not asked again after a refusal.
-	accessRefusedFor = time.Hour
+	// accessRefusalTTL is how long a token is not asked again after a refusal.
+	accessRefusalTTL = time.Hour
 )
 
 var errTooManyLookups = errors.New("too many logins to look up at once")
 
-// CanWrite asks for the login's permission, since an author association says nothing of write access.
+// CanWrite reports whether a login can push to the repository. It asks for the login's permission,
+// since an author association says nothing of write access.
 func (a *adapter) CanWrite(ctx context.Context, repo forge.Repo, login string) (bool, error) {
-	lookup := accessLookup{a: a, repo: repo}
+	lookup := accessLookup{adapter: a, repo: repo}
 	return lookup.canWrite(ctx, login)
 }
 
-// FlagOutsiders costs a request for each author that has not been looked up lately. An author who
-// cannot be looked up keeps the flag that the association gave, and that is set for every stranger.
+// FlagOutsiders sets Outsider on the comments whose author cannot push. It costs a request for each
+// author that has not been looked up lately. An author who cannot be looked up keeps the flag that came
+// from the author association, which is set for every stranger.
 func (a *adapter) FlagOutsiders(ctx context.Context, repo forge.Repo, comments []forge.Comment) error {
 	writes, err := a.lookUpAuthors(ctx, repo, comments)
-	flagKnown(writes, comments)
+	applyOutsiderFlags(writes, comments)
 	return err
 }
 
@@ -48,12 +50,13 @@ func (a *adapter) flagOutsidersIn(ctx context.Context, repo forge.Repo, threads 
 	}
 	writes, err := a.lookUpAuthors(ctx, repo, comments)
 	for _, thread := range threads {
-		flagKnown(writes, thread.Comments)
+		applyOutsiderFlags(writes, thread.Comments)
 	}
 	return err
 }
 
-func flagKnown(writes map[string]bool, comments []forge.Comment) {
+// applyOutsiderFlags sets Outsider on the comments whose author is in writes, and leaves the others alone.
+func applyOutsiderFlags(writes map[string]bool, comments []forge.Comment) {
 	for i, c := range comments {
 		if can, known := writes[c.Author]; known {
 			comments[i].Outsider = !can
@@ -61,12 +64,14 @@ func flagKnown(writes map[string]bool, comments []forge.Comment) {
 	}
 }
 
-// lookUpAuthors reports which of the authors can write, as far as that can be learnt. A refusal is no
-// error: GitHub gives one to every login that cannot push, such as a contributor from a fork.
-func (a *adapter) lookUpAuthors(ctx context.Context, repo forge.Repo, comments []forge.Comment) (map[string]bool, error) {
-	lookup := accessLookup{a: a, repo: repo}
+// lookUpAuthors reports which of the authors can write, as far as that can be found out. A refusal is
+// not an error: GitHub refuses every login that cannot push, such as a contributor from a fork.
+func (a *adapter) lookUpAuthors(
+	ctx context.Context, repo forge.Repo, comments []forge.Comment,
+) (map[string]bool, error) {
+	lookup := accessLookup{adapter: a, repo: repo}
 	writes := map[string]bool{}
-	for _, login := range authorsInDoubt(repo, comments) {
+	for _, login := range authorsToLookUp(repo, comments) {
 		can, err := lookup.canWrite(ctx, login)
 		switch {
 		case err == nil:
@@ -78,9 +83,9 @@ func (a *adapter) lookUpAuthors(ctx context.Context, repo forge.Repo, comments [
 	return writes, nil
 }
 
-// authorsInDoubt lists each author once, but for Apps and the repository's owner.
-// Those who pass for writers come first, since a mistake about them does more harm.
-func authorsInDoubt(repo forge.Repo, comments []forge.Comment) []string {
+// authorsToLookUp lists each author once, except Apps and the repository's owner. Those who appear to
+// be writers come first, since a mistake about them does more harm.
+func authorsToLookUp(repo forge.Repo, comments []forge.Comment) []string {
 	var unflagged, flagged []string
 	for _, c := range comments {
 		isApp := c.Bot || strings.HasSuffix(c.Author, "[bot]")
@@ -98,23 +103,27 @@ func authorsInDoubt(repo forge.Repo, comments []forge.Comment) []string {
 
 // accessLookup reads permissions in one repository, and counts its requests.
 type accessLookup struct {
-	a        *adapter
+	adapter  *adapter
 	repo     forge.Repo
 	requests int
 }
 
+// canWrite returns a login's write access from the cache, or else from GitHub. It makes no request if
+// this token was refused lately or the lookup has reached maxAccessLookups.
 func (l *accessLookup) canWrite(ctx context.Context, login string) (bool, error) {
-	a := l.a
+	a := l.adapter
 	cred, err := a.credential(ctx, "")
 	if err != nil {
 		return false, err
 	}
 	asker := forge.Digest(cred.digest, l.repo.Key(), a.pinnedID(l.repo))
-	answerKey, refusalKey := "github-access-"+forge.Digest(asker, strings.ToLower(login)), "github-access-refused-"+asker
+	answerKey := "github-access-" + forge.Digest(asker, strings.ToLower(login))
+	refusalKey := "github-access-refused-" + asker
 
 	return forge.Cached(a.env, answerKey, forge.AccessMaxAge, func() (bool, error) {
 		now := a.env.Clock.Now()
-		if refused := forge.Recall[time.Time](a.env.Memo, refusalKey); now.Sub(refused).Abs() < accessRefusedFor {
+		refusedAt := forge.Recall[time.Time](a.env.Memo, refusalKey)
+		if now.Sub(refusedAt).Abs() < accessRefusalTTL {
 			return false, forge.Errorf(forge.Forbidden, "use a login that can push there",
 				"cannot read a login's access to %s: %s refused that within the last hour", l.repo.Path(), a.host)
 		}
@@ -125,15 +134,17 @@ func (l *accessLookup) canWrite(ctx context.Context, login string) (bool, error)
 		l.requests++
 		writes, err := a.readAccess(ctx, l.repo, login)
 		if forge.Is(err, forge.Forbidden) {
-			_ = forge.Revise(a.env.Memo, refusalKey, func(note *time.Time) { *note = now }) // a lost note costs one request
+			writeCache(a.env, refusalKey, now)
 		}
 		return writes, err
 	})
 }
 
+// readAccess asks GitHub whether a login can push. An unknown login cannot.
 func (a *adapter) readAccess(ctx context.Context, repo forge.Repo, login string) (bool, error) {
-	what := "read a login's access to " + repo.Path()
-	r, err := a.inRepo(ctx, repo, request{what: what, path: "collaborators/" + url.PathEscape(login) + "/permission"})
+	action := "read a login's access to " + repo.Path()
+	req := request{action: action, path: "collaborators/" + url.PathEscape(login) + "/permission"}
+	r, err := a.sendToRepo(ctx, repo, req)
 	if forge.Is(err, forge.NotFound) {
 		return false, nil
 	}
@@ -144,7 +155,8 @@ func (a *adapter) readAccess(ctx context.Context, repo forge.Repo, login string)
 	// A maintainer's permission is given as write, and a triager's as read.
 	var access struct{ Permission string }
 	if json.Unmarshal(r.body, &access) != nil || access.Permission == "" {
-		return false, forge.Errorf(forge.Unavailable, tryLater, "cannot %s: the answer names no permission", what)
+		return false, forge.Errorf(forge.Unavailable, adviceTryLater,
+			"cannot %s: the answer names no permission", action)
 	}
 	return access.Permission == "admin" || access.Permission == "write", nil
 }

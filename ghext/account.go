@@ -13,6 +13,7 @@ import (
 
 func loginKey(cred credential) string { return "github-login-" + cred.digest }
 
+// Login returns the login that the token belongs to. The answer is cached for each token.
 func (a *adapter) Login(ctx context.Context) (string, error) {
 	cred, err := a.credential(ctx, "")
 	if err != nil {
@@ -21,25 +22,28 @@ func (a *adapter) Login(ctx context.Context) (string, error) {
 	if login := forge.Recall[string](a.env.Memo, loginKey(cred)); login != "" {
 		return login, nil
 	}
-	login, err := a.viewer(ctx)
+
+	login, err := a.readViewer(ctx)
 	if err != nil {
 		return "", err
 	}
 	// The request may have replaced a rejected token, and the answer is the new one's.
 	if cred, err := a.credential(ctx, ""); err == nil {
-		_ = forge.Revise(a.env.Memo, loginKey(cred), func(note *string) { *note = login })
+		writeCache(a.env, loginKey(cred), login)
 	}
 	return login, nil
 }
 
-// viewer asks GraphQL first, because REST's /user refuses the token of an App.
-func (a *adapter) viewer(ctx context.Context) (string, error) {
-	got, err := queryWhole[struct{ Viewer actor }](ctx, a, "read the login", "query Viewer { viewer { login } }", nil, nil)
-	if lacksGraphQL(err) {
+// readViewer asks GitHub whose token this is. It tries GraphQL first, because REST's /user refuses the
+// token of an App.
+func (a *adapter) readViewer(ctx context.Context) (string, error) {
+	const text = "query Viewer { viewer { login } }"
+	got, err := queryData[struct{ Viewer actor }](ctx, a, "read the login", text, nil, nil)
+	if graphQLUnavailable(err) {
 		got.Viewer, err = a.viewerByREST(ctx, err)
 	}
 	if err == nil && got.Viewer.Login == "" {
-		err = forge.Errorf(forge.Unavailable, checkProxy, "%s did not name the login", a.host)
+		err = forge.Errorf(forge.Unavailable, adviceCheckProxy, "%s did not name the login", a.host)
 	}
 	return got.Viewer.Login, err
 }
@@ -53,12 +57,13 @@ type restRepo struct {
 	Permissions *struct{ Admin, Push, Triage, Pull bool }
 }
 
-// name is what the repository is called now.
-func (r restRepo) name(host string) forge.Repo {
+// currentName returns the repository's present name, which differs from the one asked for after a rename.
+func (r restRepo) currentName(host string) forge.Repo {
 	return forge.Repo{Host: host, Owner: r.Owner.Login, Name: r.Name}
 }
 
-func (a *adapter) repository(ctx context.Context, repo forge.Repo) (restRepo, reply, error) {
+// readRepo reads a repository, by its id if it is pinned and otherwise by name.
+func (a *adapter) readRepo(ctx context.Context, repo forge.Repo) (restRepo, response, error) {
 	read := a.readNamed
 	if a.pinnedID(repo) != "" {
 		read = a.readPinned
@@ -71,47 +76,53 @@ func (a *adapter) repository(ctx context.Context, repo forge.Repo) (restRepo, re
 	return found, r, err
 }
 
-func decodeRepo(req request, r reply) (restRepo, error) {
+// decodeRepo decodes a repository, and fails if the response does not describe one.
+func decodeRepo(req request, r response) (restRepo, error) {
 	found, err := decode[restRepo](req, r)
 	if err == nil && (found.ID == 0 || found.Name == "") {
-		err = notTheAPI(req, r)
+		err = notAPIError(req, r)
 	}
 	return found, err
 }
 
+// Resolve returns the repository's present name and its id.
 func (a *adapter) Resolve(ctx context.Context, repo forge.Repo) (forge.RepoInfo, error) {
-	found, r, err := a.repository(ctx, repo)
+	found, r, err := a.readRepo(ctx, repo)
 	if err != nil {
 		return forge.RepoInfo{}, err
 	}
-	return forge.RepoInfo{Repo: found.name(repo.Host), ID: strconv.FormatInt(found.ID, 10), Now: r.date}, nil
+	return forge.RepoInfo{Repo: found.currentName(repo.Host), ID: strconv.FormatInt(found.ID, 10), Now: r.date}, nil
 }
 
 var _ forge.Pinger = (*adapter)(nil)
 
-// Ping asks for the rate limit, which takes every kind of token and costs no quota.
+// Ping checks that the API answers. It asks for the rate limit, which takes every kind of token and
+// costs no quota.
 func (a *adapter) Ping(ctx context.Context) error {
-	req := request{what: "reach the API", path: "rate_limit"}
+	req := request{action: "reach the API", path: "rate_limit"}
 	r, err := a.send(ctx, req)
 	if r.status == http.StatusNotFound && strings.HasPrefix(r.message(), "Rate limiting is not enabled") {
-		return nil // So says an Enterprise Server, by default.
+		return nil // This is an Enterprise Server's default.
 	}
 	if err == nil && !gjson.GetBytes(r.body, "resources").IsObject() {
-		return notTheAPI(req, r)
+		return notAPIError(req, r)
 	}
 	return err
 }
 
+// Quota returns the last known quota that pays for a source, if it has not been reset since. It makes
+// no request.
 func (a *adapter) Quota(source forge.Source) (forge.Quota, bool) {
 	cred, err := a.credential(context.Background(), "")
 	if err != nil {
 		return forge.Quota{}, false
 	}
+
 	resource := coreResource
 	if source == forge.SourcePulls {
 		resource = graphQLResource
 	}
-	quota := forge.Recall[meterNote](a.env.Memo, a.meter(cred, resource).key).Quota
+	quota := forge.Recall[rateLimitState](a.env.Memo, a.rateLimiter(cred, resource).key).Quota
 	if !quota.Reset.After(a.env.Clock.Now()) {
 		return forge.Quota{}, false
 	}

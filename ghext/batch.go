@@ -8,7 +8,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -16,26 +15,27 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// pullRead is one pull request's share of a batch.
-type pullRead[T any] struct {
-	what   string
-	node   *T
-	faults []fault
-	err    error // of the whole request
-	now    time.Time
-	// repoID is that of the repository that answered a lookup by name, or zero.
+// pullResult is the part of a batch query's response that concerns one pull request.
+type pullResult[T any] struct {
+	action string         // completes "cannot …"
+	node   *T             // nil if the response lacks the pull request
+	errors []graphQLError // those that concern this pull request
+	err    error          // set if the whole request failed
+	now    time.Time      // the forge's clock
+	// repoID is the id of the repository that answered a lookup by name, or zero.
 	repoID int64
 }
 
-// check fails unless the node is there, with no fault but those excused.
-func (r pullRead[T]) check(excused func(fault) bool) error {
+// validate returns an error if the pull request is missing, or has a GraphQL error that tolerate does
+// not accept.
+func (r pullResult[T]) validate(tolerate func(graphQLError) bool) error {
 	if r.err != nil {
 		return r.err
 	}
-	err := firstFault(r.what, r.faults, excused)
+	err := firstError(r.action, r.errors, tolerate)
 	switch {
 	case err == nil && r.node == nil:
-		return forge.Errorf(forge.Unavailable, tryLater, "cannot %s: GitHub left it out of its answer", r.what)
+		return forge.Errorf(forge.Unavailable, adviceTryLater, "cannot %s: GitHub left it out of its answer", r.action)
 	case r.node != nil && forge.Is(err, forge.NotFound, forge.Forbidden):
 		// The pull request itself is there, and its watch must not end.
 		return forge.Errorf(forge.Unavailable, "", "%w", err)
@@ -43,70 +43,86 @@ func (r pullRead[T]) check(excused func(fault) bool) error {
 	return err
 }
 
-// readPulls reads fields of each pull request, in batches that halve when GitHub
-// gives up on one. One pull request that is too much even alone is passed over;
-// two in a row mean an outage, and the rest are not asked for. Later reads start
-// from what this one has learned, except in an outage.
-func readPulls[T any](ctx context.Context, a *adapter, queries []forge.PullQuery, fields string, full int) []pullRead[T] {
-	limits := recallBatchLimits(a.env, fields, queries)
-	reads := make([]pullRead[T], 0, len(queries))
-	size, passedOver := full, false
-	var halved []forge.PullQuery // the last batch that was too much, unless one pull request was the cause
-	for len(reads) < len(queries) {
-		batch := limits.firstBatch(queries[len(reads):], size)
+// readPulls reads the given fields of each pull request, in batches of up to maxSize. When GitHub gives
+// up on a batch, the size is halved. A pull request that is too heavy even alone is skipped; two in a
+// row mean an outage, and the rest are not asked for. What it learns about sizes is cached for later
+// reads, except in an outage.
+func readPulls[T any](
+	ctx context.Context, a *adapter, queries []forge.PullQuery, fields string, maxSize int,
+) []pullResult[T] {
+	limits := loadBatchLimits(a.env, fields, queries)
+	results := make([]pullResult[T], 0, len(queries))
+	size := maxSize
+	skippedLast := false
+	var halved []forge.PullQuery // the last batch that was too heavy, unless one pull request was the cause
+
+	for len(results) < len(queries) {
+		remaining := queries[len(results):]
+		batch := limits.firstBatch(remaining, size)
 		got, err := readBatch[T](ctx, a, batch, fields)
-		switch heavy := errors.Is(err, errTooHeavy); {
+		tooHeavy := errors.Is(err, errTooHeavy)
+
+		switch {
 		case err == nil:
-			if passedOver {
-				limits.rememberAlone(queries[len(reads)-1])
-				size, passedOver = full, false
+			if skippedLast {
+				limits.saveAlone(queries[len(results)-1])
+				size = maxSize
+				skippedLast = false
 			}
-			reads = append(reads, got...)
-		case heavy && len(batch) > 1:
-			size, halved = (len(batch)+1)/2, batch
-		case heavy && !passedOver:
-			reads = append(reads, pullRead[T]{err: err})
-			passedOver, halved = true, nil
+			results = append(results, got...)
+		case tooHeavy && len(batch) > 1:
+			size = (len(batch) + 1) / 2
+			halved = batch
+		case tooHeavy && !skippedLast:
+			results = append(results, pullResult[T]{err: err})
+			skippedLast = true
+			halved = nil
 		default:
-			if forge.TimedOut(err) { // The halving used up the time, and need not start again.
-				limits.rememberSize(halved, size)
+			if forge.TimedOut(err) {
+				// The halving used up the time, so the next read starts from the smaller size.
+				limits.saveSize(halved, size)
 			}
-			return append(reads, slices.Repeat([]pullRead[T]{{err: err}}, len(queries)-len(reads))...)
+			return append(results, slices.Repeat([]pullResult[T]{{err: err}}, len(remaining))...)
 		}
 	}
 
-	limits.rememberSize(halved, size)
-	if passedOver && len(queries) > 1 {
-		limits.rememberAlone(queries[len(queries)-1])
+	limits.saveSize(halved, size)
+	if skippedLast && len(queries) > 1 {
+		limits.saveAlone(queries[len(queries)-1])
 	}
-	return reads
+	return results
 }
 
-// readBatch makes one query, and more if a pinned name no longer leads to its repository.
-func readBatch[T any](ctx context.Context, a *adapter, batch []forge.PullQuery, fields string) ([]pullRead[T], error) {
+// readBatch reads a batch of pull requests in one query. It makes more only if the name of a pinned
+// repository has stopped leading to it.
+func readBatch[T any](
+	ctx context.Context, a *adapter, batch []forge.PullQuery, fields string,
+) ([]pullResult[T], error) {
 	asked := slices.Clone(batch)
 	for i, q := range batch {
 		if q.ID == "" {
 			asked[i].Repo = a.lastKnownName(q.Repo)
 		}
 	}
-	reads, err := askBatch[T](ctx, a, asked, fields)
+
+	reads, err := queryBatch[T](ctx, a, asked, fields)
 	if err != nil {
 		return nil, err
 	}
+
 	for i, q := range batch {
-		if q.ID == "" && a.strayed(q.Repo, reads[i].repoID) {
-			reads[i] = readStrayed[T](ctx, a, q, fields)
+		if q.ID == "" && a.missedPinnedRepo(q.Repo, reads[i].repoID) {
+			reads[i] = readRenamedPull[T](ctx, a, q, fields)
 		}
 	}
 	return reads, nil
 }
 
-// readStrayed reads one pull request of a pinned repository under its present name.
-func readStrayed[T any](ctx context.Context, a *adapter, q forge.PullQuery, fields string) pullRead[T] {
-	var read pullRead[T]
-	err := a.byName(ctx, q.Repo, func(name forge.Repo) (int64, error) {
-		reads, err := askBatch[T](ctx, a, []forge.PullQuery{{Repo: name, Number: q.Number}}, fields)
+// readRenamedPull reads one pull request of a pinned repository under its present name.
+func readRenamedPull[T any](ctx context.Context, a *adapter, q forge.PullQuery, fields string) pullResult[T] {
+	var read pullResult[T]
+	err := a.queryByName(ctx, q.Repo, func(name forge.Repo) (int64, error) {
+		reads, err := queryBatch[T](ctx, a, []forge.PullQuery{{Repo: name, Number: q.Number}}, fields)
 		if err != nil {
 			return 0, err
 		}
@@ -114,64 +130,86 @@ func readStrayed[T any](ctx context.Context, a *adapter, q forge.PullQuery, fiel
 		return read.repoID, nil
 	})
 	if err != nil {
-		return pullRead[T]{err: err}
+		return pullResult[T]{err: err}
 	}
 	return read
 }
 
-func askBatch[T any](ctx context.Context, a *adapter, batch []forge.PullQuery, fields string) ([]pullRead[T], error) {
-	const what = "read pull requests"
-	text, vars, places := batchQuery(batch, fields)
-	got, err := query[map[string]json.RawMessage](ctx, a, what, text, vars)
+// queryBatch sends the query for a batch, and splits its data and errors by pull request.
+func queryBatch[T any](
+	ctx context.Context, a *adapter, batch []forge.PullQuery, fields string,
+) ([]pullResult[T], error) {
+	text, vars, paths := buildBatchQuery(batch, fields)
+	got, err := queryPartial[map[string]json.RawMessage](ctx, a, "read pull requests", text, vars)
 	if err != nil {
 		return nil, err
 	}
-	reads := make([]pullRead[T], len(batch))
-	for i, place := range places {
-		reads[i] = pullRead[T]{what: "read " + itemName(batch[i].Repo, batch[i].Number), now: got.now}
-		if batch[i].ID == "" {
-			reads[i].repoID = gjson.GetBytes((*got.Data)[place[0]], "databaseId").Int()
-		}
-		for _, f := range got.Errors {
-			steps := f.steps()
-			if n := min(len(steps), len(place)); slices.Equal(steps[:n], place[:n]) {
-				reads[i].faults = append(reads[i].faults, f)
+
+	results := make([]pullResult[T], len(batch))
+	for i, path := range paths {
+		result := &results[i]
+		result.action = "read " + itemName(batch[i].Repo, batch[i].Number)
+		result.now = got.now
+		for _, e := range got.Errors {
+			if path.isAffectedBy(e) {
+				result.errors = append(result.errors, e)
 			}
 		}
-		if raw := gjson.GetBytes((*got.Data)[place[0]], place[1]).Raw; raw != "" {
-			if err := json.Unmarshal([]byte(raw), &reads[i].node); err != nil {
-				reads[i].err = forge.Errorf(forge.Unavailable, tryLater, "cannot %s: %w", reads[i].what, err)
+
+		root := (*got.Data)[path.root]
+		if batch[i].ID == "" {
+			result.repoID = gjson.GetBytes(root, "databaseId").Int()
+		}
+		if raw := gjson.GetBytes(root, path.child).Raw; raw != "" {
+			if err := json.Unmarshal([]byte(raw), &result.node); err != nil {
+				result.err = forge.Errorf(forge.Unavailable, adviceTryLater, "cannot %s: %w", result.action, err)
 			}
 		}
 	}
-	return reads, nil
+	return results, nil
 }
 
-// batchQuery asks by id where there is one, which survives a rename, and by name
-// otherwise. It also returns where in the answer each pull request will be.
-func batchQuery(batch []forge.PullQuery, fields string) (text string, vars variables, places [][2]string) {
+// pullPath is where a pull request is in the response to a batch query: a top-level field, and a field
+// or index below that.
+type pullPath struct{ root, child string }
+
+// isAffectedBy reports whether an error is about the pull request, a part of it, or something that contains it.
+func (p pullPath) isAffectedBy(e graphQLError) bool {
+	own := []string{p.root, p.child}
+	other := e.pathElements()
+	shared := min(len(own), len(other))
+	return slices.Equal(own[:shared], other[:shared])
+}
+
+// buildBatchQuery returns the query for a batch, and where each pull request will be in the response.
+// It asks by id where there is one, which survives a rename, and by name otherwise.
+func buildBatchQuery(batch []forge.PullQuery, fields string) (text string, vars variables, paths []pullPath) {
+	const byName = "%[1]s: repository(owner: $%[1]sowner, name: $%[1]sname) " +
+		"{ databaseId pullRequest(number: %[2]d) { ...Pull } }"
 	var params, roots, ids []string
 	vars = variables{}
 	for i, q := range batch {
 		if q.ID != "" {
-			places = append(places, [2]string{"nodes", strconv.Itoa(len(ids))})
+			paths = append(paths, pullPath{root: "nodes", child: strconv.Itoa(len(ids))})
 			ids = append(ids, q.ID)
 			continue
 		}
+
 		alias := fmt.Sprint("p", i)
-		places = append(places, [2]string{alias, "pullRequest"})
-		vars[alias+"owner"], vars[alias+"name"] = q.Repo.Owner, q.Repo.Name
+		paths = append(paths, pullPath{root: alias, child: "pullRequest"})
+		vars[alias+"owner"] = q.Repo.Owner
+		vars[alias+"name"] = q.Repo.Name
 		params = append(params, fmt.Sprintf("$%[1]sowner: String!, $%[1]sname: String!", alias))
-		// A number too big for GraphQL's Int would spoil the batch. The biggest does not exist either.
-		roots = append(roots, fmt.Sprintf(
-			"%[1]s: repository(owner: $%[1]sowner, name: $%[1]sname) { databaseId pullRequest(number: %[2]d) { ...Pull } }",
-			alias, min(q.Number, math.MaxInt32)))
+		// A number too big for GraphQL's Int would fail the whole batch, so the biggest is asked for in
+		// its place. That one does not exist either.
+		roots = append(roots, fmt.Sprintf(byName, alias, min(q.Number, math.MaxInt32)))
 	}
 	if ids != nil {
 		vars["ids"] = ids
 		params = append(params, "$ids: [ID!]!")
 		roots = append(roots, "nodes(ids: $ids) { ...Pull }")
 	}
-	text = fmt.Sprintf("query Pulls(%s) {\n%s\n}\nfragment Pull on PullRequest {\n%s\n}", strings.Join(params, ", "), strings.Join(roots, "\n"), fields)
-	return text, vars, places
+
+	text = buildQuery("Pulls", params, roots) + "\nfragment Pull on PullRequest {\n" + fields + "\n}"
+	return text, vars, paths
 }

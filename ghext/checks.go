@@ -10,83 +10,96 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// contextNode is a check run or a commit status.
-type contextNode struct {
+// checkNode is a check run or a commit status, as listed in a commit's status check rollup.
+type checkNode struct {
 	TypeName string `json:"__typename"`
 
+	// The fields of a check run.
 	DatabaseID               int64
 	Name, Status, Conclusion string
 	DetailsURL, URL          string
 	StartedAt, CompletedAt   time.Time
 	CheckSuite               struct{ ID string }
 
+	// The fields of a commit status.
 	Context, State, Description, TargetURL string
 	CreatedAt                              time.Time
 }
 
-// hidden is a null in the place of a check run that the token cannot read.
-func (c contextNode) hidden() bool { return c.TypeName == "" }
+// hidden reports whether the node is the null that GitHub lists for a check run that the token cannot read.
+func (c checkNode) hidden() bool { return c.TypeName == "" }
 
-// attempt is one report on a check, among which the best counts.
-type attempt struct {
-	line  string // the workflow and event, or the app; empty for a status
-	check forge.Check
-	suite suiteNode
-	// weight puts a cancelled twin and a skipped run behind one that really ran.
-	weight int
-	id     int64
-	at     time.Time
-	// place is its place in the rollup, which settles a tie.
-	place int
+// checkReport is one result for a check. Re-runs and repeated events can leave a commit with several
+// for one name, and compareReports decides which counts.
+type checkReport struct {
+	check   forge.Check
+	suite   suiteNode
+	series  string // see suiteNode.series; empty for a commit status
+	weight  int    // one of the weight constants; zero for a commit status
+	id      int64
+	started time.Time
+	index   int // its position in the rollup, which settles a tie
 }
 
-func compareAttempts(x, y attempt) int {
+// The weights rank a check run that really ran above a skipped one, and that above a cancelled one.
+const (
+	weightCancelled = iota
+	weightSkipped
+	weightRan
+)
+
+// compareReports orders reports so that the one that should count is the greatest: the heaviest, and
+// then the newest.
+func compareReports(x, y checkReport) int {
 	return cmp.Or(
 		cmp.Compare(x.weight, y.weight),
 		x.suite.compare(y.suite),
 		cmp.Compare(x.id, y.id),
-		x.at.Compare(y.at),
-		cmp.Compare(x.place, y.place),
+		x.started.Compare(y.started),
+		cmp.Compare(x.index, y.index),
 	)
 }
 
-// judgeChecks reduces all that GitHub lists for a commit to the checks that count,
+// effectiveChecks reduces all that GitHub lists for a commit to the checks that count,
 // and names the required ones that are not among them.
-func judgeChecks(
-	suites []suiteNode, contexts []contextNode, required []string, now time.Time,
+func effectiveChecks(
+	suites []suiteNode, nodes []checkNode, required []string, now time.Time,
 ) (checks []forge.Check, missing []string) {
-	byID := map[string]suiteNode{}
+	suiteByID := map[string]suiteNode{}
 	for _, suite := range suites {
-		byID[suite.ID] = suite
+		suiteByID[suite.ID] = suite
 	}
-	// Statuses have no suite, and are listed under the empty id.
-	jobs := map[string][]attempt{}
-	for place, c := range contexts {
-		if c.State == "EXPECTED" {
-			required = append(required, c.Context)
+
+	// Group the reports by suite. Commit statuses have none, and go under the empty id.
+	jobs := map[string][]checkReport{}
+	for index, node := range nodes {
+		if node.State == "EXPECTED" {
+			required = append(required, node.Context)
 			continue
 		}
-		job := c.attempt(byID[c.CheckSuite.ID])
-		job.place = place
+		job := node.toReport(suiteByID[node.CheckSuite.ID])
+		job.index = index
 		jobs[job.suite.ID] = append(jobs[job.suite.ID], job)
 	}
+
+	// Drop what was re-run or superseded, and what is not this pull request's CI.
 	for id, listed := range jobs {
-		jobs[id] = currentJobs(byID[id], listed)
+		jobs[id] = currentJobs(suiteByID[id], listed)
 	}
 	suites = pullSuites(suites, jobs)
-
 	checks = countedChecks(suites, jobs)
+
 	for i := range checks {
 		checks[i].Required = slices.Contains(required, checks[i].Name)
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(required))) {
-		if !slices.ContainsFunc(checks, func(c forge.Check) bool { return c.Name == name }) {
+		if !slices.ContainsFunc(checks, func(node forge.Check) bool { return node.Name == name }) {
 			missing = append(missing, name)
 		}
 	}
 
 	for _, suite := range suites {
-		if check, ok := suite.standIn(suites, jobs[suite.ID], now); ok {
+		if check, ok := suite.placeholderCheck(suites, jobs[suite.ID], now); ok {
 			checks = append(checks, check)
 		}
 	}
@@ -96,23 +109,23 @@ func judgeChecks(
 	return checks, missing
 }
 
-// countedChecks picks, for each name in each line of suites, the suite that speaks
-// for it. Every current job of that name in that suite counts.
-func countedChecks(suites []suiteNode, jobs map[string][]attempt) []forge.Check {
-	type key struct{ line, name string }
-	rivals := map[key][]attempt{}
+// countedChecks returns the checks that count. For each check name in each series of suites, it picks
+// the suite with the best report. Every current job of that name in that suite counts.
+func countedChecks(suites []suiteNode, jobs map[string][]checkReport) []forge.Check {
+	type key struct{ series, name string }
+	byKey := map[key][]checkReport{}
 	for _, listed := range jobs {
 		for _, job := range listed {
 			if !job.suite.superseded(suites) {
-				k := key{job.line, job.check.Name}
-				rivals[k] = append(rivals[k], job)
+				k := key{series: job.series, name: job.check.Name}
+				byKey[k] = append(byKey[k], job)
 			}
 		}
 	}
 
 	var checks []forge.Check
-	for _, reports := range rivals {
-		best := slices.MaxFunc(reports, compareAttempts)
+	for _, reports := range byKey {
+		best := slices.MaxFunc(reports, compareReports)
 		for _, report := range reports {
 			if report.suite.ID == best.suite.ID {
 				checks = append(checks, report.check)
@@ -122,22 +135,26 @@ func countedChecks(suites []suiteNode, jobs map[string][]attempt) []forge.Check 
 	return checks
 }
 
-func (c contextNode) attempt(suite suiteNode) attempt {
+// toReport converts a node. suite is its check suite, or zero if that is not listed.
+func (c checkNode) toReport(suite suiteNode) checkReport {
 	if c.TypeName == "StatusContext" {
-		return attempt{check: c.statusCheck(), at: c.CreatedAt}
+		return checkReport{check: c.statusCheck(), started: c.CreatedAt}
 	}
+
 	suite.ID = c.CheckSuite.ID // It may be too new to be listed.
-	out := attempt{line: suite.line(), suite: suite, weight: 2, id: c.DatabaseID, at: c.StartedAt}
+	out := checkReport{series: suite.series(), suite: suite, weight: weightRan, id: c.DatabaseID, started: c.StartedAt}
 	switch {
 	case c.Conclusion == "CANCELLED":
-		out.weight = 0
+		out.weight = weightCancelled
 	case suite.Conclusion == "SKIPPED":
-		out.weight = 1
+		out.weight = weightSkipped
 	}
+
 	kind := appCheck
-	if suite.actions() {
+	if suite.isActions() {
 		kind = actionsJob
 	}
+
 	out.check = forge.Check{ID: checkID(kind, c.DatabaseID), Name: c.Name, URL: c.URL, Finished: c.CompletedAt.UTC()}
 	if isWebURL(c.DetailsURL) {
 		out.check.URL = c.DetailsURL
@@ -148,16 +165,21 @@ func (c contextNode) attempt(suite suiteNode) attempt {
 	return out
 }
 
-func (c contextNode) statusCheck() forge.Check {
+// statusCheck converts a commit status.
+func (c checkNode) statusCheck() forge.Check {
 	check := forge.Check{Name: c.Context, State: forge.CheckPending}
 	if isWebURL(c.TargetURL) {
 		check.URL = c.TargetURL
 	}
+
 	switch c.State {
 	case "SUCCESS":
-		check.State, check.Finished = forge.CheckPassed, c.CreatedAt.UTC()
+		check.State = forge.CheckPassed
+		check.Finished = c.CreatedAt.UTC()
 	case "FAILURE", "ERROR":
-		check.State, check.Finished, check.Reason = forge.CheckFailed, c.CreatedAt.UTC(), c.Description
+		check.State = forge.CheckFailed
+		check.Finished = c.CreatedAt.UTC()
+		check.Reason = c.Description
 	}
 	return check
 }
@@ -166,8 +188,8 @@ func isWebURL(url string) bool {
 	return strings.HasPrefix(url, "https://") || strings.HasPrefix(url, "http://")
 }
 
-// checkState reads the status and conclusion of a check, suite, job or run, in
-// either API's case. A conclusion that is new to us is not a pass.
+// checkState converts the status and conclusion of a check, suite, job or run. It accepts both REST's
+// lower case and GraphQL's upper case. An unknown conclusion counts as a failure.
 func checkState(status, conclusion string) (state forge.CheckState, reason string) {
 	status, conclusion = strings.ToLower(status), strings.ToLower(conclusion)
 	switch {
@@ -176,6 +198,7 @@ func checkState(status, conclusion string) (state forge.CheckState, reason strin
 	case status != "completed":
 		return forge.CheckPending, ""
 	}
+
 	switch conclusion {
 	case "success", "neutral", "skipped":
 		return forge.CheckPassed, ""
@@ -193,4 +216,5 @@ const (
 	appCheck   = "check"
 )
 
+// checkID returns the forge.Check.ID by which Explain finds a check run again.
 func checkID(kind string, id int64) string { return kind + "/" + strconv.FormatInt(id, 10) }

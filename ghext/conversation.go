@@ -9,18 +9,18 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// lateness is far longer than a comment can take to show in a read.
-const lateness = time.Hour
+// maxCommentDelay is far longer than a new comment can take to appear in a read.
+const maxCommentDelay = time.Hour
 
-// conversationMark says how much of a pull request's conversation the holder of a
-// stamp has been given, so that the next read can stop there. The zero value
-// stands for nothing.
-type conversationMark struct {
+// conversationCursor records how much of a pull request's conversation the caller has been given, so
+// that the next read can stop there. It travels in Talk.Stamp. The zero value means that the caller has
+// nothing.
+type conversationCursor struct {
 	// Newest is the highest id of a comment, and Created that comment's time in Unix seconds.
 	Newest  int64 `json:"newest,omitempty"`
 	Created int64 `json:"created,omitempty"`
 	// Count is how many comments there were. A later read that counts as many up
-	// to Newest concludes that none has shown late among them.
+	// to Newest concludes that none has appeared late among them.
 	Count int `json:"count,omitempty"`
 	// Updated is when any comment had last been updated, in Unix seconds.
 	Updated int64 `json:"updated,omitempty"`
@@ -28,50 +28,51 @@ type conversationMark struct {
 	Recheck bool `json:"recheck,omitempty"`
 }
 
-// splitStamp takes a Talk.Stamp apart. One may consist of the digest alone.
-func splitStamp(stamp string) (digest string, mark conversationMark) {
+// splitStamp returns the two parts of a Talk.Stamp. The cursor is zero if the stamp is only a digest.
+func splitStamp(stamp string) (digest string, cursor conversationCursor) {
 	digest, rest, _ := strings.Cut(stamp, " ")
-	return digest, parseTag[conversationMark](rest)
+	return digest, parseTag[conversationCursor](rest)
 }
 
-func joinStamp(digest string, mark conversationMark) string {
-	if mark == (conversationMark{}) {
+// joinStamp builds a Talk.Stamp.
+func joinStamp(digest string, cursor conversationCursor) string {
+	if cursor == (conversationCursor{}) {
 		return digest
 	}
-	return digest + " " + formatTag(mark)
+	return digest + " " + formatTag(cursor)
 }
 
 // conversation is the end of a pull request's conversation, as far back as it has been read.
 type conversation struct {
 	comments []commentNode // oldest first
-	total    int           // of the whole conversation, when its last page was read
-	pages    int
-	whole    bool
+	total    int           // the number of comments in the whole conversation, when its last page was read
+	pages    int           // the number of pages read
+	complete bool          // the read reached the first comment
 
 	updates updateList
-	// edited holds the comments before those that have been edited or minimised.
+	// edited holds the older comments, from before those above, that have been edited or minimized.
 	edited []commentNode
-	// editsLag is set if one of them came in an older version than was listed, or not at all.
-	editsLag bool
+	// editsStale is set if one of those came in an older version than updates lists, or not at all.
+	editsStale bool
 }
 
-// mark stands for this conversation, once its reader has been given all that is new.
-func (c *conversation) mark() conversationMark {
-	var mark conversationMark
+// cursor returns the cursor of a caller that has been given all of this conversation.
+func (c *conversation) cursor() conversationCursor {
+	var cursor conversationCursor
 	for _, comment := range c.comments {
-		if id := comment.databaseID(); id > mark.Newest {
-			mark = conversationMark{Newest: id, Created: comment.CreatedAt.Unix(), Count: c.total}
+		if id := comment.databaseID(); id > cursor.Newest {
+			cursor = conversationCursor{Newest: id, Created: comment.CreatedAt.Unix(), Count: c.total}
 		}
 	}
 	if len(c.updates.entries) > 0 {
-		mark.Updated = max(c.updates.entries[0].UpdatedAt.Unix(), 0)
+		cursor.Updated = max(c.updates.entries[0].UpdatedAt.Unix(), 0)
 	}
-	return mark
+	return cursor
 }
 
-// surplus is how many more comments there are now up to the mark than there were.
-// One that showed late raises it, and a deletion lowers it.
-func (c *conversation) surplus(known conversationMark) int {
+// extraOlderComments returns how many more comments there are up to the cursor than when it was made. A
+// comment that appeared late raises the number, and a deletion lowers it.
+func (c *conversation) extraOlderComments(known conversationCursor) int {
 	older := c.total
 	for _, comment := range c.comments {
 		if comment.databaseID() > known.Newest {
@@ -81,32 +82,34 @@ func (c *conversation) surplus(known conversationMark) int {
 	return older - known.Count
 }
 
-// reaches reports whether the holder of a mark has every comment before those read.
-func (c *conversation) reaches(known conversationMark) bool {
+// reaches reports whether the read has gone back far enough: a caller with that cursor has every older comment.
+func (c *conversation) reaches(known conversationCursor) bool {
 	if len(c.comments) == 0 || c.comments[0].databaseID() > known.Newest {
 		return false
 	}
-	countAgrees := !known.Recheck && c.surplus(known) == 0
-	tooOldToShowLate := c.comments[0].CreatedAt.Before(time.Unix(known.Created, 0).Add(-lateness))
+	countAgrees := !known.Recheck && c.extraOlderComments(known) == 0
+	tooOldToShowLate := c.comments[0].CreatedAt.Before(time.Unix(known.Created, 0).Add(-maxCommentDelay))
 	return countAgrees || tooOldToShowLate
 }
 
 // needsRecheck reports whether an earlier page may have lacked a comment that the
 // last page counted. It is never true twice in a row, because the count may
 // include comments that this login cannot see.
-func (c *conversation) needsRecheck(known conversationMark) bool {
+func (c *conversation) needsRecheck(known conversationCursor) bool {
 	switch {
 	case c.pages == 1 || known.Recheck:
 		return false
-	case c.whole:
+	case c.complete:
 		return len(c.comments) < c.total
 	}
-	return c.surplus(known) > 0
+	return c.extraOlderComments(known) > 0
 }
 
-// readConversation reads all that the holder of a mark lacks: the end of the
+// readConversation reads all that a caller with the cursor known lacks: the end of the
 // conversation, and the earlier comments that have changed.
-func (a *adapter) readConversation(ctx context.Context, n *talkNode, known conversationMark) (*conversation, error) {
+func (a *adapter) readConversation(
+	ctx context.Context, n *discussionNode, known conversationCursor,
+) (*conversation, error) {
 	c := &conversation{total: n.RecentComments.TotalCount}
 	c.updates.since = time.Unix(max(known.Updated, known.Created), 0)
 	c.updates.add(&n.RecentComments)
@@ -114,24 +117,25 @@ func (a *adapter) readConversation(ctx context.Context, n *talkNode, known conve
 	if err := a.readBackTo(ctx, n, known, c); err != nil {
 		return nil, err
 	}
-	if c.whole {
+	if c.complete {
 		return c, nil
 	}
-	if err := a.finishUpdates(ctx, n.ID, &c.updates); err != nil {
+	if err := a.readRemainingUpdates(ctx, n.ID, &c.updates); err != nil {
 		return nil, err
 	}
 	return c, a.addEdited(ctx, c, n.FirstComments.Nodes)
 }
 
-// readBackTo goes back from the last page, which n holds, until it reaches a mark.
-// New comments fill the list of updates too, so that is read on in the same requests.
-func (a *adapter) readBackTo(ctx context.Context, n *talkNode, known conversationMark, c *conversation) error {
-	// add takes a page, and returns the cursor of the one to read next, or nothing.
+// readBackTo reads backwards from the last page, which n holds, until it reaches known. New comments
+// also fill the list of updates, so the same requests read further in that list.
+func (a *adapter) readBackTo(ctx context.Context, n *discussionNode, known conversationCursor, c *conversation) error {
+	// add takes a page, and returns the cursor of the one to read next, or "" to stop.
 	add := func(page *connection[commentNode]) string {
-		c.comments = slices.Concat(slices.DeleteFunc(slices.Clone(page.Nodes), commentNode.unpublished), c.comments)
+		published := slices.DeleteFunc(slices.Clone(page.Nodes), commentNode.unpublished)
+		c.comments = slices.Concat(published, c.comments)
 		c.pages++
-		c.whole = !page.PageInfo.HasPreviousPage
-		if c.whole || c.reaches(known) {
+		c.complete = !page.PageInfo.HasPreviousPage
+		if c.complete || c.reaches(known) {
 			return ""
 		}
 		return page.PageInfo.StartCursor
@@ -142,10 +146,11 @@ func (a *adapter) readBackTo(ctx context.Context, n *talkNode, known conversatio
 		return nil
 	}
 	if known.Newest == 0 {
-		c.updates.next = "" // All of it will be read.
+		c.updates.next = "" // The whole conversation will be read, so the updates are not needed.
 	}
+
 	_, err := forge.Collect(a.env, "comments", before, func(before string) ([]commentNode, string, error) {
-		pages, err := a.furtherComments(ctx, n.ID, before, c.updates.next)
+		pages, err := a.readCommentPages(ctx, n.ID, before, c.updates.next)
 		if err != nil {
 			return nil, "", err
 		}
@@ -164,14 +169,16 @@ type commentPages struct {
 	RecentComments *connection[revision]
 }
 
-// furtherComments reads the page of a pull request's conversation before one cursor,
+// readCommentPages reads the page of a pull request's conversation before one cursor,
 // and the page of its updates after another. Either cursor may be empty.
-func (a *adapter) furtherComments(ctx context.Context, pullID, before, after string) (commentPages, error) {
-	const what = "read earlier comments"
-	params, fields, vars := "$id: ID!", "", variables{"id": pullID}
+func (a *adapter) readCommentPages(ctx context.Context, pullID, before, after string) (commentPages, error) {
+	const action = "read earlier comments"
+	params := "$id: ID!"
+	vars := variables{"id": pullID}
+	var fields string
 	if before != "" {
 		params += ", $before: String"
-		fields += commentsEdge.backwards("last: 100, before: $before") + " "
+		fields += commentsField.backwards("last: 100, before: $before") + " "
 		vars["before"] = before
 	}
 	if after != "" {
@@ -179,15 +186,18 @@ func (a *adapter) furtherComments(ctx context.Context, pullID, before, after str
 		fields += recentComments("first: 100, after: $after") + " "
 		vars["after"] = after
 	}
+
 	text := "query Earlier(" + params + ") { node(id: $id) { ... on PullRequest { " + fields + "} } }"
-	got, err := queryWhole[struct{ Node commentPages }](ctx, a, what, text, vars, inHiddenDetail)
+	got, err := queryData[struct{ Node commentPages }](ctx, a, action, text, vars, deniesOptionalField)
 	if err != nil && !forge.Is(err, forge.NotFound) {
 		return commentPages{}, err
 	}
 
 	pages := got.Node
-	if before != "" && !pages.Comments.movedBack(before) || after != "" && !pages.RecentComments.movedOn(after) {
-		return commentPages{}, brokeOff(what)
+	commentsStuck := before != "" && !pages.Comments.advancedBefore(before)
+	updatesStuck := after != "" && !pages.RecentComments.advancedAfter(after)
+	if commentsStuck || updatesStuck {
+		return commentPages{}, incompleteListError(action)
 	}
 	return pages, nil
 }

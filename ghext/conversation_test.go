@@ -9,10 +9,10 @@ import (
 	"gh-monitor/ghext/ghtest"
 )
 
-// longTalk returns a scene with a pull request that has 450 comments, and a
+// longDiscussion returns a fixture with a pull request that has 450 comments, and a
 // snapshot of it.
-func longTalk(t *testing.T, apart time.Duration) (*scene, forge.Pull, []forge.Ref) {
-	s := newScene(t)
+func longDiscussion(t *testing.T, apart time.Duration) (*fixture, forge.Pull, []forge.Ref) {
+	s := newFixture(t)
 	number := s.OpenPull(owner, "Work", "work")
 	var refs []forge.Ref
 	for range 450 {
@@ -20,23 +20,23 @@ func longTalk(t *testing.T, apart time.Duration) (*scene, forge.Pull, []forge.Re
 		s.clock.Advance(apart)
 	}
 	pull := s.pull(number)
-	equal(t, "comments for an empty stamp", len(pull.Talk.Comments), len(refs))
+	assertEqual(t, "comments for an empty stamp", len(pull.Talk.Comments), len(refs))
 	return s, pull, refs
 }
 
-// news reads a pull request again, requires the comments, and counts the requests.
-func (s *scene) news(before forge.Pull, refs ...forge.Ref) (after forge.Pull, requests int) {
+// readChanges reads a pull request again, requires the comments, and counts the requests.
+func (s *fixture) readChanges(before forge.Pull, refs ...forge.Ref) (after forge.Pull, requests int) {
 	s.t.Helper()
-	requests = s.cost(func() { after = s.ask(s.again(before)) })[0]
+	requests = s.cost(func() { after = s.snapshot(s.followUpQuery(before)) }).Requests
 	if after.Talk == nil {
 		s.t.Fatal("the talk passes for unchanged")
 	}
-	equal(s.t, "missing", missing(refs, after.Talk.Comments), nil)
+	assertEqual(s.t, "missing", missing(refs, after.Talk.Comments), nil)
 	return after, requests
 }
 
 // commentLate posts a comment that reads show only after a minute.
-func (s *scene) commentLate(number int) forge.Ref {
+func (s *fixture) commentLate(number int) forge.Ref {
 	s.Server.Set(func(all *ghtest.Switches) { all.ReadLag = time.Minute })
 	defer s.Server.Set(func(all *ghtest.Switches) { all.ReadLag = 0 })
 	return s.Comment(reviewer, number, "late")
@@ -44,62 +44,62 @@ func (s *scene) commentLate(number int) forge.Ref {
 
 func TestOnlyTheEndOfALongConversationIsReadAgain(t *testing.T) {
 	for _, apart := range []time.Duration{0, time.Second, time.Hour} {
-		s, pull, _ := longTalk(t, apart)
+		s, pull, _ := longDiscussion(t, apart)
 		for _, c := range []struct{ added, requests int }{{1, 2}, {250, 4}, {1, 2}} {
 			var requests int
-			pull, requests = s.news(pull, s.fill(pull.Number, c.added, 1000)...)
-			equal(t, "requests", requests, c.requests)
-			equal(t, "an unchanged talk", s.ask(s.again(pull)).Talk, nil)
+			pull, requests = s.readChanges(pull, s.addComments(pull.Number, c.added, 1000)...)
+			assertEqual(t, "requests", requests, c.requests)
+			assertEqual(t, "an unchanged talk", s.snapshot(s.followUpQuery(pull)).Talk, nil)
 		}
-		equal(t, "the stamp of a whole read", s.pull(pull.Number).Talk.Stamp, pull.Talk.Stamp)
+		assertEqual(t, "the stamp of a whole read", s.pull(pull.Number).Talk.Stamp, pull.Talk.Stamp)
 	}
 }
 
 func TestACommentThatShowsLateIsNotPassedOver(t *testing.T) {
 	for _, apart := range []time.Duration{0, time.Minute} {
 		for _, c := range []struct{ behind, deleted int }{{1, 0}, {1, 1}, {250, 0}, {250, 2}} {
-			s, pull, old := longTalk(t, apart)
+			s, pull, old := longDiscussion(t, apart)
 			late := s.commentLate(pull.Number)
-			pull, _ = s.news(pull, s.fill(pull.Number, c.behind, 1000)...)
-			equal(t, "missing while hidden", missing([]forge.Ref{late}, pull.Talk.Comments), []string{late.Key()})
+			pull, _ = s.readChanges(pull, s.addComments(pull.Number, c.behind, 1000)...)
+			assertEqual(t, "missing while hidden", missing([]forge.Ref{late}, pull.Talk.Comments), []string{late.Key()})
 
 			s.clock.Advance(time.Minute)
 			for _, ref := range old[:c.deleted] {
 				s.Delete(ref)
 			}
-			pull, _ = s.news(pull, late)
-			if again := s.ask(s.again(pull)); again.Talk != nil {
-				equal(t, "the talk after one more read", s.ask(s.again(again)).Talk, nil)
+			pull, _ = s.readChanges(pull, late)
+			if again := s.snapshot(s.followUpQuery(pull)); again.Talk != nil {
+				assertEqual(t, "the talk after one more read", s.snapshot(s.followUpQuery(again)).Talk, nil)
 			}
 		}
 	}
 }
 
 func TestADeletionHidesNoNewComment(t *testing.T) {
-	s, pull, old := longTalk(t, time.Minute)
+	s, pull, old := longDiscussion(t, time.Minute)
 	for _, deleted := range [][]forge.Ref{old[449:], old[:1], old[200:449]} {
 		for _, ref := range deleted {
 			s.Delete(ref)
 		}
 		var requests int
-		pull, requests = s.news(pull, s.Comment(owner, pull.Number, "new"))
-		equal(t, "requests", requests, 2)
+		pull, requests = s.readChanges(pull, s.Comment(owner, pull.Number, "new"))
+		assertEqual(t, "requests", requests, 2)
 	}
 }
 
 func TestALaggingEarlierPageIsReadAgain(t *testing.T) {
-	s, pull, _ := longTalk(t, 0)
-	added := s.fill(pull.Number, 250, 1000)
+	s, pull, _ := longDiscussion(t, 0)
+	added := s.addComments(pull.Number, 250, 1000)
 	s.patch("query Earlier", "data.node.comments.nodes.60", nil)
-	pull, _ = s.news(pull)
+	pull, _ = s.readChanges(pull)
 	s.restart(writer)
-	pull, _ = s.news(pull, added...)
-	equal(t, "an unchanged talk", s.ask(s.again(pull)).Talk, nil)
+	pull, _ = s.readChanges(pull, added...)
+	assertEqual(t, "an unchanged talk", s.snapshot(s.followUpQuery(pull)).Talk, nil)
 }
 
 func TestAStampWithoutAPositionStillServes(t *testing.T) {
-	s, pull, old := longTalk(t, 0)
+	s, pull, old := longDiscussion(t, 0)
 	pull.Talk.Stamp, _, _ = strings.Cut(pull.Talk.Stamp, " ")
-	equal(t, "an unchanged talk", s.ask(s.again(pull)).Talk, nil)
-	s.news(pull, append(old, s.Comment(owner, pull.Number, "new"))...)
+	assertEqual(t, "an unchanged talk", s.snapshot(s.followUpQuery(pull)).Talk, nil)
+	s.readChanges(pull, append(old, s.Comment(owner, pull.Number, "new"))...)
 }

@@ -11,20 +11,24 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
+// Diagnose checks gh, the token, both APIs, and the login's rights in the repository.
 func (a *adapter) Diagnose(ctx context.Context, repo forge.Repo) []forge.Finding {
 	findings := []forge.Finding{a.diagnoseProgram(ctx)}
 	if cred, err := a.credential(ctx, ""); err == nil {
-		a.forgetRefusal(cred) // the user may just have put it right
+		a.clearRefusal(cred) // the user may just have put it right
 	}
-	login, err := a.viewer(ctx)
+
+	login, err := a.readViewer(ctx)
 	if err != nil {
 		return append(findings, forge.Failure("credential", err))
 	}
+
 	findings = append(findings, forge.Finding{Check: "credential", Detail: a.host + " accepts the token of " + login})
-	found, r, err := a.repository(ctx, repo)
+	found, r, err := a.readRepo(ctx, repo)
 	if errors.Is(err, errReplaced) {
 		return append(findings, forge.Failure("identity", err))
 	}
+
 	findings = append(findings, diagnoseAPIs(err, a.probeGraphQL(ctx))...)
 	if r.status != 0 {
 		// A missing scope is one reason for a 404, so it is worth naming even then.
@@ -37,7 +41,8 @@ func (a *adapter) Diagnose(ctx context.Context, repo forge.Repo) []forge.Finding
 	return append(findings, a.diagnoseIdentity(ctx, repo, found)...)
 }
 
-// diagnoseProgram never fails: a token in the environment is enough.
+// diagnoseProgram reports gh's version. A missing gh is not a failure, since a token in the environment
+// is enough.
 func (a *adapter) diagnoseProgram(ctx context.Context) forge.Finding {
 	if a.opts.Token != "" {
 		return forge.Finding{Check: "gh", Detail: "not needed: the token was given directly"}
@@ -46,9 +51,9 @@ func (a *adapter) diagnoseProgram(ctx context.Context) forge.Finding {
 	return forge.Finding{Check: "gh", Detail: cmp.Or(version, "not found, so a token in its keyring cannot be read")}
 }
 
-// probeGraphQL asks the simplest question, with no other way to answer it.
+// probeGraphQL sends the simplest query, with no fallback to REST.
 func (a *adapter) probeGraphQL(ctx context.Context) error {
-	_, err := queryWhole[struct{}](ctx, a, "run a query", "query Probe { viewer { login } }", nil, nil)
+	_, err := queryData[struct{}](ctx, a, "run a query", "query Probe { viewer { login } }", nil, nil)
 	return err
 }
 
@@ -73,22 +78,27 @@ func diagnoseAPIs(restErr, graphQLErr error) []forge.Finding {
 	return []forge.Finding{finding}
 }
 
+// diagnoseScopes checks the scopes that a response's header lists for the token.
 func diagnoseScopes(host string, header http.Header, public bool) forge.Finding {
 	finding := forge.Finding{Check: "scopes"}
 	listed := header.Values("X-OAuth-Scopes")
 	if listed == nil {
-		finding.Detail = "not listed for a fine-grained or App token; it needs write access to issues and pull requests, and read access to contents, actions, checks and statuses"
+		finding.Detail = "not listed for a fine-grained or App token; " +
+			"it needs write access to issues and pull requests, and read access to contents, actions, checks and statuses"
 		return finding
 	}
+
 	scopes := strings.Fields(strings.ReplaceAll(strings.Join(listed, ","), ",", " "))
 	finding.Detail = cmp.Or(strings.Join(scopes, ", "), "none")
-	if enough := slices.Contains(scopes, "repo") || (public && slices.Contains(scopes, "public_repo")); !enough {
+	enough := slices.Contains(scopes, "repo") || (public && slices.Contains(scopes, "public_repo"))
+	if !enough {
 		finding.Detail = "the token lacks the scope repo; it has " + finding.Detail
 		finding.Fix = "run `gh auth refresh --hostname " + host + " --scopes repo`, or use a token that has it"
 	}
 	return finding
 }
 
+// diagnosePermissions says what the login's role in the repository allows.
 func diagnosePermissions(repo forge.Repo, found restRepo) forge.Finding {
 	finding := forge.Finding{Check: "permissions"}
 	switch can := found.Permissions; {

@@ -5,45 +5,31 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
-	"strings"
+	"time"
 
 	"gh-monitor/cycle/forge"
 )
 
-func (a *adapter) Mark(ctx context.Context, repo forge.Repo, comment forge.Ref) error {
-	if comment.Kind == forge.ReviewBody {
-		return a.markReview(ctx, repo, comment)
-	}
-	_, err := a.effect(ctx, repo, request{
-		what:   "react to a comment on " + itemName(repo, comment.Number),
-		method: http.MethodPost,
-		path:   commentPath(comment) + "/reactions",
-		body: struct {
-			Content string `json:"content"`
-		}{"eyes"},
-	})
-	return err
-}
-
+// AddLabel puts a label on an issue or pull request.
 func (a *adapter) AddLabel(ctx context.Context, repo forge.Repo, number int, label string) error {
-	_, err := a.effect(ctx, repo, request{
-		what:   fmt.Sprintf("put the label %s on %s", label, itemName(repo, number)),
+	_, err := a.sendEffect(ctx, repo, request{
+		action: fmt.Sprintf("put the label %s on %s", label, itemName(repo, number)),
 		method: http.MethodPost,
 		path:   fmt.Sprintf("issues/%d/labels", number),
 		body: struct {
 			Labels []string `json:"labels"`
-		}{[]string{label}},
+		}{Labels: []string{label}},
 	})
 	return err
 }
 
+// RemoveLabel takes a label off an issue or pull request. It succeeds if the label was not there.
 func (a *adapter) RemoveLabel(ctx context.Context, repo forge.Repo, number int, label string) error {
 	if label == "" {
 		return nil // That path would remove every label.
 	}
-	r, err := a.effect(ctx, repo, request{
-		what:   fmt.Sprintf("take the label %s off %s", label, itemName(repo, number)),
+	r, err := a.sendEffect(ctx, repo, request{
+		action: fmt.Sprintf("take the label %s off %s", label, itemName(repo, number)),
 		method: http.MethodDelete,
 		path:   fmt.Sprintf("issues/%d/labels/%s", number, url.PathEscape(label)),
 	})
@@ -53,35 +39,37 @@ func (a *adapter) RemoveLabel(ctx context.Context, repo forge.Repo, number int, 
 	return err
 }
 
-func (a *adapter) effect(ctx context.Context, repo forge.Repo, req request) (reply, error) {
-	if err := a.spendOnEffect(ctx); err != nil {
-		return reply{}, err
+// sendEffect sends a request for a reaction or a label, if the budget for those allows it.
+func (a *adapter) sendEffect(ctx context.Context, repo forge.Repo, req request) (response, error) {
+	if err := a.reserveEffect(ctx); err != nil {
+		return response{}, err
 	}
-	return a.inRepo(ctx, repo, req)
+	return a.sendToRepo(ctx, repo, req)
 }
 
-func (a *adapter) Exists(ctx context.Context, repo forge.Repo, ref, path string) (bool, error) {
-	path = strings.Trim(strings.TrimPrefix(path, "./"), "/")
-	// Git has no such names, and a server would resolve them to another route.
-	if slices.Contains(strings.Split(ref+"/"+path, "/"), "..") {
-		return false, nil
+// reserveEffect takes one reaction or label from their budget, or returns a RateLimited error. GitHub
+// lets an account create 80 things a minute and 500 an hour; the rest is kept for posts and for the
+// user.
+func (a *adapter) reserveEffect(ctx context.Context) error {
+	const spent = "the allowance for reactions and labels is spent"
+	cred, err := a.credential(ctx, "")
+	if err != nil {
+		return err
 	}
-	req := request{what: "look for a branch or file in " + repo.Path()}
-	switch {
-	case path != "" && ref != "":
-		req.path = "contents/" + forge.EscapePath(path) + "?ref=" + url.QueryEscape(ref)
-	case path != "":
-		req.path = "contents/" + forge.EscapePath(path)
-	case ref != "":
-		req.path = "commits/" + forge.EscapePath(ref)
-	default:
-		_, err := a.Resolve(ctx, repo)
-		return err == nil, err
+	if err := a.rateLimiter(cred, coreResource).check(); err != nil {
+		return err
 	}
-	r, err := a.inRepo(ctx, repo, req)
-	// An unknown commit is a 422, and an empty repository a 409.
-	if forge.Is(err, forge.NotFound, forge.Refused) && r.status != 0 {
-		return false, nil
+
+	minute := forge.Budget{Key: "github-effects-minute-" + cred.digest, Limit: 40, Window: time.Minute}
+	hour := forge.Budget{Key: "github-effects-hour-" + cred.digest, Limit: 300, Window: time.Hour}
+	if left, reset := hour.Left(a.env); left == 0 {
+		return rateLimitError(reset, spent)
 	}
-	return err == nil, err
+
+	for _, budget := range []forge.Budget{minute, hour} {
+		if retryAt, _ := budget.Spend(a.env); !retryAt.IsZero() {
+			return rateLimitError(retryAt, spent)
+		}
+	}
+	return nil
 }

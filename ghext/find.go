@@ -2,7 +2,6 @@ package ghext
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -17,8 +16,8 @@ import (
 
 var _ forge.CommentFinder = (*adapter)(nil)
 
-// findBatch is how many items one query looks into.
-const findBatch = 50
+// findBatchSize is how many items one query looks into.
+const findBatchSize = 50
 
 // What is asked of an item. The conversations of a batch cost a point together,
 // and the review threads of five pull requests another.
@@ -28,34 +27,37 @@ const (
 	findItemFields     = "number repository { databaseId }"
 )
 
-// finder looks for comments among the latest of their items.
-type finder struct {
-	a      *adapter
-	repo   forge.Repo
-	wanted map[int][]forge.Ref // by item
-	found  map[string]bool     // by key
+// commentFinder looks for comments among the latest of their items.
+type commentFinder struct {
+	adapter *adapter
+	repo    forge.Repo
+	wanted  map[int][]forge.Ref // by item
+	found   map[string]bool     // by key
 }
 
-// FindComments returns what it had found beside any error. Without GraphQL it finds
-// nothing, which leaves the caller to read the threads.
-func (a *adapter) FindComments(ctx context.Context, repo forge.Repo, comments []forge.Comment) (map[string]bool, error) {
-	f := finder{a: a, repo: repo, wanted: map[int][]forge.Ref{}, found: map[string]bool{}}
+// FindComments reports which of the comments it could confirm still exist, by key. With an error, it
+// returns what it had found so far. Without GraphQL it finds nothing, which leaves the caller to read
+// the threads.
+func (a *adapter) FindComments(
+	ctx context.Context, repo forge.Repo, comments []forge.Comment,
+) (map[string]bool, error) {
+	f := commentFinder{adapter: a, repo: repo, wanted: map[int][]forge.Ref{}, found: map[string]bool{}}
 	for _, c := range comments {
-		// A number that is no GraphQL Int would spoil its batch.
+		// A number that does not fit GraphQL's Int would fail its whole batch.
 		if c.Kind != forge.ReviewBody && c.Number > 0 && c.Number <= math.MaxInt32 {
 			f.wanted[c.Number] = append(f.wanted[c.Number], c.Ref)
 		}
 	}
 
 	numbers := slices.Sorted(maps.Keys(f.wanted))
-	size := findBatch
+	size := findBatchSize
 	for len(numbers) > 0 {
 		batch := numbers[:min(size, len(numbers))]
-		err := a.byName(ctx, repo, func(name forge.Repo) (int64, error) { return f.search(ctx, name, batch) })
+		err := a.queryByName(ctx, repo, func(name forge.Repo) (int64, error) { return f.search(ctx, name, batch) })
 		switch {
 		case errors.Is(err, errTooHeavy) && len(batch) > 1:
 			size = (len(batch) + 1) / 2
-		case lacksGraphQL(err):
+		case graphQLUnavailable(err):
 			return f.found, nil
 		case err != nil:
 			return f.found, err
@@ -66,35 +68,37 @@ func (a *adapter) FindComments(ctx context.Context, repo forge.Repo, comments []
 	return f.found, nil
 }
 
-// search looks into some items, and returns the id of the repository that answered.
-func (f finder) search(ctx context.Context, name forge.Repo, numbers []int) (repoID int64, err error) {
-	what := "look for comments in " + f.repo.Path()
+// search looks for the wanted comments in some items, and returns the id of the repository that answered.
+func (f commentFinder) search(ctx context.Context, name forge.Repo, numbers []int) (repoID int64, err error) {
+	action := "look for comments in " + f.repo.Path()
 	vars := variables{"owner": name.Owner, "name": name.Name}
-	inOneItem := func(e fault) bool { return len(e.Path) > 1 }
-	got, err := queryWhole[struct{ Repository json.RawMessage }](ctx, f.a, what, f.query(numbers), vars, inOneItem)
+	inOneItem := func(e graphQLError) bool { return len(e.Path) > 1 }
+	got, err := queryData[rawRepository](ctx, f.adapter, action, f.query(numbers), vars, inOneItem)
 	if err != nil {
 		return 0, err
 	}
+
 	repository := gjson.ParseBytes(got.Repository).Map()
 	repoID = repository["databaseId"].Int()
-	if repoID == 0 || f.a.strayed(f.repo, repoID) {
+	if repoID == 0 || f.adapter.missedPinnedRepo(f.repo, repoID) {
 		return repoID, nil
 	}
 
 	for _, number := range numbers {
 		item := repository[itemAlias(number)]
-		// Should GitHub follow a transfer, the item names another repository.
+		// If GitHub follows a transfer, the item names another repository.
 		if item.Get("number").Int() == int64(number) && item.Get("repository.databaseId").Int() == repoID {
 			f.confirm(number, forge.Description, item.Get("number"))
 			f.confirm(number, forge.Conversation, item.Get("comments.nodes.#.fullDatabaseId"))
-			f.confirm(number, forge.Inline, item.Get("reviewThreads.nodes.#.comments.nodes.#.fullDatabaseId|@flatten"))
+			inlineIDs := item.Get("reviewThreads.nodes.#.comments.nodes.#.fullDatabaseId|@flatten")
+			f.confirm(number, forge.Inline, inlineIDs)
 		}
 	}
 	return repoID, nil
 }
 
 // confirm records the wanted comments of one item and kind that are among ids.
-func (f finder) confirm(number int, kind forge.Kind, ids gjson.Result) {
+func (f commentFinder) confirm(number int, kind forge.Kind, ids gjson.Result) {
 	listed := map[int64]bool{}
 	for _, id := range ids.Array() {
 		listed[id.Int()] = true
@@ -106,7 +110,8 @@ func (f finder) confirm(number int, kind forge.Kind, ids gjson.Result) {
 	}
 }
 
-func (f finder) query(numbers []int) string {
+// query returns the query for the ids of the latest comments of some items.
+func (f commentFinder) query(numbers []int) string {
 	var text strings.Builder
 	text.WriteString("query Find($owner: String!, $name: String!) { repository(owner: $owner, name: $name) { databaseId\n")
 	for _, number := range numbers {

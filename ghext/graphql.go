@@ -16,42 +16,56 @@ import (
 // errTooHeavy marks a query that GitHub gave up on. A smaller one may succeed.
 var errTooHeavy = errors.New("the query failed or timed out")
 
+// variables are the values of a GraphQL query's parameters.
 type variables map[string]any
 
-// fault is a GraphQL error. With a path it concerns only that part of the answer.
-type fault struct {
+// buildQuery returns the text of a named query with the given parameters and top-level selections.
+func buildQuery(name string, params, roots []string) string {
+	return fmt.Sprintf("query %s(%s) {\n%s\n}", name, strings.Join(params, ", "), strings.Join(roots, "\n"))
+}
+
+// graphQLError is an entry in the errors of a GraphQL response. With a path, it concerns only that part
+// of the data.
+type graphQLError struct {
 	Type    string
 	Message string
 	Path    []json.RawMessage
 }
 
-func (f fault) err(what string) error {
-	class, next := forge.Unavailable, tryLater
+// toError converts the error to one of the right class.
+func (f graphQLError) toError(action string) error {
+	class, next := forge.Unavailable, adviceTryLater
 	switch {
-	case f.Type == "NOT_FOUND":
-		class, next = forge.NotFound, checkAccess
+	case f.notFound():
+		class, next = forge.NotFound, adviceCheckAccess
 	case f.forbidden():
-		class, next = forge.Forbidden, checkRights
+		class, next = forge.Forbidden, adviceCheckRights
 	case f.unknownToSchema():
 		class, next = forge.Refused, "this needs a newer GitHub Enterprise Server"
 	}
-	return forge.Errorf(class, next, "cannot %s: GitHub answered %.300q", what, f.Message)
+	return forge.Errorf(class, next, "cannot %s: GitHub answered %.300q", action, f.Message)
 }
 
-func (f fault) forbidden() bool { return f.Type == "FORBIDDEN" || f.Type == "INSUFFICIENT_SCOPES" }
+func (f graphQLError) notFound() bool { return f.Type == "NOT_FOUND" }
+
+func (f graphQLError) forbidden() bool {
+	return f.Type == "FORBIDDEN" || f.Type == "INSUFFICIENT_SCOPES"
+}
 
 // unknownToSchema reports whether the query names a field, type or value that the server lacks.
-func (f fault) unknownToSchema() bool {
+func (f graphQLError) unknownToSchema() bool {
 	phrases := []string{"doesn't exist on type", "No such type", "has an invalid value"}
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(f.Message, phrase) })
 }
 
-func (f fault) tooHeavy() bool {
-	return f.Type == "RESOURCE_LIMITS_EXCEEDED" || f.Type == "MAX_NODE_LIMIT_EXCEEDED" || strings.Contains(strings.ToLower(f.Message), "timeout")
+// tooHeavy reports whether GitHub gave up on the query because of its size or duration.
+func (f graphQLError) tooHeavy() bool {
+	return f.Type == "RESOURCE_LIMITS_EXCEEDED" || f.Type == "MAX_NODE_LIMIT_EXCEEDED" ||
+		strings.Contains(strings.ToLower(f.Message), "timeout")
 }
 
-// steps is the path with its list indexes as text.
-func (f fault) steps() []string {
+// pathElements returns the path as strings, list indexes included.
+func (f graphQLError) pathElements() []string {
 	steps := make([]string, len(f.Path))
 	for i, step := range f.Path {
 		steps[i] = strings.Trim(string(step), `"`)
@@ -59,145 +73,81 @@ func (f fault) steps() []string {
 	return steps
 }
 
-// answer is the data of a query, which its faults may have left holes in.
-type answer[T any] struct {
+// graphQLResponse is the response to a query. Each error may have left a null in the data.
+type graphQLResponse[T any] struct {
 	Data   *T
-	Errors []fault
+	Errors []graphQLError
 	now    time.Time
 }
 
-// query fails only if the request as a whole did.
-func query[T any](ctx context.Context, a *adapter, what, text string, vars variables) (answer[T], error) {
-	req := request{what: what, method: http.MethodPost, graphQL: true, body: struct {
+// rawRepository is the data of a query whose repository has aliased fields, which are decoded one by one.
+type rawRepository struct{ Repository json.RawMessage }
+
+// queryPartial sends a query, and fails only if the request as a whole did. Errors in parts of the data
+// are left for the caller.
+func queryPartial[T any](
+	ctx context.Context, a *adapter, action, text string, vars variables,
+) (graphQLResponse[T], error) {
+	body := struct {
 		Query     string    `json:"query"`
 		Variables variables `json:"variables,omitempty"`
-	}{text, vars}}
-	tooHeavy := forge.Errorf(forge.Unavailable, tryLater, "cannot %s on %s: %w", what, a.host, errTooHeavy)
+	}{Query: text, Variables: vars}
+	req := request{action: action, method: http.MethodPost, graphQL: true, body: body}
+	tooHeavy := forge.Errorf(forge.Unavailable, adviceTryLater, "cannot %s on %s: %w", action, a.host, errTooHeavy)
 	r, err := a.send(ctx, req)
 	switch {
 	case r.status == http.StatusBadGateway || r.status == http.StatusGatewayTimeout:
-		return answer[T]{}, tooHeavy
+		return graphQLResponse[T]{}, tooHeavy
 	case r.redirected() || forge.Is(err, forge.NotFound):
 		// GraphQL reports what is missing inside a 200.
-		return answer[T]{}, notTheAPI(req, r)
+		return graphQLResponse[T]{}, notAPIError(req, r)
 	case err != nil:
-		return answer[T]{}, err
+		return graphQLResponse[T]{}, err
 	}
-	got, err := decode[answer[T]](req, r)
+
+	got, err := decode[graphQLResponse[T]](req, r)
 	if err != nil {
 		return got, err
 	}
+
 	got.now = r.began
-	if slices.ContainsFunc(got.Errors, fault.tooHeavy) {
+	if slices.ContainsFunc(got.Errors, graphQLError.tooHeavy) {
 		return got, tooHeavy
 	}
+
 	for _, f := range got.Errors {
 		if got.Data == nil || len(f.Path) == 0 {
-			return got, f.err(what)
+			return got, f.toError(action)
 		}
 	}
 	if got.Data == nil {
-		return got, notTheAPI(req, r)
+		return got, notAPIError(req, r)
 	}
 	return got, nil
 }
 
-// queryWhole also fails on any fault that is not excused.
-func queryWhole[T any](ctx context.Context, a *adapter, what, text string, vars variables, excused func(fault) bool) (T, error) {
+// queryData sends a query and returns its data. It fails on any GraphQL error that tolerate, which may
+// be nil, does not accept.
+func queryData[T any](
+	ctx context.Context, a *adapter, action, text string, vars variables, tolerate func(graphQLError) bool,
+) (T, error) {
 	var none T
-	got, err := query[T](ctx, a, what, text, vars)
+	got, err := queryPartial[T](ctx, a, action, text, vars)
 	if err != nil {
 		return none, err
 	}
-	if err := firstFault(what, got.Errors, excused); err != nil {
+	if err := firstError(action, got.Errors, tolerate); err != nil {
 		return none, err
 	}
 	return *got.Data, nil
 }
 
-func firstFault(what string, faults []fault, excused func(fault) bool) error {
-	for _, f := range faults {
-		if excused == nil || !excused(f) {
-			return f.err(what)
+// firstError returns the first error that tolerate, which may be nil, does not accept.
+func firstError(action string, errs []graphQLError, tolerate func(graphQLError) bool) error {
+	for _, f := range errs {
+		if tolerate == nil || !tolerate(f) {
+			return f.toError(action)
 		}
 	}
 	return nil
-}
-
-// connection is a GraphQL list, as far as it has been read.
-type connection[T any] struct {
-	PageInfo struct {
-		HasNextPage bool
-		EndCursor   string
-		// These two are asked for only where the list is read backwards.
-		HasPreviousPage bool
-		StartCursor     string
-	}
-	// TotalCount is zero unless it was asked for.
-	TotalCount int
-	Nodes      []T
-}
-
-// next is the cursor of the page that follows, or empty.
-func (c *connection[T]) next() string {
-	if !c.PageInfo.HasNextPage {
-		return ""
-	}
-	return c.PageInfo.EndCursor
-}
-
-// movedOn reports whether the page asked for after a cursor came, and ends the list or leads further.
-func (c *connection[T]) movedOn(after string) bool {
-	return c != nil && (!c.PageInfo.HasNextPage || c.PageInfo.EndCursor != "" && c.PageInfo.EndCursor != after)
-}
-
-// movedBack is movedOn for a list that is read from its end.
-func (c *connection[T]) movedBack(before string) bool {
-	return c != nil && (!c.PageInfo.HasPreviousPage || c.PageInfo.StartCursor != "" && c.PageInfo.StartCursor != before)
-}
-
-// edge describes a connection, so that its first page and the rest ask the same.
-type edge struct {
-	on    string // the type that has the field
-	field string
-	args  string // beside the paging, each with a comma before it
-	nodes string
-}
-
-func (e edge) first(n int) string { return e.selection(fmt.Sprint("first: ", n)) }
-
-func (e edge) selection(paging string) string {
-	return fmt.Sprintf("%s(%s%s) { pageInfo { hasNextPage endCursor } nodes { %s } }", e.field, paging, e.args, e.nodes)
-}
-
-// backwards is selection for a list that is read from its end.
-func (e edge) backwards(paging string) string {
-	return fmt.Sprintf("%s(%s%s) { pageInfo { hasPreviousPage startCursor } nodes { %s } }", e.field, paging, e.args, e.nodes)
-}
-
-func brokeOff(what string) error {
-	return forge.Errorf(forge.Unavailable, tryLater, "cannot %s: the list broke off", what)
-}
-
-// finish reads the remaining pages of a connection of the node id.
-func (c *connection[T]) finish(ctx context.Context, a *adapter, e edge, id string) error {
-	if !c.PageInfo.HasNextPage {
-		return nil
-	}
-	what := "read further " + e.field
-	text := "query More($id: ID!, $after: String) { node(id: $id) { ... on " + e.on + " { page: " + e.selection("first: 100, after: $after") + " } } }"
-	rest, err := forge.Collect(a.env, e.field, c.PageInfo.EndCursor, func(after string) ([]T, string, error) {
-		got, err := queryWhole[struct{ Node struct{ Page *connection[T] } }](ctx, a, what, text, variables{"id": id, "after": after}, inHiddenDetail)
-		page := got.Node.Page
-		switch {
-		case err != nil && !forge.Is(err, forge.NotFound):
-			return nil, "", err
-		case !page.movedOn(after):
-			// What vanished may be one thread, which says nothing of its pull request.
-			return nil, "", brokeOff(what)
-		}
-		return page.Nodes, page.next(), nil
-	})
-	c.Nodes = append(c.Nodes, rest...)
-	return err
 }

@@ -13,16 +13,19 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// DefaultHost is the host that gh uses when none is named.
+// DefaultHost returns the host that gh uses when none is named.
 func DefaultHost() string {
 	host, _ := auth.DefaultHost()
 	return auth.NormalizeHostname(host)
 }
 
 // Knows reports whether host is github.com or one that gh is configured for.
-func Knows(host string) bool { return auth.NormalizeHostname(host) == "github.com" || HasLogin(host) }
+func Knows(host string) bool {
+	return auth.NormalizeHostname(host) == "github.com" || HasLogin(host)
+}
 
-// HasLogin reports whether gh's settings or the environment have a login for host. It asks no keyring and no forge.
+// HasLogin reports whether gh's settings or the environment have a login for host. It asks no keyring
+// and no forge.
 func HasLogin(host string) bool {
 	host = auth.NormalizeHostname(host)
 	return slices.ContainsFunc(auth.KnownHosts(), func(known string) bool {
@@ -30,28 +33,30 @@ func HasLogin(host string) bool {
 	})
 }
 
-// endpoint is where a host's API is, and the way there. The client is not
-// go-gh's, which rewrites control characters in JSON and sends no token to a
-// host with a port.
+// endpoint holds the URLs of a host's APIs and the HTTP client that reaches them. The client is not
+// go-gh's, which rewrites control characters in JSON and sends no token to a host with a port.
 type endpoint struct {
 	rest    string // ends in a slash
 	graphQL string
 	client  *http.Client
 }
 
+// findEndpoint builds a host's endpoint. It follows gh's settings unless a transport is given.
 func findEndpoint(host string, transport http.RoundTripper) (endpoint, error) {
 	host = auth.NormalizeHostname(host)
 	var apiHost string
 	if transport == nil {
 		cfg, err := config.Read(nil)
 		if err != nil {
-			return endpoint{}, forge.Errorf(forge.Refused, "repair the file, then check with `gh auth status`", "cannot read gh's configuration: %w", err)
+			return endpoint{}, forge.Errorf(forge.Refused,
+				"repair the file, then check with `gh auth status`", "cannot read gh's configuration: %w", err)
 		}
 		// A setting that is absent reads as empty.
 		apiHost, _ = cfg.Get([]string{"hosts", host, "api_host"})
 		socket, _ := cfg.Get([]string{"http_unix_socket"})
 		transport = transportFor(socket)
 	}
+
 	e, err := apiURLs(host, apiHost)
 	e.client = &http.Client{
 		Transport: transport,
@@ -61,11 +66,15 @@ func findEndpoint(host string, transport http.RoundTripper) (endpoint, error) {
 	return e, err
 }
 
+// apiURLs returns the URLs of a host's APIs. apiHost, if set, replaces the server's name in them.
 func apiURLs(host, apiHost string) (endpoint, error) {
-	scheme, server, rest, graphQL := "https://", "api."+host, "/", "/graphql"
+	scheme := "https://"
+	server := "api." + host
+	rest, graphQL := "/", "/graphql"
 	switch {
 	case auth.IsEnterprise(host):
-		server, rest, graphQL = host, "/api/v3/", "/api/graphql"
+		server = host
+		rest, graphQL = "/api/v3/", "/api/graphql"
 	case host == "github.localhost":
 		scheme = "http://"
 	}
@@ -73,11 +82,13 @@ func apiURLs(host, apiHost string) (endpoint, error) {
 		server = apiHost
 	}
 	if u, err := url.Parse(scheme + server); err != nil || host == "" || u.Host != server {
-		return endpoint{}, forge.Errorf(forge.Refused, "check the repository's host, and api_host in gh's hosts.yml", "%q is not a host name", server)
+		return endpoint{}, forge.Errorf(forge.Refused,
+			"check the repository's host, and api_host in gh's hosts.yml", "%q is not a host name", server)
 	}
 	return endpoint{rest: scheme + server + rest, graphQL: scheme + server + graphQL}, nil
 }
 
+// transportFor returns a transport that uses a Unix socket, or the default one if socket is empty.
 func transportFor(socket string) http.RoundTripper {
 	if socket == "" {
 		return http.DefaultTransport

@@ -10,10 +10,10 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// logTail picks the lines that name the cause from the failed step of a job's whole
-// log, which it never holds in memory. The log does not name its steps, so they are
-// told by time; and since a later step may begin within the same second, an error
-// line marks the end better than the time does.
+// logTail returns the lines that name the cause of a failure, from the failed step of a job's log. It
+// never holds the whole log in memory. The log does not name its steps, so the step is found by time. A
+// later step may begin within the same second, so an error line marks the end better than the time
+// does.
 func logTail(log io.Reader, step restStep) (string, error) {
 	var (
 		current  forge.LogExcerpt // the step being read
@@ -27,7 +27,8 @@ func logTail(log io.Reader, step restStep) (string, error) {
 		line, err := readLine(lines)
 		if errors.Is(err, io.EOF) {
 			return best.String(), nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return "", err
 		}
 		at, line = cutTimestamp(line, at)
@@ -35,25 +36,31 @@ func logTail(log io.Reader, step restStep) (string, error) {
 		switch {
 		case strings.HasPrefix(line, "##[group]Run "):
 			// A step opens with a group that echoes its script and environment.
-			current, inHeader = forge.LogExcerpt{}, true
+			current = forge.LogExcerpt{}
+			inHeader = true
 			continue
 		case strings.HasPrefix(line, "##[group]"), strings.HasPrefix(line, "##[endgroup]"):
 			inHeader = false
 			continue
 		}
-		if line = forge.LogLine(logCommand(line)); line == "" || (inHeader && !failed) {
+
+		line = forge.LogLine(stripLogCommand(line))
+		if line == "" || (inHeader && !failed) {
 			continue
 		}
 		current.Add(line)
 		if rank := rankLine(step, at, failed); rank >= bestRank {
-			best, bestRank = current, rank
+			best = current
+			bestRank = rank
 		}
 	}
 }
 
-// rankLine is how good an end of the excerpt a line makes.
+// rankLine scores a line as the end of the excerpt. A line within the failed step beats any outside it,
+// and an error line beats another line.
 func rankLine(step restStep, at time.Time, failed bool) (rank int) {
-	if !at.Before(step.StartedAt) && at.Before(step.CompletedAt.Add(time.Second)) && !step.StartedAt.IsZero() {
+	inStep := !at.Before(step.StartedAt) && at.Before(step.CompletedAt.Add(time.Second))
+	if inStep && !step.StartedAt.IsZero() {
 		rank = 2
 	}
 	if failed {
@@ -62,7 +69,7 @@ func rankLine(step restStep, at time.Time, failed bool) (rank int) {
 	return rank
 }
 
-// readLine keeps only as much of a line as fits the reader's buffer.
+// readLine reads a line, and keeps only as much of it as fits the reader's buffer.
 func readLine(r *bufio.Reader) (string, error) {
 	start, more, err := r.ReadLine()
 	line := string(start)
@@ -75,7 +82,7 @@ func readLine(r *bufio.Reader) (string, error) {
 	return line, err
 }
 
-// cutTimestamp gives a line without one the time of the line before.
+// cutTimestamp splits a line into its time and its text. A line without a time gets that of the line before.
 func cutTimestamp(line string, previous time.Time) (time.Time, string) {
 	first, rest, _ := strings.Cut(strings.TrimPrefix(line, "\ufeff"), " ")
 	if at, err := time.Parse(time.RFC3339Nano, first); err == nil {
@@ -84,9 +91,11 @@ func cutTimestamp(line string, previous time.Time) (time.Time, string) {
 	return previous, line
 }
 
-var logCommands = strings.NewReplacer("##[error]", "Error: ", "##[warning]", "Warning: ", "##[notice]", "", "##[debug]", "")
+var logCommands = strings.NewReplacer("##[error]", "Error: ", "##[warning]", "Warning: ", "##[notice]", "",
+	"##[debug]", "")
 
-func logCommand(line string) string {
+// stripLogCommand replaces a workflow command such as ##[error] with plain text.
+func stripLogCommand(line string) string {
 	if strings.HasPrefix(line, "##[") {
 		return logCommands.Replace(line)
 	}

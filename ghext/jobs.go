@@ -10,11 +10,11 @@ import (
 //
 // An app's later check run replaces one of the same name. In a workflow, two jobs of
 // one attempt may share a name. GitHub does not say which attempt a job is of, so after
-// a re-run that is told from their times and from how the run ended.
-func currentJobs(suite suiteNode, jobs []attempt) []attempt {
-	var current, replaced []attempt
+// a re-run that is inferred from their times and from how the run ended.
+func currentJobs(suite suiteNode, jobs []checkReport) []checkReport {
+	var current, replaced []checkReport
 	for _, job := range jobs {
-		if slices.ContainsFunc(jobs, func(other attempt) bool { return other.replaces(job) }) {
+		if slices.ContainsFunc(jobs, func(other checkReport) bool { return other.replaces(job) }) {
 			replaced = append(replaced, job)
 		} else {
 			current = append(current, job)
@@ -22,39 +22,43 @@ func currentJobs(suite suiteNode, jobs []attempt) []attempt {
 	}
 
 	// If the run failed and no job explains it, a failure was not replaced after all.
-	if suite.failed() && !slices.ContainsFunc(current, attempt.unpassed) {
-		failures := slices.DeleteFunc(replaced, func(job attempt) bool { return job.check.State != forge.CheckFailed })
+	if suite.failed() && !slices.ContainsFunc(current, checkReport.notPassed) {
+		failures := slices.DeleteFunc(replaced, func(job checkReport) bool {
+			return job.check.State != forge.CheckFailed
+		})
 		if len(failures) > 0 {
-			current = append(current, slices.MaxFunc(failures, compareAttempts))
+			current = append(current, slices.MaxFunc(failures, compareReports))
 		}
 	}
 	return current
 }
 
-func (x attempt) unpassed() bool { return x.check.State != forge.CheckPassed }
+func (x checkReport) notPassed() bool { return x.check.State != forge.CheckPassed }
 
 // replaces reports whether x looks like a re-run of another check run of its suite.
-func (x attempt) replaces(other attempt) bool {
-	if x.check.Name != other.check.Name || compareAttempts(x, other) <= 0 {
+func (x checkReport) replaces(other checkReport) bool {
+	if x.check.Name != other.check.Name || compareReports(x, other) <= 0 {
 		return false
 	}
+
 	// Steps can add check runs of their own, so in a run that has passed even a first
-	// attempt may hold a failure that was made good.
-	madeGood := other.check.State == forge.CheckFailed && x.suite.Conclusion == "SUCCESS"
-	if x.suite.WorkflowRun.RunAttempt == 1 && !madeGood {
+	// attempt may hold a failure that was later corrected.
+	recovered := other.check.State == forge.CheckFailed && x.suite.Conclusion == "SUCCESS"
+	if x.suite.WorkflowRun.RunAttempt == 1 && !recovered {
 		return false
 	}
-	if !x.suite.actions() || other.check.Cancelled {
+	if !x.suite.isActions() || other.check.Cancelled {
 		return true
 	}
+
 	// A re-run starts after the attempt before it has ended.
-	ranBeside := !x.at.IsZero() && x.at.Before(other.check.Finished)
-	if ranBeside {
+	overlapped := !x.started.IsZero() && x.started.Before(other.check.Finished)
+	if overlapped {
 		return false
 	}
-	// A skipped job takes back a failure only if the whole run has passed.
+	// A skipped job replaces a failure only if the whole run has passed.
 	if x.check.Skipped && !other.check.Skipped {
-		return madeGood
+		return recovered
 	}
 	return true
 }

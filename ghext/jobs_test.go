@@ -18,34 +18,34 @@ func endJobs(run *ghtest.Run, runConclusion string, conclusions ...string) {
 
 func TestJobsThatShareANameAreDistinct(t *testing.T) {
 	for name, c := range map[string]struct {
-		stage func(s *scene, run *ghtest.Run)
+		stage func(s *fixture, run *ghtest.Run)
 		want  []string
 	}{
 		"failed, then skipped": {
-			func(_ *scene, run *ghtest.Run) { endJobs(run, "failure", "failure", "skipped") },
+			func(_ *fixture, run *ghtest.Run) { endJobs(run, "failure", "failure", "skipped") },
 			[]string{"test failed", "test passed"},
 		},
 		"failed, then passed": {
-			func(_ *scene, run *ghtest.Run) { endJobs(run, "failure", "failure", "success") },
+			func(_ *fixture, run *ghtest.Run) { endJobs(run, "failure", "failure", "success") },
 			[]string{"test failed", "test passed"},
 		},
-		"beside another failure": {func(_ *scene, run *ghtest.Run) {
+		"beside another failure": {func(_ *fixture, run *ghtest.Run) {
 			run.SetJob(ghtest.Job{Name: "lint", Conclusion: "failure"})
 			endJobs(run, "failure", "failure", "skipped")
 		}, []string{"lint failed", "test failed", "test passed"}},
-		"a re-run that passed": {func(_ *scene, run *ghtest.Run) {
+		"a re-run that passed": {func(_ *fixture, run *ghtest.Run) {
 			endJobs(run, "failure", "failure")
 			run.Rerun()
 			endJobs(run, "success", "success")
 		}, []string{"test passed"}},
-		"a re-run in which only another job fails": {func(_ *scene, run *ghtest.Run) {
+		"a re-run in which only another job fails": {func(_ *fixture, run *ghtest.Run) {
 			endJobs(run, "failure", "failure")
 			run.Rerun()
 			run.SetJob(ghtest.Job{Name: "lint", Conclusion: "failure"})
 			endJobs(run, "failure", "success")
 		}, []string{"lint failed", "test passed"}},
 		"a failed run with no failed job": {
-			func(_ *scene, run *ghtest.Run) { endJobs(run, "failure", "success") },
+			func(_ *fixture, run *ghtest.Run) { endJobs(run, "failure", "success") },
 			[]string{"CI failed", "test passed"},
 		},
 	} {
@@ -53,7 +53,7 @@ func TestJobsThatShareANameAreDistinct(t *testing.T) {
 			for _, switches := range []ghtest.Switches{{}, {OldAttemptsVanish: true}, {UnknownFields: "runAttempt"}} {
 				s := newCI(t, switches)
 				c.stage(s, s.ci("pull_request", ""))
-				equal(t, "checks", s.checks(1), c.want)
+				assertEqual(t, "checks", s.checks(1), c.want)
 			}
 		})
 	}
@@ -77,30 +77,30 @@ func TestARerunOfJobsThatShareANameHasTheRunsVerdict(t *testing.T) {
 			endJobs(run, c.run, c.second, c.first)
 
 			failed := slices.Contains(s.checks(1), "test failed")
-			equal(t, "failed after "+c.first+" and "+c.second, failed, c.run == "failure")
+			assertEqual(t, "failed after "+c.first+" and "+c.second, failed, c.run == "failure")
 		}
 	}
 }
 
 func TestARunOutsideTheRollupIsNotThePullRequestsCI(t *testing.T) {
-	for name, stage := range map[string]func(s *scene){
-		"a failed deploy":     func(s *scene) { s.ci("workflow_dispatch", "failure", "deploy") },
-		"a deploy that waits": func(s *scene) { s.ci("workflow_dispatch", "").SetJob(ghtest.Job{Name: "go", Status: "waiting"}) },
-		"Copilot at work":     func(s *scene) { s.ci("dynamic", "", "review") },
-		"a held review run":   func(s *scene) { s.ci("pull_request_review", "").AwaitApproval() },
+	for name, stage := range map[string]func(s *fixture){
+		"a failed deploy":     func(s *fixture) { s.ci("workflow_dispatch", "failure", "deploy") },
+		"a deploy that waits": func(s *fixture) { s.ci("workflow_dispatch", "").SetJob(ghtest.Job{Name: "go", Status: "waiting"}) },
+		"Copilot at work":     func(s *fixture) { s.ci("dynamic", "", "review") },
+		"a held review run":   func(s *fixture) { s.ci("pull_request_review", "").AwaitApproval() },
 	} {
 		t.Run(name, func(t *testing.T) {
 			for _, hidden := range []bool{false, true} {
-				s := newScene(t, ghtest.Switches{HeldSuitesHidden: hidden})
+				s := newFixture(t, ghtest.Switches{HeldSuitesHidden: hidden})
 				s.AddWorkflow("ci.yml", "CI")
 				s.OpenForkPull("stranger", "Work", "work")
 				s.SetCheck(1, "test", forge.CheckPassed)
 				stage(s)
-				equal(t, "checks", s.checks(1), []string{"test passed"})
+				assertEqual(t, "checks", s.checks(1), []string{"test passed"})
 
 				s.ci("pull_request", "").AwaitApproval()
 				want := []string{"CI held a maintainer must approve this workflow run", "test passed"}
-				equal(t, "with the fork's own run held", s.checks(1), want)
+				assertEqual(t, "with the fork's own run held", s.checks(1), want)
 			}
 		})
 	}
@@ -110,7 +110,7 @@ func TestAHeldReviewRunDoesNotReplaceOneInTheRollup(t *testing.T) {
 	s := newCI(t)
 	s.ci("pull_request_review", "failure", "gate")
 	s.ci("pull_request_review", "").AwaitApproval()
-	equal(t, "checks", s.checks(1), []string{"gate failed"})
+	assertEqual(t, "checks", s.checks(1), []string{"gate failed"})
 }
 
 // namesOf lists the names of the checks that match.
@@ -139,14 +139,14 @@ func TestChecksSayWhetherTheyAreRequiredSkippedOrCancelled(t *testing.T) {
 	checks := s.pull(1).Checks
 	cancelled := func(c forge.Check) bool { return c.Cancelled && c.State == forge.CheckFailed }
 	skipped := func(c forge.Check) bool { return c.Skipped && c.State == forge.CheckPassed }
-	equal(t, "required", namesOf(checks, func(c forge.Check) bool { return c.Required }), []string{"legal", "test"})
-	equal(t, "skipped", namesOf(checks, skipped), []string{"deploy", "docs"})
-	equal(t, "cancelled", namesOf(checks, cancelled), []string{"e2e", "slow"})
+	assertEqual(t, "required", namesOf(checks, func(c forge.Check) bool { return c.Required }), []string{"legal", "test"})
+	assertEqual(t, "skipped", namesOf(checks, skipped), []string{"deploy", "docs"})
+	assertEqual(t, "cancelled", namesOf(checks, cancelled), []string{"e2e", "slow"})
 
 	runs, err := s.Runs.Runs(s.ctx, s.repo, forge.RunQuery{RunTarget: forge.RunTarget{Run: run.ID}})
-	s.ok(err)
+	s.must(err)
 	jobs, err := s.Runs.FailedJobs(s.ctx, s.repo, runs.Rows[0])
-	s.ok(err)
-	equal(t, "failed jobs", len(jobs), 2)
-	equal(t, "cancelled jobs", namesOf(jobs, cancelled), []string{"e2e"})
+	s.must(err)
+	assertEqual(t, "failed jobs", len(jobs), 2)
+	assertEqual(t, "cancelled jobs", namesOf(jobs, cancelled), []string{"e2e"})
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -26,15 +25,20 @@ const (
 const openCommentFields = "id fullDatabaseId url body createdAt lastEditedAt authorAssociation author " + actorFields
 
 var (
-	openCommentsEdge = edge{field: "comments", nodes: openCommentFields}
-	openReviewsEdge  = edge{field: "reviews", args: submitted, nodes: openCommentFields + " state updatedAt: submittedAt"}
-	openRepliesEdge  = edge{field: "comments", nodes: openCommentFields + " state updatedAt"}
+	openCommentsField = connectionField{field: "comments", nodes: openCommentFields}
+	openReviewsField  = connectionField{
+		field: "reviews",
+		args:  submittedStates,
+		nodes: openCommentFields + " state updatedAt: submittedAt",
+	}
+	openRepliesField = connectionField{field: "comments", nodes: openCommentFields + " state updatedAt"}
 	// Each possible thread costs a hundredth of a point, hence their shorter page.
-	openReviewThreadsEdge = edge{field: "reviewThreads", nodes: openRepliesEdge.backwards("last: 30")}
+	openReviewThreadsField = connectionField{field: "reviewThreads", nodes: openRepliesField.backwards("last: 30")}
 
-	openIssueFields = "id number title closed url body createdAt updatedAt lastEditedAt authorAssociation author " + actorFields +
-		" " + openCommentsEdge.backwards("last: 100")
-	openPullFields = openIssueFields + " " + openReviewsEdge.backwards("last: 100") + " " + openReviewThreadsEdge.backwards("last: 50")
+	openIssueFields = "id number title closed url body createdAt updatedAt lastEditedAt " +
+		"authorAssociation author " + actorFields + " " + openCommentsField.backwards("last: 100")
+	openPullFields = openIssueFields + " " + openReviewsField.backwards("last: 100") +
+		" " + openReviewThreadsField.backwards("last: 50")
 )
 
 // openItemNode is an issue or a pull request with the end of each of its lists of comments.
@@ -60,16 +64,18 @@ type openItemList struct {
 	done  bool
 }
 
+// selection returns the GraphQL selection of the list's next page.
 func (l *openItemList) selection(size int) string {
 	field, nodeFields := "issues", openIssueFields
 	if l.isPull {
 		field, nodeFields = "pullRequests", openPullFields
 	}
-	return fmt.Sprintf("%[1]s: %[2]s(first: %[3]d, after: $%[1]s, %[4]s, orderBy: {field: UPDATED_AT, direction: DESC}) "+
-		"{ totalCount pageInfo { hasNextPage endCursor } nodes { %[5]s } }", l.alias, field, size, l.filter, nodeFields)
+	const format = "%[1]s: %[2]s(first: %[3]d, after: $%[1]s, %[4]s, orderBy: {field: UPDATED_AT, direction: DESC}) " +
+		"{ totalCount pageInfo { hasNextPage endCursor } nodes { %[5]s } }"
+	return fmt.Sprintf(format, l.alias, field, size, l.filter, nodeFields)
 }
 
-// add takes the next page. The list is done at its end, or once it has limit items.
+// add appends the next page. The list is done at its end, or once it has limit items.
 func (l *openItemList) add(page *connection[openItemNode], limit int) {
 	for _, node := range page.Nodes {
 		node.isPull = l.isPull
@@ -78,25 +84,34 @@ func (l *openItemList) add(page *connection[openItemNode], limit int) {
 			l.nodes = append(l.nodes, node)
 		}
 	}
-	l.total, l.after = page.TotalCount, page.next()
+	l.total = page.TotalCount
+	l.after = page.nextCursor()
 	l.done = l.after == "" || len(l.nodes) >= limit
 }
 
-// OpenThreads costs a query for each 25 issues and 25 pull requests, and at most two more for long conversations.
-func (a *adapter) OpenThreads(ctx context.Context, repo forge.Repo, q forge.OpenThreadsQuery) (forge.OpenThreads, error) {
+// OpenThreads reads the open items, and the closed ones that have q.Label, with their comments. It
+// costs a query for each 25 issues and 25 pull requests, and at most two more for long conversations.
+func (a *adapter) OpenThreads(
+	ctx context.Context, repo forge.Repo, q forge.OpenThreadsQuery,
+) (forge.OpenThreads, error) {
 	var nodes []openItemNode
 	var total int
-	err := a.byName(ctx, repo, func(name forge.Repo) (repoID int64, err error) {
+	err := a.queryByName(ctx, repo, func(name forge.Repo) (repoID int64, err error) {
 		lists := []*openItemList{
 			{alias: "issues", filter: "states: [OPEN]"},
 			{alias: "pulls", filter: "states: [OPEN]", isPull: true},
 			{alias: "closedIssues", filter: fmt.Sprintf("states: [CLOSED], labels: [%q]", q.Label)},
-			{alias: "closedPulls", filter: fmt.Sprintf("states: [CLOSED, MERGED], labels: [%q]", q.Label), isPull: true},
+			{
+				alias:  "closedPulls",
+				filter: fmt.Sprintf("states: [CLOSED, MERGED], labels: [%q]", q.Label),
+				isPull: true,
+			},
 		}
-		repoID, err = a.finishOpenItems(ctx, name, q.Limit, slices.Clone(lists))
-		nodes, total = nil, 0
+		repoID, err = a.readOpenItems(ctx, name, q.Limit, slices.Clone(lists))
+		nodes, total = nil, 0 // queryByName may call this twice.
 		for _, list := range lists {
-			nodes, total = append(nodes, list.nodes...), total+list.total
+			nodes = append(nodes, list.nodes...)
+			total += list.total
 		}
 		return repoID, err
 	})
@@ -104,7 +119,9 @@ func (a *adapter) OpenThreads(ctx context.Context, repo forge.Repo, q forge.Open
 		return forge.OpenThreads{}, err
 	}
 
-	slices.SortFunc(nodes, func(x, y openItemNode) int { return cmp.Or(y.UpdatedAt.Compare(x.UpdatedAt), y.Number-x.Number) })
+	slices.SortFunc(nodes, func(x, y openItemNode) int {
+		return cmp.Or(y.UpdatedAt.Compare(x.UpdatedAt), y.Number-x.Number)
+	})
 	nodes = nodes[:min(len(nodes), q.Limit)]
 	for range earlierRounds {
 		// A conversation that cannot be read further is marked Partial, which says enough.
@@ -112,7 +129,8 @@ func (a *adapter) OpenThreads(ctx context.Context, repo forge.Repo, q forge.Open
 			break
 		}
 	}
-	threads := convert(nodes, openItemNode.thread)
+
+	threads := mapSlice(nodes, openItemNode.toThread)
 	if q.CheckAccess {
 		if err := a.flagOutsidersIn(ctx, repo, threads); err != nil {
 			return forge.OpenThreads{}, err
@@ -122,12 +140,14 @@ func (a *adapter) OpenThreads(ctx context.Context, repo forge.Repo, q forge.Open
 	return forge.OpenThreads{Threads: threads, Omitted: max(total-len(nodes), 0)}, ctx.Err()
 }
 
-// finishOpenItems reads the lists side by side, in pages that halve when GitHub gives up on one.
+// readOpenItems reads the lists side by side, in pages that halve when GitHub gives up on one.
 // It returns the id of the repository that answered.
-func (a *adapter) finishOpenItems(ctx context.Context, repo forge.Repo, limit int, lists []*openItemList) (repoID int64, err error) {
+func (a *adapter) readOpenItems(
+	ctx context.Context, repo forge.Repo, limit int, lists []*openItemList,
+) (repoID int64, err error) {
 	size := min(openItemsPage, limit)
 	for len(lists) > 0 {
-		repoID, err = a.nextOpenItems(ctx, repo, lists, size, limit)
+		repoID, err = a.readOpenItemsPage(ctx, repo, lists, size, limit)
 		switch {
 		case errors.Is(err, errTooHeavy) && size > 1:
 			size = (size + 1) / 2
@@ -139,9 +159,12 @@ func (a *adapter) finishOpenItems(ctx context.Context, repo forge.Repo, limit in
 	return repoID, nil
 }
 
-// nextOpenItems adds a page to each list.
-func (a *adapter) nextOpenItems(ctx context.Context, repo forge.Repo, lists []*openItemList, size, limit int) (int64, error) {
-	params, fields := "$owner: String!, $name: String!", "databaseId"
+// readOpenItemsPage adds a page to each list in one query, and returns the id of the repository that answered.
+func (a *adapter) readOpenItemsPage(
+	ctx context.Context, repo forge.Repo, lists []*openItemList, size, limit int,
+) (int64, error) {
+	params := "$owner: String!, $name: String!"
+	fields := "databaseId"
 	vars := variables{"owner": repo.Owner, "name": repo.Name}
 	for _, list := range lists {
 		params += ", $" + list.alias + ": String"
@@ -151,9 +174,9 @@ func (a *adapter) nextOpenItems(ctx context.Context, repo forge.Repo, lists []*o
 		}
 	}
 
-	what := "read the open items of " + repo.Path()
+	action := "read the open items of " + repo.Path()
 	text := "query OpenThreads(" + params + ") { repository(owner: $owner, name: $name) { " + fields + " } }"
-	got, err := queryWhole[struct{ Repository json.RawMessage }](ctx, a, what, text, vars, nil)
+	got, err := queryData[rawRepository](ctx, a, action, text, vars, nil)
 	if err != nil {
 		return 0, err
 	}
@@ -161,8 +184,8 @@ func (a *adapter) nextOpenItems(ctx context.Context, repo forge.Repo, lists []*o
 	for _, list := range lists {
 		var page *connection[openItemNode]
 		err := json.Unmarshal([]byte(gjson.GetBytes(got.Repository, list.alias).Raw), &page)
-		if err != nil || !page.movedOn(list.after) {
-			return 0, brokeOff(what)
+		if err != nil || !page.advancedAfter(list.after) {
+			return 0, incompleteListError(action)
 		}
 		list.add(page, limit)
 	}
@@ -171,6 +194,7 @@ func (a *adapter) nextOpenItems(ctx context.Context, repo forge.Repo, lists []*o
 
 // addEarlierComments reads one more page of the conversations that have one, in a single query.
 func (a *adapter) addEarlierComments(ctx context.Context, nodes []openItemNode) error {
+	const root = "%[1]s: node(id: $%[1]s) { ... on Issue { %[2]s } ... on PullRequest { %[2]s } }"
 	var params, roots []string
 	vars := variables{}
 	long := map[string]*openItemNode{}
@@ -180,19 +204,20 @@ func (a *adapter) addEarlierComments(ctx context.Context, nodes []openItemNode) 
 		}
 		alias := fmt.Sprint("item", i)
 		long[alias] = &nodes[i]
-		vars[alias], vars[alias+"before"] = node.ID, node.Comments.PageInfo.StartCursor
-		page := openCommentsEdge.backwards("last: 100, before: $" + alias + "before")
+		vars[alias] = node.ID
+		vars[alias+"before"] = node.Comments.PageInfo.StartCursor
+		page := openCommentsField.backwards("last: 100, before: $" + alias + "before")
 		params = append(params, fmt.Sprintf("$%[1]s: ID!, $%[1]sbefore: String", alias))
-		roots = append(roots, fmt.Sprintf("%[1]s: node(id: $%[1]s) { ... on Issue { %[2]s } ... on PullRequest { %[2]s } }", alias, page))
+		roots = append(roots, fmt.Sprintf(root, alias, page))
 	}
 	if len(long) == 0 {
 		return nil
 	}
 
-	text := fmt.Sprintf("query EarlierComments(%s) {\n%s\n}", strings.Join(params, ", "), strings.Join(roots, "\n"))
-	got, err := queryWhole[map[string]commentPages](ctx, a, "read earlier comments", text, vars, nil)
+	text := buildQuery("EarlierComments", params, roots)
+	got, err := queryData[map[string]commentPages](ctx, a, "read earlier comments", text, vars, nil)
 	for alias, node := range long {
-		if page := got[alias].Comments; page.movedBack(node.Comments.PageInfo.StartCursor) {
+		if page := got[alias].Comments; page.advancedBefore(node.Comments.PageInfo.StartCursor) {
 			page.Nodes = append(page.Nodes, node.Comments.Nodes...)
 			node.Comments = *page
 		}
@@ -200,47 +225,35 @@ func (a *adapter) addEarlierComments(ctx context.Context, nodes []openItemNode) 
 	return err
 }
 
-func (n openItemNode) thread() forge.OpenThread {
+// toThread converts the item and its comments, the description first.
+func (n openItemNode) toThread() forge.OpenThread {
 	item := forge.Item{
-		Number: n.Number, Pull: n.isPull, Open: !n.Closed, Title: n.Title, Body: n.Body, Author: n.Author.name(), URL: n.URL,
-		CreatedAt: n.CreatedAt.UTC(), UpdatedAt: n.UpdatedAt.UTC(),
+		Number:    n.Number,
+		Pull:      n.isPull,
+		Open:      !n.Closed,
+		Title:     n.Title,
+		Body:      n.Body,
+		Author:    n.Author.name(),
+		URL:       n.URL,
+		CreatedAt: n.CreatedAt.UTC(),
+		UpdatedAt: n.UpdatedAt.UTC(),
 	}
-	description := n.comment(n.Number, forge.Description)
+	description := n.toComment(n.Number, forge.Description)
 	description.Ref = item.Description().Ref
-	thread := forge.OpenThread{
-		Item: item, Comments: []forge.Comment{description},
-		Partial: n.Comments.PageInfo.HasPreviousPage || n.Reviews.PageInfo.HasPreviousPage || n.ReviewThreads.PageInfo.HasPreviousPage,
-	}
-	for _, reviewThread := range n.ReviewThreads.Nodes {
-		thread.Partial = thread.Partial || reviewThread.Comments.PageInfo.HasPreviousPage
-	}
 
-	said := talkNode{stampNode: stampNode{ReviewThreads: n.ReviewThreads}, Reviews: n.Reviews}
+	node := discussionNode{stampNode: stampNode{ReviewThreads: n.ReviewThreads}, Reviews: n.Reviews}
 	published := slices.DeleteFunc(n.Comments.Nodes, commentNode.unpublished)
-	thread.Comments = append(thread.Comments, said.talk(n.Number, &conversation{comments: published}).Comments...)
-	return thread
+	discussion := node.toDiscussion(n.Number, &conversation{comments: published})
+
+	comments := append([]forge.Comment{description}, discussion.Comments...)
+	return forge.OpenThread{Item: item, Comments: comments, Partial: n.hasUnreadComments()}
 }
 
-// marksFields asks for the reactors, since a reaction's own user is null for an App.
-const marksFields = "... on Reactable { reactionGroups { content reactors(first: 100) { nodes { " +
-	"__typename ... on User { login } ... on Bot { login } } } } }"
-
-// MarksOn costs a query for each 100 comments.
-func (a *adapter) MarksOn(ctx context.Context, repo forge.Repo, comments []forge.Comment) (map[string][]string, error) {
-	nodes, err := commentNodes[struct {
-		ReactionGroups []struct {
-			Content  string
-			Reactors connection[*actor]
-		}
-	}](ctx, a, repo, "read reactions", marksFields, comments)
-
-	marks := map[string][]string{}
-	for key, node := range nodes {
-		for _, group := range node.ReactionGroups {
-			if group.Content == ownEyes.Content {
-				marks[key] = convert(group.Reactors.Nodes, (*actor).name)
-			}
-		}
-	}
-	return marks, err
+// hasUnreadComments reports whether any of the item's lists has an earlier page.
+func (n openItemNode) hasUnreadComments() bool {
+	hasEarlierReplies := func(thread threadNode) bool { return thread.Comments.PageInfo.HasPreviousPage }
+	return n.Comments.PageInfo.HasPreviousPage ||
+		n.Reviews.PageInfo.HasPreviousPage ||
+		n.ReviewThreads.PageInfo.HasPreviousPage ||
+		slices.ContainsFunc(n.ReviewThreads.Nodes, hasEarlierReplies)
 }

@@ -21,37 +21,40 @@ func sizedPagePath(path string, page, size int) string {
 	return path
 }
 
-// more reports whether a page may have a successor.
-func (r reply) more(rows int) bool {
+// hasNextPage reports whether another page may follow this one, which had that many rows.
+func (r response) hasNextPage(rows int) bool {
 	if link := r.header.Get("Link"); link != "" {
 		return rows > 0 && strings.Contains(link, `rel="next"`)
 	}
 	return rows >= pageSize
 }
 
-// after is the position that follows a page, for forge.Collect.
-func (r reply) after(page, rows int) int {
-	if r.more(rows) {
+// nextPage returns the number of the page after this one, or zero at the end, as forge.Collect expects.
+func (r response) nextPage(page, rows int) int {
+	if r.hasNextPage(rows) {
 		return page + 1
 	}
 	return 0
 }
 
-// list reads a list in which rows seldom move. For other lists there is walk.
-func list[T any](ctx context.Context, a *adapter, repo forge.Repo, noun, path string) ([]T, error) {
+// listAll reads every page of a list in which rows seldom move. Other lists need a pager.
+func listAll[T any](ctx context.Context, a *adapter, repo forge.Repo, noun, path string) ([]T, error) {
 	return forge.Collect(a.env, noun, 1, func(page int) ([]T, int, error) {
 		rows, r, err := listPage[T](ctx, a, repo, noun, path, page)
-		return rows, r.after(page, len(rows)), err
+		return rows, r.nextPage(page, len(rows)), err
 	})
 }
 
 // listPage reads one page of such a list.
-func listPage[T any](ctx context.Context, a *adapter, repo forge.Repo, noun, path string, page int) ([]T, reply, error) {
-	req := request{what: "list the " + noun + " of " + repo.Path(), path: pagePath(path, page)}
-	return call[[]T](ctx, a, repo, req)
+func listPage[T any](
+	ctx context.Context, a *adapter, repo forge.Repo, noun, path string, page int,
+) ([]T, response, error) {
+	req := request{action: "list the " + noun + " of " + repo.Path(), path: pagePath(path, page)}
+	return fetch[[]T](ctx, a, repo, req)
 }
 
-func convert[T, U any](rows []T, to func(T) U) []U {
+// mapSlice returns the result of to for each row, or nil if there are none.
+func mapSlice[T, U any](rows []T, to func(T) U) []U {
 	var out []U
 	for _, row := range rows {
 		out = append(out, to(row))

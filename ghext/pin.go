@@ -15,9 +15,11 @@ var _ forge.RepoPinner = (*adapter)(nil)
 // errReplaced marks a pinned repository that is gone while another has its name.
 var errReplaced = errors.New("another repository has taken its name")
 
+// PinRepo ties a repository's name to its id, so that requests reach that repository even if another
+// takes the name.
 func (a *adapter) PinRepo(repo forge.Repo, id string) { a.pins.Store(repo.Key(), id) }
 
-// pinnedID returns the id that a name is tied to, or nothing.
+// pinnedID returns the id that a name is tied to, or "".
 func (a *adapter) pinnedID(repo forge.Repo) string {
 	value, _ := a.pins.Load(repo.Key())
 	id, _ := value.(string)
@@ -29,35 +31,36 @@ func (a *adapter) isPinnedTo(repo forge.Repo, id int64) bool {
 	return a.pinnedID(repo) == strconv.FormatInt(id, 10)
 }
 
-// idRoot is the REST path of a repository that no rename changes. GitHub uses it
-// in its own redirects and links.
+// idRoot returns the REST path of a repository by id, which no rename changes. GitHub uses it in its
+// own redirects and links.
 func idRoot(id string) string { return "repositories/" + url.PathEscape(id) }
 
 // sendPinned sends a request below a pinned repository.
-func (a *adapter) sendPinned(ctx context.Context, repo forge.Repo, req request) (reply, error) {
+func (a *adapter) sendPinned(ctx context.Context, repo forge.Repo, req request) (response, error) {
 	r, err := a.sendBelow(ctx, idRoot(a.pinnedID(repo)), req)
-	if !r.plainNotFound() || req.mayBeOff || !a.nameIsTaken(ctx, repo) {
+	if !r.isGenericNotFound() || req.mayBeDisabled || !a.nameIsTaken(ctx, repo) {
 		return r, err
 	}
 	// Either the repository is gone, or it was renamed and only lacks what was asked for.
 	own, _ := a.send(ctx, repoRequest(repo, idRoot(a.pinnedID(repo))))
-	if own.plainNotFound() {
-		return reply{}, replaced(repo)
+	if own.isGenericNotFound() {
+		return response{}, replacedError(repo)
 	}
 	return r, err
 }
 
 // readPinned asks for the pinned repository itself.
-func (a *adapter) readPinned(ctx context.Context, repo forge.Repo) (reply, error) {
+func (a *adapter) readPinned(ctx context.Context, repo forge.Repo) (response, error) {
 	r, err := a.send(ctx, repoRequest(repo, idRoot(a.pinnedID(repo))))
-	if r.plainNotFound() && a.nameIsTaken(ctx, repo) {
-		return r, replaced(repo)
+	if r.isGenericNotFound() && a.nameIsTaken(ctx, repo) {
+		return r, replacedError(repo)
 	}
 	return r, err
 }
 
-// plainNotFound recognises the answer that a missing repository gets, among other things.
-func (r reply) plainNotFound() bool {
+// isGenericNotFound reports whether the response is the plain 404 that GitHub gives for a missing
+// repository, and for other things too.
+func (r response) isGenericNotFound() bool {
 	return r.status == http.StatusNotFound && r.message() == "Not Found"
 }
 
@@ -72,7 +75,8 @@ func (a *adapter) nameIsTaken(ctx context.Context, repo forge.Repo) bool {
 	return err == nil && !a.isPinnedTo(repo, found.ID)
 }
 
-func replaced(repo forge.Repo) error {
+// replacedError returns the error for a pinned repository that is gone while another has its name.
+func replacedError(repo forge.Repo) error {
 	next := "to use the new one, move gh-monitor/" + repo.Key() +
 		" out of your config and state directories, then run `gh monitor init`"
 	return forge.Errorf(forge.NotFound, next,
@@ -83,8 +87,8 @@ func (a *adapter) currentNameKey(repo forge.Repo) string {
 	return "github-name-" + forge.Digest(repo.Host, a.pinnedID(repo))
 }
 
-// lastKnownName is the name under which to ask GraphQL for a repository. GraphQL
-// cannot find one by its REST id.
+// lastKnownName returns the name under which to ask GraphQL for a repository. GraphQL cannot find one
+// by its REST id.
 func (a *adapter) lastKnownName(repo forge.Repo) forge.Repo {
 	if a.pinnedID(repo) == "" {
 		return repo
@@ -95,21 +99,21 @@ func (a *adapter) lastKnownName(repo forge.Repo) forge.Repo {
 	return repo
 }
 
-// strayed reports whether a lookup of a pinned name missed its repository. found
+// missedPinnedRepo reports whether a lookup of a pinned name missed its repository. found
 // is the id of the repository that answered, or zero for none.
-func (a *adapter) strayed(repo forge.Repo, found int64) bool {
+func (a *adapter) missedPinnedRepo(repo forge.Repo, found int64) bool {
 	return a.pinnedID(repo) != "" && !a.isPinnedTo(repo, found)
 }
 
-// byName runs a GraphQL lookup by owner and name, which returns the id of the
+// queryByName runs a GraphQL lookup by owner and name, which returns the id of the
 // repository that answered. If that is not the pinned one, byName asks for the
 // present name and runs the lookup again.
-func (a *adapter) byName(ctx context.Context, repo forge.Repo, lookUp func(name forge.Repo) (int64, error)) error {
+func (a *adapter) queryByName(ctx context.Context, repo forge.Repo, lookUp func(name forge.Repo) (int64, error)) error {
 	found, err := lookUp(a.lastKnownName(repo))
 	if err != nil && !forge.Is(err, forge.NotFound, forge.Forbidden) {
 		return err
 	}
-	if !a.strayed(repo, found) {
+	if !a.missedPinnedRepo(repo, found) {
 		return err
 	}
 
@@ -117,12 +121,12 @@ func (a *adapter) byName(ctx context.Context, repo forge.Repo, lookUp func(name 
 	if err != nil {
 		return err
 	}
-	// Without the note, the next lookup strays and asks again.
-	_ = forge.Revise(a.env.Memo, a.currentNameKey(repo), func(name *forge.Repo) { *name = info.Repo })
+	// If this write fails, the next lookup misses and asks again.
+	writeCache(a.env, a.currentNameKey(repo), info.Repo)
 
 	found, err = lookUp(info.Repo)
-	if found != 0 && a.strayed(repo, found) {
-		return forge.Errorf(forge.Unavailable, tryLater,
+	if found != 0 && a.missedPinnedRepo(repo, found) {
+		return forge.Errorf(forge.Unavailable, adviceTryLater,
 			"cannot read %s: GitHub answered for another repository of that name", info.Repo.Path())
 	}
 	return err
@@ -130,7 +134,7 @@ func (a *adapter) byName(ctx context.Context, repo forge.Repo, lookUp func(name 
 
 // diagnoseIdentity says where a pinned repository is, if it has been renamed.
 func (a *adapter) diagnoseIdentity(ctx context.Context, repo forge.Repo, found restRepo) []forge.Finding {
-	current := found.name(repo.Host)
+	current := found.currentName(repo.Host)
 	if a.pinnedID(repo) == "" || current.Key() == repo.Key() {
 		return nil
 	}

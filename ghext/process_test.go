@@ -55,7 +55,7 @@ func runProbe(t *testing.T, home string, w *ghtest.World, environ []string) stri
 	return string(out)
 }
 
-func (s *scene) withoutToken() []string {
+func (s *fixture) withoutToken() []string {
 	return slices.DeleteFunc(s.Environ(writer), func(v string) bool { return strings.Contains(v, "_TOKEN=") })
 }
 
@@ -67,26 +67,26 @@ func writeFile(t *testing.T, path, text string) {
 }
 
 func TestTheSettingsOfGHLeadToTheHost(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	worlds := map[string]*ghtest.World{"a proxy": s.World}
 	if runtime.GOOS == "linux" { // Only there does SSL_CERT_FILE choose the authority.
 		worlds["a unix socket"], worlds["Enterprise Server on a port"] = s.OnGitHubCom(), s.OnEnterprise()
 	}
 	for name, w := range worlds {
-		equal(t, name, runProbe(t, t.TempDir(), w, w.Environ(writer)), "user2 true true false")
+		assertEqual(t, name, runProbe(t, t.TempDir(), w, w.Environ(writer)), "user2 true true false")
 	}
-	equal(t, "other hosts", len(s.Server.Strays()), 0)
+	assertEqual(t, "other hosts", len(s.Server.Strays()), 0)
 }
 
 func TestNoTokenIsALoginNeeded(t *testing.T) {
-	s := newScene(t)
-	equal(t, "output", runProbe(t, t.TempDir(), s.World, s.withoutToken()),
+	s := newFixture(t)
+	assertEqual(t, "output", runProbe(t, t.TempDir(), s.World, s.withoutToken()),
 		"true not logged in to github.localhost; run `gh auth login --hostname github.localhost`, or put a valid token in GH_TOKEN")
-	equal(t, "requests", s.Requests(), 0)
+	assertEqual(t, "requests", s.Requests(), 0)
 }
 
 func TestARejectedTokenIsReadAgain(t *testing.T) {
-	s, home := newScene(t), t.TempDir()
+	s, home := newFixture(t), t.TempDir()
 	logIn := func(token string) {
 		writeFile(t, filepath.Join(home, "config", "gh", "hosts.yml"), "github.localhost:\n  oauth_token: "+token+"\n")
 	}
@@ -94,17 +94,17 @@ func TestARejectedTokenIsReadAgain(t *testing.T) {
 	s.Server.RevokeToken(writer)
 	fresh := s.Server.Token(reviewer)
 	s.beforeRequest(1, func() { logIn(fresh) })
-	equal(t, "output", runProbe(t, home, s.World, s.withoutToken()), "user3 true true false")
-	equal(t, "requests", s.Requests(), 3)
+	assertEqual(t, "output", runProbe(t, home, s.World, s.withoutToken()), "user3 true true false")
+	assertEqual(t, "requests", s.Requests(), 3)
 }
 
 func TestTheKeyringIsAskedOnce(t *testing.T) {
 	forgetest.Program(t, "/bin/sh")
-	s, home := newScene(t), t.TempDir()
+	s, home := newFixture(t), t.TempDir()
 	gh := filepath.Join(home, "bin", "gh")
 	writeFile(t, gh, "#!/bin/sh\necho \"$*\" >> \"$HOME/calls\"\necho "+s.Server.Token(writer)+"\n")
-	equal(t, "output", runProbe(t, home, s.World, append(s.withoutToken(), "GH_PATH="+gh)), "user2 true true false")
+	assertEqual(t, "output", runProbe(t, home, s.World, append(s.withoutToken(), "GH_PATH="+gh)), "user2 true true false")
 	calls, err := os.ReadFile(filepath.Join(home, "calls"))
-	s.ok(err)
-	equal(t, "calls", string(calls), "auth token --secure-storage --hostname github.localhost\n")
+	s.must(err)
+	assertEqual(t, "calls", string(calls), "auth token --secure-storage --hostname github.localhost\n")
 }

@@ -17,100 +17,106 @@ const (
 	longestRefusalWait = 16 * time.Minute
 )
 
-const allowGraphQL = "allow it in the sandbox or proxy, or " + checkRights
+const adviceAllowGraphQL = "allow it in the sandbox or proxy, or " + adviceCheckRights
 
-// lacksGraphQL reports whether err says that GraphQL is spent or refused, so that REST is worth a try.
-func lacksGraphQL(err error) bool { return errors.Is(err, forge.ErrPartialAPI) }
+// graphQLUnavailable reports whether err says that GraphQL is spent or refused, so that REST is worth a try.
+func graphQLUnavailable(err error) bool { return errors.Is(err, forge.ErrPartialAPI) }
 
-// refusal is the note of GraphQL's last 403 to one credential. It is zero once GraphQL answers.
-type refusal struct {
+// graphQLRefusal is the cached record of GraphQL's last 403 to one credential. It is zero once GraphQL answers.
+type graphQLRefusal struct {
 	Class forge.Class `json:"class,omitempty"`
 	Cause string      `json:"cause,omitempty"`
 	Next  string      `json:"next,omitempty"`
 	// Message is the server's own. RESTToo is set once REST has been refused in the same words.
 	Message string `json:"message,omitempty"`
 	RESTToo bool   `json:"rest_too,omitempty"`
-	// Until ends the wait, on the local clock. Strikes counts the refusals in a row.
-	Until   time.Time `json:"until,omitzero"`
-	Strikes int       `json:"strikes,omitempty"`
+	// Until ends the wait, on the local clock. Count is the number of refusals in a row.
+	Until time.Time `json:"until,omitzero"`
+	Count int       `json:"strikes,omitempty"`
 }
 
 func refusalKey(cred credential) string { return "github-graphql-refused-" + cred.digest }
 
-func (r refusal) err(what string) error {
-	return &forge.Error{Class: r.Class, Cause: "cannot " + what + ": " + r.Cause, Next: r.Next, Err: forge.ErrPartialAPI}
-}
-
-// admitGraphQL fails while GraphQL is known to be spent or refused. It makes no request.
-func (a *adapter) admitGraphQL(cred credential, what string) error {
-	last := forge.Recall[refusal](a.env.Memo, refusalKey(cred))
-	// A wait that is too long was left by a clock that has since been set back.
-	if left := last.Until.Sub(a.env.Clock.Now()); left > 0 && left <= longestRefusalWait {
-		return last.err(what)
+func (r graphQLRefusal) toError(action string) error {
+	return &forge.Error{
+		Class: r.Class,
+		Cause: "cannot " + action + ": " + r.Cause,
+		Next:  r.Next,
+		Err:   forge.ErrPartialAPI,
 	}
-	return a.meter(cred, graphQLResource).admit()
 }
 
-// expectGraphQL is admitGraphQL for a caller that would first spend REST requests on its query.
-func (a *adapter) expectGraphQL(ctx context.Context, what string) error {
+// checkGraphQL fails while GraphQL is known to be spent or refused. It makes no request.
+func (a *adapter) checkGraphQL(cred credential, action string) error {
+	last := forge.Recall[graphQLRefusal](a.env.Memo, refusalKey(cred))
+	if inFuture(last.Until, a.env.Clock.Now(), longestRefusalWait) {
+		return last.toError(action)
+	}
+	return a.rateLimiter(cred, graphQLResource).check()
+}
+
+// requireGraphQL is checkGraphQL for a caller that would otherwise spend REST requests on preparing a
+// query that cannot be sent.
+func (a *adapter) requireGraphQL(ctx context.Context, action string) error {
 	cred, err := a.credential(ctx, "")
 	if err != nil {
 		return err
 	}
-	return a.admitGraphQL(cred, what)
+	return a.checkGraphQL(cred, action)
 }
 
-// observeRefusal records and returns the error of a GraphQL reply that is a refusal.
-// A success ends the run of refusals. A note that cannot be written only costs a request.
-func (a *adapter) observeRefusal(cred credential, what string, r reply) error {
+// recordRefusal starts a wait and returns an error if a GraphQL response is a 403. A success clears the
+// record. A failed cache write only costs a request.
+func (a *adapter) recordRefusal(cred credential, action string, r response) error {
 	if r.status == http.StatusOK {
-		a.forgetRefusal(cred)
+		a.clearRefusal(cred)
 	}
 	if r.status != http.StatusForbidden {
 		return nil
 	}
 
 	latest := a.describeRefusal(cred, r)
-	_ = forge.Revise(a.env.Memo, refusalKey(cred), func(note *refusal) {
-		latest.Strikes = note.Strikes + 1
-		latest.RESTToo = note.RESTToo
-		latest.Until = a.env.Clock.Now().Add(forge.Backoff(latest.Strikes, firstRefusalWait, longestRefusalWait))
-		*note = latest
+	_ = forge.Revise(a.env.Memo, refusalKey(cred), func(stored *graphQLRefusal) {
+		latest.Count = stored.Count + 1
+		latest.RESTToo = stored.RESTToo
+		latest.Until = a.env.Clock.Now().Add(forge.Backoff(latest.Count, firstRefusalWait, longestRefusalWait))
+		*stored = latest
 	})
-	return latest.err(what)
+	return latest.toError(action)
 }
 
-// describeRefusal explains a 403. As in judge, only one in the API's own form says anything of the login's rights.
-func (a *adapter) describeRefusal(cred credential, r reply) refusal {
+// describeRefusal explains a 403. As in statusError, only one in the API's own format says anything
+// about the login's rights.
+func (a *adapter) describeRefusal(cred credential, r response) graphQLRefusal {
 	if r.message() == "" {
 		cause := "the answer to GraphQL (HTTP 403) is not one of the GitHub API"
-		return refusal{Class: forge.Unavailable, Cause: cause, Next: checkProxy}
+		return graphQLRefusal{Class: forge.Unavailable, Cause: cause, Next: adviceCheckProxy}
 	}
-	next := missingRight(r.header)
-	if next == checkRights {
-		next = allowGraphQL
+	next := forbiddenAdvice(r.header)
+	if next == adviceCheckRights {
+		next = adviceAllowGraphQL
 	}
-	message := r.safeMessage(cred)
+	message := r.redactedMessage(cred)
 	cause := fmt.Sprintf("%s refuses GraphQL with HTTP 403, %.160q", a.host, message)
-	return refusal{Class: forge.Forbidden, Cause: cause, Next: next, Message: message}
+	return graphQLRefusal{Class: forge.Forbidden, Cause: cause, Next: next, Message: message}
 }
 
-// observeREST ends the wait for GraphQL early if the whole API was refused and REST now answers again.
-func (a *adapter) observeREST(cred credential, r reply) {
-	last := forge.Recall[refusal](a.env.Memo, refusalKey(cred))
-	refusedAlike := last.Strikes > 0 && r.status == http.StatusForbidden && r.safeMessage(cred) == last.Message
-	answered := r.status == http.StatusOK || r.unchanged()
+// recordRESTResponse ends the wait for GraphQL early if the whole API was refused and REST now answers again.
+func (a *adapter) recordRESTResponse(cred credential, r response) {
+	last := forge.Recall[graphQLRefusal](a.env.Memo, refusalKey(cred))
+	refusedAlike := last.Count > 0 && r.status == http.StatusForbidden && r.redactedMessage(cred) == last.Message
+	answered := r.status == http.StatusOK || r.notModified()
 	switch {
 	case refusedAlike && !last.RESTToo:
-		_ = forge.Revise(a.env.Memo, refusalKey(cred), func(note *refusal) { note.RESTToo = true })
+		_ = forge.Revise(a.env.Memo, refusalKey(cred), func(stored *graphQLRefusal) { stored.RESTToo = true })
 	case answered && last.RESTToo:
-		a.forgetRefusal(cred)
+		a.clearRefusal(cred)
 	}
 }
 
-// forgetRefusal lets the next GraphQL request through.
-func (a *adapter) forgetRefusal(cred credential) {
-	if forge.Recall[refusal](a.env.Memo, refusalKey(cred)).Strikes > 0 {
-		_ = forge.Revise(a.env.Memo, refusalKey(cred), func(note *refusal) { *note = refusal{} })
+// clearRefusal lets the next GraphQL request through.
+func (a *adapter) clearRefusal(cred credential) {
+	if forge.Recall[graphQLRefusal](a.env.Memo, refusalKey(cred)).Count > 0 {
+		writeCache(a.env, refusalKey(cred), graphQLRefusal{})
 	}
 }

@@ -11,52 +11,52 @@ import (
 	"gh-monitor/ghext/ghtest"
 )
 
-func (s *scene) refuseGraphQL(refused bool) {
+func (s *fixture) refuseGraphQL(refused bool) {
 	s.Server.Set(func(all *ghtest.Switches) { all.NoGraphQL = refused })
 }
 
 func TestARefusalOfGraphQLIsAskedAgainLessAndLessOften(t *testing.T) {
-	s := newScene(t, ghtest.Switches{NoGraphQL: true})
+	s := newFixture(t, ghtest.Switches{NoGraphQL: true})
 	s.OpenPull(owner, "Work", "work")
 	sweeps := func() int {
 		s.restart(writer)
-		return s.cost(func() { s.fails(s.sweep(), forge.Forbidden, "refuses GraphQL") })[0]
+		return s.cost(func() { s.assertError(s.readSnapshots(), forge.Forbidden, "refuses GraphQL") }).Requests
 	}
 	for _, minutes := range []time.Duration{1, 2, 4, 8, 16, 16} {
-		equal(t, "requests after the wait", sweeps(), 1)
-		s.ok(s.resolve())
+		assertEqual(t, "requests after the wait", sweeps(), 1)
+		s.must(s.resolve())
 		s.clock.Advance(minutes*time.Minute - time.Second)
-		equal(t, "requests during the wait", sweeps(), 0)
+		assertEqual(t, "requests during the wait", sweeps(), 0)
 		s.clock.Advance(time.Second)
 	}
 
 	s.refuseGraphQL(false)
-	s.ok(s.sweep())
+	s.must(s.readSnapshots())
 	s.refuseGraphQL(true)
-	equal(t, "requests of a new refusal", sweeps(), 1)
+	assertEqual(t, "requests of a new refusal", sweeps(), 1)
 	s.refuseGraphQL(false)
 	s.clock.Advance(time.Minute)
-	s.ok(s.sweep())
+	s.must(s.readSnapshots())
 }
 
 func TestTheLoginIsFoundWithoutGraphQL(t *testing.T) {
 	for _, fault := range []ghtest.Fault{{}, {HTML: true}, {Body: "blocked"}} {
-		s := newScene(t)
+		s := newFixture(t)
 		fault.Path, fault.Status = "/graphql", http.StatusForbidden
 		s.Server.Fail(fault)
 		login, err := s.Account.Login(s.ctx)
-		s.ok(err)
-		equal(t, "login", login, string(writer))
+		s.must(err)
+		assertEqual(t, "login", login, string(writer))
 	}
 
-	s := newScene(t, ghtest.Switches{NoGraphQL: true})
+	s := newFixture(t, ghtest.Switches{NoGraphQL: true})
 	s.restart("helper[bot]")
 	_, err := s.Account.Login(s.ctx)
-	s.fails(err, forge.Forbidden, "refuses GraphQL")
+	s.assertError(err, forge.Forbidden, "refuses GraphQL")
 }
 
 func TestRESTTellsAnInlineEditFromASubmissionAndADraft(t *testing.T) {
-	s := newScene(t, ghtest.Switches{NoGraphQL: true, DraftsInFeed: true})
+	s := newFixture(t, ghtest.Switches{NoGraphQL: true, DraftsInFeed: true})
 	s.Server.ValidateREST()
 	pull := s.OpenPull(owner, "Work", "work")
 	inline := s.InlineComment(reviewer, pull, "original")
@@ -67,14 +67,14 @@ func TestRESTTellsAnInlineEditFromASubmissionAndADraft(t *testing.T) {
 	s.Edit(owner, inline, "rewritten")
 
 	feed, err := s.Bus.InlineComments(s.ctx, s.repo, forge.Cursor{})
-	s.ok(err)
+	s.must(err)
 	verified, err := s.Bus.Verify(s.ctx, s.repo, feed.Rows)
-	s.ok(err)
+	s.must(err)
 	byBody := map[string]forge.Authorship{}
 	for _, authorship := range verified {
 		byBody[authorship.Body] = authorship
 	}
-	equal(t, "authorships", byBody, map[string]forge.Authorship{
+	assertEqual(t, "authorships", byBody, map[string]forge.Authorship{
 		"rewritten":      {Body: "rewritten", Edited: true},
 		"submitted late": {Body: "submitted late"},
 		"draft":          {Body: "draft", Draft: true},
@@ -82,28 +82,28 @@ func TestRESTTellsAnInlineEditFromASubmissionAndADraft(t *testing.T) {
 }
 
 func TestSummariesAreReadWithoutGraphQL(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	pull := s.OpenPull(owner, "Work", "work")
 	s.Review(reviewer, pull, forgetest.RequestChanges, "rename it")
 	s.InlineComment(reviewer, pull, "in a review without a summary")
 	s.DraftReview(writer, pull, "draft")
 	lister, numbers := s.Bus.(forge.ReviewLister), []int{pull, 999}
 	want, err := lister.ReviewSummaries(s.ctx, s.repo, numbers)
-	s.ok(err)
+	s.must(err)
 
 	s.refuseGraphQL(true)
 	got, err := lister.ReviewSummaries(s.ctx, s.repo, numbers)
-	s.ok(err)
-	equal(t, "summaries", got, want)
-	equal(t, "their number", len(got[pull]), 1)
+	s.must(err)
+	assertEqual(t, "summaries", got, want)
+	assertEqual(t, "their number", len(got[pull]), 1)
 
 	s.DeleteRepo()
 	_, err = lister.ReviewSummaries(s.ctx, s.repo, numbers)
-	s.fails(err, forge.NotFound, "repository")
+	s.assertError(err, forge.NotFound, "repository")
 }
 
 func TestABranchsPullIsFoundWithoutGraphQL(t *testing.T) {
-	s := newScene(t, ghtest.Switches{NoGraphQL: true})
+	s := newFixture(t, ghtest.Switches{NoGraphQL: true})
 	own, forked := s.OpenPull(owner, "Own", "own"), s.OpenForkPull(writer, "Forked", "forked")
 	strangers := s.OpenForkPull(reader, "A stranger's", "other")
 	for _, c := range []struct {
@@ -111,31 +111,31 @@ func TestABranchsPullIsFoundWithoutGraphQL(t *testing.T) {
 		want          int
 	}{{"", "own", own}, {"", "forked", forked}, {string(reader), "other", strangers}} {
 		got, err := s.Pulls.PullForBranch(s.ctx, s.repo, c.owner, c.branch)
-		s.ok(err)
-		equal(t, c.branch, got, c.want)
+		s.must(err)
+		assertEqual(t, c.branch, got, c.want)
 	}
 	_, err := s.Pulls.PullForBranch(s.ctx, s.repo, "", "other")
-	s.fails(err, forge.NotFound, "no open pull request")
+	s.assertError(err, forge.NotFound, "no open pull request")
 }
 
 func TestDiagnoseSaysWhichAPIWorks(t *testing.T) {
-	spend := func(resource ghtest.Resource) func(*scene) {
-		return func(s *scene) { s.Server.SetQuota(writer, resource, 5000, 0) }
+	spend := func(resource ghtest.Resource) func(*fixture) {
+		return func(s *fixture) { s.Server.SetQuota(writer, resource, 5000, 0) }
 	}
 	for name, c := range map[string]struct {
-		stage       func(*scene)
+		stage       func(*fixture)
 		detail, fix string
 	}{
-		"refused":       {func(s *scene) { s.refuseGraphQL(true) }, "REST works", "allow it in the sandbox"},
+		"refused":       {func(s *fixture) { s.refuseGraphQL(true) }, "REST works", "allow it in the sandbox"},
 		"GraphQL spent": {spend(ghtest.GraphQL), "REST works", "wait until"},
 		"REST spent":    {spend(ghtest.Core), "GraphQL works", "wait until"},
-		"just mended": {func(s *scene) {
+		"just mended": {func(s *fixture) {
 			s.refuseGraphQL(true)
-			s.fails(s.sweep(), forge.Forbidden, "GraphQL")
+			s.assertError(s.readSnapshots(), forge.Forbidden, "GraphQL")
 			s.refuseGraphQL(false)
 		}, "REST and GraphQL both work", ""},
 	} {
-		s := newScene(t)
+		s := newFixture(t)
 		c.stage(s)
 		var api forge.Finding
 		for _, finding := range s.Account.Diagnose(s.ctx, s.repo) {

@@ -1,7 +1,5 @@
 package ghext
 
-// This file has what messages use while GraphQL is spent or refused.
-
 import (
 	"context"
 	"maps"
@@ -12,12 +10,13 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// submissionSlack is how long after a review's submission that may still move the updated_at of its comments.
+// submissionSlack is how long after a review is submitted the submission may still change the
+// updated_at of its comments.
 const submissionSlack = time.Second
 
 // viewerByREST reads the token's user. An App has none, and gets graphQLErr as the reason.
 func (a *adapter) viewerByREST(ctx context.Context, graphQLErr error) (actor, error) {
-	req := request{what: "read the login", path: "user"}
+	req := request{action: "read the login", path: "user"}
 	r, err := a.send(ctx, req)
 	if strings.Contains(r.message(), "not accessible by integration") {
 		return actor{}, graphQLErr
@@ -28,7 +27,7 @@ func (a *adapter) viewerByREST(ctx context.Context, graphQLErr error) (actor, er
 	return decode[actor](req, r)
 }
 
-// datedReview is a review with all that makes its summary a comment.
+// datedReview is a review with the fields that are needed to present its summary as a comment.
 type datedReview struct {
 	restComment
 	State       string
@@ -37,16 +36,17 @@ type datedReview struct {
 
 func (r datedReview) pending() bool { return restReview{State: r.State}.pending() }
 
-// summary dates the text by its submission, since REST does not show when a review was edited.
+// summary returns the review's text as a comment. It dates the text by its submission, since REST does
+// not show when a review was edited.
 func (r datedReview) summary(number int) forge.Comment {
-	c := r.comment()
+	c := r.toComment()
 	c.Ref = forge.Ref{Number: number, Kind: forge.ReviewBody, ID: r.ID, URL: r.URL}
 	c.CreatedAt, c.UpdatedAt = r.SubmittedAt.UTC(), r.SubmittedAt.UTC()
 	return c
 }
 
 func (a *adapter) datedReviews(ctx context.Context, repo forge.Repo, number int) ([]datedReview, error) {
-	return list[datedReview](ctx, a, repo, reviewsNoun(number), reviewsPath(number))
+	return listAll[datedReview](ctx, a, repo, reviewsNoun(number), reviewsPath(number))
 }
 
 // summariesByREST reads the summaries of one pull request, at a request for each 100 reviews.
@@ -70,8 +70,8 @@ func (a *adapter) summariesByREST(ctx context.Context, repo forge.Repo, number i
 	return summaries, nil
 }
 
-// verifyByREST is Verify with no editors. A text counts as edited unless its times rule that out.
-// Only inline comments cost requests.
+// verifyByREST is Verify without GraphQL, so it cannot name editors. A text counts as edited unless its
+// times rule that out. Only inline comments cost requests.
 func (a *adapter) verifyByREST(
 	ctx context.Context, repo forge.Repo, comments []forge.Comment,
 ) (map[string]forge.Authorship, error) {
@@ -101,13 +101,16 @@ func (a *adapter) verifyByREST(
 	return verified, nil
 }
 
-// inlineAuthorships judges the inline comments of a pull request by their reviews, which tell
-// a draft from a published comment, and an edit from a submission.
-func (a *adapter) inlineAuthorships(ctx context.Context, repo forge.Repo, number int) (map[string]forge.Authorship, error) {
-	rows, err := a.inlineWalk(repo, number).finish(ctx, firstPage, nil)
+// inlineAuthorships returns the authorship of a pull request's inline comments, by key. It reads their
+// reviews, which tell a draft from a published comment, and an edit from a submission.
+func (a *adapter) inlineAuthorships(
+	ctx context.Context, repo forge.Repo, number int,
+) (map[string]forge.Authorship, error) {
+	rows, err := a.inlinePager(repo, number).readRemaining(ctx, firstPage, nil)
 	if err != nil {
 		return nil, err
 	}
+
 	reviews, err := a.datedReviews(ctx, repo, number)
 	if err != nil {
 		return nil, err
@@ -124,17 +127,24 @@ func (a *adapter) inlineAuthorships(ctx context.Context, repo forge.Repo, number
 			continue // the list of reviews lags
 		}
 		edited := row.UpdatedAt.After(row.CreatedAt) && row.UpdatedAt.After(review.SubmittedAt.Add(submissionSlack))
-		authorships[forge.CommentKey(row.URL)] = forge.Authorship{Body: row.Body, Edited: edited, Draft: review.pending()}
+		authorships[forge.CommentKey(row.URL)] = forge.Authorship{
+			Body:   row.Body,
+			Edited: edited,
+			Draft:  review.pending(),
+		}
 	}
 	return authorships, nil
 }
 
 // markedByREST is Marked for comments that may have a 👀, at a request for each.
-func (a *adapter) markedByREST(ctx context.Context, repo forge.Repo, comments []forge.Comment) (map[string]bool, error) {
+func (a *adapter) markedByREST(
+	ctx context.Context, repo forge.Repo, comments []forge.Comment,
+) (map[string]bool, error) {
 	me, err := a.Login(ctx)
 	if err != nil {
 		return nil, err
 	}
+
 	marked := map[string]bool{}
 	for _, c := range comments {
 		if c.Kind == forge.ReviewBody {

@@ -1,7 +1,5 @@
 package ghext
 
-// This file has what can be learned of pull requests while GraphQL is spent or refused.
-
 import (
 	"context"
 	"fmt"
@@ -24,12 +22,12 @@ type restPull struct {
 	CreatedAt time.Time `json:"created_at"`
 }
 
-// PullOutline costs one REST request.
+// PullOutline returns only a pull request's state and head. It costs one REST request.
 func (a *adapter) PullOutline(ctx context.Context, repo forge.Repo, number int) (forge.Pull, error) {
-	req := request{what: "read " + itemName(repo, number), path: fmt.Sprintf("pulls/%d", number)}
-	found, r, err := call[restPull](ctx, a, repo, req)
+	req := request{action: "read " + itemName(repo, number), path: fmt.Sprintf("pulls/%d", number)}
+	found, r, err := fetch[restPull](ctx, a, repo, req)
 	if err == nil && found.Number != number {
-		err = notTheAPI(req, r)
+		err = notAPIError(req, r)
 	}
 	if err != nil {
 		return forge.Pull{}, err
@@ -42,9 +40,11 @@ func (a *adapter) PullOutline(ctx context.Context, repo forge.Repo, number int) 
 	return pull, nil
 }
 
-// listBranchPullsByREST is listBranchPulls for the only heads that can rank: those of owner,
-// of the repository and of this login. REST takes one owner to a request.
-func (a *adapter) listBranchPullsByREST(ctx context.Context, repo forge.Repo, owner, branch string) (branchPulls, error) {
+// listBranchPullsByREST is listBranchPulls without GraphQL. REST takes one head owner for each request,
+// so it tries the only ones that can rank: owner, the repository's owner and this login.
+func (a *adapter) listBranchPullsByREST(
+	ctx context.Context, repo forge.Repo, owner, branch string,
+) (branchPulls, error) {
 	viewer, err := a.Login(ctx)
 	if err != nil {
 		return branchPulls{}, err
@@ -63,14 +63,18 @@ func (a *adapter) listBranchPullsByREST(ctx context.Context, repo forge.Repo, ow
 		asked[strings.ToLower(from)] = true
 
 		path := "pulls?state=open&head=" + url.QueryEscape(from+":"+branch) + "&"
-		rows, err := list[restPull](ctx, a, repo, "pull requests", path)
+		rows, err := listAll[restPull](ctx, a, repo, "pull requests", path)
 		if err != nil {
 			return branchPulls{}, err
 		}
 		for _, row := range rows {
-			pulls.candidates = append(pulls.candidates, candidate{
-				Number: row.Number, URL: row.URL, CreatedAt: row.CreatedAt, Author: row.User,
-				IsCrossRepository: !strings.EqualFold(from, info.Repo.Owner), HeadRepositoryOwner: &actor{Login: from},
+			pulls.candidates = append(pulls.candidates, branchCandidate{
+				Number:              row.Number,
+				URL:                 row.URL,
+				CreatedAt:           row.CreatedAt,
+				Author:              row.User,
+				IsCrossRepository:   !strings.EqualFold(from, info.Repo.Owner),
+				HeadRepositoryOwner: &actor{Login: from},
 			})
 		}
 	}

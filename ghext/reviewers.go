@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	reviewersBatch = 100
+	reviewersBatchSize = 100
 	// unnamedTeam stands for a team that the token may not read.
 	unnamedTeam = "a team"
 
@@ -17,7 +17,8 @@ const (
 	teamReviewers    = " ... on Team { combinedSlug }"
 )
 
-// reviewersFields asks for one page, which holds all the requests that GitHub allows.
+// reviewersFields returns the fields that name the requested reviewers. One page holds all the requests
+// that GitHub allows.
 func reviewersFields(reviewer string) string {
 	return "reviewRequests(first: 100) { nodes { requestedReviewer { " + reviewer + " } } }"
 }
@@ -31,6 +32,7 @@ type reviewersNode struct {
 	}]
 }
 
+// names returns the requested logins and teams, sorted.
 func (n *reviewersNode) names() []string {
 	var names []string
 	for _, request := range n.ReviewRequests.Nodes {
@@ -47,39 +49,39 @@ func (n *reviewersNode) names() []string {
 	return names
 }
 
-// awaitedNote holds a pull request's awaited reviewers for as long as it has that Version.
-type awaitedNote struct {
+// awaitedReviewersCache holds a pull request's awaited reviewers for as long as it has that Version.
+type awaitedReviewersCache struct {
 	Version string
 	Names   []string
 }
 
-func (a *adapter) awaitedKey(p sweptPull) string {
+func (a *adapter) awaitedKey(p pendingSnapshot) string {
 	return "github-awaited-" + forge.Digest(a.host, p.pull.ID)
 }
 
-// awaitedVersion changes when a review is asked for, given, or no longer asked for.
+// awaitedVersion returns a digest that changes when a review is requested or given, or a request is withdrawn.
 func (n *pullNode) awaitedVersion() string {
 	return forge.Digest(n.UpdatedAt, strconv.Itoa(n.ReviewRequests.TotalCount), strconv.Itoa(n.RecentReviews.TotalCount))
 }
 
 // addAwaitedReviewers names the awaited reviewers of the pull requests that may be
-// merged. The sweep only counts them: their list would cost it a point, and the name
+// merged. A poll only counts them: their list would cost it a point, and the name
 // of a team needs a scope without which GitHub rejects the whole query.
-func (a *adapter) addAwaitedReviewers(ctx context.Context, pulls []sweptPull) {
-	var unknown []sweptPull
+func (a *adapter) addAwaitedReviewers(ctx context.Context, pulls []pendingSnapshot) {
+	var unknown []pendingSnapshot
 	for _, p := range pulls {
 		if p.query.StateOnly || !p.pull.Allowed || p.node.ReviewRequests.TotalCount == 0 {
 			continue
 		}
-		note := forge.Recall[awaitedNote](a.env.Memo, a.awaitedKey(p))
-		if note.Version == p.node.awaitedVersion() {
-			p.pull.AwaitedReviewers = note.Names
+		cached := forge.Recall[awaitedReviewersCache](a.env.Memo, a.awaitedKey(p))
+		if cached.Version == p.node.awaitedVersion() {
+			p.pull.AwaitedReviewers = cached.Names
 		} else {
 			unknown = append(unknown, p)
 		}
 	}
 
-	for i, read := range a.readReviewers(ctx, convert(unknown, sweptPull.byID)) {
+	for i, read := range a.readReviewers(ctx, mapSlice(unknown, pendingSnapshot.queryByID)) {
 		p := unknown[i]
 		if read.err != nil && !forge.Is(read.err, forge.Forbidden, forge.Refused) {
 			p.fail(read.err)
@@ -88,15 +90,17 @@ func (a *adapter) addAwaitedReviewers(ctx context.Context, pulls []sweptPull) {
 		if read.node != nil {
 			p.pull.AwaitedReviewers = read.node.names()
 		}
-		note := awaitedNote{Version: p.node.awaitedVersion(), Names: p.pull.AwaitedReviewers}
-		_ = forge.Revise(a.env.Memo, a.awaitedKey(p), func(old *awaitedNote) { *old = note })
+		cached := awaitedReviewersCache{Version: p.node.awaitedVersion(), Names: p.pull.AwaitedReviewers}
+		writeCache(a.env, a.awaitedKey(p), cached)
 	}
 }
 
-func (a *adapter) readReviewers(ctx context.Context, queries []forge.PullQuery) []pullRead[reviewersNode] {
-	reads := readPulls[reviewersNode](ctx, a, queries, reviewersFields(accountReviewers+teamReviewers), reviewersBatch)
+// readReviewers reads the requested reviewers of each pull request. If the token may not read teams, it
+// asks again without their names.
+func (a *adapter) readReviewers(ctx context.Context, queries []forge.PullQuery) []pullResult[reviewersNode] {
+	reads := readPulls[reviewersNode](ctx, a, queries, reviewersFields(accountReviewers+teamReviewers), reviewersBatchSize)
 	if len(reads) > 0 && forge.Is(reads[0].err, forge.Forbidden) {
-		return readPulls[reviewersNode](ctx, a, queries, reviewersFields(accountReviewers), reviewersBatch)
+		return readPulls[reviewersNode](ctx, a, queries, reviewersFields(accountReviewers), reviewersBatchSize)
 	}
 	return reads
 }

@@ -9,20 +9,24 @@ import (
 const protectionFields = "requiredStatusCheckContexts requiredApprovingReviewCount requiresConversationResolution"
 
 var (
-	rulesEdge = edge{on: "Ref", field: "rules", nodes: `parameters {
+	rulesField = connectionField{
+		parentType: "Ref",
+		field:      "rules",
+		nodes: `parameters {
 ... on RequiredStatusChecksParameters { strictRequiredStatusChecksPolicy requiredStatusChecks { context } }
 ... on PullRequestParameters { requiredApprovingReviewCount requiredReviewThreadResolution }
-}`}
+}`,
+	}
 
 	baseFields = `id target { oid }
 refUpdateRule { ` + protectionFields + ` }
 branchProtectionRule { id requiresStatusChecks requiresStrictStatusChecks ` + protectionFields + ` }
-` + rulesEdge.first(100)
+` + rulesField.first(100)
 )
 
-// baseNode holds the rules of a base branch. Any reader sees its rulesets and
-// refUpdateRule, the protection that binds them. Only an admin, whom that may not
-// bind, sees branchProtectionRule.
+// baseNode holds the rules of a base branch. Any reader sees its rulesets and refUpdateRule, which is
+// the classic protection that applies to that reader. Only an admin, who may be exempt from it, sees
+// branchProtectionRule.
 type baseNode struct {
 	ID                   string
 	Target               struct{ Oid string }
@@ -59,6 +63,7 @@ type mergeRules struct {
 	resolvedThreads bool
 }
 
+// rules combines the branch's classic protection and its rulesets.
 func (b baseNode) rules() mergeRules {
 	var rules mergeRules
 	for _, p := range []protectionNode{b.RefUpdateRule, b.BranchProtectionRule.protectionNode} {
@@ -66,7 +71,7 @@ func (b baseNode) rules() mergeRules {
 		rules.approvals = max(rules.approvals, p.RequiredApprovingReviewCount)
 		rules.resolvedThreads = rules.resolvedThreads || p.RequiresConversationResolution
 	}
-	// An up-to-date branch is required only beside some check.
+	// An up-to-date branch is required only if some check is required too.
 	if p := b.BranchProtectionRule; p.RequiresStatusChecks && len(p.RequiredStatusCheckContexts) > 0 {
 		rules.upToDate = p.RequiresStrictStatusChecks
 	}
@@ -89,7 +94,8 @@ func (b baseNode) hidesUpToDate() bool {
 	return b.BranchProtectionRule.ID == "" && len(b.RefUpdateRule.RequiredStatusCheckContexts) > 0
 }
 
-// mustResolveThreads reports whether open threads are all that the rules on reviews still object to.
+// mustResolveThreads reports whether the reviews suffice, but the base requires resolved threads and
+// some are open.
 func (n *pullNode) mustResolveThreads(pull forge.Pull) bool {
 	if pull.State != forge.PullOpen || pull.Allowed || n.IsInMergeQueue || !n.BaseRef.rules().resolvedThreads {
 		return false
@@ -98,12 +104,13 @@ func (n *pullNode) mustResolveThreads(pull forge.Pull) bool {
 	return someOpen && pull.ReviewsMet
 }
 
-// reviewsSuffice takes GitHub's decision. That can be null even beside a change
-// request, and then the reviews are counted.
+// reviewsSuffice reports whether a pull request has the approvals that it needs. It goes by GitHub's
+// decision. That can be null even when changes are requested, and then the reviews are counted.
 func reviewsSuffice(decision string, reviews []forge.Review, needed int) bool {
 	if decision != "" {
 		return decision == "APPROVED"
 	}
+
 	approvals := 0
 	for _, review := range reviews {
 		if review.Outsider {

@@ -34,13 +34,13 @@ func TestABlockedBranchIsFoundToBeBehind(t *testing.T) {
 			s := newCI(t)
 			ruleKinds[c.kind](s.World, strict)
 			s.restart(c.as)
-			equal(t, "up to date", s.pull(1).MustUpdate, false)
+			assertEqual(t, "up to date", s.pull(1).MustUpdate, false)
 			s.AdvanceBase(1)
-			equal(t, "behind", s.pull(1).MustUpdate, c.want)
+			assertEqual(t, "behind", s.pull(1).MustUpdate, c.want)
 			s.Push(1)
-			equal(t, "after a push", s.pull(1).MustUpdate, c.want)
+			assertEqual(t, "after a push", s.pull(1).MustUpdate, c.want)
 			s.Rebase(1)
-			equal(t, "after a rebase", s.pull(1).MustUpdate, false)
+			assertEqual(t, "after a rebase", s.pull(1).MustUpdate, false)
 		})
 	}
 }
@@ -52,7 +52,7 @@ func TestABranchNeedsNoUpdateWithoutTheRule(t *testing.T) {
 			set(s.World, ghtest.Rules{Checks: []string{"test"}})
 			s.AdvanceBase(1)
 			s.restart(as)
-			equal(t, kind+" as "+string(as), s.pull(1).MustUpdate, false)
+			assertEqual(t, kind+" as "+string(as), s.pull(1).MustUpdate, false)
 		}
 	}
 }
@@ -65,11 +65,11 @@ func TestOneBranchThatShowsBehindRevealsTheRuleForAWhile(t *testing.T) {
 	s.Review(reviewer, approved, forgetest.Approve, "")
 	s.AdvanceBase(1)
 
-	equal(t, "the one that shows it", s.pull(approved).MustUpdate, true)
-	equal(t, "the blocked one", s.pull(1).MustUpdate, true)
+	assertEqual(t, "the one that shows it", s.pull(approved).MustUpdate, true)
+	assertEqual(t, "the blocked one", s.pull(1).MustUpdate, true)
 	s.Protect(ghtest.Rules{Checks: []string{"test"}})
 	s.clock.Advance(time.Hour)
-	equal(t, "an hour after the rule was dropped", s.pull(1).MustUpdate, false)
+	assertEqual(t, "an hour after the rule was dropped", s.pull(1).MustUpdate, false)
 }
 
 func TestAFailedComparisonFailsNoSnapshotAndIsNotHammered(t *testing.T) {
@@ -79,16 +79,16 @@ func TestAFailedComparisonFailsNoSnapshotAndIsNotHammered(t *testing.T) {
 	s.restart(reader)
 	lift := s.Server.Fail(ghtest.Fault{Contains: "query Behind", Status: 502})
 	pull := s.pull(1)
-	equal(t, "while it fails", pull.MustUpdate, false)
-	equal(t, "requests of the next sweep", s.cost(func() { s.ask(s.again(pull)) })[0], 1)
+	assertEqual(t, "while it fails", pull.MustUpdate, false)
+	assertEqual(t, "requests of the next poll", s.cost(func() { s.snapshot(s.followUpQuery(pull)) }).Requests, 1)
 
 	lift()
 	s.clock.Advance(15 * time.Minute)
-	equal(t, "later", s.pull(1).MustUpdate, true)
+	assertEqual(t, "later", s.pull(1).MustUpdate, true)
 }
 
-func TestBlockedAndAwaitedPullRequestsAddNothingToASweep(t *testing.T) {
-	s := newScene(t)
+func TestBlockedAndAwaitedPullRequestsAddNothingToAPoll(t *testing.T) {
+	s := newFixture(t)
 	s.SetRuleset(strict)
 	var queries []forge.PullQuery
 	for i := range 200 {
@@ -101,12 +101,12 @@ func TestBlockedAndAwaitedPullRequestsAddNothingToASweep(t *testing.T) {
 		queries = append(queries, forge.PullQuery{Repo: s.repo, Number: number})
 	}
 	var behind, awaiting int
-	sweep := func() {
+	poll := func() {
 		behind, awaiting = 0, 0
 		for i, result := range s.Pulls.Snapshots(s.ctx, queries) {
-			s.ok(result.Err)
+			s.must(result.Err)
 			if result.Pull.Talk != nil {
-				queries[i] = s.again(result.Pull)
+				queries[i] = s.followUpQuery(result.Pull)
 			}
 			if result.Pull.MustUpdate {
 				behind++
@@ -114,23 +114,23 @@ func TestBlockedAndAwaitedPullRequestsAddNothingToASweep(t *testing.T) {
 			awaiting += len(result.Pull.AwaitedReviewers)
 		}
 	}
-	requestsAndPoints := [2]int{8, 16}
+	requestsAndPoints := usage{Requests: 8, Charged: 16}
 
-	sweep()
+	poll()
 	s.restart(writer)
-	equal(t, "an idle sweep", s.cost(sweep), requestsAndPoints)
-	equal(t, "awaiting", awaiting, 50)
-	equal(t, "behind", behind, 0)
+	assertEqual(t, "an idle poll", s.cost(poll), requestsAndPoints)
+	assertEqual(t, "awaiting", awaiting, 50)
+	assertEqual(t, "behind", behind, 0)
 
 	s.AdvanceBase(1)
-	equal(t, "the sweep after the base moved", s.cost(sweep), requestsAndPoints)
-	equal(t, "behind then", behind, 200)
+	assertEqual(t, "the poll after the base moved", s.cost(poll), requestsAndPoints)
+	assertEqual(t, "behind then", behind, 200)
 
 	s.restart(reader)
-	sweep()
+	poll()
 	s.AdvanceBase(1)
-	equal(t, "for a login that cannot push", s.cost(sweep), requestsAndPoints)
-	equal(t, "behind for it", behind, 200)
+	assertEqual(t, "for a login that cannot push", s.cost(poll), requestsAndPoints)
+	assertEqual(t, "behind for it", behind, 200)
 }
 
 func TestOpenThreadsBlockOnceTheReviewsSuffice(t *testing.T) {
@@ -143,20 +143,20 @@ func TestOpenThreadsBlockOnceTheReviewsSuffice(t *testing.T) {
 				s.Push(1)
 				s.OutdateThread(thread)
 				set(s.World, ghtest.Rules{Checks: []string{"test"}})
-				equal(t, "without the rule", s.pull(1).MustResolveThreads, false)
+				assertEqual(t, "without the rule", s.pull(1).MustResolveThreads, false)
 
 				set(s.World, ghtest.Rules{ResolveThreads: true})
-				equal(t, "with no approval required", s.pull(1).MustResolveThreads, true)
+				assertEqual(t, "with no approval required", s.pull(1).MustResolveThreads, true)
 				s.Review(reviewer, 1, forgetest.RequestChanges, "no")
-				equal(t, "with changes requested", s.pull(1).MustResolveThreads, false)
+				assertEqual(t, "with changes requested", s.pull(1).MustResolveThreads, false)
 				s.Dismiss(reviewer, 1)
 
 				set(s.World, ghtest.Rules{ResolveThreads: true, Approvals: 1})
-				equal(t, "before the approval", s.pull(1).MustResolveThreads, false)
+				assertEqual(t, "before the approval", s.pull(1).MustResolveThreads, false)
 				s.Review(reviewer, 1, forgetest.Approve, "")
-				equal(t, "after it", s.pull(1).MustResolveThreads, true)
+				assertEqual(t, "after it", s.pull(1).MustResolveThreads, true)
 				s.ResolveThread(thread)
-				equal(t, "once resolved", s.pull(1).MustResolveThreads, false)
+				assertEqual(t, "once resolved", s.pull(1).MustResolveThreads, false)
 			})
 		}
 	}
@@ -164,7 +164,7 @@ func TestOpenThreadsBlockOnceTheReviewsSuffice(t *testing.T) {
 
 func TestARemovalFromTheQueueStandsUntilItIsOvertaken(t *testing.T) {
 	s := newCI(t)
-	equal(t, "never queued", s.pull(1).Dequeued, nil)
+	assertEqual(t, "never queued", s.pull(1).Dequeued, nil)
 	seen := map[string]bool{}
 	for _, step := range []struct {
 		name string
@@ -187,7 +187,7 @@ func TestARemovalFromTheQueueStandsUntilItIsOvertaken(t *testing.T) {
 		seen[removal.ID] = true
 
 		step.do()
-		equal(t, step.name, s.pull(1).Dequeued, nil)
+		assertEqual(t, step.name, s.pull(1).Dequeued, nil)
 	}
 }
 
@@ -202,15 +202,15 @@ func TestOnlyADismissalTakesAnApprovalAway(t *testing.T) {
 		} {
 			s.Review(reviewer, 1, forgetest.Approve, "")
 			approval := s.pull(1).Reviews
-			equal(t, "approvals", len(approval), 1)
+			assertEqual(t, "approvals", len(approval), 1)
 			s.Review(reviewer, 1, forgetest.JustComment, "one more thought")
 			s.RequestReview(1, reviewer)
-			equal(t, "when asked again", s.pull(1).Reviews, approval)
+			assertEqual(t, "when asked again", s.pull(1).Reviews, approval)
 
 			dismiss()
-			equal(t, "when dismissed", s.pull(1).Reviews, nil)
+			assertEqual(t, "when dismissed", s.pull(1).Reviews, nil)
 		}
-		equal(t, "base", s.pull(1).BaseBranch, "release")
+		assertEqual(t, "base", s.pull(1).BaseBranch, "release")
 	}
 }
 
@@ -230,10 +230,10 @@ func TestAwaitedReviewersAreNamedAsFarAsTheTokenAllows(t *testing.T) {
 			s.RequestReview(1, reviewer)
 			s.RequestReview(1, "critic[bot]")
 			s.RequestTeamReview(1, "acme/core")
-			equal(t, "awaited", s.pull(1).AwaitedReviewers, []string{c.team, "critic[bot]", string(reviewer)})
+			assertEqual(t, "awaited", s.pull(1).AwaitedReviewers, []string{c.team, "critic[bot]", string(reviewer)})
 
 			s.Review(reviewer, 1, forgetest.Approve, "")
-			equal(t, "after a review", s.pull(1).AwaitedReviewers, []string{c.team, "critic[bot]"})
+			assertEqual(t, "after a review", s.pull(1).AwaitedReviewers, []string{c.team, "critic[bot]"})
 		})
 	}
 }
@@ -243,14 +243,14 @@ func TestAnOlderServerIsAskedForLess(t *testing.T) {
 	s.SetRuleset(strict)
 	s.AdvanceBase(1)
 	pull := s.pull(1)
-	equal(t, "behind", pull.MustUpdate, true)
+	assertEqual(t, "behind", pull.MustUpdate, true)
 	s.restart(writer)
-	equal(t, "requests of the next process", s.cost(func() { s.ask(s.again(pull)) })[0], 1)
+	assertEqual(t, "requests of the next process", s.cost(func() { s.snapshot(s.followUpQuery(pull)) }).Requests, 1)
 
 	s.Server.Set(func(all *ghtest.Switches) { all.UnknownFields = "" })
 	s.Dequeue(1, "manual")
 	s.clock.Advance(25 * time.Hour)
-	equal(t, "a removal is seen after an upgrade", s.pull(1).Dequeued != nil, true)
+	assertEqual(t, "a removal is seen after an upgrade", s.pull(1).Dequeued != nil, true)
 }
 
 func TestAForbiddenTimelineFailsNoSnapshot(t *testing.T) {
@@ -260,6 +260,6 @@ func TestAForbiddenTimelineFailsNoSnapshot(t *testing.T) {
 		"errors": [{"type": "FORBIDDEN", "path": ["p0", "pullRequest", "timelineItems"], "message": "No"}]
 	}`})
 	pull := s.pull(1)
-	equal(t, "title", pull.Title, "Work")
-	equal(t, "requests of the next sweep", s.cost(func() { s.ask(s.again(pull)) })[0], 1)
+	assertEqual(t, "title", pull.Title, "Work")
+	assertEqual(t, "requests of the next poll", s.cost(func() { s.snapshot(s.followUpQuery(pull)) }).Requests, 1)
 }

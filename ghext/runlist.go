@@ -11,15 +11,16 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// plainPages is how far back a branch is looked for in a workflow's plain list.
+// maxUnfilteredPages is how far back a branch is looked for in a workflow's plain list.
 // GitHub's filtered list can be stale, so it serves only for what is older.
-const plainPages = 5
+const maxUnfilteredPages = 5
 
-// runTag holds what makes the next read of a run, or of a workflow, free.
+// runTag is the content of a RunQuery.Tag. It holds the ETags that make the next read of a run, or of a
+// workflow, free.
 type runTag struct {
-	Owner string `json:"owner"`
+	Scope string `json:"owner"` // see etagScope
 	ETag  string `json:"etag,omitempty"`
-	// Pages are all that the last read took: an ETag covers only its own.
+	// Pages lists every page of the last read, since an ETag covers only one.
 	Pages []runPageTag `json:"pages,omitempty"`
 	// That read held every matching run above After, and none of them up to Floor.
 	// So a quiet branch of a busy workflow is not searched for again and again.
@@ -27,17 +28,19 @@ type runTag struct {
 	Floor int64 `json:"floor,omitempty"`
 }
 
+// runPageTag identifies a page of runs and the version of it that was read. Filtered means the list for
+// one branch.
 type runPageTag struct {
 	Page     int    `json:"page"`
 	Filtered bool   `json:"filtered,omitempty"`
 	ETag     string `json:"etag"`
 }
 
-// runList is one read of a workflow's runs.
-type runList struct {
-	a     *adapter
-	repo  forge.Repo
-	query forge.RunQuery
+// runLister reads a workflow's runs for one query.
+type runLister struct {
+	adapter *adapter
+	repo    forge.Repo
+	query   forge.RunQuery
 
 	began time.Time
 	// changed is the page that showed a change, kept so that it is paid for once.
@@ -45,98 +48,122 @@ type runList struct {
 	pages   []fetchedRuns
 }
 
+// fetchedRuns is a page of runs that has been read.
 type fetchedRuns struct {
 	tag  runPageTag
 	runs []restRun
 	more bool
 }
 
-func (l *runList) read(ctx context.Context, tag runTag) (forge.Batch[forge.Run], error) {
+// read returns the runs that match the query, or no rows if none of the tag's pages has changed.
+func (l *runLister) read(ctx context.Context, tag runTag) (forge.Batch[forge.Run], error) {
+	// No run numbered floor or lower needs to be read.
 	floor := l.query.After
-	if len(tag.Pages) > 0 && (floor < 0 || floor >= tag.After) {
+	newestOnly := floor < 0
+	tagApplies := len(tag.Pages) > 0 && (newestOnly || floor >= tag.After)
+	if tagApplies {
 		if err := l.findChange(ctx, tag.Pages); err != nil {
 			return forge.Batch[forge.Run]{}, err
 		}
 		if l.changed == nil {
 			return forge.Batch[forge.Run]{Now: l.began, Tag: l.query.Tag}, nil
 		}
-		if floor >= 0 {
+		if !newestOnly {
 			floor = max(floor, tag.Floor)
 		}
 	}
-	whole, err := l.descend(ctx, false, floor)
-	if err == nil && !whole && l.query.Branch != "" && (floor >= 0 || len(l.matches()) == 0) {
-		_, err = l.descend(ctx, true, floor)
+
+	complete, err := l.readDownTo(ctx, false, floor)
+	needsOlderRuns := !complete && (!newestOnly || len(l.matches()) == 0)
+	if err == nil && needsOlderRuns && l.query.Branch != "" {
+		_, err = l.readDownTo(ctx, true, floor)
 	}
 	if err != nil {
 		return forge.Batch[forge.Run]{}, err
 	}
+
 	matches := l.matches()
-	return forge.Batch[forge.Run]{Rows: convert(matches, restRun.run), Now: l.began, Tag: formatTag(l.tag(tag.Owner, matches, whole))}, nil
+	next := formatTag(l.tag(tag.Scope, matches, complete))
+	return forge.Batch[forge.Run]{Rows: mapSlice(matches, restRun.toRun), Now: l.began, Tag: next}, nil
 }
 
-func (l *runList) findChange(ctx context.Context, pages []runPageTag) error {
+// findChange asks for each page with its ETag, and sets l.changed to the first one that has changed.
+func (l *runLister) findChange(ctx context.Context, pages []runPageTag) error {
 	for _, known := range pages {
-		page, err := l.fetch(ctx, known)
-		if l.changed = page; page != nil || err != nil {
+		page, err := l.fetchPage(ctx, known)
+		l.changed = page
+		if page != nil || err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// fetch returns nil for a page that still has the ETag given.
-func (l *runList) fetch(ctx context.Context, at runPageTag) (*fetchedRuns, error) {
+// fetchPage reads a page of runs. It returns nil if the page still has the given ETag.
+func (l *runLister) fetchPage(ctx context.Context, at runPageTag) (*fetchedRuns, error) {
 	if c := l.changed; c != nil && c.tag.Page == 1 && at.Page == 1 && c.tag.Filtered == at.Filtered {
 		return c, nil
 	}
+
 	file := path.Base(l.query.Workflow)
 	list := "actions/workflows/" + url.PathEscape(file) + "/runs?"
 	if at.Filtered {
 		list += "branch=" + url.QueryEscape(l.query.Branch) + "&"
 	}
-	req := request{what: "list the runs of " + file + " in " + l.repo.Path(), path: pagePath(list, at.Page), etag: at.ETag}
-	page, r, err := call[runPage](ctx, l.a, l.repo, req)
+
+	req := request{
+		action: "list the runs of " + file + " in " + l.repo.Path(),
+		path:   pagePath(list, at.Page),
+		etag:   at.ETag,
+	}
+	page, r, err := fetch[runPage](ctx, l.adapter, l.repo, req)
 	if l.began.IsZero() {
 		l.began = r.began
 	}
+
 	switch {
-	case err != nil || r.unchanged():
+	case err != nil || r.notModified():
 		return nil, err
 	case page.Runs == nil:
-		return nil, notTheAPI(req, r)
+		return nil, notAPIError(req, r)
 	}
 	at.ETag = r.header.Get("ETag")
-	return &fetchedRuns{at, page.Runs, r.more(len(page.Runs))}, nil
+	return &fetchedRuns{tag: at, runs: page.Runs, more: r.hasNextPage(len(page.Runs))}, nil
 }
 
-// descend reads pages down to the run numbered floor, or the newest page if that
-// is negative. It reports whether nothing above floor is left unread.
-func (l *runList) descend(ctx context.Context, filtered bool, floor int64) (whole bool, err error) {
-	_, err = forge.Collect(l.a.env, "runs", 1, func(n int) ([]restRun, int, error) {
-		page, err := l.fetch(ctx, runPageTag{Page: n, Filtered: filtered})
+// readDownTo reads pages down to the run numbered floor, or only the newest page if floor is negative.
+// It reports whether every run above floor has been read.
+func (l *runLister) readDownTo(ctx context.Context, filtered bool, floor int64) (complete bool, err error) {
+	_, err = forge.Collect(l.adapter.env, "runs", 1, func(n int) ([]restRun, int, error) {
+		page, err := l.fetchPage(ctx, runPageTag{Page: n, Filtered: filtered})
 		if err != nil {
 			return nil, 0, err
 		}
 		l.pages = append(l.pages, *page)
-		if whole = !page.more; whole {
+		if !page.more {
+			complete = true
 			return page.runs, 0, nil
 		}
-		// Newest first is what GitHub does, but not what it promises.
-		if last := page.runs[len(page.runs)-1].Number; page.runs[0].Number >= last {
-			whole = last <= floor
-			if whole || floor < 0 || (n == plainPages && !filtered && l.query.Branch != "") {
-				return page.runs, 0, nil
-			}
+
+		// GitHub lists the newest run first, but does not promise to. In any other order, every page is read.
+		last := page.runs[len(page.runs)-1].Number
+		if page.runs[0].Number < last {
+			return page.runs, n + 1, nil
+		}
+
+		complete = last <= floor
+		switchToFiltered := n == maxUnfilteredPages && !filtered && l.query.Branch != ""
+		if complete || floor < 0 || switchToFiltered {
+			return page.runs, 0, nil
 		}
 		return page.runs, n + 1, nil
 	})
-	return whole, err
+	return complete, err
 }
 
-// matches are the runs asked for, oldest first. A new run pushes one onto the next
-// page, where it is seen twice.
-func (l *runList) matches() []restRun {
+// matches returns the runs read so far that match the query, oldest first and each once. A new run
+// pushes one onto the next page, where it is seen twice.
+func (l *runLister) matches() []restRun {
 	var runs []restRun
 	for _, page := range l.pages {
 		for _, run := range page.runs {
@@ -151,13 +178,18 @@ func (l *runList) matches() []restRun {
 
 func byRunNumber(x, y restRun) int { return cmp.Compare(x.Number, y.Number) }
 
-func (l *runList) tag(owner string, matches []restRun, whole bool) runTag {
-	tag := runTag{Owner: owner, After: max(l.query.After, 0), Pages: convert(l.pages, func(p fetchedRuns) runPageTag { return p.tag })}
+// tag returns the tag for the next read.
+func (l *runLister) tag(scope string, matches []restRun, complete bool) runTag {
+	tag := runTag{
+		Scope: scope,
+		After: max(l.query.After, 0),
+		Pages: mapSlice(l.pages, func(p fetchedRuns) runPageTag { return p.tag }),
+	}
 	// The newest page stays above the floor, for a run that shows up late.
 	if newest := l.pages[0].runs; len(newest) > 0 {
 		tag.Floor = slices.MinFunc(newest, byRunNumber).Number - 1
 	}
-	if l.query.After < 0 && !whole {
+	if l.query.After < 0 && !complete {
 		tag.After = tag.Floor
 	}
 	if len(matches) > 0 {

@@ -34,8 +34,8 @@ type runPage struct {
 	Runs []restRun `json:"workflow_runs"`
 }
 
-// run counts one that ended for want of approval as failed, as gh does.
-func (r restRun) run() forge.Run {
+// toRun converts the run. One that ended because nobody approved it counts as failed, as it does in gh.
+func (r restRun) toRun() forge.Run {
 	out := forge.Run{
 		ID:        strconv.FormatInt(r.ID, 10),
 		Ref:       r.ID,
@@ -52,44 +52,62 @@ func (r restRun) run() forge.Run {
 	}
 	if out.Done {
 		state, _ := checkState(r.Status, r.Conclusion)
-		out.Failed, out.Result = state != forge.CheckPassed, r.Conclusion
+		out.Failed = state != forge.CheckPassed
+		out.Result = r.Conclusion
 	}
 	return out
 }
 
+// Runs returns one run, or the runs of a workflow. It returns no rows if nothing has changed since query.Tag.
 func (a *adapter) Runs(ctx context.Context, repo forge.Repo, query forge.RunQuery) (forge.Batch[forge.Run], error) {
-	owner, err := a.tagOwner(ctx, repo, fmt.Sprintf("%+v", query.RunTarget))
+	scope, err := a.etagScope(ctx, repo, fmt.Sprintf("%+v", query.RunTarget))
 	if err != nil {
 		return forge.Batch[forge.Run]{}, err
 	}
+
 	tag := parseTag[runTag](query.Tag)
-	if tag.Owner != owner {
-		tag = runTag{Owner: owner}
+	if tag.Scope != scope {
+		tag = runTag{Scope: scope}
 	}
 	if query.Run == 0 {
-		return (&runList{a: a, repo: repo, query: query}).read(ctx, tag)
+		lister := &runLister{adapter: a, repo: repo, query: query}
+		return lister.read(ctx, tag)
 	}
-	req := request{what: fmt.Sprintf("read run %d of %s", query.Run, repo.Path()), path: fmt.Sprintf("actions/runs/%d", query.Run), etag: tag.ETag}
+	return a.readRun(ctx, repo, query, tag)
+}
+
+// readRun reads the one run that the query names.
+func (a *adapter) readRun(
+	ctx context.Context, repo forge.Repo, query forge.RunQuery, tag runTag,
+) (forge.Batch[forge.Run], error) {
+	req := request{
+		action: fmt.Sprintf("read run %d of %s", query.Run, repo.Path()),
+		path:   fmt.Sprintf("actions/runs/%d", query.Run),
+		etag:   tag.ETag,
+	}
 	if query.Attempt > 0 {
 		req.path += fmt.Sprintf("/attempts/%d", query.Attempt)
 	}
-	run, r, err := call[restRun](ctx, a, repo, req)
+
+	run, r, err := fetch[restRun](ctx, a, repo, req)
 	switch {
 	case err != nil:
 		return forge.Batch[forge.Run]{}, err
-	case r.unchanged():
+	case r.notModified():
 		return forge.Batch[forge.Run]{Now: r.began, Tag: query.Tag}, nil
 	case run.ID == 0:
-		return forge.Batch[forge.Run]{}, notTheAPI(req, r)
+		return forge.Batch[forge.Run]{}, notAPIError(req, r)
 	}
 	tag.ETag = r.header.Get("ETag")
-	return forge.Batch[forge.Run]{Rows: []forge.Run{run.run()}, Now: r.began, Tag: formatTag(tag)}, nil
+	return forge.Batch[forge.Run]{Rows: []forge.Run{run.toRun()}, Now: r.began, Tag: formatTag(tag)}, nil
 }
 
+// FailedJobs lists the failed jobs of a run's attempt.
 func (a *adapter) FailedJobs(ctx context.Context, repo forge.Repo, run forge.Run) ([]forge.Check, error) {
 	path := fmt.Sprintf("actions/runs/%s/attempts/%d/jobs?", url.PathEscape(run.ID), max(run.Attempt, 1))
 	return forge.Collect(a.env, "jobs", 1, func(page int) ([]forge.Check, int, error) {
-		got, r, err := call[struct{ Jobs []restJob }](ctx, a, repo, request{what: "list the jobs of run " + run.ID, path: pagePath(path, page)})
+		req := request{action: "list the jobs of run " + run.ID, path: pagePath(path, page)}
+		got, r, err := fetch[struct{ Jobs []restJob }](ctx, a, repo, req)
 		var failed []forge.Check
 		for _, job := range got.Jobs {
 			if state, reason := checkState(job.Status, job.Conclusion); state == forge.CheckFailed {
@@ -104,6 +122,6 @@ func (a *adapter) FailedJobs(ctx context.Context, repo forge.Repo, run forge.Run
 				})
 			}
 		}
-		return failed, r.after(page, len(got.Jobs)), err
+		return failed, r.nextPage(page, len(got.Jobs)), err
 	})
 }

@@ -1,7 +1,6 @@
 package ghext
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"time"
@@ -30,16 +29,17 @@ var featureNames = map[string]feature{
 	"isMinimized":           minimizedReviews,
 }
 
-// schemaLifetime is how long a server is taken not to have been upgraded.
+// schemaLifetime is how long the list of missing features is cached. The server may be upgraded meanwhile.
 const schemaLifetime = 24 * time.Hour
 
-// schema is what a server is known not to give this token. The zero value has every feature.
+// schema lists the optional features that a server is known not to give this token. The zero value has
+// every feature.
 type schema struct {
 	Lacks   []feature
 	Expires time.Time
 }
 
-// optional returns fields, or nothing if the server lacks their feature.
+// optional returns fields, or "" if the server lacks their feature.
 func (s schema) optional(f feature, fields string) string {
 	if slices.Contains(s.Lacks, f) {
 		return ""
@@ -47,13 +47,13 @@ func (s schema) optional(f feature, fields string) string {
 	return " " + fields + " "
 }
 
-// learn notes a feature that has cost the reads a pull request, and reports whether
-// it found a new one.
-func (s *schema) learn(reads []pullRead[pullNode]) bool {
+// addMissingFeature looks for a feature that made one of the reads fail, and adds it to Lacks. It
+// reports whether it found a new one.
+func (s *schema) addMissingFeature(reads []pullResult[pullNode]) bool {
 	for _, read := range reads {
-		refusal := read.refusal()
+		rejected := read.rejectedFields()
 		for name, f := range featureNames {
-			if strings.Contains(refusal, name) && !slices.Contains(s.Lacks, f) {
+			if strings.Contains(rejected, name) && !slices.Contains(s.Lacks, f) {
 				s.Lacks = append(s.Lacks, f)
 				return true
 			}
@@ -62,45 +62,18 @@ func (s *schema) learn(reads []pullRead[pullNode]) bool {
 	return false
 }
 
-// refusal is a text that names the fields for which GitHub withheld the pull request.
-// An unknown field spoils the whole query. A forbidden one that cannot be null takes
-// its pull request with it.
-func (r pullRead[T]) refusal() string {
+// rejectedFields returns a text that names the fields because of which GitHub withheld the pull
+// request. An unknown field fails the whole query. A forbidden one that cannot be null makes its pull
+// request null.
+func (r pullResult[T]) rejectedFields() string {
 	if forge.Is(r.err, forge.Refused, forge.Forbidden) {
 		return r.err.Error()
 	}
 	var fields []string
-	for _, f := range r.faults {
+	for _, f := range r.errors {
 		if r.node == nil && f.forbidden() {
-			fields = append(fields, f.steps()...)
+			fields = append(fields, f.pathElements()...)
 		}
 	}
 	return strings.Join(fields, " ")
-}
-
-// sweep reads the state of each pull request, and returns the schema that it was
-// read with. It asks again without a feature that is refused.
-func (a *adapter) sweep(ctx context.Context, queries []forge.PullQuery) ([]pullRead[pullNode], schema) {
-	if len(queries) == 0 {
-		return nil, schema{}
-	}
-	cred, err := a.credential(ctx, "")
-	if err != nil {
-		return slices.Repeat([]pullRead[pullNode]{{err: err}}, len(queries)), schema{}
-	}
-	key := "github-schema-" + forge.Digest(a.host, cred.digest)
-	server := forge.Recall[schema](a.env.Memo, key)
-	if a.env.Clock.Now().After(server.Expires) {
-		server = schema{}
-	}
-
-	for {
-		reads := a.readStates(ctx, server, queries)
-		if !server.learn(reads) {
-			return reads, server
-		}
-		server.Expires = a.env.Clock.Now().Add(schemaLifetime)
-		// Without the note, the next sweep is refused once more.
-		_ = forge.Revise(a.env.Memo, key, func(old *schema) { *old = server })
-	}
 }

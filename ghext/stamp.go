@@ -10,16 +10,20 @@ import (
 )
 
 const (
-	// submitted leaves out the review that this login is still drafting.
-	submitted = ", states: [COMMENTED, APPROVED, CHANGES_REQUESTED, DISMISSED]"
+	// submittedStates leaves out the review that this login is still drafting.
+	submittedStates = ", states: [COMMENTED, APPROVED, CHANGES_REQUESTED, DISMISSED]"
 
 	verdictFields  = "state url authorCanPushToRepository author " + actorFields
 	revisionFields = "id updatedAt lastEditedAt"
 )
 
 var (
-	verdictsEdge     = edge{on: "PullRequest", field: "latestOpinionatedReviews", nodes: "id " + verdictFields}
-	threadStatesEdge = edge{on: "PullRequest", field: "reviewThreads", nodes: "id isResolved"}
+	verdictsField = connectionField{
+		parentType: "PullRequest",
+		field:      "latestOpinionatedReviews",
+		nodes:      "id " + verdictFields,
+	}
+	threadStatesField = connectionField{parentType: "PullRequest", field: "reviewThreads", nodes: "id isResolved"}
 )
 
 // recentComments asks for a page of the conversation, the comment last updated first.
@@ -28,20 +32,20 @@ func recentComments(paging string) string {
 		"totalCount pageInfo { hasNextPage endCursor } nodes { " + revisionFields + " isMinimized } }"
 }
 
-// signFields change when something is said, edited, minimised or deleted, and hold no
-// text. A longer page costs no more points, so they cover many comments and reviews.
-// Inline comments would take a list below a list: their edits show only in updatedAt.
-func (s schema) signFields() string {
+// stampFields returns the fields that change when a comment or review is added, edited, minimized or
+// deleted. They hold no text. A longer page costs no more points, so they cover many comments and
+// reviews. Inline comments would take a list below a list: their edits show only in updatedAt.
+func (s schema) stampFields() string {
 	review := revisionFields + " " + verdictFields + s.optional(minimizedReviews, "isMinimized")
 	return "id updatedAt totalCommentsCount\n" +
 		recentComments("first: 100") + "\n" +
-		"recentReviews: reviews(last: 50" + submitted + ") { totalCount nodes { " + review + " } }\n" +
-		verdictsEdge.first(100)
+		"recentReviews: reviews(last: 50" + submittedStates + ") { totalCount nodes { " + review + " } }\n" +
+		verdictsField.first(100)
 }
 
-// stampNode is the part of a pull request that both the sweep and the read of
-// its talk ask for. Each makes the stamp from its own answer, so a talk that
-// lags behind the sweep has another stamp and is read again.
+// stampNode is the part of a pull request that both a poll and the read of its discussion ask for. Each
+// computes the stamp from its own response, so a discussion that lags behind the poll has another stamp
+// and is read again.
 type stampNode struct {
 	ID, UpdatedAt            string
 	TotalCommentsCount       int
@@ -51,7 +55,7 @@ type stampNode struct {
 	ReviewThreads            connection[threadNode]
 }
 
-// revision tells one version of a comment or review from another.
+// revision identifies one version of a comment or review.
 type revision struct {
 	ID                      string
 	UpdatedAt, LastEditedAt time.Time
@@ -70,13 +74,15 @@ type reviewNode struct {
 	Author                    *actor
 }
 
-func (n *stampNode) finish(ctx context.Context, a *adapter, threads edge) error {
-	if err := n.LatestOpinionatedReviews.finish(ctx, a, verdictsEdge, n.ID); err != nil {
+// readRemaining reads the remaining pages of the reviews and of the review threads.
+func (n *stampNode) readRemaining(ctx context.Context, a *adapter, threads connectionField) error {
+	if err := n.LatestOpinionatedReviews.readRemaining(ctx, a, verdictsField, n.ID); err != nil {
 		return err
 	}
-	return n.ReviewThreads.finish(ctx, a, threads, n.ID)
+	return n.ReviewThreads.readRemaining(ctx, a, threads, n.ID)
 }
 
+// stamp returns a digest that changes whenever the pull request's discussion does.
 func (n *stampNode) stamp() string {
 	parts := []string{
 		fmt.Sprint(n.UpdatedAt, n.TotalCommentsCount, n.RecentComments.TotalCount, n.RecentReviews.TotalCount),
@@ -84,13 +90,16 @@ func (n *stampNode) stamp() string {
 	for _, comment := range n.RecentComments.Nodes {
 		parts = append(parts, comment.String())
 	}
+
 	for _, review := range n.RecentReviews.Nodes {
 		parts = append(parts, review.String())
 	}
+
 	for _, review := range n.verdicts() {
 		parts = append(parts, fmt.Sprint(review.ID, review.Approved))
 	}
-	// Resolving a thread moves nothing else, and a count would hide one resolved beside one opened.
+	// Resolving a thread changes no other field, and a count would miss one being resolved while
+	// another is opened.
 	for _, thread := range n.ReviewThreads.Nodes {
 		parts = append(parts, fmt.Sprint(thread.ID, thread.IsResolved))
 	}
@@ -98,10 +107,11 @@ func (n *stampNode) stamp() string {
 	return forge.Digest(parts...)
 }
 
-// verdicts drops dismissed reviews, which GitHub may still list.
+// verdicts returns the current approvals and change requests. It drops dismissed reviews, which GitHub
+// may still list.
 func (n *stampNode) verdicts() []forge.Review {
 	var reviews []forge.Review
-	for _, r := range n.lastOpinions() {
+	for _, r := range n.latestReviews() {
 		if r.State != "APPROVED" && r.State != "CHANGES_REQUESTED" {
 			continue
 		}
@@ -116,16 +126,18 @@ func (n *stampNode) verdicts() []forge.Review {
 	return reviews
 }
 
-// lastOpinions lists each reviewer's last review that was more than a comment. The
+// latestReviews lists each reviewer's last review that was more than a comment. The
 // recent reviews supply any that GitHub's own list leaves out while the reviewer is
 // asked to review again, which would otherwise look like a dismissal.
-func (n *stampNode) lastOpinions() []reviewNode {
+func (n *stampNode) latestReviews() []reviewNode {
 	opinions := slices.Clone(n.LatestOpinionatedReviews.Nodes)
 	for _, review := range slices.Backward(n.RecentReviews.Nodes) {
 		if review.State == "COMMENTED" || review.Author == nil {
 			continue
 		}
-		listed := slices.ContainsFunc(opinions, func(r reviewNode) bool { return r.Author.name() == review.Author.name() })
+		listed := slices.ContainsFunc(opinions, func(r reviewNode) bool {
+			return r.Author.name() == review.Author.name()
+		})
 		if !listed {
 			opinions = append(opinions, review)
 		}

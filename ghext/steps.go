@@ -10,9 +10,9 @@ import (
 
 var _ forge.StepLister = (*adapter)(nil)
 
-// bookmark is what a Batch.Resume holds. With one that is damaged, or belongs to
-// another list, the read starts again.
-type bookmark struct {
+// resumeState is the content of a Batch.Resume: how far a read in steps has got. If it is damaged, or
+// belongs to another list, the read starts again.
+type resumeState struct {
 	// List names the list, and what was asked of it.
 	List string `json:"list"`
 	// Began is the Now of the first step, which every step repeats.
@@ -24,49 +24,50 @@ type bookmark struct {
 	Reviews reviewsSeen `json:"reviews,omitzero"`
 }
 
-// openBookmark decodes resume, or returns a bookmark at the start of the list.
-func openBookmark(resume, list string, start position) bookmark {
-	mark := parseTag[bookmark](resume)
-	if mark.List != list || mark.Began.IsZero() || mark.At.ended() {
-		return bookmark{List: list, At: start}
+// parseResumeState decodes resume, or returns the state at the start of the list.
+func parseResumeState(resume, list string, start position) resumeState {
+	state := parseTag[resumeState](resume)
+	if state.List != list || state.Began.IsZero() || state.At.ended() {
+		return resumeState{List: list, At: start}
 	}
-	return mark
+	return state
 }
 
 // started reports whether a step has been taken.
-func (b *bookmark) started() bool { return !b.Began.IsZero() }
+func (s *resumeState) started() bool { return !s.Began.IsZero() }
 
-// move records a step that was answered by r.
-func (b *bookmark) move(next position, r reply) {
-	if !b.started() {
-		b.Began = r.began
+// advance records a step that got the response r.
+func (s *resumeState) advance(next position, r response) {
+	if !s.started() {
+		s.Began = r.began
 	}
-	b.At = next
+	s.At = next
 }
 
-// stepBatch returns the rows of the step that led to a bookmark.
-func stepBatch[T any](mark bookmark, rows []T) forge.Batch[T] {
-	batch := forge.Batch[T]{Rows: rows, Now: mark.Began}
-	if !mark.At.ended() {
-		batch.Resume = formatTag(mark)
+// stepBatch returns a step's rows, with a Resume unless the list has ended.
+func stepBatch[T any](state resumeState, rows []T) forge.Batch[T] {
+	batch := forge.Batch[T]{Rows: rows, Now: state.Began}
+	if !state.At.ended() {
+		batch.Resume = formatTag(state)
 	}
 	return batch
 }
 
+// OpenItemsStep reads one page of the open items.
 func (a *adapter) OpenItemsStep(
 	ctx context.Context, repo forge.Repo, limit int, resume string,
 ) (forge.Batch[forge.Item], error) {
-	w, start := a.openItemsWalk(repo, limit)
-	mark := openBookmark(resume, forge.Digest(w.path), start)
-	got, err := w.step(ctx, mark.At, "")
+	p, start := a.openItemsPager(repo, limit)
+	state := parseResumeState(resume, forge.Digest(p.path), start)
+	got, err := p.step(ctx, state.At, "")
 	if err != nil {
 		return forge.Batch[forge.Item]{}, err
 	}
-	mark.move(got.next, got.reply)
+	state.advance(got.next, got.response)
 
-	items := convert(newestVersions(got.rows), restIssue.item)
+	items := mapSlice(newestVersions(got.rows), restIssue.toItem)
 	slices.Reverse(items)
-	return stepBatch(mark, items), nil
+	return stepBatch(state, items), nil
 }
 
 // threadPart is one of the lists that a thread is read from, in this order.
@@ -97,58 +98,58 @@ func (s *reviewsSeen) mayBeDraft(c restComment) bool {
 	return c.Review > s.Newest || slices.Contains(s.Pending, c.Review)
 }
 
-// ThreadStep reads the reviews before the inline comments, unlike Thread, because
-// a step cannot hold comments back until it knows which are drafts.
+// ThreadStep reads one page of an item's comments. It reads the reviews before the inline comments,
+// unlike Thread, because a step cannot hold comments back until it knows which are drafts.
 func (a *adapter) ThreadStep(
 	ctx context.Context, repo forge.Repo, item forge.Item, resume string,
 ) (forge.Batch[forge.Comment], error) {
-	conversation := a.conversationWalk(repo, item.Number)
-	mark := openBookmark(resume, forge.Digest(conversation.path), firstPage)
+	conversation := a.conversationPager(repo, item.Number)
+	state := parseResumeState(resume, forge.Digest(conversation.path), firstPage)
 
 	var rows []restComment
 	var err error
-	switch mark.Part {
+	switch state.Part {
 	case conversationPart:
-		rows, err = stepComments(ctx, conversation, &mark)
+		rows, err = stepComments(ctx, conversation, &state)
 	case reviewsPart:
-		err = a.stepReviews(ctx, repo, item.Number, &mark)
+		err = a.stepReviews(ctx, repo, item.Number, &state)
 	default:
-		rows, err = stepComments(ctx, a.inlineWalk(repo, item.Number), &mark)
-		rows = slices.DeleteFunc(rows, mark.Reviews.mayBeDraft)
+		rows, err = stepComments(ctx, a.inlinePager(repo, item.Number), &state)
+		rows = slices.DeleteFunc(rows, state.Reviews.mayBeDraft)
 	}
 	if err != nil {
 		return forge.Batch[forge.Comment]{}, err
 	}
 
 	// Every inline comment belongs to a review.
-	reviewsFollow := mark.Part == conversationPart && item.Pull
-	inlineFollows := mark.Part == reviewsPart && mark.Reviews.Newest > 0
-	if mark.At.ended() && (reviewsFollow || inlineFollows) {
-		mark.Part++
-		mark.At = firstPage
+	reviewsFollow := state.Part == conversationPart && item.Pull
+	inlineFollows := state.Part == reviewsPart && state.Reviews.Newest > 0
+	if state.At.ended() && (reviewsFollow || inlineFollows) {
+		state.Part++
+		state.At = firstPage
 	}
-	return stepBatch(mark, threadComments(rows)), nil
+	return stepBatch(state, threadComments(rows)), nil
 }
 
-// stepComments reads one page of comments and moves the bookmark.
-func stepComments(ctx context.Context, w walk[restComment], mark *bookmark) ([]restComment, error) {
-	got, err := w.step(ctx, mark.At, "")
+// stepComments reads one page of comments and advances the state.
+func stepComments(ctx context.Context, p pager[restComment], state *resumeState) ([]restComment, error) {
+	got, err := p.step(ctx, state.At, "")
 	if err != nil {
 		return nil, err
 	}
-	mark.move(got.next, got.reply)
+	state.advance(got.next, got.response)
 	return newestVersions(got.rows), nil
 }
 
-// stepReviews reads one page of reviews into the bookmark and moves it.
-func (a *adapter) stepReviews(ctx context.Context, repo forge.Repo, number int, mark *bookmark) error {
-	reviews, r, err := listPage[restReview](ctx, a, repo, reviewsNoun(number), reviewsPath(number), mark.At.Page)
+// stepReviews reads one page of reviews into the state and advances it.
+func (a *adapter) stepReviews(ctx context.Context, repo forge.Repo, number int, state *resumeState) error {
+	reviews, r, err := listPage[restReview](ctx, a, repo, reviewsNoun(number), reviewsPath(number), state.At.Page)
 	if err != nil {
 		return err
 	}
 	for _, review := range reviews {
-		mark.Reviews.add(review)
+		state.Reviews.add(review)
 	}
-	mark.move(position{Page: r.after(mark.At.Page, len(reviews))}, r)
+	state.advance(position{Page: r.nextPage(state.At.Page, len(reviews))}, r)
 	return nil
 }

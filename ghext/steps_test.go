@@ -12,7 +12,7 @@ import (
 
 // inSteps takes every step of a read, each in a new process and a minute after
 // the one before. It calls between, if that is not nil, after each but the last.
-func inSteps[T any](s *scene, step func(resume string) (forge.Batch[T], error), between func()) (rows []T, steps int) {
+func inSteps[T any](s *fixture, step func(resume string) (forge.Batch[T], error), between func()) (rows []T, steps int) {
 	s.t.Helper()
 	began := s.clock.Now()
 	var resume string
@@ -20,18 +20,18 @@ func inSteps[T any](s *scene, step func(resume string) (forge.Batch[T], error), 
 		s.restart(writer)
 		before := s.Requests()
 		batch, err := step(resume)
-		s.ok(err)
+		s.must(err)
 		steps++
 		rows = append(rows, batch.Rows...)
 		resume = batch.Resume
 
-		equal(s.t, "requests of a step", s.Requests()-before, 1)
-		equal(s.t, "Now", batch.Now, began)
+		assertEqual(s.t, "requests of a step", s.Requests()-before, 1)
+		assertEqual(s.t, "Now", batch.Now, began)
 		if len(batch.Rows) > 100 || len(resume) > 300 {
 			s.t.Errorf("a step has %d rows and the position %s", len(batch.Rows), resume)
 		}
 		if steps > 1 || resume != "" {
-			equal(s.t, "the tag of a longer read", batch.Tag, "")
+			assertEqual(s.t, "the tag of a longer read", batch.Tag, "")
 		}
 		if resume == "" {
 			return rows, steps
@@ -44,11 +44,11 @@ func inSteps[T any](s *scene, step func(resume string) (forge.Batch[T], error), 
 	}
 }
 
-func (s *scene) commentsStep(resume string) (forge.Batch[forge.Comment], error) {
+func (s *fixture) commentsStep(resume string) (forge.Batch[forge.Comment], error) {
 	return s.Bus.Comments(s.ctx, s.repo, forge.Cursor{Stepwise: true, Resume: resume})
 }
 
-func (s *scene) threadStep(item forge.Item) func(resume string) (forge.Batch[forge.Comment], error) {
+func (s *fixture) threadStep(item forge.Item) func(resume string) (forge.Batch[forge.Comment], error) {
 	return func(resume string) (forge.Batch[forge.Comment], error) {
 		return s.Bus.(forge.StepLister).ThreadStep(s.ctx, s.repo, item, resume)
 	}
@@ -73,9 +73,9 @@ func TestNoChangeBetweenStepsHidesARow(t *testing.T) {
 		for _, perSecond := range []int{1, 60, 150, 1000} {
 			for _, exclusive := range []bool{false, true} {
 				t.Run(fmt.Sprint(list, " ", perSecond, " a second, exclusive ", exclusive), func(t *testing.T) {
-					s := newScene(t, ghtest.Switches{SinceExclusive: exclusive})
+					s := newFixture(t, ghtest.Switches{SinceExclusive: exclusive})
 					number := s.OpenIssue(owner, "Work")
-					refs := s.fill(number, 420, perSecond)
+					refs := s.addComments(number, 420, perSecond)
 					step := s.commentsStep
 					if list == "thread" {
 						step = s.threadStep(forge.Item{Number: number})
@@ -85,7 +85,7 @@ func TestNoChangeBetweenStepsHidesARow(t *testing.T) {
 						s.Edit(owner, refs[1], "edited")
 						refs = refs[2:]
 					})
-					equal(t, "missing", missing(refs, rows), nil)
+					assertEqual(t, "missing", missing(refs, rows), nil)
 				})
 			}
 		}
@@ -93,8 +93,8 @@ func TestNoChangeBetweenStepsHidesARow(t *testing.T) {
 }
 
 func TestACrowdedSecondIsReadInSteps(t *testing.T) {
-	s := newScene(t)
-	refs := s.fill(s.OpenIssue(owner, "Work"), 3000, 5000)
+	s := newFixture(t)
+	refs := s.addComments(s.OpenIssue(owner, "Work"), 3000, 5000)
 	var progress []int
 	s.env.Progress = func(_ string, rows int) { progress = append(progress, rows) }
 
@@ -102,58 +102,58 @@ func TestACrowdedSecondIsReadInSteps(t *testing.T) {
 		s.Delete(refs[0])
 		refs = refs[1:]
 	})
-	equal(t, "missing", missing(refs, rows), nil)
-	equal(t, "steps: one to find the second, 30 pages, and 29 on the way back", steps, 60)
+	assertEqual(t, "missing", missing(refs, rows), nil)
+	assertEqual(t, "steps: one to find the second, 30 pages, and 29 on the way back", steps, 60)
 	if len(progress) != steps-1 || !slices.IsSorted(progress) || progress[len(progress)-1] < len(refs)-100 {
 		t.Errorf("progress = %v", progress)
 	}
 }
 
 func TestAShortReadInStepsIsAsAWholeOne(t *testing.T) {
-	s := newScene(t)
-	s.fill(s.OpenIssue(owner, "Work"), 3, 1)
+	s := newFixture(t)
+	s.addComments(s.OpenIssue(owner, "Work"), 3, 1)
 	whole, err := s.Bus.Comments(s.ctx, s.repo, forge.Cursor{})
-	s.ok(err)
+	s.must(err)
 	step, err := s.commentsStep("")
-	s.ok(err)
-	equal(t, "batch", step, whole)
+	s.must(err)
+	assertEqual(t, "batch", step, whole)
 
 	cost := s.cost(func() { step, err = s.Bus.Comments(s.ctx, s.repo, forge.Cursor{Tag: whole.Tag, Stepwise: true}) })
-	s.ok(err)
-	equal(t, "an idle read", step, forge.Batch[forge.Comment]{Now: whole.Now, Tag: whole.Tag})
-	equal(t, "its cost", cost, [2]int{1, 0})
+	s.must(err)
+	assertEqual(t, "an idle read", step, forge.Batch[forge.Comment]{Now: whole.Now, Tag: whole.Tag})
+	assertEqual(t, "its cost", cost, usage{Requests: 1, Charged: 0})
 }
 
 func TestAFailedStepCanBeTakenAgain(t *testing.T) {
-	s := newScene(t)
-	refs := s.fill(s.OpenIssue(owner, "Work"), 150, 1)
+	s := newFixture(t)
+	refs := s.addComments(s.OpenIssue(owner, "Work"), 150, 1)
 	first, err := s.commentsStep("")
-	s.ok(err)
+	s.must(err)
 	lift := s.Server.Fail(ghtest.Fault{Status: 502})
 	_, err = s.commentsStep(first.Resume)
 	lift()
-	s.fails(err, forge.Unavailable, "502")
+	s.assertError(err, forge.Unavailable, "502")
 	second, err := s.commentsStep(first.Resume)
-	s.ok(err)
-	equal(t, "missing", missing(refs, append(first.Rows, second.Rows...)), nil)
+	s.must(err)
+	assertEqual(t, "missing", missing(refs, append(first.Rows, second.Rows...)), nil)
 }
 
 func TestAPositionThatDoesNotFitStartsTheReadAgain(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	start := s.clock.Now()
-	refs := s.fill(s.OpenIssue(owner, "Work"), 250, 1)
+	refs := s.addComments(s.OpenIssue(owner, "Work"), 250, 1)
 	later, err := s.Bus.Comments(s.ctx, s.repo, forge.Cursor{Since: start.Add(time.Minute), Stepwise: true})
-	s.ok(err)
+	s.must(err)
 	for _, resume := range []string{later.Resume, "damaged", `{"at":{"page":-1}}`} {
 		batch, err := s.commentsStep(resume)
-		s.ok(err)
-		equal(t, "missing", missing(refs[:100], batch.Rows), nil)
+		s.must(err)
+		assertEqual(t, "missing", missing(refs[:100], batch.Rows), nil)
 	}
 }
 
 func TestOpenItemsInStepsSurviveAClosing(t *testing.T) {
 	for limit, oldest := range map[int]int{0: 2, 200: 50} {
-		s := newScene(t)
+		s := newFixture(t)
 		for range 250 {
 			s.OpenIssue(owner, "Work")
 			s.clock.Advance(time.Second)
@@ -174,7 +174,7 @@ func TestOpenItemsInStepsSurviveAClosing(t *testing.T) {
 
 func TestAThreadInStepsHoldsNoDraft(t *testing.T) {
 	for draftAfter := 1; draftAfter <= 4; draftAfter++ {
-		s := newScene(t, ghtest.Switches{DraftsInFeed: true})
+		s := newFixture(t, ghtest.Switches{DraftsInFeed: true})
 		number := s.OpenPull(owner, "Work", "work")
 		refs := []forge.Ref{s.Comment(owner, number, "plain")}
 		for range 105 {
@@ -187,7 +187,7 @@ func TestAThreadInStepsHoldsNoDraft(t *testing.T) {
 				s.DraftComment(writer, number, "drafted")
 			}
 		})
-		equal(t, "missing", missing(refs, rows), nil)
+		assertEqual(t, "missing", missing(refs, rows), nil)
 		if slices.ContainsFunc(rows, func(c forge.Comment) bool { return c.Body == "drafted" }) {
 			t.Errorf("a draft begun after step %d passes for published", draftAfter)
 		}

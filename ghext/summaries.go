@@ -14,25 +14,36 @@ var (
 	_ forge.ReviewTagger = (*adapter)(nil)
 )
 
-// summariesEdge dates a review by its submission, since its createdAt is when drafting began.
-var summariesEdge = edge{on: "PullRequest", field: "reviews", args: submitted, nodes: commentFields + " state updatedAt: submittedAt"}
+// summariesField asks for the submitted reviews. It dates a review by its submission, since its
+// createdAt is when drafting began.
+var summariesField = connectionField{
+	parentType: "PullRequest",
+	field:      "reviews",
+	args:       submittedStates,
+	nodes:      commentFields + " state updatedAt: submittedAt",
+}
 
 type summariesNode struct {
 	ID      string
 	Reviews connection[commentNode]
 }
 
-// ReviewSummaries costs one query, and one point, for each batch of pull requests.
-// Without GraphQL it costs a request for each pull request.
-func (a *adapter) ReviewSummaries(ctx context.Context, repo forge.Repo, numbers []int) (map[int][]forge.Comment, error) {
-	queries := convert(numbers, func(number int) forge.PullQuery { return forge.PullQuery{Repo: repo, Number: number} })
-	reads := readPulls[summariesNode](ctx, a, queries, "id "+summariesEdge.first(100), sweepBatch)
+// ReviewSummaries returns the texts of the submitted reviews of each pull request. It costs one query,
+// and one point, for each batch of pull requests. Without GraphQL it costs a request for each pull
+// request.
+func (a *adapter) ReviewSummaries(
+	ctx context.Context, repo forge.Repo, numbers []int,
+) (map[int][]forge.Comment, error) {
+	queries := mapSlice(numbers, func(number int) forge.PullQuery {
+		return forge.PullQuery{Repo: repo, Number: number}
+	})
+	reads := readPulls[summariesNode](ctx, a, queries, "id "+summariesField.first(100), stateBatchSize)
 
 	summaries := map[int][]forge.Comment{}
 	var firstErr error
 	for i, read := range reads {
 		found, err := a.summariesOf(ctx, numbers[i], read)
-		if lacksGraphQL(err) && !restIsDown(firstErr) {
+		if graphQLUnavailable(err) && !restIsDown(firstErr) {
 			found, err = a.summariesByREST(ctx, repo, numbers[i])
 		}
 		if err == nil {
@@ -48,20 +59,22 @@ func restIsDown(err error) bool {
 	return forge.TimedOut(err) || forge.Is(err, forge.LoginNeeded, forge.Forbidden, forge.RateLimited)
 }
 
-// SummariesSince asks the REST API whether the reviews have changed, since GraphQL has no ETags.
+// SummariesSince returns a pull request's review summaries, or no rows if they have not changed since
+// tag. It asks the REST API whether the reviews have changed, since GraphQL has no ETags.
 func (a *adapter) SummariesSince(
 	ctx context.Context, repo forge.Repo, number int, tag string,
 ) (forge.Batch[forge.Comment], error) {
-	listed, r, err := call[[]restReview](ctx, a, repo, request{
-		what: "list the " + reviewsNoun(number) + " of " + repo.Path(),
-		path: pagePath(reviewsPath(number), 1),
-		etag: tag,
+	listed, r, err := fetch[[]restReview](ctx, a, repo, request{
+		action: "list the " + reviewsNoun(number) + " of " + repo.Path(),
+		path:   pagePath(reviewsPath(number), 1),
+		etag:   tag,
 	})
 	switch {
-	case forge.Is(err, forge.NotFound): // GraphQL tells a missing pull request from a missing repository
+	case forge.Is(err, forge.NotFound):
+		// Go on, since GraphQL tells a missing pull request from a missing repository.
 	case err != nil:
 		return forge.Batch[forge.Comment]{}, err
-	case r.unchanged():
+	case r.notModified():
 		return forge.Batch[forge.Comment]{Tag: tag}, nil
 	}
 
@@ -81,7 +94,9 @@ func (a *adapter) SummariesSince(
 
 	// GraphQL may lag behind the ETag, which would then stand for a summary that was never read.
 	unread := func(review restReview) bool {
-		return !slices.ContainsFunc(batch.Rows, func(c forge.Comment) bool { return c.ID == review.ID && c.Body == review.Body })
+		return !slices.ContainsFunc(batch.Rows, func(c forge.Comment) bool {
+			return c.ID == review.ID && c.Body == review.Body
+		})
 	}
 	if complete && !slices.ContainsFunc(listed, unread) {
 		batch.Tag = r.header.Get("ETag")
@@ -90,16 +105,19 @@ func (a *adapter) SummariesSince(
 }
 
 // summariesOf reads the rest of one pull request's reviews, and returns those that have a text.
-func (a *adapter) summariesOf(ctx context.Context, number int, read pullRead[summariesNode]) ([]forge.Comment, error) {
-	err := read.check(nil)
+func (a *adapter) summariesOf(
+	ctx context.Context, number int, read pullResult[summariesNode],
+) ([]forge.Comment, error) {
+	err := read.validate(nil)
 	if forge.Is(err, forge.NotFound) && read.repoID != 0 {
 		return nil, nil // the repository answered, and lacks the pull request
 	}
 	if err != nil {
 		return nil, err
 	}
+
 	reviews := &read.node.Reviews
-	if err := reviews.finish(ctx, a, summariesEdge, read.node.ID); err != nil {
+	if err := reviews.readRemaining(ctx, a, summariesField, read.node.ID); err != nil {
 		return nil, err
 	}
 
@@ -107,7 +125,7 @@ func (a *adapter) summariesOf(ctx context.Context, number int, read pullRead[sum
 	for _, review := range reviews.Nodes {
 		if review.isSummary() {
 			review.CreatedAt = review.UpdatedAt
-			summaries = append(summaries, review.comment(number, forge.ReviewBody))
+			summaries = append(summaries, review.toComment(number, forge.ReviewBody))
 		}
 	}
 	slices.SortFunc(summaries, oldestFirst)
@@ -117,22 +135,3 @@ func (a *adapter) summariesOf(ctx context.Context, number int, read pullRead[sum
 // isSummary reports whether a review is submitted and has a text. GitHub wraps every
 // inline reply in a review without one.
 func (c commentNode) isSummary() bool { return !c.unpublished() && strings.TrimSpace(c.Body) != "" }
-
-// markReview adds the 👀 to a review's summary. Only GraphQL can, and it needs the review's node id.
-func (a *adapter) markReview(ctx context.Context, repo forge.Repo, review forge.Ref) error {
-	what := "react to a review on " + itemName(repo, review.Number)
-	if err := a.expectGraphQL(ctx, what); err != nil {
-		return err
-	}
-	if err := a.spendOnEffect(ctx); err != nil {
-		return err
-	}
-	found, _, err := call[restComment](ctx, a, repo, request{what: what, path: commentPath(review)})
-	if err != nil {
-		return err
-	}
-
-	const text = "mutation Mark($id: ID!) { addReaction(input: {subjectId: $id, content: EYES}) { reaction { content } } }"
-	_, err = queryWhole[struct{}](ctx, a, what, text, variables{"id": found.NodeID}, nil)
-	return err
-}

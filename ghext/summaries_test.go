@@ -9,43 +9,43 @@ import (
 	"gh-monitor/ghext/ghtest"
 )
 
-func (s *scene) summariesSince(number int, tag string) forge.Batch[forge.Comment] {
+func (s *fixture) summariesSince(number int, tag string) forge.Batch[forge.Comment] {
 	batch, err := s.Bus.(forge.ReviewTagger).SummariesSince(s.ctx, s.repo, number, tag)
-	s.ok(err)
+	s.must(err)
 	return batch
 }
 
 func TestUnchangedReviewsCostNoQuota(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	number := s.OpenPull(owner, "Work", "work")
 	s.Review(reviewer, number, forgetest.JustComment, "First")
 	first := s.summariesSince(number, "")
-	equal(t, "summaries", len(first.Rows), 1)
+	assertEqual(t, "summaries", len(first.Rows), 1)
 
 	s.Comment(owner, number, "Not a review")
 	before := s.Server.Charged()
-	equal(t, "summaries of unchanged reviews", len(s.summariesSince(number, first.Tag).Rows), 0)
-	equal(t, "charged", s.Server.Charged()-before, 0)
+	assertEqual(t, "summaries of unchanged reviews", len(s.summariesSince(number, first.Tag).Rows), 0)
+	assertEqual(t, "charged", s.Server.Charged()-before, 0)
 
 	s.Edit(reviewer, s.LastReview(reviewer, number), "Edited")
-	equal(t, "text", s.summariesSince(number, first.Tag).Rows[0].Body, "Edited")
-	equal(t, "summaries of a missing pull request", len(s.summariesSince(99, "").Rows), 0)
+	assertEqual(t, "text", s.summariesSince(number, first.Tag).Rows[0].Body, "Edited")
+	assertEqual(t, "summaries of a missing pull request", len(s.summariesSince(99, "").Rows), 0)
 }
 
 func TestATagNeverStandsForAnUnreadSummary(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	number := s.OpenPull(owner, "Work", "work")
 	s.Review(reviewer, number, forgetest.JustComment, "First")
 
 	// The two APIs disagree, as they do when one of them lags.
 	ahead := `[{"id": 1, "state": "COMMENTED", "body": "Not in GraphQL yet"}]`
 	s.Server.Fail(ghtest.Fault{Path: "/reviews", Times: 1, Status: http.StatusOK, Body: ahead, Header: http.Header{"Etag": {`"ahead"`}}})
-	equal(t, "tag while GraphQL lags", s.summariesSince(number, "").Tag, "")
+	assertEqual(t, "tag while GraphQL lags", s.summariesSince(number, "").Tag, "")
 
 	for range 100 {
 		s.Review(reviewer, number, forgetest.JustComment, "More")
 	}
 	full := s.summariesSince(number, "")
-	equal(t, "summaries", len(full.Rows), 101)
-	equal(t, "tag of a full page", full.Tag, "")
+	assertEqual(t, "summaries", len(full.Rows), 101)
+	assertEqual(t, "tag of a full page", full.Tag, "")
 }

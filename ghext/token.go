@@ -15,14 +15,14 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// credential is a token, with the name under which notes about it are kept.
+// credential is a token, with the digest that identifies it in cache keys.
 type credential struct {
 	token  string
 	digest string
 }
 
-// credential finds the token. One that the forge has rejected is looked up
-// again, since the user may have logged in anew.
+// credential returns the token, and looks it up on first use. If that is the token given as rejected,
+// it is looked up again, since the user may have logged in anew.
 func (a *adapter) credential(ctx context.Context, rejected string) (credential, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -33,22 +33,22 @@ func (a *adapter) credential(ctx context.Context, rejected string) (credential, 
 		a.token = lookUpToken(ctx, a.host)
 	}
 	if a.token != "" {
-		return credential{a.token, forge.Digest(auth.NormalizeHostname(a.host), a.token)}, nil
+		return credential{token: a.token, digest: forge.Digest(auth.NormalizeHostname(a.host), a.token)}, nil
 	}
 	if ctx.Err() != nil {
-		return credential{}, a.unreachable(ctx.Err())
+		return credential{}, a.networkError(ctx.Err())
 	}
-	return credential{}, a.noToken()
+	return credential{}, a.noTokenError()
 }
 
-// noToken is the error for a host whose token cannot be found. If hosts.yml names
-// a user, the token is in the keyring, which the sandboxes of most agents block.
-func (a *adapter) noToken() error {
+// noTokenError returns the error for a host whose token cannot be found. If hosts.yml names a user, the
+// token is in the keyring, which the sandboxes of most agents block.
+func (a *adapter) noTokenError() error {
 	hosts := readHosts()
 	host := loginHost(hosts, a.host)
 	user, _ := hosts.Get([]string{host, "user"})
 	if user == "" {
-		return forge.Errorf(forge.LoginNeeded, a.loginStep(), "not logged in to %s", host)
+		return forge.Errorf(forge.LoginNeeded, a.loginAdvice(), "not logged in to %s", host)
 	}
 
 	const cause = "the keyring that holds the token of %s for %s cannot be read from here"
@@ -57,6 +57,7 @@ func (a *adapter) noToken() error {
 		return forge.Errorf(forge.LoginNeeded, "put gh on PATH, or a token in "+variable,
 			cause+", because gh was not found", user, host)
 	}
+
 	next := "unlock it or let the sandbox reach it, " +
 		"or start the agent with " + variable + " set to what " +
 		"`gh auth token --hostname " + host + "` prints outside the sandbox, " +
@@ -64,11 +65,13 @@ func (a *adapter) noToken() error {
 	return forge.Errorf(forge.LoginNeeded, next, cause, user, host)
 }
 
-func (a *adapter) loginStep() string {
+// loginAdvice returns the advice for a missing or rejected token.
+func (a *adapter) loginAdvice() string {
 	host := loginHost(readHosts(), a.host)
 	return "run `gh auth login --hostname " + host + "`, or put a valid token in " + tokenVariable(host)
 }
 
+// tokenVariable returns the environment variable that gh takes a host's token from.
 func tokenVariable(host string) string {
 	if auth.IsEnterprise(host) {
 		return "GH_ENTERPRISE_TOKEN"
@@ -76,9 +79,9 @@ func tokenVariable(host string) string {
 	return "GH_TOKEN"
 }
 
-// lookUpToken keeps go-gh's order: environment, hosts.yml, keyring. The last two
-// are read here because go-gh loads the file once per process and gives the
-// keyring no deadline.
+// lookUpToken returns a host's token, or "". It keeps go-gh's order: environment, hosts.yml, keyring.
+// The last two are read here because go-gh loads the file once per process and gives the keyring no
+// deadline.
 func lookUpToken(ctx context.Context, host string) string {
 	const fileKey = "oauth_token"
 	if token, source := auth.TokenFromEnvOrConfig(host); token != "" && source != fileKey {
@@ -112,7 +115,7 @@ func loginHost(hosts *config.Config, host string) string {
 
 func ghProgram() string { return cmp.Or(os.Getenv("GH_PATH"), "gh") }
 
-// runGH returns what gh prints, or nothing if it is missing or fails.
+// runGH returns what gh prints, or "" if it is missing or fails.
 func runGH(ctx context.Context, args ...string) string {
 	ctx, cancel := context.WithTimeout(ctx, forge.RequestTimeout)
 	defer cancel()

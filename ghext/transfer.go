@@ -9,46 +9,46 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// issueRoot finds the issue in the path of a redirect, which may lead below it.
-var issueRoot = regexp.MustCompile(`/((?:repositories/\d+|repos/[^/]+/[^/]+)/issues/\d+)(?:/|$)`)
+// issueRootPattern finds the issue in the path of a redirect, which may lead below it.
+var issueRootPattern = regexp.MustCompile(`/((?:repositories/\d+|repos/[^/]+/[^/]+)/issues/\d+)(?:/|$)`)
 
 // maxTransfers is how many transfers in a row are followed.
 const maxTransfers = 3
 
-// transferred returns the error for a request that was redirected out of its repository.
-func (a *adapter) transferred(ctx context.Context, repo forge.Repo, req request, redirect reply) error {
-	place, err := a.newPlace(ctx, repo, redirect)
+// transferredError returns the error for a request that was redirected out of its repository.
+func (a *adapter) transferredError(ctx context.Context, repo forge.Repo, req request, redirect response) error {
+	target, err := a.findTransferTarget(ctx, repo, redirect)
 	if err != nil {
 		return err
 	}
-	return forge.Errorf(forge.NotFound, "use its new address", "cannot %s: %w", req.what, place)
+	return forge.Errorf(forge.NotFound, "use its new address", "cannot %s: %w", req.action, target)
 }
 
-// newPlace reads the issue that a redirect leads to, since the redirect has only
-// the id of its repository. The place is empty if this login cannot see it.
-func (a *adapter) newPlace(ctx context.Context, from forge.Repo, r reply) (*forge.Transferred, error) {
+// findTransferTarget reads the issue that a redirect leads to, since the redirect has only
+// the id of its repository. The result is empty if this login cannot see it.
+func (a *adapter) findTransferTarget(ctx context.Context, from forge.Repo, r response) (*forge.Transferred, error) {
 	for range maxTransfers {
 		path, ours := a.apiPath(r)
-		match := issueRoot.FindStringSubmatch(path)
+		match := issueRootPattern.FindStringSubmatch(path)
 		if !ours || match == nil {
 			break
 		}
 
-		req := request{what: "read an issue that was transferred out of " + from.Path(), path: match[1]}
+		req := request{action: "read an issue that was transferred out of " + from.Path(), path: match[1]}
 		var err error
 		r, err = a.send(ctx, req)
 		if err != nil {
-			return &forge.Transferred{}, unlessHidden(err)
+			return &forge.Transferred{}, ignoreNoAccess(err)
 		}
 		if !r.redirected() {
-			return decodePlace(from.Host, req, r)
+			return decodeTransferTarget(from.Host, req, r)
 		}
 	}
 	return &forge.Transferred{}, nil
 }
 
-// decodePlace reads an issue's repository and number from the reply that describes it.
-func decodePlace(host string, req request, r reply) (*forge.Transferred, error) {
+// decodeTransferTarget reads an issue's repository and number from the response that describes it.
+func decodeTransferTarget(host string, req request, r response) (*forge.Transferred, error) {
 	issue, err := decode[struct {
 		Number int
 		URL    string `json:"html_url"`
@@ -56,14 +56,16 @@ func decodePlace(host string, req request, r reply) (*forge.Transferred, error) 
 	if err != nil {
 		return nil, err
 	}
+
 	page, err := url.Parse(issue.URL)
 	if err != nil {
-		return nil, notTheAPI(req, r)
+		return nil, notAPIError(req, r)
 	}
+
 	owner, rest, _ := strings.Cut(strings.TrimPrefix(page.Path, "/"), "/")
 	name, _, _ := strings.Cut(rest, "/")
 	if name == "" || issue.Number == 0 {
-		return nil, notTheAPI(req, r)
+		return nil, notAPIError(req, r)
 	}
 	return &forge.Transferred{To: forge.Repo{Host: host, Owner: owner, Name: name}, Number: issue.Number}, nil
 }

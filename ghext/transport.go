@@ -15,99 +15,116 @@ import (
 
 // request is one call to the API.
 type request struct {
-	what   string // completes "cannot …"
+	action string // completes "cannot …"
 	method string // empty is GET
-	path   string // below the REST root, or below the repository for inRepo
+	path   string // below the REST root, or below the repository for sendToRepo
 	body   any
 	etag   string
 	// graphQL sends the request to that endpoint, which has its own quota.
 	graphQL bool
 	// download expects a 302 to a file, and leaves it to the caller to follow.
 	download bool
-	// mayBeOff marks a route that a repository can turn off. Its 404 may come in
+	// mayBeDisabled marks a route that a repository can turn off. Its 404 may come in
 	// every cycle, so no request is spent on explaining it.
-	mayBeOff bool
+	mayBeDisabled bool
 }
 
-func (req request) downloads(r reply) bool { return req.download && r.status == http.StatusFound }
+// isDownloadRedirect reports whether r is the redirect to a file that the request expects.
+func (req request) isDownloadRedirect(r response) bool {
+	return req.download && r.status == http.StatusFound
+}
 
-// reply is an answer, read whole.
-type reply struct {
+// response is an HTTP response, read whole.
+type response struct {
 	status int
 	header http.Header
 	body   []byte
-	// date is the forge's clock when it answered; began, when the request left.
-	date, began time.Time
+	date   time.Time // the forge's clock when it answered
+	began  time.Time // the forge's clock when the request was sent
 }
 
-func (r reply) unchanged() bool { return r.status == http.StatusNotModified }
+func (r response) notModified() bool { return r.status == http.StatusNotModified }
 
-func (r reply) redirected() bool { return r.status/100 == 3 && !r.unchanged() }
+func (r response) redirected() bool { return r.status/100 == 3 && !r.notModified() }
 
-// send makes a request, and once more if a 401 turns up a newer token. A redirect
-// is an answer, not an error. The reply to a failed request comes with the error.
-func (a *adapter) send(ctx context.Context, req request) (reply, error) {
-	done, err := a.takeTurn(ctx)
+// send makes a request. After a 401 it looks for a newer token, and tries once more if there is one. A
+// redirect is not an error, and is not followed. A failed request returns its response along with the
+// error.
+func (a *adapter) send(ctx context.Context, req request) (response, error) {
+	done, err := a.acquireRequestSlot(ctx)
 	if err != nil {
-		return reply{}, err
+		return response{}, err
 	}
+
 	defer done()
 	cred, err := a.credential(ctx, "")
 	if err != nil {
-		return reply{}, err
+		return response{}, err
 	}
-	r, err := a.attempt(ctx, cred, req)
+
+	r, err := a.sendOnce(ctx, cred, req)
 	if r.status == http.StatusUnauthorized {
 		if fresh, lookUpErr := a.credential(ctx, cred.token); lookUpErr == nil && fresh != cred {
-			return a.attempt(ctx, fresh, req)
+			return a.sendOnce(ctx, fresh, req)
 		}
 	}
 	return r, err
 }
 
-func (a *adapter) takeTurn(ctx context.Context) (done func(), err error) {
+// acquireRequestSlot waits until no other request is under way. The caller must call done after its own.
+func (a *adapter) acquireRequestSlot(ctx context.Context) (done func(), err error) {
 	select {
-	case a.turn <- struct{}{}:
-		return func() { <-a.turn }, nil
+	case a.requestSlot <- struct{}{}:
+		return func() { <-a.requestSlot }, nil
 	case <-ctx.Done():
-		return nil, a.unreachable(ctx.Err())
+		return nil, a.networkError(ctx.Err())
 	}
 }
 
-func (a *adapter) attempt(ctx context.Context, cred credential, req request) (reply, error) {
+// sendOnce makes one request with a credential, unless a rate limit or a refusal is known to be in
+// effect. It records what the response says about those.
+func (a *adapter) sendOnce(ctx context.Context, cred credential, req request) (response, error) {
 	e, err := a.endpoint()
 	if err != nil {
-		return reply{}, err
+		return response{}, err
 	}
-	target, meter := e.rest+req.path, a.meter(cred, coreResource)
+
+	var target string
+	var limiter rateLimiter
 	if req.graphQL {
-		target, meter = e.graphQL, a.meter(cred, graphQLResource)
-		err = a.admitGraphQL(cred, req.what)
+		target = e.graphQL
+		limiter = a.rateLimiter(cred, graphQLResource)
+		err = a.checkGraphQL(cred, req.action)
 	} else {
-		err = meter.admit()
+		target = e.rest + req.path
+		limiter = a.rateLimiter(cred, coreResource)
+		err = limiter.check()
 	}
 	if err != nil {
-		return reply{}, err
+		return response{}, err
 	}
+
 	out, err := req.build(ctx, target, cred.token)
 	if err != nil {
-		return reply{}, forge.Errorf(forge.Refused, "check the names given", "cannot %s: %w", req.what, err)
+		return response{}, forge.Errorf(forge.Refused, "check the names given", "cannot %s: %w", req.action, err)
 	}
-	r, err := a.exchange(e, out)
+	r, err := a.roundTrip(e, out)
 	if err != nil {
-		return reply{}, err
+		return response{}, err
 	}
-	if err := meter.observe(r); err != nil {
+
+	if err := limiter.record(r); err != nil {
 		return r, err
 	}
 	if !req.graphQL {
-		a.observeREST(cred, r)
-	} else if err := a.observeRefusal(cred, req.what, r); err != nil {
+		a.recordRESTResponse(cred, r)
+	} else if err := a.recordRefusal(cred, req.action, r); err != nil {
 		return r, err
 	}
-	return r, a.judge(req, r, cred)
+	return r, a.statusError(req, r, cred)
 }
 
+// build returns the HTTP request, with its body and headers.
 func (req request) build(ctx context.Context, target, token string) (*http.Request, error) {
 	var body bytes.Buffer
 	if req.body != nil {
@@ -115,10 +132,12 @@ func (req request) build(ctx context.Context, target, token string) (*http.Reque
 			return nil, err
 		}
 	}
+
 	out, err := http.NewRequestWithContext(ctx, req.method, target, &body)
 	if err != nil {
 		return nil, err
 	}
+
 	out.Header.Set("Authorization", "token "+token)
 	out.Header.Set("User-Agent", "gh-monitor")
 	out.Header.Set("X-GitHub-Api-Version", "2022-11-28")
@@ -136,35 +155,37 @@ func (req request) build(ctx context.Context, target, token string) (*http.Reque
 	return out, nil
 }
 
-func (a *adapter) exchange(e endpoint, out *http.Request) (reply, error) {
+// roundTrip sends an HTTP request, and returns the response whatever its status.
+func (a *adapter) roundTrip(e endpoint, out *http.Request) (response, error) {
 	got, err := forge.Exchange(a.env.Clock, e.client, out)
 	if got.Status == 0 {
-		a.trace(out.Method, out.URL, "no answer")
+		a.logRequest(out.Method, out.URL, "no answer")
 	} else {
-		a.trace(out.Method, out.URL, fmt.Sprint(got.Status, " ", http.StatusText(got.Status)))
+		a.logRequest(out.Method, out.URL, fmt.Sprint(got.Status, " ", http.StatusText(got.Status)))
 	}
 
 	if errors.Is(err, forge.ErrTooLarge) {
-		return reply{}, forge.Errorf(forge.Unavailable, checkProxy,
+		return response{}, forge.Errorf(forge.Unavailable, adviceCheckProxy,
 			"%s sent an answer of over %d MiB", a.host, forge.MaxResponse>>20)
 	}
 	if err != nil {
-		return reply{}, a.unreachable(err)
+		return response{}, a.networkError(err)
 	}
-	return reply{status: got.Status, header: got.Header, body: got.Body, date: got.Date, began: got.Began}, nil
+	return response{status: got.Status, header: got.Header, body: got.Body, date: got.Date, began: got.Began}, nil
 }
 
-func (a *adapter) trace(method string, u *url.URL, outcome string) {
+func (a *adapter) logRequest(method string, u *url.URL, outcome string) {
 	if a.env.Debug != nil {
 		fmt.Fprintf(a.env.Debug, "%s %s: %s\n", method, u, outcome)
 	}
 }
 
-// decode reads a reply's JSON. A bare null would pass for an empty list.
-func decode[T any](req request, r reply) (T, error) {
+// decode decodes a response's JSON. It rejects a bare null, which would otherwise look like an empty list.
+func decode[T any](req request, r response) (T, error) {
 	var value T
-	if err := json.Unmarshal(r.body, &value); err != nil || bytes.HasPrefix(bytes.TrimSpace(r.body), []byte("null")) {
-		return value, notTheAPI(req, r)
+	err := json.Unmarshal(r.body, &value)
+	if err != nil || bytes.HasPrefix(bytes.TrimSpace(r.body), []byte("null")) {
+		return value, notAPIError(req, r)
 	}
 	return value, nil
 }

@@ -22,14 +22,14 @@ type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
-// through puts a function between the client and the stand-in.
-func (s *scene) through(host string, f roundTripper) {
+// useTransport puts a function between the client and the stand-in.
+func (s *fixture) useTransport(host string, f roundTripper) {
 	s.Client = ghext.New(host, s.env, ghext.Options{Token: s.Server.Token(writer), Transport: f})
 }
 
 // rewrite changes each of the stand-in's replies.
-func (s *scene) rewrite(change func(*http.Request, *http.Response)) {
-	s.through(ghtest.Host, func(r *http.Request) (*http.Response, error) {
+func (s *fixture) rewrite(change func(*http.Request, *http.Response)) {
+	s.useTransport(ghtest.Host, func(r *http.Request) (*http.Response, error) {
 		resp, err := s.Server.Transport().RoundTrip(r)
 		if err == nil {
 			change(r, resp)
@@ -55,40 +55,40 @@ func TestOnlyTheAPIIsBelieved(t *testing.T) {
 		"a broken connection":   {},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newScene(t)
+			s := newFixture(t)
 			s.Server.Fail(fault)
 			_, feedErr := s.Bus.Comments(s.ctx, s.repo, forge.Cursor{})
 			_, itemErr := s.Threads.Item(s.ctx, s.repo, 1)
 			_, loginErr := s.Account.Login(s.ctx)
 			_, runErr := s.Runs.Runs(s.ctx, s.repo, forge.RunQuery{RunTarget: forge.RunTarget{Workflow: "ci.yml"}})
-			for _, err := range []error{feedErr, itemErr, loginErr, runErr, s.resolve(), s.sweep()} {
-				s.fails(err, forge.Unavailable, "")
+			for _, err := range []error{feedErr, itemErr, loginErr, runErr, s.resolve(), s.readSnapshots()} {
+				s.assertError(err, forge.Unavailable, "")
 			}
-			equal(t, "other hosts", len(s.Server.Strays()), 0)
+			assertEqual(t, "other hosts", len(s.Server.Strays()), 0)
 		})
 	}
 }
 
 func TestAFeedNeedsTheForgesClock(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.rewrite(func(_ *http.Request, resp *http.Response) { resp.Header.Del("Date") })
 	_, err := s.Bus.Comments(s.ctx, s.repo, forge.Cursor{})
-	s.fails(err, forge.Unavailable, "Date")
+	s.assertError(err, forge.Unavailable, "Date")
 }
 
-type endless struct{}
+type endlessReader struct{}
 
-func (endless) Read(p []byte) (int, error) { return len(p), nil }
+func (endlessReader) Read(p []byte) (int, error) { return len(p), nil }
 
 func TestAnAnswerIsBoundedInSizeAndTime(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.rewrite(func(r *http.Request, resp *http.Response) {
 		if _, ok := r.Context().Deadline(); !ok {
 			t.Error("a request has no deadline")
 		}
-		resp.Body = io.NopCloser(endless{})
+		resp.Body = io.NopCloser(endlessReader{})
 	})
-	s.fails(s.resolve(), forge.Unavailable, "over 64 MiB")
+	s.assertError(s.resolve(), forge.Unavailable, "over 64 MiB")
 
 	ctx, cancel := context.WithCancel(s.ctx)
 	s.Server.Fail(ghtest.Fault{Hang: true})
@@ -99,9 +99,9 @@ func TestAnAnswerIsBoundedInSizeAndTime(t *testing.T) {
 }
 
 func TestRequestsAreSerial(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	var inFlight atomic.Int32
-	s.through(ghtest.Host, func(r *http.Request) (*http.Response, error) {
+	s.useTransport(ghtest.Host, func(r *http.Request) (*http.Response, error) {
 		defer inFlight.Add(-1)
 		if inFlight.Add(1) > 1 {
 			t.Error("two requests at once")
@@ -121,18 +121,18 @@ func TestRequestsAreSerial(t *testing.T) {
 }
 
 func TestNeitherErrorsNorTracesHoldTheToken(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	var trace strings.Builder
 	s.env.Debug = &trace
 	s.restart(writer)
 	token := s.Server.Token(writer)
 	s.Server.Fail(ghtest.Fault{Status: 401, Body: `{"message":"Bad credentials \u001b[2J` + token + `"}`})
 	err := s.resolve()
-	s.fails(err, forge.LoginNeeded, "gh auth login")
+	s.assertError(err, forge.LoginNeeded, "gh auth login")
 	if text := err.Error() + trace.String(); strings.Contains(text, token) || strings.Contains(text, "\x1b") {
 		t.Errorf("output = %q", text)
 	}
-	equal(t, "trace", trace.String(), "GET http://api.github.localhost/repos/user1/r: 401 Unauthorized\n")
+	assertEqual(t, "trace", trace.String(), "GET http://api.github.localhost/repos/user1/r: 401 Unauthorized\n")
 }
 
 func TestEachKindOfHostHasItsAPI(t *testing.T) {
@@ -143,16 +143,16 @@ func TestEachKindOfHostHasItsAPI(t *testing.T) {
 		"git.invalid:8443": {"https://git.invalid:8443/api/v3/repos/user1/r", "https://git.invalid:8443/api/graphql"},
 		"a@git.invalid":    nil,
 	} {
-		s := newScene(t)
+		s := newFixture(t)
 		var got []string
-		s.through(host, func(r *http.Request) (*http.Response, error) {
+		s.useTransport(host, func(r *http.Request) (*http.Response, error) {
 			got = append(got, r.URL.String())
 			return nil, errors.New("not sent")
 		})
-		if s.resolve() == nil || s.sweep() == nil {
+		if s.resolve() == nil || s.readSnapshots() == nil {
 			t.Error("a request that was not sent succeeded")
 		}
-		equal(t, host, got, want)
+		assertEqual(t, host, got, want)
 	}
 }
 
@@ -162,12 +162,12 @@ func TestATimeOutCanBeToldFromOtherFailures(t *testing.T) {
 		&net.OpError{Op: "dial", Err: os.ErrDeadlineExceeded}: true,
 		io.ErrUnexpectedEOF:                                   false,
 	} {
-		s := newScene(t)
-		s.through(ghtest.Host, func(*http.Request) (*http.Response, error) { return nil, cause })
+		s := newFixture(t)
+		s.useTransport(ghtest.Host, func(*http.Request) (*http.Response, error) { return nil, cause })
 		_, feedErr := s.Bus.Comments(s.ctx, s.repo, forge.Cursor{})
-		for _, err := range []error{feedErr, s.sweep()} {
-			s.fails(err, forge.Unavailable, "no answer")
-			equal(t, "timed out by "+cause.Error(), forge.TimedOut(err), want)
+		for _, err := range []error{feedErr, s.readSnapshots()} {
+			s.assertError(err, forge.Unavailable, "no answer")
+			assertEqual(t, "timed out by "+cause.Error(), forge.TimedOut(err), want)
 		}
 	}
 }

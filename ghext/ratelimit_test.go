@@ -10,34 +10,34 @@ import (
 	"gh-monitor/ghext/ghtest"
 )
 
-// skewed is a local clock that is wrong.
-type skewed struct {
+// skewedClock is a local clock that is wrong.
+type skewedClock struct {
 	forge.Clock
 	by time.Duration
 }
 
-func (c skewed) Now() time.Time { return c.Clock.Now().Add(c.by) }
+func (c skewedClock) Now() time.Time { return c.Clock.Now().Add(c.by) }
 
-func (s *scene) sweep() error {
+func (s *fixture) readSnapshots() error {
 	return s.Pulls.Snapshots(s.ctx, []forge.PullQuery{{Repo: s.repo, Number: 1}})[0].Err
 }
 
-func (s *scene) callOn(resource ghtest.Resource) error {
+func (s *fixture) callOn(resource ghtest.Resource) error {
 	if resource == ghtest.Core {
 		return s.resolve()
 	}
-	return s.sweep()
+	return s.readSnapshots()
 }
 
 // wantWait requires a refusal that the next process honours for exactly that long.
-func (s *scene) wantWait(resource ghtest.Resource, wait time.Duration) {
+func (s *fixture) wantWait(resource ghtest.Resource, wait time.Duration) {
 	s.t.Helper()
 	err := s.callOn(resource)
-	s.fails(err, forge.RateLimited, "wait until")
-	equal(s.t, "RetryAt", forge.RetryAt(err), s.env.Clock.Now().Add(wait))
+	s.assertError(err, forge.RateLimited, "wait until")
+	assertEqual(s.t, "RetryAt", forge.RetryAt(err), s.env.Clock.Now().Add(wait))
 	s.restart(writer)
 	s.clock.Advance(wait - time.Second)
-	equal(s.t, "cost during the wait", s.cost(func() { s.fails(s.callOn(resource), forge.RateLimited, "") }), [2]int{})
+	assertEqual(s.t, "cost during the wait", s.cost(func() { s.assertError(s.callOn(resource), forge.RateLimited, "") }), usage{})
 	s.clock.Advance(time.Second)
 }
 
@@ -47,23 +47,23 @@ func TestBothLimitsAreWaitedOut(t *testing.T) {
 		for _, variant := range []bool{false, true} {
 			for _, skew := range []time.Duration{-10 * time.Minute, 10 * time.Minute} {
 				t.Run(fmt.Sprint(resource, " ", variant, " ", skew), func(t *testing.T) {
-					s := newScene(t, ghtest.Switches{LimitsAre429: variant, ShortLimitType: variant, GraphQLThrottleIs200: variant})
+					s := newFixture(t, ghtest.Switches{LimitsAre429: variant, ShortLimitType: variant, GraphQLThrottleIs200: variant})
 					s.OpenPull(owner, "Work", "work")
-					s.env.Clock = skewed{s.clock, skew}
+					s.env.Clock = skewedClock{s.clock, skew}
 					s.restart(writer)
 
 					reset := s.Server.SetQuota(writer, resource, 5000, 0)
-					s.fails(s.callOn(resource), forge.RateLimited, string(resource))
-					s.ok(s.callOn(other))
+					s.assertError(s.callOn(resource), forge.RateLimited, string(resource))
+					s.must(s.callOn(other))
 					s.restart(owner)
-					s.ok(s.callOn(resource))
+					s.must(s.callOn(resource))
 					s.restart(writer)
 					s.wantWait(resource, reset.Sub(s.clock.Now()))
-					s.ok(s.callOn(resource))
+					s.must(s.callOn(resource))
 
 					s.Server.Throttle(writer, 90*time.Second)
 					s.wantWait(resource, 90*time.Second)
-					s.ok(s.callOn(resource))
+					s.must(s.callOn(resource))
 				})
 			}
 		}
@@ -71,25 +71,25 @@ func TestBothLimitsAreWaitedOut(t *testing.T) {
 }
 
 func TestALimitWithoutRetryAfterBacksOff(t *testing.T) {
-	s := newScene(t, ghtest.Switches{NoRetryAfter: true})
+	s := newFixture(t, ghtest.Switches{NoRetryAfter: true})
 	s.Server.Throttle(writer, 5*time.Minute)
 	for _, minutes := range []time.Duration{1, 2, 4} {
 		s.wantWait(ghtest.Core, minutes*time.Minute)
 	}
-	s.ok(s.resolve())
+	s.must(s.resolve())
 	s.clock.Advance(time.Hour)
 	s.Server.Throttle(writer, time.Minute)
 	s.wantWait(ghtest.Core, time.Minute)
 }
 
 func TestAClockSetBackDoesNotProlongAWait(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	s.Server.Throttle(writer, time.Minute)
-	s.fails(s.resolve(), forge.RateLimited, "")
+	s.assertError(s.resolve(), forge.RateLimited, "")
 	s.clock.Advance(time.Minute)
-	s.env.Clock = skewed{s.clock, -24 * time.Hour}
+	s.env.Clock = skewedClock{s.clock, -24 * time.Hour}
 	s.restart(writer)
-	s.ok(s.resolve())
+	s.must(s.resolve())
 }
 
 type countingMemo struct {
@@ -102,24 +102,24 @@ func (m *countingMemo) Update(key string, change func([]byte) []byte) error {
 	return m.Memo.Update(key, change)
 }
 
-func TestQuotaIsNotedOnlyWhenItChanges(t *testing.T) {
-	s := newScene(t)
+func TestQuotaIsCachedOnlyWhenItChanges(t *testing.T) {
+	s := newFixture(t)
 	s.OpenPull(owner, "Work", "work")
 	memo := &countingMemo{}
-	s.env = forge.Env{Clock: skewed{s.clock, 10 * time.Minute}, Memo: memo}
+	s.env = forge.Env{Clock: skewedClock{s.clock, 10 * time.Minute}, Memo: memo}
 	reset := s.Server.SetQuota(writer, ghtest.Core, 1000, 500).Add(10 * time.Minute)
-	r := newReading(s)
-	s.ok(s.sweep())
+	r := newFeedReader(s)
+	s.must(s.readSnapshots())
 	for _, source := range []forge.Source{forge.SourceBus, forge.SourceRuns} {
 		quota, _ := s.Account.Quota(source)
-		equal(t, "quota", quota, forge.Quota{Name: "core", Limit: 1000, Remaining: 497, Reset: reset})
+		assertEqual(t, "quota", quota, forge.Quota{Name: "core", Limit: 1000, Remaining: 497, Reset: reset})
 	}
 	if quota, ok := s.Account.Quota(forge.SourcePulls); !ok || quota.Name != "graphql" {
 		t.Errorf("the quota of pulls = %+v", quota)
 	}
 	before := memo.writes
 	r.cycle()
-	equal(t, "notes written by an idle cycle", memo.writes, before)
+	assertEqual(t, "notes written by an idle cycle", memo.writes, before)
 	s.clock.Advance(time.Hour)
 	if quota, ok := s.Account.Quota(forge.SourceBus); ok {
 		t.Errorf("a quota that has reset = %+v", quota)
@@ -127,7 +127,7 @@ func TestQuotaIsNotedOnlyWhenItChanges(t *testing.T) {
 }
 
 func TestMarksAndLabelsNeverCrowdOutAPost(t *testing.T) {
-	s := newScene(t, ghtest.Switches{SecondaryLimits: true})
+	s := newFixture(t, ghtest.Switches{SecondaryLimits: true})
 	number := s.OpenIssue(owner, "Work")
 	ref := s.Comment(owner, number, "message")
 	var perMinute []int
@@ -138,10 +138,10 @@ func TestMarksAndLabelsNeverCrowdOutAPost(t *testing.T) {
 			marks++
 		}
 		perMinute = append(perMinute, marks)
-		s.fails(s.Bus.AddLabel(s.ctx, s.repo, number, "agent/blocked"), forge.RateLimited, "allowance")
+		s.assertError(s.Bus.AddLabel(s.ctx, s.repo, number, "agent/blocked"), forge.RateLimited, "allowance")
 		_, err := s.Threads.Post(s.ctx, s.repo, forge.Draft{Number: number, Body: "still heard"})
-		s.ok(err)
+		s.must(err)
 		s.clock.Advance(time.Minute)
 	}
-	equal(t, "marks", perMinute, []int{40, 40, 40, 40, 40, 40, 40, 20, 0})
+	assertEqual(t, "marks", perMinute, []int{40, 40, 40, 40, 40, 40, 40, 20, 0})
 }

@@ -10,7 +10,7 @@ import (
 
 func TestMarkedByReadsEveryPage(t *testing.T) {
 	const readers = 101
-	s := newScene(t)
+	s := newFixture(t)
 	number := s.OpenPull(owner, "Work", "work")
 	s.Review(reviewer, number, forgetest.JustComment, "Summary")
 
@@ -19,7 +19,7 @@ func TestMarkedByReadsEveryPage(t *testing.T) {
 			s.React(forgetest.User(fmt.Sprint("reader", i)), comment)
 		}
 		logins, err := s.Bus.(forge.MarkLister).MarkedBy(s.ctx, s.repo, comment)
-		s.ok(err)
-		equal(t, "logins on "+comment.URL, len(logins), readers)
+		s.must(err)
+		assertEqual(t, "logins on "+comment.URL, len(logins), readers)
 	}
 }

@@ -16,8 +16,8 @@ import (
 	"gh-monitor/ghext/ghtest"
 )
 
-// watched opens pull requests in two repositories, and returns the queries of a later sweep.
-func (s *scene) watched(n int) []forge.PullQuery {
+// openWatchedPulls opens pull requests in two repositories, and returns the queries of a later poll.
+func (s *fixture) openWatchedPulls(n int) []forge.PullQuery {
 	worlds := []*ghtest.World{s.World, s.Server.NewRepo("other")}
 	var queries []forge.PullQuery
 	for i := range n {
@@ -27,18 +27,18 @@ func (s *scene) watched(n int) []forge.PullQuery {
 		queries = append(queries, forge.PullQuery{Repo: w.Repo(), Number: number})
 	}
 	for i, result := range s.Pulls.Snapshots(s.ctx, queries) {
-		s.ok(result.Err)
+		s.must(result.Err)
 		queries[i].ID, queries[i].Stamp = result.Pull.ID, result.Pull.Talk.Stamp
 	}
 	return queries
 }
 
-// sweepAll returns the places of the queries that failed, all with that class.
-func (s *scene) sweepAll(queries []forge.PullQuery, class forge.Class) (failed []int) {
+// snapshotAll returns the places of the queries that failed, all with that class.
+func (s *fixture) snapshotAll(queries []forge.PullQuery, class forge.Class) (failed []int) {
 	s.t.Helper()
 	for i, result := range s.Pulls.Snapshots(s.ctx, queries) {
 		if result.Err != nil {
-			s.fails(result.Err, class, "")
+			s.assertError(result.Err, class, "")
 			failed = append(failed, i)
 		} else if result.Pull.Title != fmt.Sprint(i) || len(result.Pull.Checks) != 1 {
 			s.t.Errorf("result %d = %+v", i, result.Pull)
@@ -47,53 +47,53 @@ func (s *scene) sweepAll(queries []forge.PullQuery, class forge.Class) (failed [
 	return failed
 }
 
-func TestASweepOf200TakesEightRequests(t *testing.T) {
-	s := newScene(t)
+func TestAPollOf200TakesEightRequests(t *testing.T) {
+	s := newFixture(t)
 	var queries []forge.PullQuery
-	equal(t, "the first sweep", s.cost(func() { queries = s.watched(200) }), [2]int{28, 136})
-	sweep := func() { equal(t, "failed", s.sweepAll(queries, forge.NotFound), nil) }
-	equal(t, "an unchanged sweep", s.cost(sweep), [2]int{8, 16})
+	assertEqual(t, "the first poll", s.cost(func() { queries = s.openWatchedPulls(200) }), usage{Requests: 28, Charged: 136})
+	poll := func() { assertEqual(t, "failed", s.snapshotAll(queries, forge.NotFound), nil) }
+	assertEqual(t, "an unchanged poll", s.cost(poll), usage{Requests: 8, Charged: 16})
 	for i := 0; i < len(queries); i += 3 {
 		queries[i].ID = ""
 	}
-	equal(t, "with some ids unknown", s.cost(sweep), [2]int{8, 16})
+	assertEqual(t, "with some ids unknown", s.cost(poll), usage{Requests: 8, Charged: 16})
 	s.Comment(owner, 1, "news")
-	equal(t, "with one talk changed", s.cost(sweep), [2]int{9, 17})
+	assertEqual(t, "with one discussion changed", s.cost(poll), usage{Requests: 9, Charged: 17})
 }
 
 func TestOneGonePullRequestDoesNotFailItsBatch(t *testing.T) {
-	s := newScene(t)
-	queries := s.watched(25)
+	s := newFixture(t)
+	queries := s.openWatchedPulls(25)
 	s.DeleteItem(queries[4].Number)
 	queries[7] = forge.PullQuery{Repo: s.repo, Number: 1 << 30}
 	queries[9] = forge.PullQuery{Repo: s.repo, Number: s.OpenIssue(owner, "No pull request")}
-	equal(t, "failed", s.sweepAll(queries, forge.NotFound), []int{4, 7, 9})
+	assertEqual(t, "failed", s.snapshotAll(queries, forge.NotFound), []int{4, 7, 9})
 }
 
 func TestABatchIsHalvedOnATimeout(t *testing.T) {
 	for _, partial := range []bool{false, true} {
-		s := newScene(t)
-		queries := s.watched(50)
+		s := newFixture(t)
+		queries := s.openWatchedPulls(50)
 		s.Server.Set(func(all *ghtest.Switches) { all.MaxBatch, all.PartialBatch = 10, partial })
-		cost := s.cost(func() { equal(t, "failed", s.sweepAll(queries, forge.Unavailable), nil) })
-		equal(t, "requests: 25, 13, then batches of 7", cost[0], 2+8)
+		cost := s.cost(func() { assertEqual(t, "failed", s.snapshotAll(queries, forge.Unavailable), nil) })
+		assertEqual(t, "requests: 25, 13, then batches of 7", cost.Requests, 2+8)
 	}
 }
 
 func TestOneHeavyPullRequestIsPassedOverAndAnOutageIsNotHammered(t *testing.T) {
-	s := newScene(t)
-	queries := s.watched(100)
+	s := newFixture(t)
+	queries := s.openWatchedPulls(100)
 	lift := s.Server.Fail(ghtest.Fault{Contains: `"` + queries[0].ID + `"`, Status: 504})
-	cost := s.cost(func() { equal(t, "failed", s.sweepAll(queries, forge.Unavailable), []int{0}) })
-	equal(t, "requests", cost[0], 11)
+	cost := s.cost(func() { assertEqual(t, "failed", s.snapshotAll(queries, forge.Unavailable), []int{0}) })
+	assertEqual(t, "requests", cost.Requests, 11)
 	lift()
 	s.Server.Fail(ghtest.Fault{Status: 502})
-	cost = s.cost(func() { equal(t, "failed", len(s.sweepAll(queries, forge.Unavailable)), 100) })
-	equal(t, "requests in an outage", cost[0], 7)
+	cost = s.cost(func() { assertEqual(t, "failed", len(s.snapshotAll(queries, forge.Unavailable)), 100) })
+	assertEqual(t, "requests in an outage", cost.Requests, 7)
 }
 
 func TestEveryConnectionIsReadToItsEnd(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	number := s.OpenPull(owner, "Work", "work")
 	const n = 105
 	var last forge.Ref
@@ -109,18 +109,18 @@ func TestEveryConnectionIsReadToItsEnd(t *testing.T) {
 		s.InlineReply(owner, last, "reply")
 	}
 	pull := s.pull(number)
-	equal(t, "reviews, threads, checks, comments",
+	assertEqual(t, "reviews, threads, checks, comments",
 		[]int{len(pull.Reviews), len(pull.Talk.Threads), len(pull.Checks), len(pull.Talk.Comments)}, []int{n, n, 2 * n, 4 * n})
-	equal(t, "an unchanged talk", s.ask(s.again(pull)).Talk, nil)
+	assertEqual(t, "an unchanged talk", s.snapshot(s.followUpQuery(pull)).Talk, nil)
 	s.ResolveThread(last)
-	if talk := s.ask(s.again(pull)).Talk; talk == nil || !talk.Threads[n-1].Resolved {
+	if talk := s.snapshot(s.followUpQuery(pull)).Talk; talk == nil || !talk.Threads[n-1].Resolved {
 		t.Error("a thread resolved on the second page went unnoticed")
 	}
 }
 
 // patch sets a value in GraphQL's answers to the queries that hold a word.
-func (s *scene) patch(word, path string, value any) {
-	s.through(ghtest.Host, func(r *http.Request) (*http.Response, error) {
+func (s *fixture) patch(word, path string, value any) {
+	s.useTransport(ghtest.Host, func(r *http.Request) (*http.Response, error) {
 		query, _ := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(bytes.NewReader(query))
 		resp, err := s.Server.Transport().RoundTrip(r)
@@ -133,21 +133,21 @@ func (s *scene) patch(word, path string, value any) {
 	})
 }
 
-func TestALaggingTalkIsReadAgain(t *testing.T) {
-	s := newScene(t)
+func TestALaggingDiscussionIsReadAgain(t *testing.T) {
+	s := newFixture(t)
 	number := s.OpenPull(owner, "Work", "work")
 	s.Comment(owner, number, "news")
 	s.patch("fullDatabaseId", "data.nodes.0.comments.nodes", []string{})
 	lagging := s.pull(number)
-	equal(t, "comments", len(lagging.Talk.Comments), 0)
+	assertEqual(t, "comments", len(lagging.Talk.Comments), 0)
 	s.restart(writer)
-	if talk := s.ask(s.again(lagging)).Talk; talk == nil || len(talk.Comments) != 1 {
+	if talk := s.snapshot(s.followUpQuery(lagging)).Talk; talk == nil || len(talk.Comments) != 1 {
 		t.Errorf("talk = %+v", talk)
 	}
 }
 
-func TestEveryChangeToTheTalkMovesTheStamp(t *testing.T) {
-	s := newScene(t, ghtest.Switches{ReviewsAreQuiet: true})
+func TestEveryChangeToTheDiscussionMovesTheStamp(t *testing.T) {
+	s := newFixture(t, ghtest.Switches{ReviewsAreQuiet: true})
 	number := s.OpenPull(owner, "Work", "work")
 	old, inline := s.Comment(owner, number, "old"), s.InlineComment(reviewer, number, "inline")
 	s.Comment(owner, number, "newer")
@@ -166,15 +166,15 @@ func TestEveryChangeToTheTalkMovesTheStamp(t *testing.T) {
 	} {
 		s.clock.Advance(time.Second)
 		change()
-		if pull = s.ask(s.again(pull)); pull.Talk == nil {
+		if pull = s.snapshot(s.followUpQuery(pull)); pull.Talk == nil {
 			t.Fatalf("change %d went unnoticed", i)
 		}
 	}
-	equal(t, "verdicts after the dismissal", pull.Reviews, nil)
+	assertEqual(t, "verdicts after the dismissal", pull.Reviews, nil)
 }
 
 func TestMergeabilityAndRules(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	number := s.OpenPull(owner, "Work", "work")
 	s.Protect(ghtest.Rules{Approvals: 1})
 	s.Review(reader, number, forgetest.Approve, "")
@@ -182,7 +182,7 @@ func TestMergeabilityAndRules(t *testing.T) {
 		t.Errorf("approved by an outsider: %+v", pull)
 	}
 	s.Review(reviewer, number, forgetest.Approve, "")
-	equal(t, "allowed", s.pull(number).Allowed, true)
+	assertEqual(t, "allowed", s.pull(number).Allowed, true)
 	s.Conflict(number)
 	s.Recompute(number, 2)
 	for _, want := range []forge.Merge{forge.MergeUnknown, forge.MergeUnknown, forge.MergeConflict} {
@@ -193,7 +193,7 @@ func TestMergeabilityAndRules(t *testing.T) {
 }
 
 func TestChecksAreThoseOfTheHead(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	number := s.OpenPull(owner, "Work", "work")
 	s.SetCheck(number, "test", forge.CheckPassed)
 	head := s.Commit("elsewhere", "file", "text")
@@ -204,22 +204,22 @@ func TestChecksAreThoseOfTheHead(t *testing.T) {
 		}
 	}
 	s.patch("headRefOid", "data.p0.pullRequest.commits.nodes", []string{})
-	equal(t, "checks", s.checks(number), []string{"test passed"})
+	assertEqual(t, "checks", s.checks(number), []string{"test passed"})
 }
 
 func TestAStrangersForkNeverMatchesABranch(t *testing.T) {
-	s := newScene(t)
+	s := newFixture(t)
 	theirs := s.OpenForkPull("stranger", "Theirs", "fix")
 	find := func(from string) int {
 		number, err := s.Pulls.PullForBranch(s.ctx, s.repo, from, "fix")
 		if number == 0 {
-			s.fails(err, forge.NotFound, "fix")
+			s.assertError(err, forge.NotFound, "fix")
 		}
 		return number
 	}
-	equal(t, "with only a stranger's", []int{find(""), find("user2")}, []int{0, 0})
+	assertEqual(t, "with only a stranger's", []int{find(""), find("user2")}, []int{0, 0})
 	mine := s.OpenForkPull(writer, "Mine", "fix")
-	equal(t, "with my fork's", find(""), mine)
+	assertEqual(t, "with my fork's", find(""), mine)
 	home := s.OpenPull(owner, "Home", "fix")
 	if got := []int{find(""), find("USER2"), find("stranger")}; !slices.Equal(got, []int{home, mine, theirs}) {
 		t.Errorf("with all three: %v", got)

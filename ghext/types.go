@@ -20,29 +20,31 @@ type actor struct {
 
 const actorFields = "{ __typename login }"
 
-// bot goes by the type, since neither GraphQL's logins nor Copilot's end in [bot].
-func (u *actor) bot() bool { return u != nil && cmp.Or(u.Type, u.TypeName) == "Bot" }
+// isBot reports whether the account is an App. It goes by the type, since neither GraphQL's logins nor
+// Copilot's end in [bot].
+func (u *actor) isBot() bool { return u != nil && cmp.Or(u.Type, u.TypeName) == "Bot" }
 
-// name is the login in REST's spelling. GraphQL leaves out an App's suffix, and
-// the bare name may belong to a person.
+// name returns the login as REST spells it. GraphQL leaves out an App's suffix, and the bare name may
+// belong to a person.
 func (u *actor) name() string {
 	switch {
 	case u == nil || u.Login == "":
 		return "ghost"
-	case u.bot():
+	case u.isBot():
 		return strings.TrimSuffix(u.Login, "[bot]") + "[bot]"
 	}
 	return u.Login
 }
 
-// outsider guesses from an author association, which FlagOutsiders corrects: a member may be unable
-// to write, and a private one reads as a contributor to some tokens. That of an App says nothing of its rights.
-func (u *actor) outsider(association string) bool {
+// isOutsider guesses from an author association whether the account lacks write access. FlagOutsiders
+// corrects the guess: a member may be unable to write, and a private member appears as a contributor to
+// some tokens. An App's association says nothing about its rights.
+func (u *actor) isOutsider(association string) bool {
 	switch association {
 	case "", "OWNER", "MEMBER", "COLLABORATOR":
 		return false
 	}
-	return !u.bot()
+	return !u.isBot()
 }
 
 type restIssue struct {
@@ -64,7 +66,7 @@ type restLabel struct{ Name string }
 
 func (i restIssue) version() (int64, time.Time) { return int64(i.Number), i.UpdatedAt }
 
-func (i restIssue) item() forge.Item {
+func (i restIssue) toItem() forge.Item {
 	return forge.Item{
 		Number:    i.Number,
 		Pull:      i.PullRequest != nil,
@@ -72,9 +74,9 @@ func (i restIssue) item() forge.Item {
 		Title:     i.Title,
 		Body:      i.Body,
 		Author:    i.User.name(),
-		Outsider:  i.User.outsider(i.Association),
+		Outsider:  i.User.isOutsider(i.Association),
 		URL:       i.URL,
-		Labels:    convert(i.Labels, func(l restLabel) string { return l.Name }),
+		Labels:    mapSlice(i.Labels, func(l restLabel) string { return l.Name }),
 		CreatedAt: i.CreatedAt.UTC(),
 		UpdatedAt: i.UpdatedAt.UTC(),
 		ClosedAt:  i.ClosedAt.UTC(),
@@ -104,14 +106,14 @@ type restComment struct {
 
 func (c restComment) version() (int64, time.Time) { return c.ID, c.UpdatedAt }
 
-func (c restComment) comment() forge.Comment {
+func (c restComment) toComment() forge.Comment {
 	number, _ := strconv.Atoi(path.Base(cmp.Or(c.PullURL, c.IssueURL)))
 	out := forge.Comment{
 		Ref:       forge.Ref{Number: number, Kind: forge.Conversation, ID: c.ID, URL: c.URL},
 		NodeID:    c.NodeID,
 		Author:    c.User.name(),
-		Bot:       c.User.bot(),
-		Outsider:  c.User.outsider(c.Association),
+		Bot:       c.User.isBot(),
+		Outsider:  c.User.isOutsider(c.Association),
 		Body:      c.Body,
 		Eyes:      c.Reactions.Eyes,
 		Edited:    c.UpdatedAt.After(c.CreatedAt),
@@ -120,7 +122,8 @@ func (c restComment) comment() forge.Comment {
 	}
 	if c.PullURL != "" {
 		// Submitting a review moves updated_at too, so only Verify can tell an edit.
-		out.Kind, out.Edited = forge.Inline, false
+		out.Edited = false
+		out.Kind = forge.Inline
 		out.Place = strconv.FormatInt(cmp.Or(c.ReplyTo, c.ID), 10)
 		out.On = codeLine(c.Path, cmp.Or(c.Line, c.OldLine), c.Hunk)
 	}
@@ -136,7 +139,7 @@ type restReview struct {
 // pending reports whether the review is a draft, which only its author sees.
 func (r restReview) pending() bool { return r.State == "PENDING" }
 
-// commentPath is where a comment is, below its repository.
+// commentPath returns the REST path of a comment, below its repository.
 func commentPath(ref forge.Ref) string {
 	switch ref.Kind {
 	case forge.Inline:
@@ -149,7 +152,10 @@ func commentPath(ref forge.Ref) string {
 	return fmt.Sprintf("issues/comments/%d", ref.ID)
 }
 
-func itemName(repo forge.Repo, number int) string { return repo.Path() + "#" + strconv.Itoa(number) }
+// itemName returns "OWNER/REPO#NUMBER".
+func itemName(repo forge.Repo, number int) string {
+	return repo.Path() + "#" + strconv.Itoa(number)
+}
 
 func oldestFirst(x, y forge.Comment) int {
 	return cmp.Or(x.CreatedAt.Compare(y.CreatedAt), cmp.Compare(x.ID, y.ID))
