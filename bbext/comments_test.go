@@ -84,8 +84,18 @@ func TestThreadsAndStamp(t *testing.T) {
 		submit := f.DraftComment(reviewer, f.pr, "draft")
 		f.Comment(bbtest.Robot, f.pr, "general")
 		talk := f.snapshot().Talk
-		assertEqual(t, "comments", mapSlice(talk.Comments, func(c forge.Comment) string { return fmt.Sprint(c.Body, " ", c.Kind, " ", c.Bot) }),
-			[]string{"one inline false", "reply inline false", "nested inline false", "general conversation true"})
+		type summary struct {
+			Body string
+			Kind forge.Kind
+			Bot  bool
+		}
+		summarize := func(c forge.Comment) summary { return summary{Body: c.Body, Kind: c.Kind, Bot: c.Bot} }
+		assertEqual(t, "comments", mapSlice(talk.Comments, summarize), []summary{
+			{Body: "one", Kind: forge.Inline},
+			{Body: "reply", Kind: forge.Inline},
+			{Body: "nested", Kind: forge.Inline},
+			{Body: "general", Kind: forge.Conversation, Bot: true},
+		})
 		assertEqual(t, "threads", talk.Threads, []forge.ReviewThread{{
 			ID: fmt.Sprint(first.ID), Path: "retry.txt", Line: 1, Code: "line 1",
 			First: first.Key(), Replies: []string{reply.Key(), nested.Key()},

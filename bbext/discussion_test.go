@@ -7,7 +7,7 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-func TestTalkFollowsEditsAndDeletions(t *testing.T) {
+func TestDiscussionFollowsEditsAndDeletions(t *testing.T) {
 	withAndWithoutQuirks(t, "DeletedVanish", func(t *testing.T, f *fixture) {
 		plain := f.Comment(bbtest.Robot, f.pr, "plain")
 		inline := f.InlineComment(reviewer, f.pr, "inline")

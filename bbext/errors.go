@@ -40,7 +40,8 @@ var (
 	scopeListHooks  = scope{apiToken: "read:webhook:bitbucket", accessToken: "webhook", repoRight: "admin rights"}
 	scopeRemoveHook = scope{apiToken: "delete:webhook:bitbucket", accessToken: "webhook", repoRight: "admin rights"}
 	scopeAddHook    = scope{
-		apiToken:    "read:webhook:bitbucket, write:webhook:bitbucket and the read scopes of repositories and pull requests",
+		apiToken: "read:webhook:bitbucket, write:webhook:bitbucket " +
+			"and the read scopes of repositories and pull requests",
 		accessToken: "webhook, pullrequest",
 		repoRight:   "admin rights",
 	}

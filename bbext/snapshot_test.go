@@ -73,7 +73,8 @@ func TestConflictsAndReadiness(t *testing.T) {
 		} {
 			step.change()
 			s := f.snapshot()
-			assertEqual(t, fmt.Sprint("step ", i), fmt.Sprint(s.Merge, s.Allowed), fmt.Sprint(step.merge, step.allowed))
+			assertEqual(t, fmt.Sprint("Merge at step ", i), s.Merge, step.merge)
+			assertEqual(t, fmt.Sprint("Allowed at step ", i), s.Allowed, step.allowed)
 		}
 	})
 }

@@ -6,43 +6,44 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// Login asks the forge: the user that tea saved may have been renamed, or edited by hand.
+// Login returns the name of the token's user. It asks the forge, because the user that tea saved may
+// have been renamed, or edited by hand.
 func (c *client) Login(ctx context.Context) (string, error) {
 	login, err := c.credential()
 	if err != nil {
 		return "", err
 	}
-	if name := forge.Recall[string](c.env.Memo, login.key("login")); name != "" {
+	if name := forge.Recall[string](c.env.Memo, login.cacheKey("login")); name != "" {
 		return name, nil
 	}
-	me, err := c.askLogin(ctx, login)
+	me, err := c.readIdentity(ctx, login)
 	return me.login, err
 }
 
-// askLogin finds out whose the token is, and remembers an answer that is certain.
-func (c *client) askLogin(ctx context.Context, login savedLogin) (identity, error) {
-	found, _, err := fetch[user](ctx, c, get(forge.Repo{}, "user"))
+// readIdentity finds out whose token this is, and caches the answer if it is certain.
+func (c *client) readIdentity(ctx context.Context, login savedLogin) (identity, error) {
+	found, _, err := fetch[user](ctx, c, getRequest(forge.Repo{}, "user"))
 	me := identity{login: found.Login}
 	switch {
 	case err == nil:
-		c.noteLimits(tokenLimits{})
+		c.saveLimits(tokenLimits{})
 	case forge.Is(err, forge.Forbidden):
 		me, err = c.identify(ctx, login, err)
 	}
 
 	if err == nil && !me.provisional {
-		// A lost note costs the same requests again.
-		_ = forge.Revise(c.env.Memo, login.key("login"), func(note *string) { *note = me.login })
+		writeCache(c.env, login.cacheKey("login"), me.login)
 	}
 	return me, err
 }
 
-// Ping asks who the login is, which is never shown without a working token. A token that
-// may not ask is tried on the server's version, where a locked account is refused again.
+// Ping checks that the API answers and accepts the token. It asks for /user, which always needs a
+// working token. A token that may not read that is tried on /version, where a locked account is refused
+// again.
 func (c *client) Ping(ctx context.Context) error {
-	_, _, err := fetch[user](ctx, c, get(forge.Repo{}, "user"))
+	_, _, err := fetch[user](ctx, c, getRequest(forge.Repo{}, "user"))
 	if forge.Is(err, forge.Forbidden) {
-		_, _, err = fetch[serverVersion](ctx, c, get(forge.Repo{}, "version"))
+		_, _, err = fetch[serverVersion](ctx, c, getRequest(forge.Repo{}, "version"))
 	}
 	return err
 }
@@ -56,10 +57,10 @@ func (v serverVersion) valid() bool { return v.Version != "" }
 // Resolve returns the repository's current name. For a pinned name that is the
 // original's, whichever repository has the name now.
 func (c *client) Resolve(ctx context.Context, repo forge.Repo) (forge.RepoInfo, error) {
-	c.hint.CompareAndSwap(nil, &repo)
+	c.repoHint.CompareAndSwap(nil, &repo)
 	found, err := c.locate(ctx, c.target(repo))
 	return found.RepoInfo, err
 }
 
-// Quota has nothing to report: neither forge keeps a budget.
+// Quota reports no quota, since neither forge has a request budget.
 func (c *client) Quota(forge.Source) (forge.Quota, bool) { return forge.Quota{}, false }

@@ -12,7 +12,7 @@ import (
 )
 
 func TestDiagnoseNamesWhatIsMissing(t *testing.T) {
-	w, c := stageThroughTea(t)
+	w, c := newRepoThroughTea(t)
 	problems := func(c *forge.Client, repo forge.Repo) string {
 		var all []string
 		for _, f := range c.Account.Diagnose(t.Context(), repo) {
@@ -27,10 +27,10 @@ func TestDiagnoseNamesWhatIsMissing(t *testing.T) {
 		"read:repository": {"write:issue", "read:user"},
 	} {
 		w.SetScopes(writer, scopes...)
-		equal(t, "problems", problems(c, w.Repo()), "scopes: the token lacks the scope "+lacking)
+		assertEqual(t, "problems", problems(c, w.Repo()), "scopes: the token lacks the scope "+lacking)
 	}
 	w.SetScopes(writer, "write:issue", "read:repository")
-	equal(t, "problems with enough scopes", problems(c, w.Repo()), "")
+	assertEqual(t, "problems with enough scopes", problems(c, w.Repo()), "")
 
 	starts := func(got, want string) {
 		t.Helper()
@@ -46,52 +46,52 @@ func TestDiagnoseNamesWhatIsMissing(t *testing.T) {
 }
 
 func TestLeastScopesCarryTheBus(t *testing.T) {
-	w, c := stageThroughTea(t)
+	w, c := newRepoThroughTea(t)
 	w.SetScopes(writer, "write:issue", "read:repository", "read:user")
 	number := w.OpenPull(owner, "change", "work")
 	first := w.InlineComment(reviewer, number, "why?")
-	succeeds(t, c.Bus.Mark(t.Context(), w.Repo(), first))
-	succeeds(t, c.Bus.AddLabel(t.Context(), w.Repo(), number, "agent/a"))
+	noError(t, c.Bus.Mark(t.Context(), w.Repo(), first))
+	noError(t, c.Bus.AddLabel(t.Context(), w.Repo(), number, "agent/a"))
 	posted := must(c.Threads.Post(t.Context(), w.Repo(), forge.Draft{Number: number, Body: "because", ReplyTo: &first}))(t)
-	equal(t, "kind of a reply without write:repository", posted.Kind, forge.Conversation)
-	equal(t, "comments", len(snapshot(t, c, w.Repo(), number).Talk.Comments), 2)
+	assertEqual(t, "kind of a reply without write:repository", posted.Kind, forge.Conversation)
+	assertEqual(t, "comments", len(snapshot(t, c, w.Repo(), number).Talk.Comments), 2)
 }
 
 func TestLoginIsRememberedForEachCredential(t *testing.T) {
-	w, _ := stageThroughTea(t)
+	w, _ := newRepoThroughTea(t)
 	env := newEnv()
 	for _, as := range []forgetest.User{writer, reader, writer} {
-		equal(t, "login", must(w.Client(as, env).Account.Login(t.Context()))(t), string(as))
+		assertEqual(t, "login", must(w.Client(as, env).Account.Login(t.Context()))(t), string(as))
 	}
-	equal(t, "requests", w.Requests(), 2)
+	assertEqual(t, "requests", w.Requests(), 2)
 	w.SetScopes(writer, "all")
 	must(w.Client(writer, env).Account.Login(t.Context()))(t)
-	equal(t, "requests after a new token", w.Requests(), 3)
+	assertEqual(t, "requests after a new token", w.Requests(), 3)
 }
 
 func TestEnvironmentLoginBesideSavedOnes(t *testing.T) {
-	w, _ := stageThroughTea(t)
+	w, _ := newRepoThroughTea(t)
 	opts := w.Options()
 	opts.Environ = append(opts.Environ, "GITEA_INSTANCE_URL="+w.Login(reader).URL, "GITEA_TOKEN="+w.Token(reader))
 	logins := must(teaext.Logins(opts))(t)
-	equal(t, "first login", logins[0], w.Login(owner))
-	equal(t, "its user", must(teaext.New(logins[0], newEnv(), opts).Account.Login(t.Context()))(t), string(owner))
-	equal(t, "the environment's user", must(teaext.New(logins[len(logins)-1], newEnv(), opts).Account.Login(t.Context()))(t), string(reader))
+	assertEqual(t, "first login", logins[0], w.Login(owner))
+	assertEqual(t, "its user", must(teaext.New(logins[0], newEnv(), opts).Account.Login(t.Context()))(t), string(owner))
+	assertEqual(t, "the environment's user", must(teaext.New(logins[len(logins)-1], newEnv(), opts).Account.Login(t.Context()))(t), string(reader))
 
 	opts.Environ = append(opts.Environ, "GITEA_TOKEN="+strings.Repeat("0", 40))
 	_, err := teaext.New(logins[len(logins)-1], newEnv(), opts).Account.Login(t.Context())
-	fails(t, err, forge.LoginNeeded, "set GITEA_TOKEN")
+	assertError(t, err, forge.LoginNeeded, "set GITEA_TOKEN")
 }
 
 func TestPingSucceedsOnlyIfTheAPIAnswers(t *testing.T) {
-	w, c := stageThroughTea(t)
+	w, c := newRepoThroughTea(t)
 	w.SetScopes(writer, "write:issue", "read:repository", "read:user")
 	w.DeleteRepo()
 	pinger := c.Account.(forge.Pinger)
 	for range 2 {
-		succeeds(t, pinger.Ping(t.Context()))
+		noError(t, pinger.Ping(t.Context()))
 	}
-	equal(t, "requests", w.Requests(), 2)
+	assertEqual(t, "requests", w.Requests(), 2)
 
 	for _, fault := range []teatest.Fault{
 		{Status: http.StatusForbidden, Body: `{"message":"no","url":""}`},

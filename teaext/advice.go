@@ -7,7 +7,7 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// This file words what to do about a login. Each command in it can be pasted, once TOKEN is filled in.
+// This file builds the advice on what to do about a login. Each command in it can be pasted, once TOKEN is filled in.
 
 const (
 	neededScopes = "write:issue and read:repository"
@@ -45,8 +45,8 @@ func replaceCommand(login savedLogin, url string) string {
 	return command
 }
 
-// createToken says where to get a token.
-func (c *client) createToken(scopes string) string {
+// adviseCreateToken says where to get a token.
+func (c *client) adviseCreateToken(scopes string) string {
 	return fmt.Sprintf("create a token with %s at %s/user/settings/applications", scopes, c.login.URL)
 }
 
@@ -55,7 +55,7 @@ func (c *client) adviseMissingLogin() string {
 	if c.login.Name == EnvLogin {
 		return c.adviseNewToken(savedLogin{Name: EnvLogin})
 	}
-	return c.createToken(scopesForTea) + ", then run `" + AddLoginCommand(c.login.Name, c.login.URL) + "`"
+	return c.adviseCreateToken(scopesForTea) + ", then run `" + AddLoginCommand(c.login.Name, c.login.URL) + "`"
 }
 
 // adviseNewToken says how to give a login a working token. A login that tea could not add
@@ -64,17 +64,18 @@ func (c *client) adviseNewToken(login savedLogin) string {
 	plainToken := login.Token != "" && login.RefreshToken == ""
 	switch {
 	case login.Name == EnvLogin:
-		return c.createToken(neededScopes) + ", then set GITEA_TOKEN to it"
+		return c.adviseCreateToken(neededScopes) + ", then set GITEA_TOKEN to it"
 	case plainToken && (c.limits().NoUser || login.hasOwnSSHHost()):
-		return fmt.Sprintf("%s, then make it the token of login %q in %s", c.createToken(neededScopes), login.Name, login.file)
+		return fmt.Sprintf("%s, then make it the token of login %q in %s",
+			c.adviseCreateToken(neededScopes), login.Name, login.file)
 	}
-	return c.createToken(scopesForTea) + ", then run `" + replaceCommand(login, c.login.URL) + "`"
+	return c.adviseCreateToken(scopesForTea) + ", then run `" + replaceCommand(login, c.login.URL) + "`"
 }
 
 // adviseRejected says what to do about a 401. An OAuth token expires within the hour,
-// and only `tea api` refreshes it unasked.
-func (c *client) adviseRejected(tea program, login savedLogin) string {
-	if tea.can != noAPI || login.RefreshToken == "" {
+// and only `tea api` refreshes it by itself.
+func (c *client) adviseRejected(tea teaProgram, login savedLogin) string {
+	if tea.support != noAPICommand || login.RefreshToken == "" {
 		return c.adviseNewToken(login)
 	}
 	return fmt.Sprintf("this tea does not renew an OAuth token by itself, so run `%s`, or for a lasting fix %s",

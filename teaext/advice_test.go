@@ -93,8 +93,8 @@ func (u teaUser) paste(line string) string {
 	return u.Must(u.Program("sh", "-c", strings.Replace(line, "TOKEN", u.token(), 1)))
 }
 
-// follow pastes the first tea command of a message. It first creates the token that the message describes, if any.
-func (u teaUser) follow(message string) {
+// followAdvice pastes the first tea command of a message. It first creates the token that the message describes, if any.
+func (u teaUser) followAdvice(message string) {
 	u.t.Helper()
 	if strings.Contains(message, "create a token") {
 		u.createToken(message)
@@ -108,20 +108,20 @@ func (u teaUser) createToken(message string) {
 	u.world.SetScopes(forgetest.Writer, regexp.MustCompile(`\w+:\w+`).FindAllString(scopes, -1)...)
 }
 
-// mend shows that a command fails, and works once its advice has been followed.
-func (u teaUser) mend(args ...string) {
+// failsUntilAdviceIsFollowed shows that a command fails, and works once its advice has been followed.
+func (u teaUser) failsUntilAdviceIsFollowed(args ...string) {
 	u.t.Helper()
-	u.follow(u.refused(args...))
+	u.followAdvice(u.refused(args...))
 	u.Run(args...)
 }
 
 func TestAdviceForAMissingLoginWorks(t *testing.T) {
 	withEachTea(t, func(u teaUser) {
-		u.mend("init", "--as", "builder")
+		u.failsUntilAdviceIsFollowed("init", "--as", "builder")
 		u.saveLogins()
-		u.mend("init", "--as", "builder", "--login", oddName)
+		u.failsUntilAdviceIsFollowed("init", "--as", "builder", "--login", oddName)
 		u.saveLogins()
-		u.mend("cycle")
+		u.failsUntilAdviceIsFollowed("cycle")
 	})
 }
 
@@ -130,22 +130,22 @@ func TestAdviceForADeadTokenWorks(t *testing.T) {
 		other := u.login("other", "token: "+u.world.Token(forgetest.Reader))
 		dead := u.login(oddName, "default: true, token: '"+deadToken+"'")
 		u.saveLogins(other, dead)
-		u.mend("init", "--as", "builder", "--login", oddName)
+		u.failsUntilAdviceIsFollowed("init", "--as", "builder", "--login", oddName)
 		if chosen := u.paste("tea logins default"); !strings.Contains(chosen, oddName) {
 			u.t.Errorf("the login is no longer the default: %s", chosen)
 		}
 
 		u.saveLogins(dead)
 		u.refused("cycle")
-		u.follow(u.Try("status").Stdout)
+		u.followAdvice(u.Try("status").Stdout)
 		u.Run("cycle")
 
 		u.world.SetScopes(forgetest.Writer, "read:issue", "read:repository", "read:user")
 		u.saveLogins(u.login(oddName, "token: "+u.token()))
-		u.mend("doctor")
+		u.failsUntilAdviceIsFollowed("doctor")
 
 		u.saveLogins(u.login("-dash", "token: '"+deadToken+"'"))
-		u.mend("init", "--as", "builder", "--login=-dash")
+		u.failsUntilAdviceIsFollowed("init", "--as", "builder", "--login=-dash")
 	})
 }
 
@@ -176,7 +176,7 @@ func TestAdviceForAnSSHKeyLoginWorks(t *testing.T) {
 	withEachTea(t, func(u teaUser) {
 		u.saveLogins(u.login(oddName, "ssh_agent: true, ssh_key_agent_pub: 'SHA256:key'"))
 		u.find(u.refused("doctor"), `(has an SSH key and no token)`)
-		u.mend("init", "--as", "builder")
+		u.failsUntilAdviceIsFollowed("init", "--as", "builder")
 	})
 }
 
@@ -221,7 +221,7 @@ func TestAdviceForACheckoutThatHooksDoNotServeWorks(t *testing.T) {
 	withEachTea(t, func(u teaUser) {
 		u.Run("setup", "claude", "--everywhere")
 		finding := u.find(u.refused("doctor"), `(is not served.*\n.*)`)
-		u.follow(strings.Replace(finding, "URL", "http://"+u.world.Repo().Host, 1))
+		u.followAdvice(strings.Replace(finding, "URL", "http://"+u.world.Repo().Host, 1))
 		u.find(u.Try("doctor").Stdout, `(✓ checkout)`)
 	})
 }
@@ -230,7 +230,7 @@ func TestAdviceForATeaThatCannotRunTellsItFromOneThatCan(t *testing.T) {
 	withEachTea(t, func(u teaUser) {
 		u.saveLogins(u.login("work", "token: "+u.token()))
 		dir := u.t.TempDir()
-		succeeds(u.t, teatest.WriteProgram(filepath.Join(dir, "tea"), []byte("#!/no/such/interpreter\n")))
+		noError(u.t, teatest.WriteProgram(filepath.Join(dir, "tea"), []byte("#!/no/such/interpreter\n")))
 		broken := u
 		broken.Shell = u.With("PATH=" + dir)
 

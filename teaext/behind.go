@@ -13,17 +13,22 @@ func (p pull) seemsBehind() bool {
 	return p.MergeBase != "" && p.Base.SHA != "" && p.MergeBase != p.Base.SHA
 }
 
-// judgeBehind applies the rule on outdated branches to a snapshot, or warns that there may be one.
-func (c *client) judgeBehind(ctx context.Context, repo forge.Repo, p pull, base policy, out *forge.Pull) error {
+// applyOutdatedRule updates a snapshot whose branch is behind its base. It blocks the merge if the base
+// requires an up-to-date branch, and adds a warning if the base may require one.
+func (c *client) applyOutdatedRule(
+	ctx context.Context, repo forge.Repo, p pull, base branchPolicy, out *forge.Pull,
+) error {
 	mayBlock := base.Protected && !base.admin.known() && out.Allowed
-	if !p.seemsBehind() || !base.admin.BlocksOutdated && !mayBlock {
+	ruleMatters := base.admin.BlocksOutdated || mayBlock
+	if !ruleMatters || !p.seemsBehind() {
 		return nil
 	}
 
 	behind, err := c.confirmBehind(ctx, repo, p)
-	if forge.Is(err, forge.RateLimited, forge.LoginNeeded) || err != nil && ctx.Err() != nil {
+	if mustReport(ctx, err) {
 		return err
 	}
+
 	// Any other failure must not hide the rest of the snapshot. A fork's new head, for
 	// one, is a 500 until it has been copied to the base's repository.
 	switch {
@@ -47,27 +52,28 @@ type commits []commit
 
 func (commits) valid() bool { return true }
 
-// confirmBehind asks git whether the base has a commit that the head lacks. The answer
-// for two commits never changes, so a yes is remembered and an idle sweep does not ask.
+// confirmBehind reports whether the base has a commit that the head lacks. The answer for two commits
+// never changes, so a yes is cached and an idle poll does not ask again.
 func (c *client) confirmBehind(ctx context.Context, repo forge.Repo, p pull) (bool, error) {
 	login, err := c.credential()
 	if err != nil {
 		return false, err
 	}
-	key := login.key("behind-" + forge.Digest(repo.Key(), strconv.Itoa(p.Number)))
+	key := login.cacheKey("behind-" + forge.Digest(repo.Key(), strconv.Itoa(p.Number)))
 	pair := p.Head.SHA + " " + p.Base.SHA
 	if forge.Recall[string](c.env.Memo, key) == pair {
 		return true, nil
 	}
 
-	req := get(repo, "commits").with("sha", p.Base.SHA).with("not", p.Head.SHA).page(1, 1)
+	req := getRequest(repo, "commits").with("sha", p.Base.SHA).with("not", p.Head.SHA).page(1, 1)
 	for _, costly := range []string{"stat", "files", "verification"} {
 		req = req.with(costly, "false")
 	}
-	lacking, _, err := fetch[commits](ctx, c, req)
-	if err != nil || len(lacking) == 0 {
+
+	missingCommits, _, err := fetch[commits](ctx, c, req)
+	if err != nil || len(missingCommits) == 0 {
 		return false, err
 	}
-	_ = forge.Revise(c.env.Memo, key, func(note *string) { *note = pair }) // a lost note costs one request
+	writeCache(c.env, key, pair)
 	return true, nil
 }

@@ -21,7 +21,7 @@ func marksByName(checks []forge.Check) map[string]checkMarks {
 }
 
 func TestRequiredSkippedAndCancelledChecks(t *testing.T) {
-	w, _ := stage(t)
+	w, _ := newRepo(t)
 	c := w.Client(owner, newEnv())
 	w.AddWorkflow("ci.yml", "pull_request")
 	number := w.OpenPull(writer, "change", "work")
@@ -31,7 +31,7 @@ func TestRequiredSkippedAndCancelledChecks(t *testing.T) {
 	w.SetStatus(number, "docs", "skipped", "")
 	w.SetStatus(number, "lint", "failure", "Failing after 3s")
 
-	equal(t, "checks", marksByName(snapshot(t, c, w.Repo(), number).Checks), map[string]checkMarks{
+	assertEqual(t, "checks", marksByName(snapshot(t, c, w.Repo(), number).Checks), map[string]checkMarks{
 		"ci.yml / test (pull_request)": {State: forge.CheckFailed, Required: true, Cancelled: true},
 		"docs":                         {State: forge.CheckPassed, Required: true, Skipped: true},
 		"e2e":                          {State: forge.CheckFailed, Cancelled: true},
@@ -40,7 +40,7 @@ func TestRequiredSkippedAndCancelledChecks(t *testing.T) {
 
 	runs := must(c.Runs.Runs(t.Context(), w.Repo(), forge.RunQuery{RunTarget: forge.RunTarget{Run: 1}}))(t)
 	jobs := must(c.Runs.FailedJobs(t.Context(), w.Repo(), runs.Rows[0]))(t)
-	equal(t, "jobs", marksByName(jobs), map[string]checkMarks{"test": {State: forge.CheckFailed, Cancelled: true}})
+	assertEqual(t, "jobs", marksByName(jobs), map[string]checkMarks{"test": {State: forge.CheckFailed, Cancelled: true}})
 }
 
 // No skipped job was recorded, so the recorded status is given the description that Forgejo's source has for one.
@@ -53,7 +53,7 @@ func TestForgejoSkippedJobReadsAsASuccess(t *testing.T) {
 				`"status":"warning"`, `"status":"success"`,
 				`"description":""`, `"description":"`+description+`"`)...)
 			want := map[string]checkMarks{"lint": {State: forge.CheckPassed, Required: true, Skipped: skipped}}
-			equal(t, "checks", marksByName(s.pullState(1).Checks), want)
+			assertEqual(t, "checks", marksByName(s.pullState(1).Checks), want)
 		})
 	}
 }

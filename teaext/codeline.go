@@ -24,10 +24,12 @@ func (c reviewComment) codeLine() forge.CodeLine {
 	if c.NewLine == 0 {
 		seen = last.Old
 	}
+
 	// A comment on the first line below a hunk is given that hunk, which lacks the line.
 	isBelow := on.Line == seen+1 && endsInContext(rows)
 	if seen > 0 && on.Line > 0 && !isBelow {
-		on.Line, on.Code = seen, last.Code
+		on.Line = seen
+		on.Code = last.Code
 	}
 	return on
 }

@@ -43,8 +43,8 @@ func TestForgejoCommentIsOnTheLineThatTheReviewerSaw(t *testing.T) {
 	for _, thread := range snapshot(t, s.client(), stubRepo, 1).Talk.Threads {
 		threads = append(threads, forge.CodeLine{Path: thread.Path, Line: thread.Line, Code: thread.Code})
 	}
-	equal(t, "threads", threads, want)
-	equal(t, "feed", linesOf(must(s.client().Bus.InlineComments(t.Context(), stubRepo, forge.Cursor{}))(t).Rows), want)
+	assertEqual(t, "threads", threads, want)
+	assertEqual(t, "feed", linesOf(must(s.client().Bus.InlineComments(t.Context(), stubRepo, forge.Cursor{}))(t).Rows), want)
 }
 
 // replyTo answers an inline comment of pull request 1 with the text of a recorded request.
@@ -62,14 +62,14 @@ func TestForgejoReplyOnARemovedLineGoesToTheConversation(t *testing.T) {
 	s.replay(pick(t, "review-line-is-blamed-line", "GET /pulls/1/reviews")...)
 	s.list("/issues/1/comments")
 	comments := must(s.client().Threads.Thread(t.Context(), stubRepo, forge.Item{Number: 1, Pull: true}))(t)
-	equal(t, "lines", linesOf(comments), []forge.CodeLine{
+	assertEqual(t, "lines", linesOf(comments), []forge.CodeLine{
 		{Path: "a.txt", Line: 20, Code: "line 20"},
 		{Path: "a.txt", Line: 25}, // the reply that went astray, which has no hunk
 	})
 
 	inConversation := pick(t, "routes", "POST /issues/1/comments")[0]
 	s.expect(inConversation)
-	equal(t, "kind", s.replyTo(3, inConversation).Kind, forge.Conversation)
+	assertEqual(t, "kind", s.replyTo(3, inConversation).Kind, forge.Conversation)
 }
 
 func TestForgejoReplyOnAShiftedLineIsSentWithItsPosition(t *testing.T) {
@@ -80,8 +80,8 @@ func TestForgejoReplyOnAShiftedLineIsSentWithItsPosition(t *testing.T) {
 	s.expect(inThread)
 
 	posted := s.replyTo(3, inThread)
-	equal(t, "kind", posted.Kind, forge.Inline)
-	equal(t, "key", posted.Key(), "c5")
+	assertEqual(t, "kind", posted.Kind, forge.Inline)
+	assertEqual(t, "key", posted.Key(), "c5")
 }
 
 func TestForgejoReplyAvoidsAnotherThreadWithItsPosition(t *testing.T) {
@@ -89,11 +89,11 @@ func TestForgejoReplyAvoidsAnotherThreadWithItsPosition(t *testing.T) {
 	s.replay(edited(t, recorded(t, "review-line-is-blamed-line"), `"position":1,`, `"position":5,`)...)
 	inConversation := pick(t, "routes", "POST /issues/1/comments")[0]
 	s.expect(inConversation)
-	equal(t, "kind", s.replyTo(5, inConversation).Kind, forge.Conversation)
+	assertEqual(t, "kind", s.replyTo(5, inConversation).Kind, forge.Conversation)
 }
 
 func TestCommentsOnEveryKindOfLine(t *testing.T) {
-	w, c := stage(t)
+	w, c := newRepo(t)
 	w.AssumeGitea("a comment is stored with its line in the diff, so a reply can join one on a removed line")
 	var lines []string
 	for n := range 20 {
@@ -126,12 +126,12 @@ func TestCommentsOnEveryKindOfLine(t *testing.T) {
 	w.API(reviewer, http.MethodPost, fmt.Sprintf("pulls/%d/reviews", number), review)
 
 	comments := must(c.Threads.Thread(t.Context(), w.Repo(), forge.Item{Number: number, Pull: true}))(t)
-	equal(t, "comments", len(comments), len(cases))
+	assertEqual(t, "comments", len(comments), len(cases))
 	for _, comment := range comments {
-		equal(t, comment.Body, comment.On, cases[comment.Body].want)
+		assertEqual(t, comment.Body, comment.On, cases[comment.Body].want)
 		if comment.Body == "removed" {
 			draft := forge.Draft{Number: number, Body: "it was unused", ReplyTo: &comment.Ref}
-			equal(t, "the reply's thread", must(c.Threads.Post(t.Context(), w.Repo(), draft))(t).Place, comment.Place)
+			assertEqual(t, "the reply's thread", must(c.Threads.Post(t.Context(), w.Repo(), draft))(t).Place, comment.Place)
 		}
 	}
 }

@@ -8,33 +8,37 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-var routes = map[ability]string{
-	noAPI:      "has no `api` command, so requests go straight to the forge with the login's token",
-	flatFields: "carries requests through `tea api`; lists and non-ASCII text go straight to the forge with the login's token",
-	rawData:    "carries every request through `tea api`",
+// apiSupportDescriptions says, for each kind of tea, how requests reach the forge.
+var apiSupportDescriptions = map[apiSupport]string{
+	noAPICommand: "has no `api` command, so requests go straight to the forge with the login's token",
+	flatFieldsOnly: "carries requests through `tea api`; " +
+		"lists and non-ASCII text go straight to the forge with the login's token",
+	rawJSON: "carries every request through `tea api`",
 }
 
-// Diagnose stops at a failure that would make the later checks fail too.
+// Diagnose checks tea, the login, the token's scopes and the repository. It stops at a failure that
+// would make the later checks fail too.
 func (c *client) Diagnose(ctx context.Context, repo forge.Repo) []forge.Finding {
 	tea, err := c.findTea(ctx)
 	if err != nil {
 		return []forge.Finding{forge.Failure("tea", err)}
 	}
-	findings := []forge.Finding{{Check: "tea", Detail: tea.path + " " + routes[tea.can]}}
+	findings := []forge.Finding{{Check: "tea", Detail: tea.path + " " + apiSupportDescriptions[tea.support]}}
 
 	login, err := c.credential()
 	if err != nil {
 		return append(findings, forge.Failure("login", err))
 	}
-	if login.Token == "" && tea.can != rawData {
+	if login.Token == "" && tea.support != rawJSON {
 		return append(findings, forge.Finding{
 			Check:  "login",
 			Detail: fmt.Sprintf("login %q holds no token for the requests that this tea cannot carry", login.Name),
 			Fix:    "upgrade tea, or " + c.adviseNewToken(login),
 		})
 	}
+
 	c.HintRepo(repo)
-	me, err := c.askLogin(ctx, login)
+	me, err := c.readIdentity(ctx, login)
 	findings = append(findings, c.loginFinding(me, err))
 	if err != nil && !forge.Is(err, forge.Forbidden) {
 		return findings
@@ -43,12 +47,12 @@ func (c *client) Diagnose(ctx context.Context, repo forge.Repo) []forge.Finding 
 	found, err := c.locate(ctx, c.target(repo))
 	switch {
 	case forge.Is(err, forge.Forbidden):
-		return append(findings, c.lacksScope(login, "read:repository"))
+		return append(findings, c.missingScopeFinding(login, "read:repository"))
 	case err != nil:
 		return append(findings, forge.Failure("repository", err))
 	}
-	findings = append(findings, c.issueScope(ctx, login, found.Repo), access(found.Repo, found.details))
-	return append(findings, c.takenName(ctx, repo, found.RepoInfo)...)
+	findings = append(findings, c.diagnoseIssueScope(ctx, login, found.Repo), diagnoseAccess(found.Repo, found.details))
+	return append(findings, c.diagnoseName(ctx, repo, found.RepoInfo)...)
 }
 
 // loginFinding says whose the token is, or why that is not known.
@@ -63,9 +67,9 @@ func (c *client) loginFinding(me identity, err error) forge.Finding {
 	return forge.Finding{Check: "login", Detail: detail}
 }
 
-// takenName reports a pinned name that no longer leads to the original. The adapter
+// diagnoseName reports a pinned name that no longer leads to the original. The adapter
 // follows the original, but git and people who use the name do not.
-func (c *client) takenName(ctx context.Context, repo forge.Repo, original forge.RepoInfo) []forge.Finding {
+func (c *client) diagnoseName(ctx context.Context, repo forge.Repo, original forge.RepoInfo) []forge.Finding {
 	if c.target(repo).id == "" || original.Repo.Key() == repo.Key() {
 		return nil
 	}
@@ -85,24 +89,25 @@ func (c *client) takenName(ctx context.Context, repo forge.Repo, original forge.
 		Check:  "name",
 		Detail: fmt.Sprintf("%s %s; the agent follows the original, now %s", repo.Path(), leads, original.Repo.Path()),
 		Fix: fmt.Sprintf("point the git remote at %s; or, to work in the other repository, %s",
-			original.Repo.Path(), startOver),
+			original.Repo.Path(), adviceStartOver),
 	}}
 }
 
-// issueScope tries a write that cannot succeed, since a token cannot list its own
-// scopes. The scope is checked before the comment, which never exists, is looked up.
-func (c *client) issueScope(ctx context.Context, login savedLogin, repo forge.Repo) forge.Finding {
-	r, err := c.send(ctx, post(forge.RepoInfo{Repo: repo}, eyes, "issues/comments/0/reactions"))
+// diagnoseIssueScope checks for the scope write:issue. A token cannot list its own scopes, so it tries
+// a write that cannot succeed. The scope is checked before the comment, which never exists, is looked
+// up.
+func (c *client) diagnoseIssueScope(ctx context.Context, login savedLogin, repo forge.Repo) forge.Finding {
+	r, err := c.send(ctx, postRequest(forge.RepoInfo{Repo: repo}, eyes, "issues/comments/0/reactions"))
 	switch {
 	case r.status == http.StatusForbidden:
-		return c.lacksScope(login, "write:issue")
+		return c.missingScopeFinding(login, "write:issue")
 	case err != nil && !forge.Is(err, forge.NotFound):
 		return forge.Failure("scopes", err)
 	}
 	return forge.Finding{Check: "scopes", Detail: "the token can read the repository and write to its issues"}
 }
 
-func (c *client) lacksScope(login savedLogin, scope string) forge.Finding {
+func (c *client) missingScopeFinding(login savedLogin, scope string) forge.Finding {
 	return forge.Finding{
 		Check:  "scopes",
 		Detail: "the token lacks the scope " + scope,
@@ -110,17 +115,20 @@ func (c *client) lacksScope(login savedLogin, scope string) forge.Finding {
 	}
 }
 
-func access(repo forge.Repo, found repository) forge.Finding {
+// diagnoseAccess says what the login's role in the repository allows.
+func diagnoseAccess(repo forge.Repo, found repository) forge.Finding {
 	f := forge.Finding{Check: "repository"}
 	switch {
 	case found.Archived:
-		f.Detail, f.Fix = repo.Path()+" is archived, so nothing can be posted", "unarchive it"
+		f.Detail = repo.Path() + " is archived, so nothing can be posted"
+		f.Fix = "unarchive it"
 	case found.Permissions.Admin:
 		f.Detail = "admin access to " + repo.Path()
 	case found.Permissions.Push:
 		f.Detail = "write access to " + repo.Path() + "; webhooks need admin access"
 	default:
-		f.Detail, f.Fix = "read access to "+repo.Path()+": messages work, but labels cannot be set", "ask an owner for write access"
+		f.Detail = "read access to " + repo.Path() + ": messages work, but labels cannot be set"
+		f.Fix = "ask an owner for write access"
 	}
 	return f
 }

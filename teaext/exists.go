@@ -21,16 +21,20 @@ func (c *client) Exists(ctx context.Context, repo forge.Repo, ref, file string) 
 	})
 }
 
+// exists is Exists for a repository's present name.
 func (c *client) exists(ctx context.Context, repo forge.Repo, ref, file string) (bool, error) {
 	// A bare dot could make "fix.patch" ask for the patch of "fix".
 	commit := strings.ReplaceAll(url.PathEscape(cmp.Or(ref, "HEAD")), ".", "%2E")
-	req := get(repo, "git/commits/%s", commit).with("stat", "false").with("verification", "false").with("files", "false")
-	if file = path.Clean(strings.Trim(file, "/")); file != "." {
+	req := getRequest(repo, "git/commits/%s", commit).
+		with("stat", "false").with("verification", "false").with("files", "false")
+	file = path.Clean(strings.Trim(file, "/"))
+	if file != "." {
 		if !fs.ValidPath(file) { // ".." would name another route
 			return false, nil
 		}
-		req = get(repo, "contents/%s", forge.EscapePath(file)).with("ref", ref)
+		req = getRequest(repo, "contents/%s", forge.EscapePath(file)).with("ref", ref)
 	}
+
 	r, err := c.send(ctx, req)
 	switch {
 	case r.status == http.StatusUnprocessableEntity: // no ref can have that name
@@ -41,9 +45,11 @@ func (c *client) exists(ctx context.Context, repo forge.Repo, ref, file string) 
 	case err != nil:
 		return false, err
 	}
+
 	found := gjson.ParseBytes(r.body)
-	if !gjson.ValidBytes(r.body) || !found.IsArray() && !found.Get("sha").Exists() {
-		return false, c.notTheAPI(req, r)
+	isListOrObject := found.IsArray() || found.Get("sha").Exists()
+	if !gjson.ValidBytes(r.body) || !isListOrObject {
+		return false, c.notAPIError(req, r)
 	}
 	// An empty repository answers every path with an empty list.
 	return found.Get("#").Raw != "0", nil

@@ -14,7 +14,7 @@ import (
 )
 
 func TestForeignRepliesAreNeverAnEmptyFeed(t *testing.T) {
-	w, c := stageThroughTea(t)
+	w, c := newRepoThroughTea(t)
 	for _, fault := range []teatest.Fault{
 		{Body: teatest.HTMLPage},
 		{Status: http.StatusOK},
@@ -28,30 +28,30 @@ func TestForeignRepliesAreNeverAnEmptyFeed(t *testing.T) {
 	} {
 		lift := w.Inject(fault)
 		_, err := c.Bus.Comments(t.Context(), w.Repo(), forge.Cursor{})
-		fails(t, err, forge.Unavailable, "try again")
+		assertError(t, err, forge.Unavailable, "try again")
 		_, err = c.Bus.Exists(t.Context(), w.Repo(), "", "README.md")
-		fails(t, err, forge.Unavailable, "try again")
+		assertError(t, err, forge.Unavailable, "try again")
 		lift()
 	}
 }
 
 func TestRateLimitHoldsForTheNextProcess(t *testing.T) {
-	w, _ := stageThroughTea(t)
+	w, _ := newRepoThroughTea(t)
 	clock := forgetest.NewClock(epoch)
 	env := forgetest.NewEnv(clock)
 	w.Inject(teatest.Fault{Times: 1, Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"90"}}})
 	for range 2 {
 		_, err := w.Client(writer, env).Account.Resolve(t.Context(), w.Repo())
-		fails(t, err, forge.RateLimited, "try again after")
-		equal(t, "retry", forge.RetryAt(err), epoch.Add(90*time.Second))
+		assertError(t, err, forge.RateLimited, "try again after")
+		assertEqual(t, "retry", forge.RetryAt(err), epoch.Add(90*time.Second))
 	}
-	equal(t, "requests", w.Requests(), 1)
+	assertEqual(t, "requests", w.Requests(), 1)
 	clock.Advance(90 * time.Second)
 	must(w.Client(writer, env).Account.Resolve(t.Context(), w.Repo()))(t)
 }
 
 func TestSilentServer(t *testing.T) {
-	w, _ := stageThroughTea(t)
+	w, _ := newRepoThroughTea(t)
 	env := newEnv()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
@@ -62,7 +62,7 @@ func TestSilentServer(t *testing.T) {
 	opts := w.Options()
 	opts.Timeout = 200 * time.Millisecond
 	_, err := teaext.New(w.Login(writer), env, opts).Account.Resolve(t.Context(), w.Repo())
-	fails(t, err, forge.Unavailable, "no answer within 200ms")
+	assertError(t, err, forge.Unavailable, "no answer within 200ms")
 }
 
 func TestSlowReadIsDatedFromItsStart(t *testing.T) {
@@ -74,7 +74,7 @@ func TestSlowReadIsDatedFromItsStart(t *testing.T) {
 		w.Header().Set("Date", epoch.Add(20*time.Second).Format(http.TimeFormat))
 		_, _ = w.Write([]byte("[]"))
 	})
-	equal(t, "now", must(s.client().Bus.Comments(t.Context(), stubRepo, forge.Cursor{}))(t).Now, epoch)
+	assertEqual(t, "now", must(s.client().Bus.Comments(t.Context(), stubRepo, forge.Cursor{}))(t).Now, epoch)
 }
 
 func TestClientOutlivesARestart(t *testing.T) {
@@ -84,13 +84,13 @@ func TestClientOutlivesARestart(t *testing.T) {
 	c := w.Client(writer, newEnv())
 	number := w.OpenIssue(writer, "question")
 	must(c.Threads.Post(t.Context(), w.Repo(), forge.Draft{Number: number, Body: "前"}))(t)
-	succeeds(t, server.Restart())
+	noError(t, server.Restart())
 	must(c.Threads.Post(t.Context(), w.Repo(), forge.Draft{Number: number, Body: "後"}))(t)
-	equal(t, "thread", w.Bodies(number), []string{"前", "後"})
+	assertEqual(t, "thread", w.Bodies(number), []string{"前", "後"})
 }
 
 func TestTimeOutsAreRecognised(t *testing.T) {
-	w, c := stageThroughTea(t)
+	w, c := newRepoThroughTea(t)
 	env := newEnv()
 	number := w.OpenIssue(writer, "question")
 	must(w.Client(writer, env).Account.Login(t.Context()))(t) // asks tea for its help while there is time
@@ -111,19 +111,19 @@ func TestTimeOutsAreRecognised(t *testing.T) {
 	impatient.Timeout = 700 * time.Millisecond
 	for route, call := range calls {
 		err := call(t.Context(), teaext.New(w.Login(writer), env, impatient))
-		equal(t, route+", the request's time-out", forge.TimedOut(err), true)
+		assertEqual(t, route+", the request's time-out", forge.TimedOut(err), true)
 
 		ctx, cancel := context.WithTimeoutCause(t.Context(), impatient.Timeout, errors.New("the hook's time is up"))
 		err = call(ctx, w.Client(writer, env))
 		cancel()
-		equal(t, route+", the caller's deadline", forge.TimedOut(err), true)
+		assertEqual(t, route+", the caller's deadline", forge.TimedOut(err), true)
 	}
 
 	ctx, cancel := context.WithTimeoutCause(t.Context(), 0, errors.New("the hook's time is up"))
 	defer cancel()
-	equal(t, "while asking tea for its help", forge.TimedOut(calls["through tea"](ctx, c)), true)
+	assertEqual(t, "while asking tea for its help", forge.TimedOut(calls["through tea"](ctx, c)), true)
 
 	ctx, cancel = context.WithCancel(t.Context())
 	cancel()
-	equal(t, "a cancellation", forge.TimedOut(calls["through tea"](ctx, c)), false)
+	assertEqual(t, "a cancellation", forge.TimedOut(calls["through tea"](ctx, c)), false)
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func TestIdleCycleRunsTeaThreeTimes(t *testing.T) {
-	w, _ := stage(t)
+	w, _ := newRepo(t)
 	// Pull requests from one branch into many take no commit each.
 	w.InlineComment(reviewer, w.OpenPull(writer, "first", "work"), "old remark")
 	for i := range teatest.ManyPulls() - 1 {
@@ -36,14 +36,14 @@ func TestIdleCycleRunsTeaThreeTimes(t *testing.T) {
 		wg.Wait()
 		return runs() - before
 	}
-	equal(t, "runs of the first cycle, which also asks tea for its help", cycle(), 4)
-	equal(t, "runs of a later process's cycle", cycle(), 3)
-	equal(t, "requests", w.Requests(), 6)
-	equal(t, "open pull requests", len(must(w.Client(writer, env).Bus.OpenItems(t.Context(), w.Repo(), 0))(t)), teatest.ManyPulls())
+	assertEqual(t, "runs of the first cycle, which also asks tea for its help", cycle(), 4)
+	assertEqual(t, "runs of a later process's cycle", cycle(), 3)
+	assertEqual(t, "requests", w.Requests(), 6)
+	assertEqual(t, "open pull requests", len(must(w.Client(writer, env).Bus.OpenItems(t.Context(), w.Repo(), 0))(t)), teatest.ManyPulls())
 }
 
 func TestItemsSkipNoRowWhenOneLeavesBetweenPages(t *testing.T) {
-	w, c := stage(t)
+	w, c := newRepo(t)
 	for range 55 {
 		w.OpenIssue(writer, "one of many")
 	}
@@ -54,18 +54,18 @@ func TestItemsSkipNoRowWhenOneLeavesBetweenPages(t *testing.T) {
 		seen[item.Number]++
 	}
 	for number := 1; number < 55; number++ {
-		equal(t, fmt.Sprintf("rows for #%d", number), seen[number], 1)
+		assertEqual(t, fmt.Sprintf("rows for #%d", number), seen[number], 1)
 	}
 }
 
 func TestDraftIsHiddenFromEveryoneUntilSubmitted(t *testing.T) {
-	w, c := stage(t)
+	w, c := newRepo(t)
 	number := w.OpenPull(writer, "change", "work")
 	submit := w.DraftComment(reviewer, number, "drafted")
 	for _, as := range []forgetest.User{reviewer, owner, writer} {
 		client := w.Client(as, newEnv())
-		equal(t, "feed of "+string(as), must(client.Bus.InlineComments(t.Context(), w.Repo(), forge.Cursor{}))(t).Rows, nil)
-		equal(t, "talk of "+string(as), snapshot(t, client, w.Repo(), number).Talk.Comments, nil)
+		assertEqual(t, "feed of "+string(as), must(client.Bus.InlineComments(t.Context(), w.Repo(), forge.Cursor{}))(t).Rows, nil)
+		assertEqual(t, "talk of "+string(as), snapshot(t, client, w.Repo(), number).Talk.Comments, nil)
 	}
 	from := forge.Cursor{Since: w.NextSecond()}
 	submit()
@@ -76,23 +76,23 @@ func TestDraftIsHiddenFromEveryoneUntilSubmitted(t *testing.T) {
 }
 
 func TestReplyInAnOldReviewIsNewAndItsParentIsNot(t *testing.T) {
-	w, c := stage(t)
+	w, c := newRepo(t)
 	first := w.InlineComment(reviewer, w.OpenPull(writer, "change", "work"), "why?")
 	from := forge.Cursor{Since: w.NextSecond()}
 	w.InlineReply(owner, first, "because")
-	equal(t, "feed", bodies(must(c.Bus.InlineComments(t.Context(), w.Repo(), from))(t).Rows), []string{"because"})
+	assertEqual(t, "feed", bodies(must(c.Bus.InlineComments(t.Context(), w.Repo(), from))(t).Rows), []string{"because"})
 }
 
 func TestFeedsWorkWithPullRequestsSwitchedOff(t *testing.T) {
-	w, c := stage(t)
+	w, c := newRepo(t)
 	w.Comment(owner, w.OpenIssue(writer, "question"), "hello")
 	w.API(owner, http.MethodPatch, "", map[string]bool{"has_pull_requests": false})
-	equal(t, "inline comments", must(c.Bus.InlineComments(t.Context(), w.Repo(), forge.Cursor{}))(t).Rows, nil)
-	equal(t, "comments", bodies(must(c.Bus.Comments(t.Context(), w.Repo(), forge.Cursor{}))(t).Rows), []string{"hello"})
+	assertEqual(t, "inline comments", must(c.Bus.InlineComments(t.Context(), w.Repo(), forge.Cursor{}))(t).Rows, nil)
+	assertEqual(t, "comments", bodies(must(c.Bus.Comments(t.Context(), w.Repo(), forge.Cursor{}))(t).Rows), []string{"hello"})
 }
 
 func TestThreadOfAMissingItemIsNotFound(t *testing.T) {
-	w, c := stage(t)
+	w, c := newRepo(t)
 	_, err := c.Threads.Thread(t.Context(), w.Repo(), forge.Item{Number: 9})
-	fails(t, err, forge.NotFound, "issues/9")
+	assertError(t, err, forge.NotFound, "issues/9")
 }

@@ -24,11 +24,12 @@ func (c *client) FindComments(ctx context.Context, repo forge.Repo, comments []f
 	slices.SortFunc(wanted, func(a, b forge.Comment) int { return a.UpdatedAt.Compare(b.UpdatedAt) })
 
 	return readPinned(ctx, c, repo, func(name forge.Repo) (map[string]bool, error) {
-		return c.findInFeed(ctx, commentsOf(name), wanted)
+		return c.findInFeed(ctx, commentsRequest(name), wanted)
 	})
 }
 
-// findInFeed looks for comments that are sorted by their update times.
+// findInFeed returns the keys of the wanted comments that the feed still has. wanted must be sorted by
+// update time.
 func (c *client) findInFeed(ctx context.Context, feed request, wanted []forge.Comment) (map[string]bool, error) {
 	found := map[string]bool{}
 	latest := wanted[len(wanted)-1].UpdatedAt
@@ -45,7 +46,7 @@ func (c *client) findInFeed(ctx context.Context, feed request, wanted []forge.Co
 		}
 
 		if !crowded {
-			if err := c.confirm(ctx, feed, wanted[:count], found); err != nil {
+			if err := c.confirmInWindow(ctx, feed, wanted[:count], found); err != nil {
 				return nil, err
 			}
 		}
@@ -57,11 +58,13 @@ func (c *client) findInFeed(ctx context.Context, feed request, wanted []forge.Co
 	return found, nil
 }
 
-// confirm reads the feed from the first comment's time to the last one's, and adds
+// confirmInWindow reads the feed from the first comment's time to the last one's, and adds
 // those that it holds to found.
-func (c *client) confirm(ctx context.Context, feed request, wanted []forge.Comment, found map[string]bool) error {
+func (c *client) confirmInWindow(
+	ctx context.Context, feed request, wanted []forge.Comment, found map[string]bool,
+) error {
 	span := window{From: wanted[0].UpdatedAt, To: wanted[len(wanted)-1].UpdatedAt}
-	p, err := list[comment]{}.fetch(ctx, c, feed.within(span))
+	p, err := pagedList[comment]{}.fetchPage(ctx, c, feed.within(span))
 	if err != nil && !errors.Is(err, errTooLarge) {
 		return err
 	}
@@ -73,6 +76,7 @@ func (c *client) confirm(ctx context.Context, feed request, wanted []forge.Comme
 			listed[key] = true
 		}
 	}
+
 	for _, comment := range wanted {
 		if listed[comment.Key()] {
 			found[comment.Key()] = true

@@ -37,9 +37,9 @@ func testFindCommentsConfirmsThousandsInFewRequests(t *testing.T, server *teates
 
 	given := slices.Clone(asked)
 	found := must(c.Bus.(forge.CommentFinder).FindComments(t.Context(), w.Repo(), given))(t)
-	equal(t, "found", found, want)
-	equal(t, "requests", w.Requests(), 6)
-	equal(t, "the caller's slice", given, asked)
+	assertEqual(t, "found", found, want)
+	assertEqual(t, "requests", w.Requests(), 6)
+	assertEqual(t, "the caller's slice", given, asked)
 }
 
 func testFindCommentsLeavesOutWhatIsCostly(t *testing.T, server *teatest.Server) {
@@ -53,9 +53,9 @@ func testFindCommentsLeavesOutWhatIsCostly(t *testing.T, server *teatest.Server)
 	finder := c.Bus.(forge.CommentFinder)
 
 	inline := forge.Comment{Ref: forge.Ref{Kind: forge.Inline, URL: "#issuecomment-1"}, UpdatedAt: then}
-	equal(t, "review comments", must(finder.FindComments(t.Context(), w.Repo(), []forge.Comment{inline}))(t), nil)
-	equal(t, "their requests", w.Requests(), 0)
+	assertEqual(t, "review comments", must(finder.FindComments(t.Context(), w.Repo(), []forge.Comment{inline}))(t), nil)
+	assertEqual(t, "their requests", w.Requests(), 0)
 
 	asked := []forge.Comment{{Ref: crowd[0], UpdatedAt: then}, {Ref: alone, UpdatedAt: later}}
-	equal(t, "found", must(finder.FindComments(t.Context(), w.Repo(), asked))(t), map[string]bool{alone.Key(): true})
+	assertEqual(t, "found", must(finder.FindComments(t.Context(), w.Repo(), asked))(t), map[string]bool{alone.Key(): true})
 }

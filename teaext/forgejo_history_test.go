@@ -43,7 +43,7 @@ type history struct {
 
 func newHistory(s *stub, kind forgejoKind) *history {
 	h := &history{kind: kind, now: epoch}
-	succeeds(s.t, json.Unmarshal(recorded(s.t, "failed-run")[1].Reply.Body, &h.template))
+	noError(s.t, json.Unmarshal(recorded(s.t, "failed-run")[1].Reply.Body, &h.template))
 	h.template["repository"] = json.RawMessage(repoJSON)
 
 	route := func(path string, answer func(*http.Request) any) {
@@ -155,25 +155,25 @@ func TestForgejoWorkflowAmongManyRuns(t *testing.T) {
 			h := newHistory(s, kind)
 			h.add(300, "other.yml", "failure")
 			w := watchRuns(t, s.client(), stubRepo, forge.RunTarget{Workflow: "ci.yml"})
-			w.idle(requests.count)
+			w.expectIdle(requests.count)
 
 			slow := h.add(1, "ci.yml", "running")
 			h.add(1, "ci.yml", "success")
 			h.add(70, "other.yml", "failure")
-			w.told("302/1 success")
+			w.expectNotices("302/1 success")
 			h.finish(slow, "failure")
-			w.told("301/1 failure")
-			w.idle(requests.count)
+			w.expectNotices("301/1 failure")
+			w.expectIdle(requests.count)
 
 			h.finish(slow, "failure")
-			w.told("301/2 failure")
-			w.idle(requests.count)
+			w.expectNotices("301/2 failure")
+			w.expectIdle(requests.count)
 
 			h.deleteOldest(40)
 			h.add(1, "ci.yml", "success")
 			h.add(1, "other.yml", "success")
-			w.told("373/1 success")
-			w.idle(requests.count)
+			w.expectNotices("373/1 success")
+			w.expectIdle(requests.count)
 		})
 	}
 }
@@ -196,6 +196,6 @@ func TestWorkflowWatchOfTheLastReleaseReadsTheHistoryOnce(t *testing.T) {
 	query.Tag = batch.Tag
 	before := requests.count()
 	same := must(s.client().Runs.Runs(t.Context(), stubRepo, query))(t)
-	equal(t, "unchanged runs", same, forge.Batch[forge.Run]{Tag: query.Tag, Now: same.Now})
-	equal(t, "their requests", requests.count()-before, 2)
+	assertEqual(t, "unchanged runs", same, forge.Batch[forge.Run]{Tag: query.Tag, Now: same.Now})
+	assertEqual(t, "their requests", requests.count()-before, 2)
 }

@@ -46,12 +46,12 @@ func (s *swappable) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func TestForgejoWithoutRuns(t *testing.T) {
 	s := newStub(t)
 	_, err := s.client().Runs.Runs(t.Context(), stubRepo, workflowQuery("ci.yml", ""))
-	fails(t, err, forge.Refused, "too old")
+	assertError(t, err, forge.Refused, "too old")
 
 	s.replay(recorded(t, "actions-off")...)
 	for _, target := range []forge.RunTarget{{Workflow: "ci.yml"}, {Run: 1}} {
 		_, err = s.client().Runs.Runs(t.Context(), stubRepo, forge.RunQuery{RunTarget: target, After: -1})
-		fails(t, err, forge.Refused, "switched off")
+		assertError(t, err, forge.Refused, "switched off")
 	}
 }
 
@@ -66,21 +66,21 @@ func TestForgejoFailedRunNamesItsJobs(t *testing.T) {
 		Done: true, Failed: true, Result: "failure", CreatedAt: at, StoppedAt: at,
 	}
 	batch := must(s.client().Runs.Runs(t.Context(), stubRepo, workflowQuery("ci.yml", "")))(t)
-	equal(t, "runs", batch.Rows, []forge.Run{want})
+	assertEqual(t, "runs", batch.Rows, []forge.Run{want})
 
 	jobsTold := func() []event.Check {
 		w := watchRuns(t, s.client(), stubRepo, forge.RunTarget{Run: 1})
-		return w.told("1/1 failure")[0].Details.Checks
+		return w.expectNotices("1/1 failure")[0].Details.Checks
 	}
-	equal(t, "jobs, without a route for them", jobsTold(), nil)
+	assertEqual(t, "jobs, without a route for them", jobsTold(), nil)
 
 	s.replay(failed[2])
 	job := event.Check{Name: "test", URL: recordedRuns + "1/jobs/0"}
-	equal(t, "jobs, without a route for logs", jobsTold(), []event.Check{job})
+	assertEqual(t, "jobs, without a route for logs", jobsTold(), []event.Check{job})
 
 	s.answer("GET", "/actions/jobs/1/logs", http.StatusOK, runnerLog)
 	job.Log = "FAIL TestLogin"
-	equal(t, "jobs", jobsTold(), []event.Check{job})
+	assertEqual(t, "jobs", jobsTold(), []event.Check{job})
 }
 
 func TestForgejoFailedCheckHasItsLog(t *testing.T) {
@@ -94,12 +94,12 @@ func TestForgejoFailedCheckHasItsLog(t *testing.T) {
 		s.env = newEnv() // or the run would be asked for by its id, which was not recorded
 		return must(s.client().Pulls.Explain(t.Context(), stubRepo, check))(t)
 	}
-	equal(t, "check, without a route for logs", explain(check), check)
+	assertEqual(t, "check, without a route for logs", explain(check), check)
 
 	s.answer("GET", "/actions/jobs/2/logs", http.StatusOK, runnerLog)
-	equal(t, "log", explain(check).Log, "FAIL TestLogin")
-	equal(t, "log of a link to the attempt", explain(forge.Check{URL: check.URL + "/attempt/1"}).Log, "FAIL TestLogin")
-	equal(t, "log of another job", explain(forge.Check{URL: recordedRuns + "2/jobs/1"}).Log, "")
+	assertEqual(t, "log", explain(check).Log, "FAIL TestLogin")
+	assertEqual(t, "log of a link to the attempt", explain(forge.Check{URL: check.URL + "/attempt/1"}).Log, "FAIL TestLogin")
+	assertEqual(t, "log of another job", explain(forge.Check{URL: recordedRuns + "2/jobs/1"}).Log, "")
 }
 
 func TestForgejoRerunBetweenTwoPolls(t *testing.T) {
@@ -117,12 +117,12 @@ func TestForgejoRerunBetweenTwoPolls(t *testing.T) {
 			}
 
 			w := watchRuns(t, s.client(), stubRepo, forge.RunTarget{Run: 1})
-			w.told("1/1 failure")
-			w.told()
+			w.expectNotices("1/1 failure")
+			w.expectNotices()
 			run.set(passed[0])
 			jobs.set(passed[1])
-			w.told("1/2 success")
-			w.told()
+			w.expectNotices("1/2 success")
+			w.expectNotices()
 		})
 	}
 }
@@ -138,9 +138,9 @@ func TestForgejoPullRequestRunCountsForItsHeadBranch(t *testing.T) {
 			s := newStub(t)
 			s.replay(list)
 			all := must(s.client().Runs.Runs(t.Context(), stubRepo, forge.RunQuery{RunTarget: forge.RunTarget{Run: 2}}))(t)
-			equal(t, "branch", all.Rows[0].Branch, branch)
+			assertEqual(t, "branch", all.Rows[0].Branch, branch)
 			onFeat := must(s.client().Runs.Runs(t.Context(), stubRepo, workflowQuery("pr.yml", "feat")))(t)
-			equal(t, "counts for feat", len(onFeat.Rows) == 1, branch == "feat")
+			assertEqual(t, "counts for feat", len(onFeat.Rows) == 1, branch == "feat")
 		})
 	}
 }
@@ -149,9 +149,9 @@ func TestForgejoIsAskedWithItsFilters(t *testing.T) {
 	s := newStub(t)
 	s.replayQueries("/actions/runs", recorded(t, "run-filters")...)
 	byWorkflow := must(s.client().Runs.Runs(t.Context(), stubRepo, workflowQuery("pr.yml", "")))(t)
-	equal(t, "the workflow's run", byWorkflow.Rows[0].Number, 2)
+	assertEqual(t, "the workflow's run", byWorkflow.Rows[0].Number, 2)
 	byNumber := must(s.client().Runs.Runs(t.Context(), stubRepo, forge.RunQuery{RunTarget: forge.RunTarget{Run: 1}}))(t)
-	equal(t, "the run's workflow", byNumber.Rows[0].Name, "ci.yml")
+	assertEqual(t, "the run's workflow", byNumber.Rows[0].Name, "ci.yml")
 }
 
 func TestFirstReadReachesARareWorkflow(t *testing.T) {

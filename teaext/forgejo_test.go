@@ -62,17 +62,17 @@ func readsRepository(t *testing.T, s *stub, recording []exchange) {
 	s.ServeMux = http.NewServeMux() // without the stub's own repository
 	s.expect(recording...)
 	info := must(s.client().Account.Resolve(t.Context(), stubRepo))(t)
-	equal(t, "name", info.Repo, forge.Repo{Host: stubRepo.Host, Owner: "user1", Name: "r"})
-	equal(t, "id", info.ID, "1")
+	assertEqual(t, "name", info.Repo, forge.Repo{Host: stubRepo.Host, Owner: "user1", Name: "r"})
+	assertEqual(t, "id", info.ID, "1")
 }
 
 func readsItems(t *testing.T, s *stub, recording []exchange) {
 	s.expect(recording...)
-	equal(t, "issue", must(s.client().Threads.Item(t.Context(), stubRepo, 1))(t), forge.Item{
+	assertEqual(t, "issue", must(s.client().Threads.Item(t.Context(), stubRepo, 1))(t), forge.Item{
 		Number: 1, Open: true, Title: "work", Author: "user1", URL: recordedPage + "/issues/1",
 		CreatedAt: time.Date(2026, 12, 25, 15, 20, 42, 0, time.UTC), UpdatedAt: time.Date(2026, 12, 25, 15, 20, 53, 0, time.UTC),
 	})
-	equal(t, "open items", must(s.client().Bus.OpenItems(t.Context(), stubRepo, 0))(t), []forge.Item{{
+	assertEqual(t, "open items", must(s.client().Bus.OpenItems(t.Context(), stubRepo, 0))(t), []forge.Item{{
 		Number: 1, Pull: true, Open: true, Title: "t", Author: "user2", URL: recordedPage + "/pulls/1",
 		CreatedAt: time.Date(2026, 12, 25, 15, 19, 9, 0, time.UTC), UpdatedAt: time.Date(2026, 12, 25, 15, 19, 12, 0, time.UTC),
 	}})
@@ -81,7 +81,7 @@ func readsItems(t *testing.T, s *stub, recording []exchange) {
 func readsCommentFeed(t *testing.T, s *stub, recording []exchange) {
 	s.expect(recording...)
 	posted := time.Date(2026, 12, 25, 15, 20, 53, 0, time.UTC)
-	equal(t, "comments", must(s.client().Bus.Comments(t.Context(), stubRepo, forge.Cursor{}))(t).Rows, []forge.Comment{{
+	assertEqual(t, "comments", must(s.client().Bus.Comments(t.Context(), stubRepo, forge.Cursor{}))(t).Rows, []forge.Comment{{
 		Ref:    forge.Ref{Number: 1, Kind: forge.Conversation, ID: 2, URL: recordedPage + "/issues/1#issuecomment-2"},
 		Author: "user3", Body: "<!-- agent-msg\nfrom: reviewer\nto: o\ntype: request\n-->\nping", CreatedAt: posted, UpdatedAt: posted,
 	}})
@@ -91,8 +91,8 @@ func readsCommentFeed(t *testing.T, s *stub, recording []exchange) {
 func readsThread(t *testing.T, s *stub, recording []exchange) {
 	s.expect(edited(t, recording, `"id":3,"user"`, `"id":1,"user"`, `"comments_count":0`, `"comments_count":1`)...)
 	comments := must(s.client().Threads.Thread(t.Context(), stubRepo, forge.Item{Number: 2, Pull: true}))(t)
-	equal(t, "keys", keysOf(comments), []string{"c3", "c8"})
-	equal(t, "lines", linesOf(comments), []forge.CodeLine{{Path: "feat", Line: 1, Code: "from the branch"}, {}})
+	assertEqual(t, "keys", keysOf(comments), []string{"c3", "c8"})
+	assertEqual(t, "lines", linesOf(comments), []forge.CodeLine{{Path: "feat", Line: 1, Code: "from the branch"}, {}})
 }
 
 func postsComment(t *testing.T, s *stub, recording []exchange) {
@@ -100,20 +100,20 @@ func postsComment(t *testing.T, s *stub, recording []exchange) {
 	draft := forge.Draft{Number: 1, Body: gjson.GetBytes(recording[0].Request.Body, "body").Str}
 	posted := must(s.client().Threads.Post(t.Context(), stubRepo, draft))(t)
 	want := forge.Ref{Number: 1, Kind: forge.Conversation, ID: 6, URL: recordedPage + "/issues/1#issuecomment-6"}
-	equal(t, "comment", posted.Ref, want)
+	assertEqual(t, "comment", posted.Ref, want)
 }
 
 func usesReactions(t *testing.T, s *stub, recording []exchange) {
 	s.expect(recording...)
 	bus := s.client().Bus
-	equal(t, "a list that is null", must(bus.(forge.MarkLister).MarkedBy(t.Context(), stubRepo, forge.Ref{ID: 5}))(t), nil)
-	succeeds(t, bus.Mark(t.Context(), stubRepo, forge.Ref{ID: 2}))
+	assertEqual(t, "a list that is null", must(bus.(forge.MarkLister).MarkedBy(t.Context(), stubRepo, forge.Ref{ID: 5}))(t), nil)
+	noError(t, bus.Mark(t.Context(), stubRepo, forge.Ref{ID: 2}))
 }
 
 func usesLabels(t *testing.T, s *stub, recording []exchange) {
 	s.expect(recording...)
-	succeeds(t, s.client().Bus.AddLabel(t.Context(), stubRepo, 1, recordedLabel))
-	succeeds(t, s.client().Bus.RemoveLabel(t.Context(), stubRepo, 2, recordedLabel))
+	noError(t, s.client().Bus.AddLabel(t.Context(), stubRepo, 1, recordedLabel))
+	noError(t, s.client().Bus.RemoveLabel(t.Context(), stubRepo, 2, recordedLabel))
 }
 
 // withdrawsTwinLabel has another agent create the label first, so that this one's gets the id 2.
@@ -123,56 +123,56 @@ func withdrawsTwinLabel(t *testing.T, s *stub, recording []exchange) {
 	none.Reply.Headers, none.Reply.Body = nil, []byte("[]")
 	deleted.Request.Path = recordedRoot + "/labels/2"
 	s.expect(none, edited(t, created, `"id":1`, `"id":2`)[0], listed, deleted, attached)
-	succeeds(t, s.client().Bus.AddLabel(t.Context(), stubRepo, 1, recordedLabel))
+	noError(t, s.client().Bus.AddLabel(t.Context(), stubRepo, 1, recordedLabel))
 }
 
 func findsDeliverables(t *testing.T, s *stub, recording []exchange) {
 	s.expect(recording...)
-	equal(t, "branch", must(s.client().Bus.Exists(t.Context(), stubRepo, "feat", ""))(t), true)
-	equal(t, "file", must(s.client().Bus.Exists(t.Context(), stubRepo, "feat", "feat"))(t), true)
+	assertEqual(t, "branch", must(s.client().Bus.Exists(t.Context(), stubRepo, "feat", ""))(t), true)
+	assertEqual(t, "file", must(s.client().Bus.Exists(t.Context(), stubRepo, "feat", "feat"))(t), true)
 }
 
 func managesWebhooks(t *testing.T, s *stub, recording []exchange) {
 	s.expect(recording...)
 	hooks := s.client().Hooks
 	want := forge.Hook{ID: "1", URL: "https://forge.example.invalid/", Active: true}
-	equal(t, "added", must(hooks.AddHook(t.Context(), stubRepo, want.URL, "SCRUBBED"))(t), want)
-	equal(t, "listed", must(hooks.Hooks(t.Context(), stubRepo))(t), []forge.Hook{want})
-	succeeds(t, hooks.RemoveHook(t.Context(), stubRepo, want.ID))
+	assertEqual(t, "added", must(hooks.AddHook(t.Context(), stubRepo, want.URL, "SCRUBBED"))(t), want)
+	assertEqual(t, "listed", must(hooks.Hooks(t.Context(), stubRepo))(t), []forge.Hook{want})
+	noError(t, hooks.RemoveHook(t.Context(), stubRepo, want.ID))
 }
 
 func readsPull(t *testing.T, s *stub, recording []exchange) {
 	s.expect(recording...)
 	s.expect(recorded(t, "review-line-is-blamed-line")...)
-	equal(t, "the branch's pull request", must(s.client().Pulls.PullForBranch(t.Context(), stubRepo, "", "feat"))(t), 1)
+	assertEqual(t, "the branch's pull request", must(s.client().Pulls.PullForBranch(t.Context(), stubRepo, "", "feat"))(t), 1)
 
 	pull := s.pullState(1)
-	equal(t, "head", pull.Head, recordedHead)
-	equal(t, "mergeability", pull.Merge, forge.MergeClean)
-	equal(t, "checks that are null", pull.Checks, nil)
-	equal(t, "why checks cannot be read", pull.ChecksUnavailable, "")
-	equal(t, "readiness", readinessOf(pull), allowedWith())
+	assertEqual(t, "head", pull.Head, recordedHead)
+	assertEqual(t, "mergeability", pull.Merge, forge.MergeClean)
+	assertEqual(t, "checks that are null", pull.Checks, nil)
+	assertEqual(t, "why checks cannot be read", pull.ChecksUnavailable, "")
+	assertEqual(t, "readiness", readinessOf(pull), allowedWith())
 }
 
 func TestForgejoDraftIsNeverMergeable(t *testing.T) {
 	s := newStub(t)
 	s.replay(edited(t, pullWithWarning(t), `"draft":false`, `"draft":true`, `"mergeable":true`, `"mergeable":false`)...)
-	equal(t, "mergeability", s.pullState(1).Merge, forge.MergeUnknown)
+	assertEqual(t, "mergeability", s.pullState(1).Merge, forge.MergeUnknown)
 }
 
 // managesWebhooks shows that the adapter sends the recorded request, to which Forgejo answers with the events that it took.
 func TestForgejoHookHasEveryRecordedDeliveryAndNoStatuses(t *testing.T) {
 	t.Parallel()
 	var hook struct{ Events []string }
-	succeeds(t, json.Unmarshal(pick(t, "routes", "POST /hooks")[0].Reply.Body, &hook))
+	noError(t, json.Unmarshal(pick(t, "routes", "POST /hooks")[0].Reply.Body, &hook))
 	deliveries := must(os.ReadFile("testdata/forgejo/webhook-deliveries.json"))(t)
 
 	kinds := gjson.GetBytes(deliveries, "deliveries.#.headers.X-Forgejo-Event-Type").Array()
-	equal(t, "kinds of delivery", len(kinds), 3)
+	assertEqual(t, "kinds of delivery", len(kinds), 3)
 	for _, kind := range kinds {
-		equal(t, "the hook has "+kind.Str, slices.Contains(hook.Events, kind.Str), true)
+		assertEqual(t, "the hook has "+kind.Str, slices.Contains(hook.Events, kind.Str), true)
 	}
-	equal(t, "the hook has status", slices.Contains(hook.Events, "status"), false)
+	assertEqual(t, "the hook has status", slices.Contains(hook.Events, "status"), false)
 }
 
 func TestForgejoErrors(t *testing.T) {
@@ -182,13 +182,13 @@ func TestForgejoErrors(t *testing.T) {
 	c := s.client()
 
 	_, err := c.Threads.Thread(t.Context(), stubRepo, forge.Item{Number: 99})
-	fails(t, err, forge.NotFound, "IsErrIssueNotExist")
+	assertError(t, err, forge.NotFound, "IsErrIssueNotExist")
 	err = c.Pulls.Snapshots(t.Context(), []forge.PullQuery{{Repo: stubRepo, Number: 99}})[0].Err
-	fails(t, err, forge.NotFound, "The target couldn't be found.")
+	assertError(t, err, forge.NotFound, "The target couldn't be found.")
 	_, err = c.Hooks.Hooks(t.Context(), stubRepo)
-	fails(t, err, forge.Forbidden, "needs admin rights")
+	assertError(t, err, forge.Forbidden, "needs admin rights")
 
 	// A route that is missing says nothing about the item.
 	_, err = c.Threads.Item(t.Context(), stubRepo, 1)
-	fails(t, err, forge.Unavailable, "not the API's")
+	assertError(t, err, forge.Unavailable, "not the API's")
 }

@@ -17,25 +17,25 @@ import (
 )
 
 func TestHookDeliversSignedEvents(t *testing.T) {
-	w, asWriter := stage(t)
+	w, asWriter := newRepo(t)
 	const secret = "a secret, with a comma"
 	events := make(chan string, 100)
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		mac := hmac.New(sha256.New, []byte(secret))
 		_, _ = io.Copy(mac, r.Body)
-		equal(t, "signature", r.Header.Get("X-Hub-Signature-256"), fmt.Sprintf("sha256=%x", mac.Sum(nil)))
+		assertEqual(t, "signature", r.Header.Get("X-Hub-Signature-256"), fmt.Sprintf("sha256=%x", mac.Sum(nil)))
 		events <- r.Header.Get("X-Gitea-Event")
 	}))
 	defer receiver.Close()
 
 	_, err := asWriter.Hooks.AddHook(t.Context(), w.Repo(), receiver.URL, secret)
-	fails(t, err, forge.Forbidden, "admin rights")
+	assertError(t, err, forge.Forbidden, "admin rights")
 	_, err = asWriter.Hooks.Hooks(t.Context(), w.Repo())
-	fails(t, err, forge.Forbidden, "admin rights")
+	assertError(t, err, forge.Forbidden, "admin rights")
 
 	hooks := w.Client(owner, newEnv()).Hooks
 	hook := must(hooks.AddHook(t.Context(), w.Repo(), receiver.URL, secret))(t)
-	equal(t, "hooks", must(hooks.Hooks(t.Context(), w.Repo()))(t), []forge.Hook{{ID: hook.ID, URL: receiver.URL, Active: true}})
+	assertEqual(t, "hooks", must(hooks.Hooks(t.Context(), w.Repo()))(t), []forge.Hook{{ID: hook.ID, URL: receiver.URL, Active: true}})
 
 	w.AddWorkflow("ci.yml", "workflow_dispatch")
 	w.Dispatch("ci.yml")
@@ -55,8 +55,8 @@ func TestHookDeliversSignedEvents(t *testing.T) {
 		}
 	}
 
-	fails(t, asWriter.Hooks.RemoveHook(t.Context(), w.Repo(), hook.ID), forge.Forbidden, "admin rights")
-	fails(t, hooks.RemoveHook(t.Context(), w.Repo(), ".."), forge.NotFound, "webhook list")
-	succeeds(t, hooks.RemoveHook(t.Context(), w.Repo(), hook.ID))
-	equal(t, "hooks after removal", must(hooks.Hooks(t.Context(), w.Repo()))(t), nil)
+	assertError(t, asWriter.Hooks.RemoveHook(t.Context(), w.Repo(), hook.ID), forge.Forbidden, "admin rights")
+	assertError(t, hooks.RemoveHook(t.Context(), w.Repo(), ".."), forge.NotFound, "webhook list")
+	noError(t, hooks.RemoveHook(t.Context(), w.Repo(), hook.ID))
+	assertEqual(t, "hooks after removal", must(hooks.Hooks(t.Context(), w.Repo()))(t), nil)
 }

@@ -17,10 +17,11 @@ import (
 
 var _ forge.RepoHinter = (*client)(nil)
 
-// HintRepo makes no request.
-func (c *client) HintRepo(repo forge.Repo) { c.hint.Store(&repo) }
+// HintRepo names a repository in which to look for the token's user. It makes no request.
+func (c *client) HintRepo(repo forge.Repo) { c.repoHint.Store(&repo) }
 
-// tokenLimits is a note on a login. It outlasts the token, since the next one is likely to be of the same kind.
+// tokenLimits is the cached record of what a login's token may not do. It outlasts the token, since the
+// next one is likely to be of the same kind.
 type tokenLimits struct {
 	NoUser bool       `json:",omitempty"` // it was refused /user
 	Repo   forge.Repo `json:",omitzero"`  // where its user was last found
@@ -30,16 +31,17 @@ func (c *client) limitsKey() string {
 	return "gitea-limits-" + forge.Digest(c.login.URL, strings.ToLower(c.login.Name))
 }
 
-func (c *client) limits() tokenLimits { return forge.Recall[tokenLimits](c.env.Memo, c.limitsKey()) }
+func (c *client) limits() tokenLimits {
+	return forge.Recall[tokenLimits](c.env.Memo, c.limitsKey())
+}
 
-func (c *client) noteLimits(limits tokenLimits) {
+func (c *client) saveLimits(limits tokenLimits) {
 	if limits != c.limits() {
-		// A lost note is written again with the next token.
-		_ = forge.Revise(c.env.Memo, c.limitsKey(), func(note *tokenLimits) { *note = limits })
+		writeCache(c.env, c.limitsKey(), limits)
 	}
 }
 
-// identity is whose a token is.
+// identity is the user that a token belongs to.
 type identity struct {
 	login string
 	// provisional is set if the forge could only agree with tea's record. The repository
@@ -47,24 +49,25 @@ type identity struct {
 	provisional bool
 }
 
-// identify finds the user of a token that was refused /user. It returns refusal if it knows no repository.
-func (c *client) identify(ctx context.Context, login savedLogin, refusal error) (identity, error) {
+// identify finds the user of a token that was refused /user. It returns forbiddenErr if it knows no
+// repository to look in.
+func (c *client) identify(ctx context.Context, login savedLogin, forbiddenErr error) (identity, error) {
 	last := c.limits().Repo
-	c.noteLimits(tokenLimits{NoUser: true, Repo: last})
+	c.saveLimits(tokenLimits{NoUser: true, Repo: last})
 
 	var repos []forge.Repo
-	if hint := c.hint.Load(); hint != nil {
+	if hint := c.repoHint.Load(); hint != nil {
 		repos = append(repos, *hint)
 	}
 	if last.Name != "" && !slices.Contains(repos, last) {
 		repos = append(repos, last)
 	}
 
-	failure := refusal
+	failure := forbiddenErr
 	for i, repo := range repos {
 		me, err := c.identifyIn(ctx, login, repo)
 		if err == nil {
-			c.noteLimits(tokenLimits{NoUser: true, Repo: repo})
+			c.saveLimits(tokenLimits{NoUser: true, Repo: repo})
 			return me, nil
 		}
 		if i == 0 {
@@ -74,10 +77,11 @@ func (c *client) identify(ctx context.Context, login savedLogin, refusal error) 
 	return identity{}, failure
 }
 
-// identifyIn reads a repository's assignees, and writes only if those leave the question open.
+// identifyIn finds the token's user in one repository. It reads the assignees, and adds a reaction only
+// if those leave the question open.
 func (c *client) identifyIn(ctx context.Context, login savedLogin, repo forge.Repo) (identity, error) {
 	assignees, err := readPinned(ctx, c, repo, func(name forge.Repo) ([]account, error) {
-		p, err := list[account]{}.fetch(ctx, c, get(name, "assignees"))
+		p, err := pagedList[account]{}.fetchPage(ctx, c, getRequest(name, "assignees"))
 		return p.rows, err
 	})
 	if err != nil {
@@ -87,7 +91,7 @@ func (c *client) identifyIn(ctx context.Context, login savedLogin, repo forge.Re
 		return identity{login: name}, nil
 	}
 
-	name, err := c.whoReacts(ctx, repo)
+	name, err := c.identifyByReaction(ctx, repo)
 	if !errors.Is(err, errNoItem) {
 		return identity{login: name}, err
 	}
@@ -106,9 +110,11 @@ type account struct {
 	LastLogin time.Time `json:"last_login"` // zero if hidden; 1970 for never
 }
 
+// hidden reports whether the forge left out the account's private fields.
 func (a account) hidden() bool { return a.LastLogin.IsZero() }
 
-// ownAccount returns the one account that is shown in full. Another must be hidden, which rules out a site admin.
+// ownAccount returns the one account that is shown in full. Another must be hidden, which rules out a
+// site admin.
 func ownAccount(accounts []account) (login string, ok bool) {
 	shown := slices.DeleteFunc(slices.Clone(accounts), account.hidden)
 	if len(shown) != 1 || len(accounts) == 1 {
@@ -120,29 +126,32 @@ func ownAccount(accounts []account) (login string, ok bool) {
 // likelyAccount returns the only one of the accounts that can have been shown all of them in full.
 // The token may yet be that of a site admin who is not among them.
 func likelyAccount(accounts []account) (login string, ok bool) {
-	able := slices.DeleteFunc(slices.Clone(accounts), func(a account) bool {
-		return a.hidden() || len(accounts) > 1 && !a.SiteAdmin
+	candidates := slices.DeleteFunc(slices.Clone(accounts), func(a account) bool {
+		seesAll := len(accounts) == 1 || a.SiteAdmin
+		return a.hidden() || !seesAll
 	})
-	if len(able) != 1 {
+	if len(candidates) != 1 {
 		return "", false
 	}
-	return able[0].Login, true
+	return candidates[0].Login, true
 }
 
 var (
-	// probe is not 👀, which says that a request was read.
-	probe     = reaction{Content: "rocket"}
-	errNoItem = errors.New("the repository has no issue or pull request")
+	// probeReaction is not 👀, which says that a request was read.
+	probeReaction = reaction{Content: "rocket"}
+	errNoItem     = errors.New("the repository has no issue or pull request")
 )
 
-// whoReacts adds a reaction to a recent issue or pull request, reads whose it is, and takes it back.
+// identifyByReaction adds a reaction to a recent issue or pull request, reads whose it is, and takes it back.
 // A reaction notifies nobody and moves no time of update.
-func (c *client) whoReacts(ctx context.Context, repo forge.Repo) (string, error) {
+func (c *client) identifyByReaction(ctx context.Context, repo forge.Repo) (string, error) {
 	to, err := c.Resolve(ctx, repo)
 	if err != nil {
 		return "", err
 	}
-	newest, err := list[issue]{}.fetch(ctx, c, get(to.Repo, "issues").with("state", "all").page(1, pageSize))
+
+	newestReq := getRequest(to.Repo, "issues").with("state", "all").page(1, pageSize)
+	newest, err := pagedList[issue]{}.fetchPage(ctx, c, newestReq)
 	if err != nil {
 		return "", err
 	}
@@ -153,10 +162,11 @@ func (c *client) whoReacts(ctx context.Context, repo forge.Repo) (string, error)
 	// Only a writer may react to a locked item.
 	unlocked := slices.IndexFunc(newest.rows, func(i issue) bool { return !i.Locked })
 	number := newest.rows[max(unlocked, 0)].Number
-	req := post(to, probe, "issues/%d/reactions", number)
+	req := postRequest(to, probeReaction, "issues/%d/reactions", number)
 	added, r, err := fetch[reaction](ctx, c, req)
 	if statusOf(err) == http.StatusForbidden {
-		return "", forge.Errorf(forge.Forbidden, "use a token with read:user, or one with write:issue that may add a 🚀 there",
+		return "", forge.Errorf(forge.Forbidden,
+			"use a token with read:user, or one with write:issue that may add a 🚀 there",
 			"cannot tell whose token login %q has: it lacks the scope read:user, and was refused a reaction on %s#%d",
 			c.login.Name, to.Repo.Path(), number)
 	}
@@ -164,12 +174,12 @@ func (c *client) whoReacts(ctx context.Context, repo forge.Repo) (string, error)
 		return "", err
 	}
 	if r.status == http.StatusCreated { // with 200 it was there before, and is the user's own
-		undo := remove(to, "%s", req.path)
-		undo.payload = probe
-		_, _ = c.send(context.WithoutCancel(ctx), undo) // one that stays means nothing to any agent
+		undo := deleteRequest(to, "%s", req.path)
+		undo.payload = probeReaction
+		_, _ = c.send(context.WithoutCancel(ctx), undo) // if this fails, agents ignore the reaction
 	}
 	if added.User.Login == "" {
-		return "", c.notTheAPI(req, r)
+		return "", c.notAPIError(req, r)
 	}
 	return added.User.Login, nil
 }

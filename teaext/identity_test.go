@@ -42,10 +42,10 @@ func TestALimitedTokenIsNotTakenForTheUserThatTeaSaved(t *testing.T) {
 	s := limitedStub(t, "former")
 	own, other := accounts(t, "bot", "former")
 	s.list("/assignees", other, own)
-	equal(t, "login", must(loginIn(t, s.client(), stubRepo))(t), "bot")
+	assertEqual(t, "login", must(loginIn(t, s.client(), stubRepo))(t), "bot")
 
 	s.saveLogin(s.login.URL, "token: renewed")
-	equal(t, "login of the next token, with no hint", must(s.client().Account.Login(t.Context()))(t), "bot")
+	assertEqual(t, "login of the next token, with no hint", must(s.client().Account.Login(t.Context()))(t), "bot")
 }
 
 func TestAnEmptyRepositoryNeedsTeasRecordToAgree(t *testing.T) {
@@ -56,9 +56,9 @@ func TestAnEmptyRepositoryNeedsTeasRecordToAgree(t *testing.T) {
 			s.list("/assignees", own)
 			s.list("/issues")
 			got, err := loginIn(t, s.client(), stubRepo)
-			equal(t, "login", got, want)
+			assertEqual(t, "login", got, want)
 			if want == "" {
-				fails(t, err, forge.Forbidden, "open an issue")
+				assertError(t, err, forge.Forbidden, "open an issue")
 			}
 		})
 	}
@@ -89,7 +89,7 @@ func TestPingWithALimitedToken(t *testing.T) {
 	s.HandleFunc("/api/v1/version", func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, `{"version":"16.0.0"}`)
 	})
-	succeeds(t, s.client().Account.(forge.Pinger).Ping(t.Context()))
+	noError(t, s.client().Account.(forge.Pinger).Ping(t.Context()))
 }
 
 func TestARejectedTokenIsNotRepeatedNorItsUserAssumed(t *testing.T) {
@@ -99,7 +99,7 @@ func TestARejectedTokenIsNotRepeatedNorItsUserAssumed(t *testing.T) {
 	s.replay(recorded(t, "rejected-token")...)
 
 	_, err := loginIn(t, s.client(), stubRepo)
-	fails(t, err, forge.LoginNeeded, "`tea logins delete work && tea logins add --name work --url "+s.login.URL+
+	assertError(t, err, forge.LoginNeeded, "`tea logins delete work && tea logins add --name work --url "+s.login.URL+
 		" --token TOKEN --insecure && tea logins default work`")
 	if strings.Contains(fmt.Sprint(err), dead[:8]) {
 		t.Errorf("%v holds the token", err)
@@ -107,42 +107,42 @@ func TestARejectedTokenIsNotRepeatedNorItsUserAssumed(t *testing.T) {
 }
 
 func TestGiteaShowsWhoseATokenWithoutReadUserIs(t *testing.T) {
-	w, _ := stageThroughTea(t)
+	w, _ := newRepoThroughTea(t)
 	for _, as := range []forgetest.User{owner, writer, reader} {
 		w.SetScopes(as, "write:issue", "read:repository")
 	}
 	env := newEnv()
 	login := func(as forgetest.User) string { return must(loginIn(t, w.Client(as, env), w.Repo()))(t) }
 
-	equal(t, "a writer", login(writer), string(writer))
-	equal(t, "a writer, again", login(writer), string(writer))
-	equal(t, "requests for both", w.Log(), []string{"GET /api/v1/user", "GET /api/v1/repos/" + w.Repo().Path() + "/assignees"})
-	equal(t, "a site admin in an empty repository", login(owner), string(owner))
+	assertEqual(t, "a writer", login(writer), string(writer))
+	assertEqual(t, "a writer, again", login(writer), string(writer))
+	assertEqual(t, "requests for both", w.Log(), []string{"GET /api/v1/user", "GET /api/v1/repos/" + w.Repo().Path() + "/assignees"})
+	assertEqual(t, "a site admin in an empty repository", login(owner), string(owner))
 	_, err := loginIn(t, w.Client(reader, env), w.Repo())
-	fails(t, err, forge.Forbidden, "open an issue")
+	assertError(t, err, forge.Forbidden, "open an issue")
 
 	reactions := fmt.Sprintf("issues/%d/reactions", w.OpenIssue(writer, "First"))
 	w.API(owner, http.MethodPost, reactions, map[string]string{"content": "rocket"})
 	lift := w.Inject(teatest.Fault{Path: "reactions", Status: http.StatusBadGateway})
 	_, err = loginIn(t, w.Client(owner, env), w.Repo())
-	fails(t, err, forge.Unavailable, "502") // tea's record no longer counts
+	assertError(t, err, forge.Unavailable, "502") // tea's record no longer counts
 	lift()
 
-	equal(t, "a site admin", login(owner), string(owner))
-	equal(t, "a reader", login(reader), string(reader))
-	equal(t, "reactions that are left", w.API(owner, http.MethodGet, reactions, nil).Get("#.user.login").Raw, `["user1"]`)
+	assertEqual(t, "a site admin", login(owner), string(owner))
+	assertEqual(t, "a reader", login(reader), string(reader))
+	assertEqual(t, "reactions that are left", w.API(owner, http.MethodGet, reactions, nil).Get("#.user.login").Raw, `["user1"]`)
 }
 
 func TestALockedItemDoesNotHideWhoseATokenIs(t *testing.T) {
-	w, _ := stageThroughTea(t)
+	w, _ := newRepoThroughTea(t)
 	w.SetScopes(reader, "write:issue", "read:repository")
 	older, newer := w.OpenIssue(writer, "Older"), w.OpenIssue(writer, "Newer")
 	w.Lock(newer)
-	equal(t, "login", must(loginIn(t, w.Client(reader, newEnv()), w.Repo()))(t), string(reader))
+	assertEqual(t, "login", must(loginIn(t, w.Client(reader, newEnv()), w.Repo()))(t), string(reader))
 
 	w.Lock(older)
 	_, err := loginIn(t, w.Client(reader, newEnv()), w.Repo())
-	fails(t, err, forge.Forbidden, "lacks the scope read:user")
+	assertError(t, err, forge.Forbidden, "lacks the scope read:user")
 }
 
 func TestThreadAndBoardAddNoReactionToFindTheUser(t *testing.T) {
@@ -153,6 +153,6 @@ func TestThreadAndBoardAddNoReactionToFindTheUser(t *testing.T) {
 		u.Run("thread", "1")
 		u.Run("board")
 		writes := slices.DeleteFunc(u.world.Log(), func(request string) bool { return strings.HasPrefix(request, "GET ") })
-		equal(u.t, "writes", writes, nil)
+		assertEqual(u.t, "writes", writes, nil)
 	})
 }

@@ -12,34 +12,34 @@ import (
 // are enough to list a pull request's reviews and then read a few of them.
 const reviewRounds = 2
 
-// InlineComments lists the review comments that changed. It has no feed to read, but a
-// review or reply moves its pull request. An edit does not, and is seen only if
-// something else has moved it.
+// InlineComments lists the review comments that changed. The API has no feed of them, so it reads the
+// reviews of each pull request that changed. A review or a reply updates its pull request. An edit does
+// not, and is seen only if something else has updated it.
 func (c *client) InlineComments(
 	ctx context.Context, repo forge.Repo, from forge.Cursor,
 ) (forge.Batch[forge.Comment], error) {
 	recent := c.takeRecent(repo, inlineFeed)
 	changed, reuse := recent.changedSince(from.Since)
 
-	var at *position
-	comments, err := readPinnedUnlessProven(ctx, c, repo, func(in target) ([]forge.Comment, bool, error) {
-		at = parsePosition(from.Resume)
+	var state *resumeState
+	comments, err := readPinnedUnlessProven(ctx, c, repo, func(target repoTarget) ([]forge.Comment, bool, error) {
+		state = parseResumeState(from.Resume)
 		justChecked := false
 		switch {
 		case reuse && from.Resume == "":
-			*at = position{Began: changed.began, Listed: true, Reviews: reviewsOfPulls(changed.rows)}
-			justChecked = recent.checked(in)
-		case len(at.Reviews) == 0:
+			*state = resumeState{Began: changed.began, Listed: true, Reviews: reviewsOfPulls(changed.rows)}
+			justChecked = recent.verifiedName(target)
+		case len(state.Reviews) == 0:
 			// Asking for pull requests alone would be a 404 where they are switched off.
-			issues, err := c.nextIssues(ctx, changedIssues(in.name, from), from.Stepwise, at)
+			issues, err := c.nextIssues(ctx, changedIssues(target.name, from), from.Stepwise, state)
 			if err != nil {
 				return nil, false, err
 			}
-			at.Reviews = reviewsOfPulls(issues)
-			justChecked = in.owns(issues...)
+			state.Reviews = reviewsOfPulls(issues)
+			justChecked = target.ownsAll(issues...)
 		}
 
-		comments, err := c.nextReviews(ctx, in.name, from.Stepwise, at)
+		comments, err := c.nextReviews(ctx, target.name, from.Stepwise, state)
 		comments = slices.DeleteFunc(comments, func(c forge.Comment) bool {
 			return c.UpdatedAt.Unix() < from.Since.Unix()
 		})
@@ -48,65 +48,69 @@ func (c *client) InlineComments(
 	if err != nil {
 		return forge.Batch[forge.Comment]{}, err
 	}
-	return stepBatch(c, inlineFeed, at, oldestFirst(comments))
+	return stepBatch(c, inlineFeed, state, sortOldestFirst(comments))
 }
 
-// reviewRead is one request to make: for the comments of a review or, if Review is
+// reviewFetch is one request to make: for the comments of a review or, if Review is
 // zero, for the list of a pull request's reviews.
-type reviewRead struct {
+type reviewFetch struct {
 	Pull   int   `json:"pull"`
 	Review int64 `json:"review,omitzero"`
 	// Updated is the review's time, in Unix seconds.
 	Updated int64 `json:"updated,omitzero"`
 }
 
-func reviewsOfPulls(issues []issue) []reviewRead {
-	var reads []reviewRead
+// reviewsOfPulls returns a reviewFetch for the list of reviews of each pull request among the issues.
+func reviewsOfPulls(issues []issue) []reviewFetch {
+	var reads []reviewFetch
 	for _, i := range issues {
 		if i.Pull != nil {
-			reads = append(reads, reviewRead{Pull: i.Number})
+			reads = append(reads, reviewFetch{Pull: i.Number})
 		}
 	}
 	return reads
 }
 
-// reviewResult is what a reviewRead found.
+// reviewResult is what a reviewFetch found: comments, or further requests to make.
 type reviewResult struct {
 	comments []forge.Comment
-	further  []reviewRead
+	further  []reviewFetch
 }
 
-// nextReviews makes the requests in at.Reviews and those that follow from them: a
+// nextReviews makes the requests in state.Reviews and those that follow from them: a
 // step's worth if stepwise is set, and otherwise all.
-func (c *client) nextReviews(ctx context.Context, repo forge.Repo, stepwise bool, at *position) ([]forge.Comment, error) {
+func (c *client) nextReviews(
+	ctx context.Context, repo forge.Repo, stepwise bool, state *resumeState,
+) ([]forge.Comment, error) {
 	var comments []forge.Comment
-	for round := 0; len(at.Reviews) > 0; round++ {
-		count := len(at.Reviews)
+	for round := 0; len(state.Reviews) > 0; round++ {
+		count := len(state.Reviews)
 		if stepwise {
 			if round == reviewRounds {
 				break
 			}
 			count = min(count, maxInFlight)
 		}
-		results, err := readAll(at.Reviews[:count], func(read reviewRead) (reviewResult, error) {
+		results, err := mapParallel(state.Reviews[:count], func(read reviewFetch) (reviewResult, error) {
 			return c.readReview(ctx, repo, read)
 		})
 		if err != nil {
 			return nil, err
 		}
 
-		// Finishing these pull requests before starting others keeps the position small.
-		var further []reviewRead
+		// Finishing these pull requests before starting others keeps the resume state small.
+		var further []reviewFetch
 		for _, result := range results {
 			comments = append(comments, result.comments...)
 			further = append(further, result.further...)
 		}
-		at.Reviews = slices.Concat(further, at.Reviews[count:])
+		state.Reviews = slices.Concat(further, state.Reviews[count:])
 	}
 	return comments, nil
 }
 
-func (c *client) readReview(ctx context.Context, repo forge.Repo, read reviewRead) (reviewResult, error) {
+// readReview makes the request that a reviewFetch describes.
+func (c *client) readReview(ctx context.Context, repo forge.Repo, read reviewFetch) (reviewResult, error) {
 	var result reviewResult
 	var err error
 	if read.Review == 0 {
@@ -124,12 +128,12 @@ func (c *client) readReview(ctx context.Context, repo forge.Repo, read reviewRea
 }
 
 // reviewsToRead lists the reviews of a pull request that have published comments.
-func (c *client) reviewsToRead(ctx context.Context, repo forge.Repo, number int) ([]reviewRead, error) {
+func (c *client) reviewsToRead(ctx context.Context, repo forge.Repo, number int) ([]reviewFetch, error) {
 	reviews, err := c.listReviews(ctx, repo, number)
-	var reads []reviewRead
+	var reads []reviewFetch
 	for _, r := range reviews {
 		if r.hasComments() {
-			reads = append(reads, reviewRead{Pull: number, Review: r.ID, Updated: r.UpdatedAt.Unix()})
+			reads = append(reads, reviewFetch{Pull: number, Review: r.ID, Updated: r.UpdatedAt.Unix()})
 		}
 	}
 	return reads, err

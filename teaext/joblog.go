@@ -7,8 +7,8 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// logTail picks the lines that name the cause from a job's log. It reads up to where
-// the runner reports a failed step, since what follows that is clean-up.
+// logTail returns the lines of a job's log that name the cause of its failure. It reads up to where the
+// runner reports a failed step, since what follows that is clean-up.
 func logTail(log string) string {
 	var excerpt forge.LogExcerpt
 	for line := range strings.Lines(log) {

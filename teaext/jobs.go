@@ -12,7 +12,7 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// job has the fields of both forges.
+// job is a job of an Actions run. It has the fields of both forges.
 type job struct {
 	record
 	Name   string `json:"name"`
@@ -31,10 +31,10 @@ const jobsField = "[jobs,@this].0"
 
 var _ forge.AttemptCounter = (*client)(nil)
 
-// jobs lists a run's jobs in the order of its page. It is empty on a Forgejo that cannot list them.
-func (c *client) jobs(ctx context.Context, repo forge.Repo, run forge.Run) ([]job, error) {
-	req := get(repo, "actions/runs/%s/jobs", url.PathEscape(run.ID))
-	jobs, _, err := list[job]{what: "jobs", req: req, field: jobsField, unpaged: true}.read(ctx, c)
+// listJobs lists a run's jobs in the order of its page. It is empty on a Forgejo that cannot list them.
+func (c *client) listJobs(ctx context.Context, repo forge.Repo, run forge.Run) ([]job, error) {
+	req := getRequest(repo, "actions/runs/%s/jobs", url.PathEscape(run.ID))
+	jobs, _, err := pagedList[job]{noun: "jobs", req: req, field: jobsField, unpaged: true}.readAll(ctx, c)
 	if c.lacksRoute(ctx, repo, err) {
 		return nil, nil
 	}
@@ -50,7 +50,7 @@ func (c *client) CountAttempts(ctx context.Context, repo forge.Repo, run forge.R
 }
 
 func (c *client) countAttempts(ctx context.Context, repo forge.Repo, run forge.Run) (int, error) {
-	jobs, err := c.jobs(ctx, repo, run)
+	jobs, err := c.listJobs(ctx, repo, run)
 	count := 1
 	for _, j := range jobs {
 		count = max(count, j.RunAttempt, j.Attempt)
@@ -58,7 +58,7 @@ func (c *client) countAttempts(ctx context.Context, repo forge.Repo, run forge.R
 	return count, err
 }
 
-// FailedJobs is empty on a Forgejo that cannot list jobs.
+// FailedJobs lists the failed jobs of a run. It is empty on a Forgejo that cannot list jobs.
 func (c *client) FailedJobs(ctx context.Context, repo forge.Repo, run forge.Run) ([]forge.Check, error) {
 	return readPinned(ctx, c, repo, func(name forge.Repo) ([]forge.Check, error) {
 		return c.failedJobs(ctx, name, run)
@@ -66,14 +66,14 @@ func (c *client) FailedJobs(ctx context.Context, repo forge.Repo, run forge.Run)
 }
 
 func (c *client) failedJobs(ctx context.Context, repo forge.Repo, run forge.Run) ([]forge.Check, error) {
-	jobs, err := c.jobs(ctx, repo, run)
+	jobs, err := c.listJobs(ctx, repo, run)
 	var failed []forge.Check
 	for position, j := range jobs {
 		if checkState(j.Conclusion) != forge.CheckFailed && checkState(j.Status) != forge.CheckFailed {
 			continue
 		}
-		check := forge.Check{ID: formatID(j.ID), Name: j.Name, State: forge.CheckFailed, URL: c.absolute(j.URL)}
-		check.Cancelled = j.Conclusion == cancelled || j.Status == cancelled
+		check := forge.Check{ID: formatID(j.ID), Name: j.Name, State: forge.CheckFailed, URL: c.absoluteURL(j.URL)}
+		check.Cancelled = j.Conclusion == stateCancelled || j.Status == stateCancelled
 		if check.URL == "" {
 			check.URL = fmt.Sprintf("%s/jobs/%d", run.URL, position)
 		}
@@ -87,11 +87,11 @@ func (c *client) failedJobs(ctx context.Context, repo forge.Repo, run forge.Run)
 
 // Explain adds an excerpt of an Actions job's log, if this login can find and read it.
 func (c *client) Explain(ctx context.Context, repo forge.Repo, check forge.Check) (forge.Check, error) {
-	log, err := readPinnedUnlessProven(ctx, c, repo, func(in target) (string, bool, error) {
-		log, err := c.jobLog(ctx, in.name, check)
+	log, err := readPinnedUnlessProven(ctx, c, repo, func(target repoTarget) (string, bool, error) {
+		log, err := c.jobLog(ctx, target.name, check)
 		return log, log == "", err
 	})
-	if forge.Is(err, forge.RateLimited, forge.LoginNeeded) || err != nil && ctx.Err() != nil {
+	if mustReport(ctx, err) {
 		return check, err
 	}
 	// The forge answers 500 for a job that never ran, so no other failure is worth a retry.
@@ -101,32 +101,37 @@ func (c *client) Explain(ctx context.Context, repo forge.Repo, check forge.Check
 	return check, nil
 }
 
+// jobLog returns the whole log of a check's job, or "" if there is none.
 func (c *client) jobLog(ctx context.Context, repo forge.Repo, check forge.Check) (string, error) {
 	id := check.ID
 	if id == "" {
 		var err error
-		if id, err = c.jobBehind(ctx, repo, check.URL); id == "" {
+		id, err = c.jobIDForLink(ctx, repo, check.URL)
+		if id == "" {
 			return "", err
 		}
 	}
-	r, err := c.send(ctx, get(repo, "actions/jobs/%s/logs", url.PathEscape(id)))
+
+	r, err := c.send(ctx, getRequest(repo, "actions/jobs/%s/logs", url.PathEscape(id)))
 	if err != nil || strings.HasPrefix(r.header.Get("Content-Type"), "text/html") {
 		return "", err
 	}
 	return string(r.body), nil
 }
 
-// jobBehind finds the failed job that a commit status links to, if it links to one.
-func (c *client) jobBehind(ctx context.Context, repo forge.Repo, link string) (string, error) {
+// jobIDForLink returns the id of the failed job that a commit status links to, or "" if it links to none.
+func (c *client) jobIDForLink(ctx context.Context, repo forge.Repo, link string) (string, error) {
 	wanted, ok := parseRunLink(link)
 	if !ok {
 		return "", nil
 	}
+
 	found, _, err := c.findRun(ctx, repo, wanted.run)
 	if err != nil {
 		return "", err
 	}
-	jobs, err := c.failedJobs(ctx, repo, found.run())
+
+	jobs, err := c.failedJobs(ctx, repo, found.toRun())
 	for _, j := range jobs {
 		if own, _ := parseRunLink(j.URL); own == wanted {
 			return j.ID, nil

@@ -10,34 +10,38 @@ import (
 
 const labelColor = "#ededed"
 
-// AddLabel goes by id, because an unknown name is ignored and one that two labels
-// share attaches both.
+// AddLabel puts a label on an item, and creates the label if necessary. It goes by id, because the
+// forge ignores an unknown name, and attaches both labels if two share one.
 func (c *client) AddLabel(ctx context.Context, repo forge.Repo, number int, name string) error {
 	to, err := c.Resolve(ctx, repo)
 	if err != nil {
 		return err
 	}
+
 	id, err := c.ensureLabel(ctx, repo, to, name)
 	if err != nil {
 		return err
 	}
-	if err := c.recheck(ctx, repo, to); err != nil {
+	if err := c.verifyName(ctx, repo, to); err != nil {
 		return err
 	}
+
 	payload := struct {
 		Labels []int64 `json:"labels"`
-	}{[]int64{id}}
-	attached, err := list[label]{}.fetch(ctx, c, post(to, payload, "issues/%d/labels", number))
-	if err == nil && len(idsOf(attached.rows, name)) == 0 {
-		return forge.Errorf(forge.Unavailable, "try again", "%s did not attach the label %q to %s#%d", c.login.Host, name, to.Repo.Path(), number)
+	}{Labels: []int64{id}}
+	attached, err := pagedList[label]{}.fetchPage(ctx, c, postRequest(to, payload, "issues/%d/labels", number))
+	if err == nil && len(idsWithName(attached.rows, name)) == 0 {
+		return forge.Errorf(forge.Unavailable, "try again",
+			"%s did not attach the label %q to %s#%d", c.login.Host, name, to.Repo.Path(), number)
 	}
 	return err
 }
 
-// ensureLabel finds the oldest label of that name. The forge accepts a name twice,
-// so those who race to create it agree on the oldest and withdraw their own.
-func (c *client) ensureLabel(ctx context.Context, repo forge.Repo, in forge.RepoInfo, name string) (int64, error) {
-	labels := get(in.Repo, "labels")
+// ensureLabel returns the id of the oldest label of that name, and creates one if there is none. The
+// forge accepts a name twice, so agents that race to create it agree on the oldest and delete their
+// own.
+func (c *client) ensureLabel(ctx context.Context, repo forge.Repo, to forge.RepoInfo, name string) (int64, error) {
+	labels := getRequest(to.Repo, "labels")
 	ids, err := c.labelIDs(ctx, labels, name)
 	if err != nil {
 		return 0, err
@@ -45,23 +49,26 @@ func (c *client) ensureLabel(ctx context.Context, repo forge.Repo, in forge.Repo
 	if len(ids) > 0 {
 		return slices.Min(ids), nil
 	}
-	if err := c.recheck(ctx, repo, in); err != nil {
+	if err := c.verifyName(ctx, repo, to); err != nil {
 		return 0, err
 	}
+
 	payload := struct {
 		Name  string `json:"name"`
 		Color string `json:"color"`
-	}{name, labelColor}
-	made, _, err := fetch[label](ctx, c, post(in, payload, "labels"))
+	}{Name: name, Color: labelColor}
+	created, _, err := fetch[label](ctx, c, postRequest(to, payload, "labels"))
 	if err != nil {
 		return 0, err
 	}
-	if ids, err = c.labelIDs(ctx, labels, name); err != nil {
+
+	ids, err = c.labelIDs(ctx, labels, name)
+	if err != nil {
 		return 0, err
 	}
-	oldest := slices.Min(append(ids, made.ID))
-	if oldest != made.ID {
-		_ = c.discard(ctx, remove(in, "labels/%d", made.ID)) // a twin that stays is never used
+	oldest := slices.Min(append(ids, created.ID))
+	if oldest != created.ID {
+		_ = c.sendDelete(ctx, deleteRequest(to, "labels/%d", created.ID)) // if this fails, the duplicate is never used
 	}
 	return oldest, nil
 }
@@ -69,29 +76,32 @@ func (c *client) ensureLabel(ctx context.Context, repo forge.Repo, in forge.Repo
 // RemoveLabel takes off every label of that name, an organisation's too.
 func (c *client) RemoveLabel(ctx context.Context, repo forge.Repo, number int, name string) error {
 	ids, err := readPinned(ctx, c, repo, func(current forge.Repo) ([]int64, error) {
-		return c.labelIDs(ctx, get(current, "issues/%d/labels", number), name)
+		return c.labelIDs(ctx, getRequest(current, "issues/%d/labels", number), name)
 	})
 	if err != nil || len(ids) == 0 {
 		return err
 	}
+
 	from, err := c.Resolve(ctx, repo)
 	if err != nil {
 		return err
 	}
+
 	for _, id := range ids {
-		if err := c.discard(ctx, remove(from, "issues/%d/labels/%d", number, id)); err != nil {
+		if err := c.sendDelete(ctx, deleteRequest(from, "issues/%d/labels/%d", number, id)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// labelIDs reads a list of labels, and returns the ids of those with that name.
 func (c *client) labelIDs(ctx context.Context, req request, name string) ([]int64, error) {
-	labels, _, err := list[label]{what: "labels", req: req, unpaged: true}.read(ctx, c)
-	return idsOf(labels, name), err
+	labels, _, err := pagedList[label]{noun: "labels", req: req, unpaged: true}.readAll(ctx, c)
+	return idsWithName(labels, name), err
 }
 
-func idsOf(labels []label, name string) []int64 {
+func idsWithName(labels []label, name string) []int64 {
 	var ids []int64
 	for _, l := range labels {
 		if strings.EqualFold(l.Name, name) {

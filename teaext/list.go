@@ -14,20 +14,22 @@ import (
 )
 
 const (
-	pageSize = 50 // a server may cap it lower, without saying so
-	// smallestPage is assumed of a server's default page size.
+	// pageSize is the size of the pages asked for. A server may cap it lower, without saying so.
+	pageSize = 50
+	// smallestPage is the least that a server's default page size is assumed to be.
 	smallestPage = 10
-	maxPasses    = 5
+	// maxPasses bounds how often a list that keeps changing is read again.
+	maxPasses = 5
 )
 
-// row is an element of a list.
-type row interface{ rowID() int64 }
+// listRow is an element of a list.
+type listRow interface{ rowID() int64 }
 
-// list describes a list of the API.
-type list[T row] struct {
-	what string
+// pagedList describes a list of the API and how to read it.
+type pagedList[T listRow] struct {
+	noun string // what the rows are, for errors and progress
 	req  request
-	// field holds the rows, where the reply is an object around them.
+	// field holds the rows, where the response is an object around them.
 	field string
 	// unpaged lists come whole, and so consistent, when no page is asked for.
 	unpaged bool
@@ -35,81 +37,102 @@ type list[T row] struct {
 	sparse bool
 	// enough, if set, ends the list early after a page.
 	enough func(page []T) bool
-	// inspect, if set, sees each reply, for what it holds beside the rows.
+	// inspect, if set, sees the body of each response, for what it holds besides the rows.
 	inspect func(body []byte)
 }
 
-// page is one reply's part of a list.
-type page[T row] struct {
+// page is one response's part of a list.
+type page[T listRow] struct {
 	rows  []T
-	total int // -1 if the forge does not say
-	began time.Time
+	total int       // -1 if the forge does not say
+	began time.Time // the forge's clock when the request was sent
 }
 
-// read returns each row once, and the forge's clock when the read began.
-func (l list[T]) read(ctx context.Context, c *client) ([]T, time.Time, error) {
-	if l.unpaged {
-		p, err := l.fetch(ctx, c, l.req)
-		whole := len(p.rows) >= p.total || l.sparse && p.total <= smallestPage
-		if err == nil && whole || err != nil && !errors.Is(err, errTooLarge) {
-			return p.rows, p.began, err
-		}
+// readAll returns each row of the list once, and the forge's clock when the read began.
+func (l pagedList[T]) readAll(ctx context.Context, c *client) ([]T, time.Time, error) {
+	if !l.unpaged {
+		return l.readUntilStable(ctx, c)
 	}
-	// Pages are offsets, so a row that leaves the list between two of them hides
-	// another. Several pages are therefore read until a pass finds nothing new.
-	var (
-		all   []T
-		began time.Time
-		at    = map[int64]int{}
-	)
+
+	p, err := l.fetchPage(ctx, c, l.req)
+	complete := len(p.rows) >= p.total || (l.sparse && p.total <= smallestPage)
+	cutShort := err == nil && !complete
+	if cutShort || errors.Is(err, errTooLarge) {
+		return l.readUntilStable(ctx, c)
+	}
+	return p.rows, p.began, err
+}
+
+// readUntilStable reads the list in pages. Pages are offsets, so a row that leaves the list between two
+// of them hides another. A list of several pages is therefore read again until a pass finds nothing
+// new.
+func (l pagedList[T]) readUntilStable(ctx context.Context, c *client) ([]T, time.Time, error) {
+	var all []T
+	var began time.Time
+	indexByID := map[int64]int{}
+
 	for pass := range maxPasses {
-		pages, err := l.walk(ctx, c)
+		read, err := l.readPages(ctx, c)
 		if err != nil {
 			return nil, time.Time{}, err
 		}
 		if pass == 0 {
-			began = pages.began
+			began = read.began
 		}
-		before := len(all)
-		for _, r := range pages.rows {
-			if i, ok := at[r.rowID()]; ok {
+
+		known := len(all)
+		for _, r := range read.rows {
+			if i, ok := indexByID[r.rowID()]; ok {
 				all[i] = r
 				continue
 			}
-			at[r.rowID()] = len(all)
+			indexByID[r.rowID()] = len(all)
 			all = append(all, r)
 		}
-		if pages.count == 1 || pass > 0 && len(all) == before {
+
+		stable := pass > 0 && len(all) == known
+		if read.pages == 1 || stable {
 			return all, began, nil
 		}
 	}
-	return nil, time.Time{}, forge.Errorf(forge.Unavailable, "try again", "the list of %s in %s kept changing while it was read", l.what, l.req.repo)
+	return nil, time.Time{}, forge.Errorf(forge.Unavailable, "try again",
+		"the list of %s in %s kept changing while it was read", l.noun, l.req.repo)
 }
 
-// pass is one walk through a list's pages.
-type pass[T row] struct {
+// pagesRead is the result of one pass through a list's pages.
+type pagesRead[T listRow] struct {
 	rows  []T
-	count int
+	pages int
 	began time.Time
 }
 
-func (l list[T]) walk(ctx context.Context, c *client) (out pass[T], err error) {
-	width := 1 // the longest page so far, which is never above the server's cap
+// readPages makes one pass through the list's pages.
+func (l pagedList[T]) readPages(ctx context.Context, c *client) (out pagesRead[T], err error) {
+	longestPage := 1 // never above the server's cap on the page size
 	var previous []T
-	out.rows, err = forge.Collect(c.env, l.what, 1, func(n int) ([]T, int, error) {
-		p, err := l.fetch(ctx, c, l.req.page(n, pageSize))
+	sameRow := func(a, b T) bool { return a.rowID() == b.rowID() }
+
+	out.rows, err = forge.Collect(c.env, l.noun, 1, func(n int) ([]T, int, error) {
+		p, err := l.fetchPage(ctx, c, l.req.page(n, pageSize))
 		if err != nil {
 			return nil, 0, err
 		}
-		if out.count++; n == 1 {
+		out.pages++
+		if n == 1 {
 			out.began = p.began
 		}
-		width = max(width, len(p.rows))
+		longestPage = max(longestPage, len(p.rows))
+
 		// Some lists ignore paging, and some totals count one page only.
-		repeated := len(p.rows) > 0 && slices.EqualFunc(p.rows, previous, func(a, b T) bool { return a.rowID() == b.rowID() })
+		repeated := len(p.rows) > 0 && slices.EqualFunc(p.rows, previous, sameRow)
 		previous = p.rows
-		more := n*width < p.total || len(p.rows) == pageSize || p.total < 0
-		if !more || repeated || len(p.rows) == 0 && (!l.sparse || p.total < 0) || l.enough != nil && l.enough(p.rows) {
+		totalUnknown := p.total < 0
+		mayHaveMore := n*longestPage < p.total || len(p.rows) == pageSize || totalUnknown
+		pastEnd := len(p.rows) == 0 && (!l.sparse || totalUnknown)
+		if !mayHaveMore || repeated || pastEnd {
+			return p.rows, 0, nil
+		}
+		if l.enough != nil && l.enough(p.rows) {
 			return p.rows, 0, nil
 		}
 		return p.rows, n + 1, nil
@@ -117,14 +140,15 @@ func (l list[T]) walk(ctx context.Context, c *client) (out pass[T], err error) {
 	return out, err
 }
 
-func (l list[T]) fetch(ctx context.Context, c *client, req request) (page[T], error) {
+// fetchPage sends req and decodes the rows of its response.
+func (l pagedList[T]) fetchPage(ctx context.Context, c *client, req request) (page[T], error) {
 	r, err := c.send(ctx, req)
 	if err != nil {
 		return page[T]{}, err
 	}
 	p, ok := decodePage[T](r, l.field)
 	if !ok {
-		return page[T]{}, c.notTheAPI(req, r)
+		return page[T]{}, c.notAPIError(req, r)
 	}
 	if l.inspect != nil {
 		l.inspect(r.body)
@@ -132,8 +156,9 @@ func (l list[T]) fetch(ctx context.Context, c *client, req request) (page[T], er
 	return p, nil
 }
 
-// decodePage takes null for an empty list, as the API sends it.
-func decodePage[T row](r reply, field string) (page[T], bool) {
+// decodePage decodes the rows in a response, or in its given field, and reports whether it could. null
+// counts as an empty list, since the API sends that.
+func decodePage[T listRow](r response, field string) (page[T], bool) {
 	p := page[T]{total: -1, began: r.began}
 	rows := r.body
 	if field != "" {
@@ -145,5 +170,6 @@ func decodePage[T row](r reply, field string) (page[T], bool) {
 	if total, err := strconv.Atoi(r.header.Get("X-Total-Count")); err == nil {
 		p.total = total
 	}
-	return p, json.Unmarshal(rows, &p.rows) == nil
+	err := json.Unmarshal(rows, &p.rows)
+	return p, err == nil
 }

@@ -57,7 +57,7 @@ func (s savedLogin) signsWithSSHKey() bool {
 
 // hasOwnSSHHost reports whether the login's SSH host is not the web host that `tea logins add` saves.
 func (s savedLogin) hasOwnSSHHost() bool {
-	login, _ := s.public()
+	login, _ := s.toLogin()
 	web := url.URL{Host: login.Host}
 	return login.SSHHost != web.Hostname()
 }
@@ -71,7 +71,7 @@ func Logins(opts Options) ([]Login, error) {
 	}
 	var logins []Login
 	for _, s := range saved {
-		if login, ok := s.public(); ok {
+		if login, ok := s.toLogin(); ok {
 			logins = append(logins, login)
 		}
 	}
@@ -83,17 +83,19 @@ func DefaultLogin(opts Options) (Login, bool) {
 	saved, _ := savedLogins(opts)
 	for _, s := range saved {
 		if s.Default {
-			return s.public()
+			return s.toLogin()
 		}
 	}
 	return Login{}, false
 }
 
-func (s savedLogin) public() (Login, bool) {
+// toLogin returns the login without its secrets. It reports false if the URL is not that of a web server.
+func (s savedLogin) toLogin() (Login, bool) {
 	u, err := url.Parse(strings.TrimRight(s.URL, "/"))
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
 		return Login{}, false
 	}
+
 	u.User = nil
 	defaultPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
 	ssh := url.URL{Host: cmp.Or(s.SSHHost, u.Host)}
@@ -106,20 +108,16 @@ func (s savedLogin) public() (Login, bool) {
 	}, true
 }
 
-// key names the notes that belong to this credential. A later tea keeps OAuth
-// tokens elsewhere, so the user and the time of the login count too.
-func (s savedLogin) key(note string) string {
-	return "gitea-" + note + "-" + forge.Digest(s.URL, s.Token, s.User, strconv.FormatInt(s.Created, 10))
-}
-
-// credential is read for each request, since tea rewrites a token when it refreshes it.
+// credential returns the client's login with its token. It reads tea's configuration for each request,
+// since tea rewrites a token when it refreshes it.
 func (c *client) credential() (savedLogin, error) {
 	saved, err := savedLogins(c.opts)
 	if err != nil {
 		return savedLogin{}, err
 	}
+
 	for _, s := range saved {
-		login, ok := s.public()
+		login, ok := s.toLogin()
 		if !ok || !strings.EqualFold(login.Name, c.login.Name) || login.URL != c.login.URL {
 			continue
 		}
@@ -134,13 +132,15 @@ func (c *client) credential() (savedLogin, error) {
 		"tea has no login %q for %s", c.login.Name, c.login.URL)
 }
 
+// savedLogins returns the logins in tea's configuration, followed by the environment's.
 func savedLogins(opts Options) ([]savedLogin, error) {
 	logins, err := readConfig(configPaths(runtime.GOOS, opts.getenv))
 	if err != nil {
 		return nil, err
 	}
 	// tea would take GH_TOKEN too, but that is GitHub's and must not reach another host.
-	if address, token := opts.getenv(EnvLogin), opts.getenv("GITEA_TOKEN"); address != "" && token != "" {
+	address, token := opts.getenv(EnvLogin), opts.getenv("GITEA_TOKEN")
+	if address != "" && token != "" {
 		insecure, _ := strconv.ParseBool(opts.getenv("GITEA_INSTANCE_INSECURE"))
 		logins = append(logins, savedLogin{Name: EnvLogin, URL: address, Token: token, Insecure: insecure})
 	}
@@ -149,6 +149,7 @@ func savedLogins(opts Options) ([]savedLogin, error) {
 
 var lineNumber = regexp.MustCompile(`\bline \d+`)
 
+// readConfig returns the logins in the first of the files that exists.
 func readConfig(paths []string) ([]savedLogin, error) {
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
@@ -174,7 +175,7 @@ func readConfig(paths []string) ([]savedLogin, error) {
 	return nil, nil
 }
 
-// configPaths are the places where tea looks, in its order.
+// configPaths returns the places where tea looks for its configuration, in tea's order.
 func configPaths(goos string, getenv func(string) string) []string {
 	home := getenv("HOME")
 	base := filepath.Join(home, ".config")
@@ -188,6 +189,7 @@ func configPaths(goos string, getenv func(string) string) []string {
 	if dir := getenv("XDG_CONFIG_HOME"); filepath.IsAbs(dir) {
 		base = dir
 	}
+
 	var paths []string
 	for _, path := range []string{filepath.Join(base, "tea", "config.yml"), filepath.Join(home, ".tea", "tea.yml")} {
 		// Without a home the path is relative, and a checkout could supply it.

@@ -34,18 +34,18 @@ func TestMain(m *testing.M) {
 
 func newEnv() forge.Env { return forgetest.NewEnv(forgetest.NewClock(epoch)) }
 
-// stage is a repository on the shared Gitea, and Writer's adapter for it.
-func stage(t *testing.T) (*teatest.World, *forge.Client) {
+// newRepo returns a repository on the shared Gitea, and Writer's adapter for it.
+func newRepo(t *testing.T) (*teatest.World, *forge.Client) {
 	t.Helper()
 	t.Parallel()
 	w := gitea.NewRepo(t)
 	return w, w.Client(writer, newEnv())
 }
 
-// stageThroughTea is stage for a test that is about what tea makes of a request or its answer.
-func stageThroughTea(t *testing.T) (*teatest.World, *forge.Client) {
+// newRepoThroughTea is newRepo for a test that is about what tea makes of a request or its answer.
+func newRepoThroughTea(t *testing.T) (*teatest.World, *forge.Client) {
 	t.Helper()
-	w, _ := stage(t)
+	w, _ := newRepo(t)
 	w.InsistOnTea()
 	return w, w.Client(writer, newEnv())
 }
@@ -54,26 +54,26 @@ func stageThroughTea(t *testing.T) (*teatest.World, *forge.Client) {
 func must[T any](value T, err error) func(*testing.T) T {
 	return func(t *testing.T) T {
 		t.Helper()
-		succeeds(t, err)
+		noError(t, err)
 		return value
 	}
 }
 
-func succeeds(t *testing.T, err error) {
+func noError(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func equal[T any](t *testing.T, what string, got, want T) {
+func assertEqual[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }
 
-func fails(t *testing.T, err error, class forge.Class, saying string) {
+func assertError(t *testing.T, err error, class forge.Class, saying string) {
 	t.Helper()
 	if !forge.Is(err, class) || !strings.Contains(err.Error(), saying) {
 		t.Errorf("got %v, want an error of class %d that says %q", err, class, saying)

@@ -18,14 +18,14 @@ type sortKey struct {
 
 // sortedRow is a row of a list whose order never changes. Keys rise along the list.
 type sortedRow interface {
-	row
+	listRow
 	sortKey() sortKey
 }
 
-func (c comment) sortKey() sortKey { return sortKey{c.CreatedAt.Unix(), c.ID} }
+func (c comment) sortKey() sortKey { return sortKey{Created: c.CreatedAt.Unix(), ID: c.ID} }
 
-// sortKey is negated because issues come newest first.
-func (i issue) sortKey() sortKey { return sortKey{-i.CreatedAt.Unix(), -i.ID} }
+// sortKey returns negated values, because issues are listed newest first.
+func (i issue) sortKey() sortKey { return sortKey{Created: -i.CreatedAt.Unix(), ID: -i.ID} }
 
 func (k sortKey) before(other sortKey) bool {
 	return cmp.Or(cmp.Compare(k.Created, other.Created), cmp.Compare(k.ID, other.ID)) < 0
@@ -57,21 +57,23 @@ func (at pagePosition) next() (start, size int) {
 	if at.Offset <= 0 {
 		return 0, size
 	}
+
 	end := at.Offset
 	for candidate := at.largestPage(); candidate > 1; candidate-- {
 		first := (at.Offset - 1) / candidate * candidate
 		if first+candidate > end {
-			start, size, end = first, candidate, first+candidate
+			start, size = first, candidate
+			end = start + size
 		}
 	}
 	return start, size
 }
 
-// nextPage reads one page and moves at past it. It returns the rows that follow the
-// earlier pages, and whether the list has ended.
+// nextPage reads one page and advances the position at. It returns the rows that follow the earlier
+// pages, and whether the list has ended.
 func nextPage[T sortedRow](ctx context.Context, c *client, req request, at *pagePosition) (page[T], bool, error) {
 	start, size := at.next()
-	p, err := list[T]{}.fetch(ctx, c, req.page(start/size+1, size))
+	p, err := pagedList[T]{}.fetchPage(ctx, c, req.page(start/size+1, size))
 	if err != nil {
 		return page[T]{}, false, err
 	}
@@ -80,8 +82,10 @@ func nextPage[T sortedRow](ctx context.Context, c *client, req request, at *page
 	p.rows = rows[last+1:]
 
 	shouldOverlap := start > 0 && start < at.Offset
-	overlaps := last >= 0 || len(rows) > 0 && rows[0].sortKey().before(at.Last)
+	startsEarlier := len(rows) > 0 && rows[0].sortKey().before(at.Last)
+	overlaps := last >= 0 || startsEarlier
 	if shouldOverlap && !overlaps {
+		// Rows were deleted, so go back by at least as many.
 		back := max(at.largestPage(), at.Total-p.total)
 		at.Offset = max(0, at.Offset-back)
 		at.Total = p.total
@@ -91,13 +95,14 @@ func nextPage[T sortedRow](ctx context.Context, c *client, req request, at *page
 
 	short := len(rows) < size
 	ignoresPaging := len(rows) > size
-	mayHaveMore := start+len(rows) < p.total || p.total < 0 && len(p.rows) > 0
-	if len(rows) == 0 || ignoresPaging || short && !mayHaveMore {
+	mayHaveMore := start+len(rows) < p.total || (p.total < 0 && len(p.rows) > 0)
+	if len(rows) == 0 || ignoresPaging || (short && !mayHaveMore) {
 		return p, true, nil
 	}
 	if short {
 		at.Cap = len(rows)
 	}
+
 	at.Last = rows[len(rows)-1].sortKey()
 	at.Offset = start + len(rows)
 	at.Total = p.total

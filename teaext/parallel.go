@@ -6,10 +6,10 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// readAll calls read for every input, a few at a time, and returns the results in
+// mapParallel calls read for every input, a few at a time, and returns the results in
 // the same order. After a failure it starts no more.
-func readAll[In, Out any](inputs []In, read func(In) (Out, error)) ([]Out, error) {
-	// This context only tells of a failure. Each read has the caller's own.
+func mapParallel[In, Out any](inputs []In, read func(In) (Out, error)) ([]Out, error) {
+	// This context only signals a failure. Each read has the caller's own.
 	group, failed := errgroup.WithContext(context.Background())
 	group.SetLimit(maxInFlight)
 

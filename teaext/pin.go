@@ -22,21 +22,21 @@ func (c *client) PinRepo(repo forge.Repo, id string) {
 	}
 }
 
-// target is where the requests for a repository go.
-type target struct {
+// repoTarget is where the requests for a repository go.
+type repoTarget struct {
 	// name is the last known name.
 	name forge.Repo
-	// id is the repository that name should lead to, or empty if any will do.
+	// id is that of the repository that name should lead to, or empty if any will do.
 	id string
 }
 
 // target returns where to send requests for repo. It makes no request.
-func (c *client) target(repo forge.Repo) target {
+func (c *client) target(repo forge.Repo) repoTarget {
 	id, pinned := c.pins.Load(repo.Key())
 	if !pinned {
-		return target{name: repo}
+		return repoTarget{name: repo}
 	}
-	to := target{name: repo, id: id.(string)}
+	to := repoTarget{name: repo, id: id.(string)}
 	if known := forge.Recall[forge.Repo](c.env.Memo, c.nameKey(to.id)); known.Name != "" {
 		to.name.Owner = known.Owner
 		to.name.Name = known.Name
@@ -44,13 +44,13 @@ func (c *client) target(repo forge.Repo) target {
 	return to
 }
 
-// nameKey is the key of the note that holds a renamed repository's current name.
+// nameKey returns the cache key of a renamed repository's current name.
 func (c *client) nameKey(id string) string {
 	return "gitea-name-" + forge.Digest(c.login.URL, id)
 }
 
-// located is a repository that was just looked up.
-type located struct {
+// locatedRepo is a repository that was just looked up.
+type locatedRepo struct {
 	forge.RepoInfo
 	details repository
 	// displaced is set if the name that was tried no longer leads to it.
@@ -58,116 +58,120 @@ type located struct {
 }
 
 // lookUp sends a request that answers with a repository.
-func (c *client) lookUp(ctx context.Context, host string, req request) (located, error) {
+func (c *client) lookUp(ctx context.Context, host string, req request) (locatedRepo, error) {
 	found, r, err := fetch[repository](ctx, c, req)
 	if err != nil {
-		return located{}, err
+		return locatedRepo{}, err
 	}
 	name := forge.Repo{Host: host, Owner: found.Owner.Login, Name: found.Name}
-	return located{RepoInfo: forge.RepoInfo{Repo: name, ID: formatID(found.ID), Now: r.began}, details: found}, nil
+	return locatedRepo{RepoInfo: forge.RepoInfo{Repo: name, ID: formatID(found.ID), Now: r.began}, details: found}, nil
 }
 
 // lookUpName returns the repository that a name leads to now, pinned or not.
-func (c *client) lookUpName(ctx context.Context, name forge.Repo) (located, error) {
-	return c.lookUp(ctx, name.Host, get(name, ""))
+func (c *client) lookUpName(ctx context.Context, name forge.Repo) (locatedRepo, error) {
+	return c.lookUp(ctx, name.Host, getRequest(name, ""))
 }
 
-// locate finds the target's repository and remembers its current name. It costs one
+// locate finds the target's repository and caches its current name. It costs one
 // request, and a second if the name no longer leads to that repository.
-func (c *client) locate(ctx context.Context, to target) (located, error) {
-	found, err := c.lookUpName(ctx, to.name)
-	if to.id == "" {
+func (c *client) locate(ctx context.Context, target repoTarget) (locatedRepo, error) {
+	found, err := c.lookUpName(ctx, target.name)
+	if target.id == "" {
 		return found, err
 	}
+
 	switch {
 	case forge.Is(err, forge.NotFound, forge.Forbidden):
 		// The name may belong to a repository that this login cannot see.
-		original, idErr := c.lookUpID(ctx, to)
+		original, idErr := c.lookUpID(ctx, target)
 		if forge.Is(idErr, forge.NotFound, forge.Forbidden) {
-			return located{}, err
+			return locatedRepo{}, err
 		}
 		found, err = original, idErr
-	case err == nil && found.ID != to.id:
-		found, err = c.lookUpID(ctx, to)
+	case err == nil && found.ID != target.id:
+		found, err = c.lookUpID(ctx, target)
 		if forge.Is(err, forge.NotFound) {
-			return located{}, c.replaced(to)
+			return locatedRepo{}, c.replacedError(target)
 		}
 	}
 	if err != nil {
-		return located{}, err
+		return locatedRepo{}, err
 	}
 
-	if found.Repo.Key() != to.name.Key() {
-		// A lost note costs another look-up.
-		_ = forge.Revise(c.env.Memo, c.nameKey(to.id), func(note *forge.Repo) { *note = found.Repo })
+	if found.Repo.Key() != target.name.Key() {
+		writeCache(c.env, c.nameKey(target.id), found.Repo)
 	}
 	return found, nil
 }
 
 // lookUpID finds a repository that its last known name no longer leads to.
-func (c *client) lookUpID(ctx context.Context, to target) (located, error) {
-	found, err := c.lookUp(ctx, to.name.Host, get(forge.Repo{}, "repositories/%s", url.PathEscape(to.id)))
+func (c *client) lookUpID(ctx context.Context, target repoTarget) (locatedRepo, error) {
+	req := getRequest(forge.Repo{}, "repositories/%s", url.PathEscape(target.id))
+	found, err := c.lookUp(ctx, target.name.Host, req)
 	found.displaced = true
 	return found, err
 }
 
-// startOver is how a user moves an agent to the repository that now has the name.
-const startOver = "move its directories out of gh-monitor's config and state directories, then run `gh monitor init`"
+// adviceStartOver is how a user moves an agent to the repository that now has the name.
+const adviceStartOver = "move its directories out of gh-monitor's config and state directories, " +
+	"then run `gh monitor init`"
 
-// replaced is the error for a pinned repository that is gone, when another has its name.
-func (c *client) replaced(to target) error {
-	return forge.Errorf(forge.NotFound, "to work in the new repository, "+startOver,
+// replacedError returns the error for a pinned repository that is gone while another has its name.
+func (c *client) replacedError(target repoTarget) error {
+	return forge.Errorf(forge.NotFound, "to work in the new repository, "+adviceStartOver,
 		"%s is now another repository: the original (id %s) was deleted, or login %q can no longer see it",
-		to.name, to.id, c.login.Name)
+		target.name, target.id, c.login.Name)
 }
 
-// recheck fails if a pinned repository has lost the name that Resolve gave. It comes
+// verifyName fails if a pinned repository has lost the name that Resolve gave. It comes
 // before a write when other requests were made since, to keep the gap short.
-func (c *client) recheck(ctx context.Context, repo forge.Repo, resolved forge.RepoInfo) error {
+func (c *client) verifyName(ctx context.Context, repo forge.Repo, resolved forge.RepoInfo) error {
 	if c.target(repo).id == "" {
 		return nil
 	}
-	found, err := c.locate(ctx, target{name: resolved.Repo, id: resolved.ID})
+	found, err := c.locate(ctx, repoTarget{name: resolved.Repo, id: resolved.ID})
 	if err == nil && found.Repo.Key() != resolved.Repo.Key() {
-		return forge.Errorf(forge.Unavailable, "try again", "%s was just renamed to %s", resolved.Repo, found.Repo.Path())
+		return forge.Errorf(forge.Unavailable, "try again",
+			"%s was just renamed to %s", resolved.Repo, found.Repo.Path())
 	}
 	return err
 }
 
-// readPinned calls read with the repository's last known name. If the repository is
-// pinned it then checks that the name still leads there, and otherwise reads again
-// under the new name.
-func readPinned[T any](ctx context.Context, c *client, repo forge.Repo, read func(name forge.Repo) (T, error)) (T, error) {
-	return readPinnedUnlessProven(ctx, c, repo, func(from target) (T, bool, error) {
-		value, err := read(from.name)
+// readPinned calls read with the repository's last known name. If the repository is pinned, it then
+// checks that the name still leads there. If it does not, it reads again under the new name.
+func readPinned[T any](
+	ctx context.Context, c *client, repo forge.Repo, read func(name forge.Repo) (T, error),
+) (T, error) {
+	return readPinnedUnlessProven(ctx, c, repo, func(target repoTarget) (T, bool, error) {
+		value, err := read(target.name)
 		return value, false, err
 	})
 }
 
-// readPinnedUnlessProven is readPinned for an answer that may itself show where it
-// came from, which saves the check.
+// readPinnedUnlessProven is readPinned for a read whose response may itself show which repository it
+// came from. read then returns proven, which saves the check.
 func readPinnedUnlessProven[T any](
-	ctx context.Context, c *client, repo forge.Repo, read func(from target) (value T, proven bool, err error),
+	ctx context.Context, c *client, repo forge.Repo, read func(target repoTarget) (value T, proven bool, err error),
 ) (T, error) {
 	var zero T
-	from := c.target(repo)
+	target := c.target(repo)
 	for range maxRenames {
-		value, proven, err := read(from)
+		value, proven, err := read(target)
 		switch {
-		case from.id == "", err == nil && proven:
+		case target.id == "", err == nil && proven:
 			return value, err
 		case err != nil && !mayComeFromAnotherRepo(err):
 			return zero, err
 		}
 
-		found, lookUpErr := c.locate(ctx, from)
+		found, lookUpErr := c.locate(ctx, target)
 		if lookUpErr != nil {
 			return zero, lookUpErr
 		}
 		if !found.displaced {
 			return value, err
 		}
-		from.name = found.Repo
+		target.name = found.Repo
 	}
 	return zero, forge.Errorf(forge.Unavailable, "try again", "the name of %s kept changing while it was read", repo)
 }
@@ -179,8 +183,8 @@ func mayComeFromAnotherRepo(err error) bool {
 		statusOf(err) == http.StatusInternalServerError
 }
 
-// owns reports whether there are issues, and they all show the pinned repository's id.
-func (t target) owns(issues ...issue) bool {
+// ownsAll reports whether there are issues, and they all show the pinned repository's id.
+func (t repoTarget) ownsAll(issues ...issue) bool {
 	for _, i := range issues {
 		if formatID(i.Repo.ID) != t.id {
 			return false

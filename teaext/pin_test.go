@@ -21,7 +21,7 @@ func pinnedClient(w *teatest.World, as forgetest.User, env forge.Env, id string)
 func teaWithoutAPI(t *testing.T) string {
 	t.Helper()
 	path := t.TempDir() + "/tea"
-	succeeds(t, teatest.WriteProgram(path, []byte("#!/bin/sh\n"+oldTea+"\n")))
+	noError(t, teatest.WriteProgram(path, []byte("#!/bin/sh\n"+oldTea+"\n")))
 	return path
 }
 
@@ -57,7 +57,7 @@ func failedChecks(t *testing.T, c *forge.Client, repo forge.Repo) string {
 }
 
 func TestPinnedIdleCycleRunsTeaThreeTimesAndHearsTheOriginal(t *testing.T) {
-	w, _ := stage(t)
+	w, _ := newRepo(t)
 	id := repoID(w)
 	number := w.OpenPull(writer, "change", "work")
 	runs, env := w.CountTea(), newEnv()
@@ -67,10 +67,10 @@ func TestPinnedIdleCycleRunsTeaThreeTimesAndHearsTheOriginal(t *testing.T) {
 		t.Helper()
 		since := w.NextSecond()
 		before := runs()
-		equal(t, "idle feeds", readFeeds(t, pinnedClient(w, writer, env, id), w.Repo(), since), feeds{})
+		assertEqual(t, "idle feeds", readFeeds(t, pinnedClient(w, writer, env, id), w.Repo(), since), feeds{})
 		return runs() - before
 	}
-	equal(t, "runs", idleCycle(), 3)
+	assertEqual(t, "runs", idleCycle(), 3)
 
 	since := time.Now()
 	w.Rename("original")
@@ -78,22 +78,22 @@ func TestPinnedIdleCycleRunsTeaThreeTimesAndHearsTheOriginal(t *testing.T) {
 	w.Comment(owner, number, "hello")
 	w.InlineComment(reviewer, number, "why?")
 	want := feeds{Titles: []string{"change"}, Comments: []string{"hello"}, Inline: []string{"why?"}}
-	equal(t, "feeds", readFeeds(t, pinnedClient(w, writer, env, id), w.Repo(), since), want)
-	equal(t, "runs after the rename", idleCycle(), 3)
+	assertEqual(t, "feeds", readFeeds(t, pinnedClient(w, writer, env, id), w.Repo(), since), want)
+	assertEqual(t, "runs after the rename", idleCycle(), 3)
 
 	forgetful := newEnv()
-	forgetful.Memo = lostNotes{}
-	equal(t, "feeds without notes", readFeeds(t, pinnedClient(w, writer, forgetful, id), w.Repo(), since), want)
+	forgetful.Memo = emptyMemo{}
+	assertEqual(t, "feeds with an empty cache", readFeeds(t, pinnedClient(w, writer, forgetful, id), w.Repo(), since), want)
 }
 
-// lostNotes is a Memo that keeps nothing.
-type lostNotes struct{}
+// emptyMemo is a Memo that keeps nothing.
+type emptyMemo struct{}
 
-func (lostNotes) Get(string) []byte                        { return nil }
-func (lostNotes) Update(string, func([]byte) []byte) error { return nil }
+func (emptyMemo) Get(string) []byte                        { return nil }
+func (emptyMemo) Update(string, func([]byte) []byte) error { return nil }
 
 func TestPinnedCallsNeverReachTheRepositoryThatTookTheName(t *testing.T) {
-	w, _ := stage(t)
+	w, _ := newRepo(t)
 	ctx, repo, id := t.Context(), w.Repo(), repoID(w)
 	fill := func(w *teatest.World, text string) (conversation, inline forge.Ref) {
 		w.AddWorkflow("ci.yml", "workflow_dispatch")
@@ -110,46 +110,46 @@ func TestPinnedCallsNeverReachTheRepositoryThatTookTheName(t *testing.T) {
 
 	w.UseTea(teaWithoutAPI(t))
 
-	// Every call has a client without notes, so that each must find the rename itself.
+	// Every call has a client with an empty cache, so that each must find the rename itself.
 	fresh := func() *forge.Client { return pinnedClient(w, owner, newEnv(), id) }
 	ours := []string{"ours", "ours inline"}
 
 	info := must(fresh().Account.Resolve(ctx, repo))(t)
-	equal(t, "name", info.Repo.Name, "original")
-	equal(t, "id", info.ID, id)
+	assertEqual(t, "name", info.Repo.Name, "original")
+	assertEqual(t, "id", info.ID, id)
 
 	for _, from := range []forge.Cursor{{}, {Stepwise: true}} {
-		equal(t, "items", must(fresh().Bus.Items(ctx, repo, from))(t).Rows[0].Title, "ours")
-		equal(t, "comments", bodies(must(fresh().Bus.Comments(ctx, repo, from))(t).Rows), ours[:1])
-		equal(t, "inline comments", bodies(must(fresh().Bus.InlineComments(ctx, repo, from))(t).Rows), ours[1:])
+		assertEqual(t, "items", must(fresh().Bus.Items(ctx, repo, from))(t).Rows[0].Title, "ours")
+		assertEqual(t, "comments", bodies(must(fresh().Bus.Comments(ctx, repo, from))(t).Rows), ours[:1])
+		assertEqual(t, "inline comments", bodies(must(fresh().Bus.InlineComments(ctx, repo, from))(t).Rows), ours[1:])
 	}
-	equal(t, "item", must(fresh().Threads.Item(ctx, repo, item.Number))(t).Title, "ours")
-	equal(t, "open items", must(fresh().Bus.OpenItems(ctx, repo, 0))(t)[0].Title, "ours")
+	assertEqual(t, "item", must(fresh().Threads.Item(ctx, repo, item.Number))(t).Title, "ours")
+	assertEqual(t, "open items", must(fresh().Bus.OpenItems(ctx, repo, 0))(t)[0].Title, "ours")
 	open := must(fresh().Bus.(forge.StepLister).OpenItemsStep(ctx, repo, 0, ""))(t)
-	equal(t, "open items step", open.Rows[0].Title, "ours")
+	assertEqual(t, "open items step", open.Rows[0].Title, "ours")
 	thread := must(fresh().Threads.Thread(ctx, repo, item))(t)
-	equal(t, "thread", bodies(thread), ours)
-	equal(t, "thread step", bodies(must(fresh().Bus.(forge.StepLister).ThreadStep(ctx, repo, item, ""))(t).Rows), ours[:1])
-	equal(t, "found", len(must(fresh().Bus.(forge.CommentFinder).FindComments(ctx, repo, thread))(t)), 1)
-	equal(t, "talk", bodies(snapshot(t, fresh(), repo, item.Number).Talk.Comments), ours)
-	equal(t, "pull request of the branch", must(fresh().Pulls.PullForBranch(ctx, repo, "", "ours"))(t), item.Number)
-	equal(t, "their branch", must(fresh().Bus.Exists(ctx, repo, "theirs", ""))(t), false)
+	assertEqual(t, "thread", bodies(thread), ours)
+	assertEqual(t, "thread step", bodies(must(fresh().Bus.(forge.StepLister).ThreadStep(ctx, repo, item, ""))(t).Rows), ours[:1])
+	assertEqual(t, "found", len(must(fresh().Bus.(forge.CommentFinder).FindComments(ctx, repo, thread))(t)), 1)
+	assertEqual(t, "talk", bodies(snapshot(t, fresh(), repo, item.Number).Talk.Comments), ours)
+	assertEqual(t, "pull request of the branch", must(fresh().Pulls.PullForBranch(ctx, repo, "", "ours"))(t), item.Number)
+	assertEqual(t, "their branch", must(fresh().Bus.Exists(ctx, repo, "theirs", ""))(t), false)
 	for _, target := range []forge.RunTarget{{Run: 1}, {Workflow: "ci.yml"}} {
 		run := must(fresh().Runs.Runs(ctx, repo, forge.RunQuery{RunTarget: target}))(t).Rows[0]
-		equal(t, run.URL+" is the original's", strings.Contains(run.URL, "/original/"), true)
+		assertEqual(t, run.URL+" is the original's", strings.Contains(run.URL, "/original/"), true)
 	}
 
 	must(fresh().Threads.Post(ctx, repo, forge.Draft{Number: item.Number, Body: "post"}))(t)
 	must(fresh().Threads.Post(ctx, repo, forge.Draft{Number: item.Number, Body: "reply", ReplyTo: &inline}))(t)
-	succeeds(t, fresh().Bus.Mark(ctx, repo, conversation))
-	equal(t, "marked", len(must(fresh().Bus.Marked(ctx, repo, thread))(t)), 1)
-	succeeds(t, fresh().Bus.AddLabel(ctx, repo, item.Number, "agent/new"))
-	succeeds(t, fresh().Bus.RemoveLabel(ctx, repo, item.Number, "agent/old"))
+	noError(t, fresh().Bus.Mark(ctx, repo, conversation))
+	assertEqual(t, "marked", len(must(fresh().Bus.Marked(ctx, repo, thread))(t)), 1)
+	noError(t, fresh().Bus.AddLabel(ctx, repo, item.Number, "agent/new"))
+	noError(t, fresh().Bus.RemoveLabel(ctx, repo, item.Number, "agent/old"))
 	hook := must(fresh().Hooks.AddHook(ctx, repo, w.Login(owner).URL+"/hook", "secret"))(t)
-	equal(t, "webhooks", must(fresh().Hooks.Hooks(ctx, repo))(t), []forge.Hook{hook})
-	succeeds(t, fresh().Hooks.RemoveHook(ctx, repo, hook.ID))
-	equal(t, "our comments", w.Bodies(item.Number), []string{"ours", "ours inline", "post", "reply"})
-	equal(t, "our labels", w.Labels(item.Number), []string{"agent/new"})
+	assertEqual(t, "webhooks", must(fresh().Hooks.Hooks(ctx, repo))(t), []forge.Hook{hook})
+	noError(t, fresh().Hooks.RemoveHook(ctx, repo, hook.ID))
+	assertEqual(t, "our comments", w.Bodies(item.Number), []string{"ours", "ours inline", "post", "reply"})
+	assertEqual(t, "our labels", w.Labels(item.Number), []string{"agent/new"})
 
 	got := failedChecks(t, fresh(), repo)
 	if !strings.HasPrefix(got, "name: "+repo.Path()+" now leads to another repository") {
@@ -163,19 +163,19 @@ func TestPinnedCallsNeverReachTheRepositoryThatTookTheName(t *testing.T) {
 }
 
 func TestPinnedNameTakenByARepositoryThatIsHidden(t *testing.T) {
-	w, _ := stage(t)
+	w, _ := newRepo(t)
 	w.SetScopes(writer, "write:issue", "read:repository", "read:user")
 	c := pinnedClient(w, writer, newEnv(), repoID(w))
 	w.OpenIssue(writer, "ours")
 	w.Rename("original")
-	equal(t, "problems after a plain rename", failedChecks(t, pinnedClient(w, writer, newEnv(), repoID(w)), w.Repo()), "")
+	assertEqual(t, "problems after a plain rename", failedChecks(t, pinnedClient(w, writer, newEnv(), repoID(w)), w.Repo()), "")
 
 	w.TakeName().API(owner, "DELETE", "collaborators/"+string(writer), nil)
-	equal(t, "feeds", readFeeds(t, c, w.Repo(), time.Time{}), feeds{Titles: []string{"ours"}})
+	assertEqual(t, "feeds", readFeeds(t, c, w.Repo(), time.Time{}), feeds{Titles: []string{"ours"}})
 }
 
 func TestNameTakenInTheMiddleOfACall(t *testing.T) {
-	w, _ := stage(t)
+	w, _ := newRepo(t)
 	id := repoID(w)
 	number := w.OpenIssue(writer, "ours")
 	taken := make(chan *teatest.World, 1)
@@ -187,23 +187,23 @@ func TestNameTakenInTheMiddleOfACall(t *testing.T) {
 	}})
 
 	c := pinnedClient(w, writer, newEnv(), id)
-	fails(t, c.Bus.AddLabel(t.Context(), w.Repo(), number, "agent/a"), forge.Unavailable, "was just renamed")
-	succeeds(t, c.Bus.AddLabel(t.Context(), w.Repo(), number, "agent/a"))
-	equal(t, "our labels", w.Labels(number), []string{"agent/a"})
+	assertError(t, c.Bus.AddLabel(t.Context(), w.Repo(), number, "agent/a"), forge.Unavailable, "was just renamed")
+	noError(t, c.Bus.AddLabel(t.Context(), w.Repo(), number, "agent/a"))
+	assertEqual(t, "our labels", w.Labels(number), []string{"agent/a"})
 	select {
 	case other := <-taken:
-		equal(t, "their labels", len(other.API(owner, "GET", "labels", nil).Array()), 0)
+		assertEqual(t, "their labels", len(other.API(owner, "GET", "labels", nil).Array()), 0)
 	default:
 		t.Error("no other repository took the name")
 	}
 }
 
 func TestPinnedRepositoryDeletedAndMadeAgain(t *testing.T) {
-	w, _ := stage(t)
+	w, _ := newRepo(t)
 	c := pinnedClient(w, writer, newEnv(), repoID(w))
 	w.DeleteRepo()
 	_, err := c.Bus.Items(t.Context(), w.Repo(), forge.Cursor{})
-	fails(t, err, forge.NotFound, "check the name")
+	assertError(t, err, forge.NotFound, "check the name")
 
 	other := w.TakeName()
 	number := other.OpenIssue(writer, "theirs")
@@ -212,11 +212,11 @@ func TestPinnedRepositoryDeletedAndMadeAgain(t *testing.T) {
 	_, commentsErr := c.Bus.Comments(t.Context(), w.Repo(), forge.Cursor{})
 	_, postErr := c.Threads.Post(t.Context(), w.Repo(), forge.Draft{Number: number, Body: "hello"})
 	for _, err := range []error{resolveErr, itemsErr, commentsErr, postErr} {
-		fails(t, err, forge.NotFound, "is now another repository")
-		fails(t, err, forge.NotFound, "gh monitor init")
+		assertError(t, err, forge.NotFound, "is now another repository")
+		assertError(t, err, forge.NotFound, "gh monitor init")
 	}
-	equal(t, "their comments", other.Bodies(number), nil)
-	equal(t, "Diagnose says so", strings.Contains(failedChecks(t, c, w.Repo()), "is now another repository"), true)
+	assertEqual(t, "their comments", other.Bodies(number), nil)
+	assertEqual(t, "Diagnose says so", strings.Contains(failedChecks(t, c, w.Repo()), "is now another repository"), true)
 }
 
 func testCostOfOneCommentOnALongPullRequest(t *testing.T, server *teatest.Server) {
@@ -230,16 +230,16 @@ func testCostOfOneCommentOnALongPullRequest(t *testing.T, server *teatest.Server
 		start := w.Requests()
 		readFeeds(t, c, w.Repo(), since)
 		middle := w.Requests()
-		succeeds(t, c.Pulls.Snapshots(t.Context(), []forge.PullQuery{query})[0].Err)
+		noError(t, c.Pulls.Snapshots(t.Context(), []forge.PullQuery{query})[0].Err)
 		return middle - start, w.Requests() - middle
 	}
 
 	forFeeds, forPull := cycle()
-	equal(t, "requests for idle feeds", forFeeds, 3)
-	equal(t, "requests for an unchanged pull request", forPull, 5)
+	assertEqual(t, "requests for idle feeds", forFeeds, 3)
+	assertEqual(t, "requests for an unchanged pull request", forPull, 5)
 
 	w.Comment(owner, number, "one more")
 	forFeeds, forPull = cycle()
-	equal(t, "requests for the feeds", forFeeds, 5)
-	equal(t, "requests for the pull request", forPull, 6)
+	assertEqual(t, "requests for the feeds", forFeeds, 5)
+	assertEqual(t, "requests for the pull request", forPull, 6)
 }

@@ -9,12 +9,12 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// refusedFor is how long a login that was refused the admins' rules does not ask again.
-const refusedFor = time.Hour
+// refusalTTL is how long a login that was refused the admins' rules does not ask again.
+const refusalTTL = time.Hour
 
-// policy is what this login knows of a base branch's protection. The zero value knows nothing.
-type policy struct {
-	rules
+// branchPolicy is what this login knows of a base branch's protection. The zero value knows nothing.
+type branchPolicy struct {
+	publicRules
 	// admin is zero unless the login can read it and it matters to the pull request.
 	admin adminRules
 }
@@ -33,48 +33,52 @@ type protections []adminRules
 
 func (protections) valid() bool { return true }
 
-// policy reads the protection of a pull request's base. It asks for the admins' part
+// readPolicy reads the protection of a pull request's base. It asks for the admins' part
 // only if the branch seems to be behind or an approval is stale.
-func (c *client) policy(
-	ctx context.Context, repo forge.Repo, p pull, reviews []review, shared *sweep,
-) (policy, error) {
-	public, err := readOnce(&shared.rules, repo, p.Base.Ref, func() (rules, error) {
-		return c.rules(ctx, repo, p.Base.Ref)
+func (c *client) readPolicy(
+	ctx context.Context, repo forge.Repo, p pull, reviews []review, shared *branchRulesCache,
+) (branchPolicy, error) {
+	public, err := readOnce(&shared.rules, repo, p.Base.Ref, func() (publicRules, error) {
+		return c.readPublicRules(ctx, repo, p.Base.Ref)
 	})
 	if forge.Is(err, forge.Forbidden, forge.NotFound) {
-		return policy{}, nil
-	} else if err != nil {
-		return policy{}, err
+		return branchPolicy{}, nil
+	}
+	if err != nil {
+		return branchPolicy{}, err
 	}
 
-	staleMatters := public.Approvals > 0 && slices.ContainsFunc(standing(reviews), review.staleApproval)
-	if public.RuleName == "" || !p.seemsBehind() && !staleMatters {
-		return policy{rules: public}, nil
+	staleMatters := public.Approvals > 0 && slices.ContainsFunc(latestVerdicts(reviews), review.staleApproval)
+	adminRulesMatter := p.seemsBehind() || staleMatters
+	if public.RuleName == "" || !adminRulesMatter {
+		return branchPolicy{publicRules: public}, nil
 	}
 	admin, err := readOnce(&shared.adminRules, repo, p.Base.Ref, func() (adminRules, error) {
-		return c.adminRules(ctx, repo, public.RuleName)
+		return c.readAdminRules(ctx, repo, public.RuleName)
 	})
-	return policy{rules: public, admin: admin}, err
+	return branchPolicy{publicRules: public, admin: admin}, err
 }
 
-// adminRules returns the named rule, or the zero value if the login may not read it.
+// readAdminRules returns the named rule, or the zero value if the login may not read it.
 // That can happen to an admin too, whose token is limited.
-func (c *client) adminRules(ctx context.Context, repo forge.Repo, name string) (adminRules, error) {
+func (c *client) readAdminRules(ctx context.Context, repo forge.Repo, name string) (adminRules, error) {
 	login, err := c.credential()
 	if err != nil {
 		return adminRules{}, err
 	}
-	key := login.key("refused-rules-" + forge.Digest(repo.Key()))
+	key := login.cacheKey("refused-rules-" + forge.Digest(repo.Key()))
 	now := c.env.Clock.Now()
-	if refused := forge.Recall[time.Time](c.env.Memo, key); now.Sub(refused).Abs() < refusedFor {
+	refusedAt := forge.Recall[time.Time](c.env.Memo, key)
+	if now.Sub(refusedAt).Abs() < refusalTTL {
 		return adminRules{}, nil
 	}
 
-	all, _, err := fetch[protections](ctx, c, get(repo, "branch_protections"))
+	all, _, err := fetch[protections](ctx, c, getRequest(repo, "branch_protections"))
 	if forge.Is(err, forge.Forbidden, forge.NotFound) {
-		_ = forge.Revise(c.env.Memo, key, func(note *time.Time) { *note = now }) // a lost note costs one request
+		writeCache(c.env, key, now)
 		return adminRules{}, nil
 	}
+
 	for _, rule := range all {
 		if rule.Name == name {
 			return rule, nil
@@ -83,21 +87,21 @@ func (c *client) adminRules(ctx context.Context, repo forge.Repo, name string) (
 	return adminRules{}, err
 }
 
-// judge applies the rules on checks and reviews to a snapshot.
-func (p policy) judge(out *forge.Pull, statuses statuses, reviews []review) {
+// apply sets the fields of a snapshot that depend on the base's rules for checks and reviews.
+func (p branchPolicy) apply(out *forge.Pull, statuses commitStatuses, reviews []review) {
 	var warned []string // the required checks in the state "warning"
 	for i, s := range statuses.latest {
 		required := p.requires(s.Context)
 		out.Checks[i].Required = required
-		if required && s.State == warning {
+		if required && s.State == stateWarning {
 			warned = append(warned, s.Context)
 		}
 	}
 	if out.ChecksUnavailable == "" {
-		out.Missing = p.missing(out.Checks)
+		out.Missing = p.missingChecks(out.Checks)
 	}
 
-	allReviews := standing(reviews)
+	allReviews := latestVerdicts(reviews)
 	freshReviews := slices.DeleteFunc(slices.Clone(allReviews), review.staleApproval)
 	needsStale := !p.reviewsMet(freshReviews)
 
@@ -111,7 +115,8 @@ func (p policy) judge(out *forge.Pull, statuses statuses, reviews []review) {
 	if needsStale && !p.admin.known() {
 		out.Warnings = append(out.Warnings, "an approval that it needs is stale")
 	}
-	if statuses.anyFailed() { // which hides what the server makes of a warning
+	if statuses.anyFailed() {
+		// A failure hides whether the server counts a warning as a success.
 		for _, name := range warned {
 			out.Warnings = append(out.Warnings, fmt.Sprintf("the required check %s ended with a warning", name))
 		}

@@ -38,19 +38,19 @@ func mergeIsRefused(t *testing.T, w *teatest.World, number int, saying string) {
 }
 
 func TestBranchBehindItsBase(t *testing.T) {
-	w, asWriter := stage(t)
+	w, asWriter := newRepo(t)
 	asAdmin := w.Client(owner, newEnv())
 	number := w.OpenPull(writer, "change", "work")
 	expect := func(when string, admin, other readiness) {
 		t.Helper()
-		equal(t, "for an admin, "+when, readinessOf(snapshot(t, asAdmin, w.Repo(), number)), admin)
-		equal(t, "for a writer, "+when, readinessOf(snapshot(t, asWriter, w.Repo(), number)), other)
+		assertEqual(t, "for an admin, "+when, readinessOf(snapshot(t, asAdmin, w.Repo(), number)), admin)
+		assertEqual(t, "for a writer, "+when, readinessOf(snapshot(t, asWriter, w.Repo(), number)), other)
 	}
 	warned := allowedWith("the branch is behind main")
 
 	w.AdvanceBase(number)
 	expect("with no protection", allowedWith(), allowedWith())
-	equal(t, "reads of the rule", requestsFor(w, "branch_protections"), 0)
+	assertEqual(t, "reads of the rule", requestsFor(w, "branch_protections"), 0)
 
 	w.RequireUpToDate(false)
 	expect("with the rule off", allowedWith(), warned)
@@ -60,11 +60,11 @@ func TestBranchBehindItsBase(t *testing.T) {
 
 	before := w.Requests()
 	snapshot(t, asWriter, w.Repo(), number)
-	equal(t, "a writer's requests in an idle sweep", w.Requests()-before, 5)
+	assertEqual(t, "a writer's requests in an idle sweep", w.Requests()-before, 5)
 	before = w.Requests()
 	query := forge.PullQuery{Repo: w.Repo(), Number: number}
 	asAdmin.Pulls.Snapshots(t.Context(), []forge.PullQuery{query, query})
-	equal(t, "an admin's requests for two pull requests", w.Requests()-before, 2*4+2)
+	assertEqual(t, "an admin's requests for two pull requests", w.Requests()-before, 2*4+2)
 
 	// Just after a push, Gitea shows the new head beside the old merge base. The proxy holds that moment.
 	path := fmt.Sprintf("pulls/%d", number)
@@ -74,24 +74,24 @@ func TestBranchBehindItsBase(t *testing.T) {
 		Body: strings.ReplaceAll(old.Raw, old.Get("head.sha").Str, w.UpdateBranch(number)),
 	}
 	w.Inject(lagging)
-	equal(t, "for an admin, just after the update", readinessOf(snapshot(t, asAdmin, w.Repo(), number)), readiness{})
+	assertEqual(t, "for an admin, just after the update", readinessOf(snapshot(t, asAdmin, w.Repo(), number)), readiness{})
 	w.Inject(lagging)
-	equal(t, "for a writer, just after the update", readinessOf(snapshot(t, asWriter, w.Repo(), number)), allowedWith())
+	assertEqual(t, "for a writer, just after the update", readinessOf(snapshot(t, asWriter, w.Repo(), number)), allowedWith())
 
 	reads := requestsFor(w, "branch_protections")
 	expect("once it is up to date", allowedWith(), allowedWith())
-	equal(t, "further reads of the rule", requestsFor(w, "branch_protections")-reads, 0)
+	assertEqual(t, "further reads of the rule", requestsFor(w, "branch_protections")-reads, 0)
 
 	w.AssumeGitea("a required check that warns does not block the merge")
 	w.Require("lint", "docs")
 	w.SetStatus(number, "lint", "warning", "")
 	w.SetStatus(number, "docs", "skipped", "")
 	expect("with a warning", allowedWith(), allowedWith())
-	equal(t, "refusal", w.TryMerge(number), "")
+	assertEqual(t, "refusal", w.TryMerge(number), "")
 }
 
 func TestStaleDismissedAndAwaitedReviews(t *testing.T) {
-	w, asWriter := stage(t)
+	w, asWriter := newRepo(t)
 	asAdmin := w.Client(owner, newEnv())
 	number := w.OpenPull(writer, "change", "work")
 	read := func(c *forge.Client) forge.Pull {
@@ -104,50 +104,50 @@ func TestStaleDismissedAndAwaitedReviews(t *testing.T) {
 	teams := map[string][]string{"team_reviewers": {"Owners"}}
 	w.API(owner, http.MethodPost, fmt.Sprintf("pulls/%d/requested_reviewers", number), teams)
 	team := w.Repo().Owner + "/Owners"
-	equal(t, "awaited", read(asWriter).AwaitedReviewers, []string{team, string(reviewer)})
+	assertEqual(t, "awaited", read(asWriter).AwaitedReviewers, []string{team, string(reviewer)})
 
 	w.Review(reviewer, number, forgetest.Approve, "")
 	fresh := read(asWriter)
-	equal(t, "awaited after the approval", fresh.AwaitedReviewers, []string{team})
-	equal(t, "base", fresh.BaseBranch, "main")
+	assertEqual(t, "awaited after the approval", fresh.AwaitedReviewers, []string{team})
+	assertEqual(t, "base", fresh.BaseBranch, "main")
 
 	w.Push(number)
 	w.AwaitMergeable(number)
 	counted := read(asAdmin)
-	equal(t, "for an admin, with the rule off", readinessOf(counted), allowedWith())
-	equal(t, "reviews with the rule off", counted.Reviews, fresh.Reviews)
+	assertEqual(t, "for an admin, with the rule off", readinessOf(counted), allowedWith())
+	assertEqual(t, "reviews with the rule off", counted.Reviews, fresh.Reviews)
 
 	w.IgnoreStaleApprovals(true)
 	ignored := read(asAdmin)
-	equal(t, "for an admin, with the rule on", readinessOf(ignored), readiness{})
-	equal(t, "void", ignored.Reviews[0].Void, true)
-	equal(t, "the stamp has changed", ignored.Talk.Stamp != counted.Talk.Stamp, true)
+	assertEqual(t, "for an admin, with the rule on", readinessOf(ignored), readiness{})
+	assertEqual(t, "void", ignored.Reviews[0].Void, true)
+	assertEqual(t, "the stamp has changed", ignored.Talk.Stamp != counted.Talk.Stamp, true)
 	unknown := read(asWriter)
-	equal(t, "for a writer", readinessOf(unknown), allowedWith("an approval that it needs is stale"))
-	equal(t, "a writer's reviews", unknown.Reviews, fresh.Reviews)
+	assertEqual(t, "for a writer", readinessOf(unknown), allowedWith("an approval that it needs is stale"))
+	assertEqual(t, "a writer's reviews", unknown.Reviews, fresh.Reviews)
 	mergeIsRefused(t, w, number, "enough approvals")
 
 	w.Review(owner, number, forgetest.Approve, "")
 	approved := read(asWriter)
-	equal(t, "when the stale approval is not needed", readinessOf(approved), allowedWith())
-	equal(t, "the same for an admin", readinessOf(read(asAdmin)), allowedWith())
+	assertEqual(t, "when the stale approval is not needed", readinessOf(approved), allowedWith())
+	assertEqual(t, "the same for an admin", readinessOf(read(asAdmin)), allowedWith())
 
 	w.RequestReview(number, reviewer)
 	askedAgain := read(asWriter)
-	equal(t, "reviews after a second request", askedAgain.Reviews, approved.Reviews)
-	equal(t, "awaited after a second request", askedAgain.AwaitedReviewers, []string{string(reviewer)})
+	assertEqual(t, "reviews after a second request", askedAgain.Reviews, approved.Reviews)
+	assertEqual(t, "awaited after a second request", askedAgain.AwaitedReviewers, []string{string(reviewer)})
 
 	w.DismissReview(number, reviewer)
-	equal(t, "reviews after a dismissal", read(asWriter).Reviews, approved.Reviews[1:])
+	assertEqual(t, "reviews after a dismissal", read(asWriter).Reviews, approved.Reviews[1:])
 	w.DismissStaleApprovals(true)
 	w.Push(number)
-	equal(t, "reviews after a push that dismisses", read(asWriter).Reviews, nil)
+	assertEqual(t, "reviews after a push that dismisses", read(asWriter).Reviews, nil)
 
 	w.ChangeBase(number, "release/1")
 	moved := read(asWriter)
-	equal(t, "new base", moved.BaseBranch, "release/1")
-	equal(t, "on a base without rules", readinessOf(moved), allowedWith())
-	equal(t, "refusal", w.TryMerge(number), "")
+	assertEqual(t, "new base", moved.BaseBranch, "release/1")
+	assertEqual(t, "on a base without rules", readinessOf(moved), allowedWith())
+	assertEqual(t, "refusal", w.TryMerge(number), "")
 }
 
 // openPull scripts pull request 1, without comments, on a protected main whose head is "base".
@@ -198,8 +198,8 @@ func TestForgejoWarning(t *testing.T) {
 			s := newStub(t)
 			s.replay(edited(t, pullWithWarning(t), tc.edits...)...)
 			pull := s.pullState(1)
-			equal(t, "readiness", readinessOf(pull), tc.want)
-			equal(t, "lint", marksByName(pull.Checks)["lint"].State, forge.CheckPassed)
+			assertEqual(t, "readiness", readinessOf(pull), tc.want)
+			assertEqual(t, "lint", marksByName(pull.Checks)["lint"].State, forge.CheckPassed)
 		})
 	}
 }
@@ -207,13 +207,13 @@ func TestForgejoWarning(t *testing.T) {
 func TestForgejoRulesThatAWriterCannotRead(t *testing.T) {
 	s := newStub(t)
 	s.replay(recorded(t, "stale-approval-blocks-merge")...)
-	equal(t, "with a stale approval", readinessOf(s.pullState(2)), allowedWith("an approval that it needs is stale"))
+	assertEqual(t, "with a stale approval", readinessOf(s.pullState(2)), allowedWith("an approval that it needs is stale"))
 
 	t.Run("behind", func(t *testing.T) {
 		s := newStub(t)
 		s.replay(recorded(t, "behind-base-blocks-merge")...)
 		s.list("/commits", `{"sha":"4017cda18dd8aeda49af3c37ae839b37132b772c"}`) // not recorded
-		equal(t, "readiness", readinessOf(s.pullState(3)), allowedWith("the branch is behind main"))
+		assertEqual(t, "readiness", readinessOf(s.pullState(3)), allowedWith("the branch is behind main"))
 	})
 }
 
@@ -233,8 +233,8 @@ func TestRefusedRulesAreNotAskedForAgainSoon(t *testing.T) {
 	}{{0, 1}, {30 * time.Minute, 1}, {time.Hour, 2}} {
 		clock.Advance(step.wait)
 		got := readinessOf(snapshot(t, s.client(), stubRepo, 1))
-		equal(t, "readiness", got, allowedWith("the branch is behind main"))
-		equal(t, "reads of the rule", strings.Count(log.String(), "branch_protections"), step.reads)
+		assertEqual(t, "readiness", got, allowedWith("the branch is behind main"))
+		assertEqual(t, "reads of the rule", strings.Count(log.String(), "branch_protections"), step.reads)
 	}
 }
 
@@ -243,7 +243,7 @@ func TestUnconfirmedBehindIsNeitherReadyNorBlocked(t *testing.T) {
 	s.openPull("older", `"effective_branch_protection_name":"m*"`, noStatuses)
 	s.list("/branch_protections", `{"rule_name":"other"}`, `{"rule_name":"m*","block_on_outdated_branch":true}`)
 	s.answer("GET", "/commits", http.StatusInternalServerError, `{"message":"bad object","url":""}`)
-	equal(t, "readiness", readinessOf(snapshot(t, s.client(), stubRepo, 1)), readiness{})
+	assertEqual(t, "readiness", readinessOf(snapshot(t, s.client(), stubRepo, 1)), readiness{})
 }
 
 func TestAnsweredRequestThatStaysListedIsNotAwaited(t *testing.T) {
@@ -253,5 +253,5 @@ func TestAnsweredRequestThatStaysListedIsNotAwaited(t *testing.T) {
 		`{"id":2,"state":"REQUEST_REVIEW","user":{"id":6,"login":"ben"}}`,
 		`{"id":3,"state":"APPROVED","user":{"id":5,"login":"ana"}}`,
 		`{"id":4,"state":"PENDING","user":{"id":6,"login":"ben"}}`)
-	equal(t, "awaited", snapshot(t, s.client(), stubRepo, 1).AwaitedReviewers, []string{"ben"})
+	assertEqual(t, "awaited", snapshot(t, s.client(), stubRepo, 1).AwaitedReviewers, []string{"ben"})
 }

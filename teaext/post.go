@@ -17,44 +17,50 @@ type newComment struct {
 	OldLine int    `json:"old_position,omitempty"`
 }
 
-// Post adds a comment, in the thread of a review comment where that can be done.
+// Post adds a comment. A reply to a review comment goes into its thread if that can be done, and
+// otherwise into the conversation.
 func (c *client) Post(ctx context.Context, repo forge.Repo, draft forge.Draft) (forge.Comment, error) {
 	to, err := c.Resolve(ctx, repo)
 	if err != nil {
 		return forge.Comment{}, err
 	}
 	if draft.ReplyTo != nil && draft.ReplyTo.Kind == forge.Inline {
-		if posted, ok, err := c.replyInline(ctx, repo, to, draft); ok || err != nil {
+		posted, inThread, err := c.replyInline(ctx, repo, to, draft)
+		if inThread || err != nil {
 			return posted, err
 		}
-		if err := c.recheck(ctx, repo, to); err != nil {
+		if err := c.verifyName(ctx, repo, to); err != nil {
 			return forge.Comment{}, err
 		}
 	}
-	req := post(to, newComment{Body: draft.Body}, "issues/%d/comments", draft.Number)
+
+	req := postRequest(to, newComment{Body: draft.Body}, "issues/%d/comments", draft.Number)
 	posted, r, err := fetch[comment](ctx, c, req)
 	if err != nil {
-		return forge.Comment{}, c.orMissingItem(ctx, to.Repo, draft.Number, err)
+		return forge.Comment{}, c.explainMissingItem(ctx, to.Repo, draft.Number, err)
 	}
 	if r.status != http.StatusCreated {
-		return forge.Comment{}, c.notTheAPI(req, r)
+		return forge.Comment{}, c.notAPIError(req, r)
 	}
-	return asSent(posted.as(forge.Conversation, draft.Number), draft)
+	return verifyStoredBody(posted.toComment(forge.Conversation, draft.Number), draft)
 }
 
-// asSent keeps a damaged message from passing for a delivered one.
-func asSent(posted forge.Comment, draft forge.Draft) (forge.Comment, error) {
+// verifyStoredBody returns the posted comment, or an error if the forge stored a different text. A
+// damaged message must not count as delivered.
+func verifyStoredBody(posted forge.Comment, draft forge.Draft) (forge.Comment, error) {
 	if posted.Body != string([]rune(draft.Body)) { // JSON carries invalid UTF-8 as U+FFFD
-		return forge.Comment{}, forge.Errorf(forge.Unavailable, "correct that comment by hand", "%s was posted, but the forge stored different text", posted.URL)
+		return forge.Comment{}, forge.Errorf(forge.Unavailable, "correct that comment by hand",
+			"%s was posted, but the forge stored different text", posted.URL)
 	}
 	return posted, nil
 }
 
-// replyInline reports false, having posted nothing, if the reply cannot join its thread.
+// replyInline posts a reply in the thread of a review comment. It reports false, having posted nothing,
+// if the reply cannot join its thread.
 func (c *client) replyInline(
 	ctx context.Context, repo forge.Repo, to forge.RepoInfo, draft forge.Draft,
 ) (forge.Comment, bool, error) {
-	reviews, err := c.reviews(ctx, to.Repo, draft.Number)
+	reviews, err := c.readReviews(ctx, to.Repo, draft.Number)
 	if err != nil {
 		return forge.Comment{}, false, err
 	}
@@ -62,13 +68,14 @@ func (c *client) replyInline(
 	if !ok || !parent.positionLeadsTo(first) {
 		return forge.Comment{}, false, nil
 	}
-	answer := newComment{Body: draft.Body, Path: first.Path, NewLine: first.NewLine, OldLine: first.OldLine}
+	replyBody := newComment{Body: draft.Body, Path: first.Path, NewLine: first.NewLine, OldLine: first.OldLine}
 
 	// Forgejo has a route for this. Gitea answers it with 405. No other repository has the review's id.
-	posted, r, err := fetch[reviewComment](ctx, c, post(to, answer, "pulls/%d/reviews/%d/comments", draft.Number, parent.ID))
+	req := postRequest(to, replyBody, "pulls/%d/reviews/%d/comments", draft.Number, parent.ID)
+	posted, r, err := fetch[reviewComment](ctx, c, req)
 	switch {
 	case err == nil:
-		stored, err := asSent(posted.asInline(draft.Number), draft)
+		stored, err := verifyStoredBody(posted.toInlineComment(draft.Number), draft)
 		return stored, true, err
 	case forge.Is(err, forge.Forbidden): // commenting needs a narrower scope than reviewing
 		return forge.Comment{}, false, nil
@@ -80,24 +87,27 @@ func (c *client) replyInline(
 	if err != nil {
 		return forge.Comment{}, false, err
 	}
+
 	// After a push the line may hold other code. And a new review would publish
 	// the draft of a person who shares the login.
 	hasDraft := slices.ContainsFunc(reviews, func(r review) bool {
-		return r.State == pending && strings.EqualFold(r.User.Login, me)
+		return r.State == reviewPending && strings.EqualFold(r.User.Login, me)
 	})
 	if parent.Stale || hasDraft {
 		return forge.Comment{}, false, nil
 	}
-	if err := c.recheck(ctx, repo, to); err != nil {
+	if err := c.verifyName(ctx, repo, to); err != nil {
 		return forge.Comment{}, false, err
 	}
-	stored, err := c.reviewOnLine(ctx, to, draft, answer)
+
+	stored, err := c.postAsReview(ctx, to, draft, replyBody)
 	if forge.Is(err, forge.Forbidden) {
 		return forge.Comment{}, false, nil
 	}
 	return stored, true, err
 }
 
+// findComment returns the review comment with that id, and the review that it belongs to.
 func findComment(reviews []review, id int64) (review, reviewComment, bool) {
 	for _, r := range reviews {
 		if i := slices.IndexFunc(r.comments, func(c reviewComment) bool { return c.ID == id }); i >= 0 {
@@ -123,25 +133,30 @@ func (r review) positionLeadsTo(target reviewComment) bool {
 	})
 }
 
-// reviewOnLine posts a review of one comment. Gitea's diff shows all the comments
+// postAsReview posts a review of one comment. Gitea's diff shows all the comments
 // of a line as one thread.
-func (c *client) reviewOnLine(ctx context.Context, to forge.RepoInfo, draft forge.Draft, answer newComment) (forge.Comment, error) {
+func (c *client) postAsReview(
+	ctx context.Context, to forge.RepoInfo, draft forge.Draft, replyBody newComment,
+) (forge.Comment, error) {
 	payload := struct {
 		Event    string       `json:"event"`
 		Comments []newComment `json:"comments"`
-	}{commented, []newComment{answer}}
-	made, _, err := fetch[review](ctx, c, post(to, payload, "pulls/%d/reviews", draft.Number))
+	}{Event: reviewCommented, Comments: []newComment{replyBody}}
+	created, _, err := fetch[review](ctx, c, postRequest(to, payload, "pulls/%d/reviews", draft.Number))
 	if err != nil {
 		return forge.Comment{}, err
 	}
+
 	// Two replies by one login at one moment may share a review.
-	made.comments, err = c.reviewComments(ctx, to.Repo, draft.Number, made.ID)
-	for _, posted := range inlineComments(draft.Number, []review{made}) {
-		if stored, err := asSent(posted, draft); err == nil {
+	created.comments, err = c.reviewComments(ctx, to.Repo, draft.Number, created.ID)
+	for _, posted := range inlineComments(draft.Number, []review{created}) {
+		if stored, err := verifyStoredBody(posted, draft); err == nil {
 			return stored, nil
 		}
 	}
-	unread := forge.Errorf(forge.Unavailable, "look at it before sending again", "%s was posted, but its text could not be read back", made.URL)
+
+	unread := forge.Errorf(forge.Unavailable, "look at it before sending again",
+		"%s was posted, but its text could not be read back", created.URL)
 	unread.Err = err
 	return forge.Comment{}, unread
 }

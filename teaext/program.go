@@ -16,72 +16,83 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// ability is what a tea can carry.
-type ability string
+// apiSupport says which requests an installed tea can send through `tea api`.
+type apiSupport string
 
 const (
-	noAPI      ability = "none"   // up to 0.11
-	flatFields ability = "fields" // 0.12: strings, numbers and booleans
-	rawData    ability = "data"   // later: any JSON, byte for byte
+	noAPICommand   apiSupport = "none"   // up to 0.11
+	flatFieldsOnly apiSupport = "fields" // 0.12: strings, numbers and booleans
+	rawJSON        apiSupport = "data"   // later: any JSON, byte for byte
 )
 
 const (
-	installTea = "install tea 0.12 or later (https://gitea.com/gitea/tea) and put it on PATH"
-	maxStderr  = 1 << 20
+	adviceInstallTea = "install tea 0.12 or later (https://gitea.com/gitea/tea) and put it on PATH"
+	maxStderr        = 1 << 20
 )
 
 var errTooLarge = errors.New("the reply is larger than " + strconv.Itoa(forge.MaxResponse>>20) + " MB")
 
-// program is an installed tea.
-type program struct {
-	path string
-	can  ability
+// teaProgram is an installed tea.
+type teaProgram struct {
+	path    string
+	support apiSupport
 }
 
-// findTea asks each binary for its help once. Its version is no guide: packaged
-// builds print "development".
-func (c *client) findTea(ctx context.Context) (program, error) {
+// findTea finds the tea program and what it supports. It asks each binary for its help once, and caches
+// the answer. The version is no guide, since packaged builds print "development".
+func (c *client) findTea(ctx context.Context) (teaProgram, error) {
 	path, err := exec.LookPath(cmp.Or(c.opts.Tea, "tea"))
 	if err == nil {
 		path, err = filepath.Abs(path)
 	}
+
 	var file os.FileInfo
 	if err == nil {
 		file, err = os.Stat(path)
 	}
 	if err != nil {
-		return program{}, forge.Errorf(forge.Refused, installTea, "%s is reached through tea, which was not found: %w", c.login.Host, err)
+		return teaProgram{}, forge.Errorf(forge.Refused, adviceInstallTea,
+			"%s is reached through tea, which was not found: %w", c.login.Host, err)
 	}
-	key := "tea-" + forge.Digest(path, strconv.FormatInt(file.Size(), 10), strconv.FormatInt(file.ModTime().UnixNano(), 10))
 
-	c.probing.Lock()
-	defer c.probing.Unlock()
-	if can := forge.Recall[ability](c.env.Memo, key); can == noAPI || can == flatFields || can == rawData {
-		return program{path, can}, nil
+	size := strconv.FormatInt(file.Size(), 10)
+	modified := strconv.FormatInt(file.ModTime().UnixNano(), 10)
+	key := "tea-" + forge.Digest(path, size, modified)
+
+	c.probeMu.Lock()
+	defer c.probeMu.Unlock()
+	cached := forge.Recall[apiSupport](c.env.Memo, key)
+	if cached == noAPICommand || cached == flatFieldsOnly || cached == rawJSON {
+		return teaProgram{path: path, support: cached}, nil
 	}
+
 	ctx, cancel := context.WithTimeout(ctx, c.opts.Timeout)
 	defer cancel()
-	out, err := c.run(ctx, path, []string{"api", "--help"}, nil)
+	out, err := c.runTea(ctx, path, []string{"api", "--help"}, nil)
 	if err != nil {
 		err = markTimeout(ctx, err)
-		return program{}, forge.Errorf(forge.Unavailable, "check that `tea --version` runs", "cannot run %s: %w", path, err)
+		return teaProgram{}, forge.Errorf(forge.Unavailable, "check that `tea --version` runs",
+			"cannot run %s: %w", path, err)
 	}
-	can, ok := parseHelp(out)
+
+	support, ok := parseHelp(out)
 	if !ok {
-		return program{}, forge.Errorf(forge.Refused, installTea, "%s does not answer `api --help` as Gitea's tea does", path)
+		return teaProgram{}, forge.Errorf(forge.Refused, adviceInstallTea,
+			"%s does not answer `api --help` as Gitea's tea does", path)
 	}
-	_ = forge.Revise(c.env.Memo, key, func(note *ability) { *note = can }) // a lost note costs one more run
-	return program{path, can}, nil
+	writeCache(c.env, key, support)
+	return teaProgram{path: path, support: support}, nil
 }
 
-// output is what a run of tea left.
-type output struct {
+// teaOutput is the output and exit status of a run of tea.
+type teaOutput struct {
 	stdout, stderr []byte
 	exit           int
 }
 
-// run fails only if tea could not start or was stopped.
-func (c *client) run(ctx context.Context, path string, args []string, stdin []byte) (output, error) {
+// runTea runs tea and returns its output, whatever its exit status. It fails only if tea could not
+// start or was stopped.
+func (c *client) runTea(ctx context.Context, path string, args []string, stdin []byte) (teaOutput, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	stdout := &boundedBuffer{limit: forge.MaxResponse, stop: stop}
@@ -91,7 +102,9 @@ func (c *client) run(ctx context.Context, path string, args []string, stdin []by
 	// tea opens the checkout around it even when given --repo, and fails on some valid ones.
 	cmd.Dir = filepath.VolumeName(os.TempDir()) + string(filepath.Separator)
 	cmd.Env = c.teaEnviron()
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(stdin), stdout, stderr
+	cmd.Stdin = bytes.NewReader(stdin)
+	cmd.Stdout = stdout
+	cmd.Stderr = stderr
 	cmd.WaitDelay = time.Second
 	detach(cmd)
 
@@ -99,14 +112,14 @@ func (c *client) run(ctx context.Context, path string, args []string, stdin []by
 	var exit *exec.ExitError
 	switch {
 	case err != nil && ctx.Err() != nil:
-		return output{}, context.Cause(ctx)
+		return teaOutput{}, context.Cause(ctx)
 	case err != nil && !errors.As(err, &exit):
-		return output{}, err
+		return teaOutput{}, err
 	}
-	return output{stdout.data, stderr.data, cmd.ProcessState.ExitCode()}, nil
+	return teaOutput{stdout: stdout.data, stderr: stderr.data, exit: cmd.ProcessState.ExitCode()}, nil
 }
 
-// teaEnviron withholds every token but the chosen login's.
+// teaEnviron returns the environment for tea, without any token but the chosen login's.
 func (c *client) teaEnviron() []string {
 	return slices.DeleteFunc(slices.Clone(c.opts.environ()), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
@@ -120,7 +133,7 @@ func (c *client) teaEnviron() []string {
 	})
 }
 
-// boundedBuffer stops the program that writes past its limit.
+// boundedBuffer collects a program's output, and stops the program if it writes more than limit bytes.
 type boundedBuffer struct {
 	data  []byte
 	limit int

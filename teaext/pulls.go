@@ -9,6 +9,7 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
+// pull is a pull request.
 type pull struct {
 	record
 	Number       int       `json:"number"`
@@ -26,6 +27,7 @@ type pull struct {
 	Base         pullSide  `json:"base"`
 }
 
+// pullSide is the head or the base of a pull request.
 type pullSide struct {
 	Ref    string     `json:"ref"`
 	SHA    string     `json:"sha"`
@@ -33,7 +35,8 @@ type pullSide struct {
 	Repo   repository `json:"repo"`
 }
 
-func (p pull) summary() forge.Pull {
+// toPull converts the pull request, without its checks, reviews and discussion.
+func (p pull) toPull() forge.Pull {
 	out := forge.Pull{
 		ID:         formatID(p.ID),
 		RepoID:     formatID(p.Base.RepoID),
@@ -60,22 +63,26 @@ func (p pull) summary() forge.Pull {
 	return out
 }
 
+// PullForBranch returns the number of the pull request that FindBranchPull finds.
 func (c *client) PullForBranch(ctx context.Context, repo forge.Repo, owner, branch string) (int, error) {
 	found, err := c.FindBranchPull(ctx, repo, owner, branch)
 	return found.Number, err
 }
 
+// FindBranchPull returns the newest open pull request from a branch. It prefers a branch of owner to
+// one in the repository itself, and ignores other people's forks.
 func (c *client) FindBranchPull(ctx context.Context, repo forge.Repo, owner, branch string) (forge.BranchPull, error) {
 	var now time.Time
 	pulls, err := readPinned(ctx, c, repo, func(name forge.Repo) (pulls []pull, err error) {
-		pulls, now, err = list[pull]{what: "pull requests", req: get(name, "pulls").with("state", "open")}.read(ctx, c)
+		open := pagedList[pull]{noun: "pull requests", req: getRequest(name, "pulls").with("state", "open")}
+		pulls, now, err = open.readAll(ctx, c)
 		return pulls, err
 	})
 	if err != nil {
 		return forge.BranchPull{}, err
 	}
 
-	var owned, local int
+	var owned, local int // the highest number from owner's repository, and from this one
 	byNumber := map[int]pull{}
 	for _, p := range pulls {
 		byNumber[p.Number] = p
@@ -91,6 +98,13 @@ func (c *client) FindBranchPull(ctx context.Context, repo forge.Repo, owner, bra
 		return forge.BranchPull{}, forge.Errorf(forge.NotFound, "open one with `tea pulls create`, or give its number",
 			"%s has no open pull request from the branch %q", repo, branch)
 	}
+
 	p := byNumber[cmp.Or(owned, local)]
-	return forge.BranchPull{Number: p.Number, URL: p.URL, Author: p.Author.name(), CreatedAt: p.CreatedAt.UTC(), Now: now}, nil
+	return forge.BranchPull{
+		Number:    p.Number,
+		URL:       p.URL,
+		Author:    p.Author.name(),
+		CreatedAt: p.CreatedAt.UTC(),
+		Now:       now,
+	}, nil
 }

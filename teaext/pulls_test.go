@@ -11,7 +11,7 @@ import (
 )
 
 func TestFailureOnTheSecondPageOfChecksCounts(t *testing.T) {
-	w, c := stage(t)
+	w, c := newRepo(t)
 	number := w.OpenPull(writer, "change", "work")
 	head := snapshot(t, c, w.Repo(), number).Head
 	w.SetCheck(number, "oldest", forge.CheckFailed)
@@ -23,11 +23,11 @@ func TestFailureOnTheSecondPageOfChecksCounts(t *testing.T) {
 	for _, check := range snapshot(t, c, w.Repo(), number).Checks {
 		states[check.State]++
 	}
-	equal(t, "checks", states, map[forge.CheckState]int{forge.CheckPassed: 58, forge.CheckFailed: 2})
+	assertEqual(t, "checks", states, map[forge.CheckState]int{forge.CheckPassed: 58, forge.CheckFailed: 2})
 }
 
 func TestBranchRulesDecideAllowed(t *testing.T) {
-	w, _ := stage(t)
+	w, _ := newRepo(t)
 	c := w.Client(reader, newEnv())
 	number := w.OpenPull(writer, "change", "work")
 	w.Require("ci/*", "e2e")
@@ -35,27 +35,27 @@ func TestBranchRulesDecideAllowed(t *testing.T) {
 	expect := func(when string, allowed bool, missing ...string) forge.Pull {
 		t.Helper()
 		pull := snapshot(t, c, w.Repo(), number)
-		equal(t, "allowed "+when, pull.Allowed, allowed)
-		equal(t, "missing "+when, pull.Missing, missing)
+		assertEqual(t, "allowed "+when, pull.Allowed, allowed)
+		assertEqual(t, "missing "+when, pull.Missing, missing)
 		return pull
 	}
 	w.SetCheck(number, "ci/unit/linux", forge.CheckPassed)
 	expect("without e2e", false, "e2e")
 	w.SetCheck(number, "e2e", forge.CheckPassed)
 	w.Review(reader, number, forgetest.Approve, "")
-	equal(t, "a reader is an outsider", expect("with a reader's approval", false).Reviews[0].Outsider, true)
+	assertEqual(t, "a reader is an outsider", expect("with a reader's approval", false).Reviews[0].Outsider, true)
 	w.Review(reviewer, number, forgetest.Approve, "")
 	expect("with a writer's approval", true)
 	w.Review(owner, number, forgetest.RequestChanges, "no")
 	expect("with a change request", false)
 	w.API(writer, http.MethodPost, fmt.Sprintf("pulls/%d/requested_reviewers", number), map[string][]forgetest.User{"reviewers": {owner}})
 	for _, review := range snapshot(t, c, w.Repo(), number).Reviews {
-		equal(t, review.Author+" is an outsider after a new request", review.Outsider, review.Author == string(reader))
+		assertEqual(t, review.Author+" is an outsider after a new request", review.Outsider, review.Author == string(reader))
 	}
 }
 
 func TestSnapshotsShareReadsAndSeeAResolvedThread(t *testing.T) {
-	w, c := stage(t)
+	w, c := newRepo(t)
 	queries := []forge.PullQuery{{Repo: w.Repo(), Number: w.OpenPull(writer, "a", "a")}, {Repo: w.Repo(), Number: w.OpenPull(writer, "b", "b")}}
 	first := w.InlineComment(reviewer, queries[0].Number, "why?")
 	w.SetCheck(queries[0].Number, "test", forge.CheckPassed)
@@ -70,11 +70,11 @@ func TestSnapshotsShareReadsAndSeeAResolvedThread(t *testing.T) {
 	if talk := results[0].Pull.Talk; talk == nil || !talk.Threads[0].Resolved {
 		t.Errorf("got %+v, want the resolved thread", talk)
 	}
-	equal(t, "unchanged talk", must(results[1].Pull, results[1].Err)(t).Talk, nil)
+	assertEqual(t, "unchanged talk", must(results[1].Pull, results[1].Err)(t).Talk, nil)
 }
 
 func TestRewrittenLineStartsAnotherThread(t *testing.T) {
-	w, c := stage(t)
+	w, c := newRepo(t)
 	number := w.OpenPull(writer, "change", "work")
 	w.ResolveThread(w.InlineComment(reviewer, number, "first"))
 	blob := w.API(owner, http.MethodGet, "contents/work.txt?ref=work", nil).Get("sha").Str
@@ -89,7 +89,7 @@ func TestRewrittenLineStartsAnotherThread(t *testing.T) {
 }
 
 func TestUnreadableChecksAreNotNoChecks(t *testing.T) {
-	w, c := stage(t)
+	w, c := newRepo(t)
 	number := w.OpenPull(writer, "change", "work")
 	w.Require("test")
 	w.Inject(teatest.Fault{Path: "/status", Times: 1, Status: http.StatusForbidden})
@@ -97,18 +97,18 @@ func TestUnreadableChecksAreNotNoChecks(t *testing.T) {
 		t.Errorf("got %+v, want checks unavailable, none missing and no merge", pull)
 	}
 	w.Inject(teatest.Fault{Path: "/status", Status: http.StatusBadGateway})
-	fails(t, c.Pulls.Snapshots(t.Context(), []forge.PullQuery{{Repo: w.Repo(), Number: number}})[0].Err, forge.Unavailable, "502")
+	assertError(t, c.Pulls.Snapshots(t.Context(), []forge.PullQuery{{Repo: w.Repo(), Number: number}})[0].Err, forge.Unavailable, "502")
 }
 
 func TestPullForBranchOfAFork(t *testing.T) {
-	w, c := stage(t)
+	w, c := newRepo(t)
 	fork := fmt.Sprintf("/repos/%s/%s/", reviewer, w.Repo().Name)
 	w.API(reviewer, http.MethodPost, "forks", map[string]string{})
 	w.API(reviewer, http.MethodPost, fork+"contents/fork.txt", map[string]string{"new_branch": "work", "content": "eAo="})
 	forked := int(w.API(reviewer, http.MethodPost, "pulls", map[string]string{"title": "fork", "head": string(reviewer) + ":work", "base": "main"}).Get("number").Int())
 	_, err := c.Pulls.PullForBranch(t.Context(), w.Repo(), "", "work")
-	fails(t, err, forge.NotFound, "work")
+	assertError(t, err, forge.NotFound, "work")
 	local := w.OpenPull(writer, "local", "work")
-	equal(t, "without an owner", must(c.Pulls.PullForBranch(t.Context(), w.Repo(), "", "work"))(t), local)
-	equal(t, "for the fork's owner", must(c.Pulls.PullForBranch(t.Context(), w.Repo(), string(reviewer), "work"))(t), forked)
+	assertEqual(t, "without an owner", must(c.Pulls.PullForBranch(t.Context(), w.Repo(), "", "work"))(t), local)
+	assertEqual(t, "for the fork's owner", must(c.Pulls.PullForBranch(t.Context(), w.Repo(), string(reviewer), "work"))(t), forked)
 }

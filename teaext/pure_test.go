@@ -86,11 +86,11 @@ func TestRequiredPatterns(t *testing.T) {
 		{"build [linux]", "build [linux]", true},
 		{"{open", "open", false},
 	} {
-		if got := len(matching(tc.pattern, []forge.Check{{Name: tc.name}})) == 1; got != tc.want {
+		if got := len(matchingChecks(tc.pattern, []forge.Check{{Name: tc.name}})) == 1; got != tc.want {
 			t.Errorf("%q on %q: got %t", tc.pattern, tc.name, got)
 		}
 	}
-	everything := rules{RequiresChecks: true}
+	everything := publicRules{RequiresChecks: true}
 	if everything.checksMet(nil) || !everything.checksMet([]forge.Check{{Name: "test", State: forge.CheckPassed}}) {
 		t.Error("a requirement without patterns must want at least one check, passed")
 	}
@@ -102,7 +102,7 @@ func FuzzParseReply(f *testing.F) {
 	f.Add("", "HTTP/1.1 200 OK\n\n[]", 0)
 	f.Add("HTTP/1.1 200 OK\n\nError: failed to read response: unexpected EOF\n", `{"statuses":[{"id"`, 1)
 	f.Fuzz(func(t *testing.T, stderr, stdout string, exit int) {
-		r, err := parseReply(output{[]byte(stdout), []byte(stderr), exit})
+		r, err := parseReply(teaOutput{[]byte(stdout), []byte(stderr), exit})
 		if err != nil {
 			return
 		}
@@ -110,7 +110,7 @@ func FuzzParseReply(f *testing.F) {
 			t.Fatalf("accepted as %+v", r)
 		}
 		_, bare := decodePage[comment](r, "")
-		_, wrapped := decodePage[status](r, "statuses")
+		_, wrapped := decodePage[commitStatus](r, "statuses")
 		_, own := apiMessage(r.body)
 		if (bare || wrapped || own) && !json.Valid(r.body) {
 			t.Fatal("read a body that is not JSON")

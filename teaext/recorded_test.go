@@ -37,7 +37,7 @@ func recorded(t *testing.T, name string) []exchange {
 	t.Helper()
 	data := must(os.ReadFile(filepath.Join("testdata", "forgejo", name+".json")))(t)
 	var file struct{ Exchanges []exchange }
-	succeeds(t, json.Unmarshal(data, &file))
+	noError(t, json.Unmarshal(data, &file))
 	return file.Exchanges
 }
 
@@ -94,7 +94,7 @@ func edited(t *testing.T, exchanges []exchange, pairs ...string) []exchange {
 		found := false
 		for i, e := range exchanges {
 			var body bytes.Buffer
-			succeeds(t, json.Compact(&body, e.Reply.Body))
+			noError(t, json.Compact(&body, e.Reply.Body))
 			found = found || strings.Contains(body.String(), pair[0])
 			exchanges[i].Reply.Body = []byte(strings.ReplaceAll(body.String(), pair[0], pair[1]))
 		}
@@ -122,7 +122,7 @@ func (s *stub) expect(exchanges ...exchange) {
 			asked++
 
 			sent, _ := io.ReadAll(r.Body)
-			equal(s.t, "body of "+route, gjson.ParseBytes(sent).Value(), gjson.ParseBytes(e.Request.Body).Value())
+			assertEqual(s.t, "body of "+route, gjson.ParseBytes(sent).Value(), gjson.ParseBytes(e.Request.Body).Value())
 			e.ServeHTTP(w, r)
 		})
 		s.t.Cleanup(func() {

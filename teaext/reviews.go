@@ -10,13 +10,14 @@ import (
 
 // The states of a review.
 const (
-	approved         = "APPROVED"
-	changesRequested = "REQUEST_CHANGES"
-	commented        = "COMMENT"
-	requested        = "REQUEST_REVIEW" // a request for a review
-	pending          = "PENDING"        // a draft, which its author and site admins can see
+	reviewApproved         = "APPROVED"
+	reviewChangesRequested = "REQUEST_CHANGES"
+	reviewCommented        = "COMMENT"
+	reviewRequested        = "REQUEST_REVIEW" // a request for a review
+	reviewPending          = "PENDING"        // a draft, which its author and site admins can see
 )
 
+// review is a review of a pull request, or a request for one.
 type review struct {
 	record
 	User         user      `json:"user"`
@@ -40,14 +41,15 @@ type team struct {
 }
 
 func (r review) published() bool {
-	return r.State == approved || r.State == changesRequested || r.State == commented
+	return r.State == reviewApproved || r.State == reviewChangesRequested || r.State == reviewCommented
 }
 
-// staleApproval reports whether it approved a diff that a push has since changed.
-func (r review) staleApproval() bool { return r.State == approved && r.Stale }
+// staleApproval reports whether the review approved a diff that a push has since changed.
+func (r review) staleApproval() bool { return r.State == reviewApproved && r.Stale }
 
 func (r review) hasComments() bool { return r.published() && r.CommentCount > 0 }
 
+// reviewComment is a comment on a line of a diff.
 type reviewComment struct {
 	comment
 	Path     string `json:"path"`
@@ -58,9 +60,9 @@ type reviewComment struct {
 	Resolver *user  `json:"resolver"`
 }
 
-// place names the comment's thread. The API has no thread id, so it is made of what
-// the comments of one thread share.
-func (c reviewComment) place() string {
+// threadKey returns an id for the comment's thread. The API has none, so it is made from what the
+// comments of one thread share.
+func (c reviewComment) threadKey() string {
 	// This commit last changed a new line. A comment on other code that has since taken
 	// that line starts another thread.
 	commit := ""
@@ -70,21 +72,21 @@ func (c reviewComment) place() string {
 	return forge.Digest(c.Path, strconv.Itoa(c.NewLine), strconv.Itoa(c.OldLine), commit)
 }
 
-func (c reviewComment) asInline(number int) forge.Comment {
-	out := c.as(forge.Inline, number)
-	out.Place = c.place()
+func (c reviewComment) toInlineComment(number int) forge.Comment {
+	out := c.toComment(forge.Inline, number)
+	out.Place = c.threadKey()
 	out.On = c.codeLine()
 	return out
 }
 
-// reviews reads a pull request's reviews, and the comments of the published ones.
+// readReviews reads a pull request's reviews, and the comments of the published ones.
 // A reply joins an old review without moving its time, so none can be skipped.
-func (c *client) reviews(ctx context.Context, repo forge.Repo, number int) ([]review, error) {
+func (c *client) readReviews(ctx context.Context, repo forge.Repo, number int) ([]review, error) {
 	reviews, err := c.listReviews(ctx, repo, number)
 	if err != nil {
 		return nil, err
 	}
-	return readAll(reviews, func(r review) (_ review, err error) {
+	return mapParallel(reviews, func(r review) (_ review, err error) {
 		if !r.hasComments() {
 			return r, nil
 		}
@@ -98,22 +100,25 @@ func (c *client) reviews(ctx context.Context, repo forge.Repo, number int) ([]re
 
 // listReviews reads a pull request's reviews without their comments.
 func (c *client) listReviews(ctx context.Context, repo forge.Repo, number int) ([]review, error) {
-	req := get(repo, "pulls/%d/reviews", number)
-	reviews, _, err := list[review]{what: "reviews", req: req, unpaged: true, sparse: true}.read(ctx, c)
+	req := getRequest(repo, "pulls/%d/reviews", number)
+	reviews, _, err := pagedList[review]{noun: "reviews", req: req, unpaged: true, sparse: true}.readAll(ctx, c)
 	return reviews, err
 }
 
+// reviewComments reads the comments of one review.
 func (c *client) reviewComments(ctx context.Context, repo forge.Repo, number int, id int64) ([]reviewComment, error) {
-	rows, _, err := list[reviewComment]{what: "review comments", req: get(repo, "pulls/%d/reviews/%d/comments", number, id), unpaged: true}.read(ctx, c)
+	req := getRequest(repo, "pulls/%d/reviews/%d/comments", number, id)
+	rows, _, err := pagedList[reviewComment]{noun: "review comments", req: req, unpaged: true}.readAll(ctx, c)
 	return rows, err
 }
 
+// inlineComments converts the comments of the reviews.
 func inlineComments(number int, reviews []review) []forge.Comment {
 	var comments []forge.Comment
 	for _, r := range reviews {
 		for _, rc := range r.comments {
 			// A push that outdates a comment moves its time as an edit does, so it reads as edited.
-			c := rc.asInline(number)
+			c := rc.toInlineComment(number)
 			// Submitting a draft moves the review's time, and not its comments'.
 			if r.UpdatedAt.After(c.UpdatedAt) {
 				c.UpdatedAt = r.UpdatedAt.UTC()

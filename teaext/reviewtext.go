@@ -3,7 +3,6 @@ package teaext
 import (
 	"context"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -22,7 +21,15 @@ func reviewTexts(number int, reviews []review) []forge.Comment {
 		if !r.published() || id == 0 || strings.TrimSpace(r.Body) == "" {
 			continue
 		}
-		text := comment{record{id}, r.User, r.Body, r.URL, r.SubmittedAt, r.UpdatedAt}.as(forge.ReviewBody, number)
+		asComment := comment{
+			record:    record{ID: id},
+			User:      r.User,
+			Body:      r.Body,
+			URL:       r.URL,
+			CreatedAt: r.SubmittedAt,
+			UpdatedAt: r.UpdatedAt,
+		}
+		text := asComment.toComment(forge.ReviewBody, number)
 		text.Edited = false // submitting and dismissing move its time too
 		texts = append(texts, text)
 	}
@@ -38,12 +45,11 @@ type timelineEvent struct {
 	Review int64  `json:"review_id"`
 }
 
-// timeline reads an item's timeline. It is empty if the server cannot show it.
-func (c *client) timeline(ctx context.Context, repo forge.Repo, number int) (timeline, error) {
-	req := get(repo, "issues/%d/timeline", number)
-	events, _, err := list[timelineEvent]{what: "events", req: req, unpaged: true}.read(ctx, c)
-	switch statusOf(err) {
-	case http.StatusForbidden, http.StatusNotFound, http.StatusInternalServerError:
+// readTimeline reads an item's timeline. It is empty if the server cannot show it.
+func (c *client) readTimeline(ctx context.Context, repo forge.Repo, number int) (timeline, error) {
+	req := getRequest(repo, "issues/%d/timeline", number)
+	events, _, err := pagedList[timelineEvent]{noun: "events", req: req, unpaged: true}.readAll(ctx, c)
+	if isUnreadable(err) {
 		// One event of another kind can break a timeline for good, which must not hide the rest.
 		return nil, nil
 	}
@@ -63,19 +69,19 @@ func newTimeline(events []timelineEvent) timeline {
 		}
 	}
 
-	said := timeline{}
+	texts := timeline{}
 	for _, e := range events {
 		switch {
 		case e.Type == "review" && e.Review != 0:
-			said[e.ID] = submissions[e.Review]
+			texts[e.ID] = submissions[e.Review]
 		case e.Type == "review", e.Type == "comment":
-			said[e.ID] = e.comment
+			texts[e.ID] = e.comment
 		}
 	}
-	return said
+	return texts
 }
 
-// digest changes when a text is added, edited or deleted.
+// digest returns a value that changes when a text is added, edited or deleted.
 func (t timeline) digest() string {
 	var parts []string
 	for _, id := range slices.Sorted(maps.Keys(t)) {
@@ -90,11 +96,13 @@ func (t timeline) covers(conversation []forge.Comment) bool {
 	return !slices.ContainsFunc(conversation, func(c forge.Comment) bool { return t[c.ID].Body != c.Body })
 }
 
-// withEdits returns reviews' texts as they read now.
+// withEdits returns the reviews' texts with their edits applied, without those that were emptied.
 func (t timeline) withEdits(texts []forge.Comment) (current []forge.Comment) {
 	for _, text := range texts {
 		if row, shown := t[text.ID]; shown && row.Body != text.Body {
-			text.Body, text.Edited, text.UpdatedAt = row.Body, true, row.UpdatedAt.UTC()
+			text.Body = row.Body
+			text.Edited = true
+			text.UpdatedAt = row.UpdatedAt.UTC()
 		}
 		if strings.TrimSpace(text.Body) != "" {
 			current = append(current, text)

@@ -26,7 +26,7 @@ func TestLaterTeaCarriesEverythingAsData(t *testing.T) {
 	s.saveLogin(s.login.URL, "user: me") // its token is in a keyring
 	s.opts.Environ = append(s.opts.Environ, "GH_TOKEN=github", "GITEA_TOKEN=other")
 	must(s.client().Threads.Post(t.Context(), stubRepo, forge.Draft{Number: 3, Body: "é, 👀"}))(t)
-	equal(t, "run", string(must(os.ReadFile(s.opts.Tea+".run"))(t)),
+	assertEqual(t, "run", string(must(os.ReadFile(s.opts.Tea+".run"))(t)),
 		"api --login work --repo o/r -i -X POST --data @- repos/o/r/issues/3/comments\n/\n[]\n"+`{"body":"\u00e9, \ud83d\udc40"}`)
 }
 
@@ -37,15 +37,15 @@ func TestUnusableTea(t *testing.T) {
 		return err
 	}
 	s.saveLogin(s.login.URL, "user: me")
-	fails(t, resolve(), forge.Refused, "holds no token")
+	assertError(t, resolve(), forge.Refused, "holds no token")
 	s.installTea("echo a text editor")
-	fails(t, resolve(), forge.Refused, "as Gitea's tea does")
+	assertError(t, resolve(), forge.Refused, "as Gitea's tea does")
 	s.installTea(`[ "$2" = --help ] && { echo --include; exit; }; exec cat /dev/zero`)
-	fails(t, resolve(), forge.Unavailable, "larger than 64 MB")
-	succeeds(t, os.Remove(s.opts.Tea))
-	fails(t, resolve(), forge.Refused, "install tea")
+	assertError(t, resolve(), forge.Unavailable, "larger than 64 MB")
+	noError(t, os.Remove(s.opts.Tea))
+	assertError(t, resolve(), forge.Refused, "install tea")
 	s.login.Name = "removed"
-	fails(t, resolve(), forge.LoginNeeded, "tea logins add")
+	assertError(t, resolve(), forge.LoginNeeded, "tea logins add")
 }
 
 func TestTokenStaysWithItsHost(t *testing.T) {
@@ -54,7 +54,7 @@ func TestTokenStaysWithItsHost(t *testing.T) {
 	defer elsewhere.Close()
 	s.Handle(stubRoot+"/issues/1", http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect))
 	_, err := s.client().Threads.Item(t.Context(), stubRepo, 1)
-	fails(t, err, forge.Unavailable, "307")
+	assertError(t, err, forge.Unavailable, "307")
 }
 
 func TestInsecureLoginBelowASubPath(t *testing.T) {
@@ -65,9 +65,9 @@ func TestInsecureLoginBelowASubPath(t *testing.T) {
 	defer server.Close()
 	s.saveLogin(server.URL+"/git/", "token: x1")
 	_, err := s.client().Account.Resolve(t.Context(), stubRepo)
-	fails(t, err, forge.Unavailable, "certificate")
+	assertError(t, err, forge.Unavailable, "certificate")
 	s.saveLogin(server.URL+"/git/", "token: x1, insecure: true")
-	equal(t, "id", must(s.client().Account.Resolve(t.Context(), stubRepo))(t).ID, "7")
+	assertEqual(t, "id", must(s.client().Account.Resolve(t.Context(), stubRepo))(t).ID, "7")
 }
 
 func TestErrorsAndDebugLinesHoldNoToken(t *testing.T) {
@@ -76,13 +76,13 @@ func TestErrorsAndDebugLinesHoldNoToken(t *testing.T) {
 	s.env.Debug = &debug
 	s.answer("GET", "/issues/1", http.StatusUnauthorized, `{"message":"\u001b[2Jaccess token does not exist [sha: `+stubToken+`]","url":""}`)
 	_, err := s.client().Threads.Item(t.Context(), stubRepo, 1)
-	fails(t, err, forge.LoginNeeded, ": access token does not exist [sha: [token]]")
-	equal(t, "debug", debug.String(), fmt.Sprintf("GET %s%s/issues/1 (direct): 401\n", s.login.URL, stubRoot))
+	assertError(t, err, forge.LoginNeeded, ": access token does not exist [sha: [token]]")
+	assertEqual(t, "debug", debug.String(), fmt.Sprintf("GET %s%s/issues/1 (direct): 401\n", s.login.URL, stubRoot))
 }
 
 func TestDamagedTextIsNotSuccess(t *testing.T) {
 	s := newStub(t)
 	s.answer("POST", "/issues/1/comments", http.StatusCreated, `{"id":5,"body":"\ufffd"}`)
 	_, err := s.client().Threads.Post(t.Context(), stubRepo, forge.Draft{Number: 1, Body: "語"})
-	fails(t, err, forge.Unavailable, "different text")
+	assertError(t, err, forge.Unavailable, "different text")
 }

@@ -9,40 +9,41 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// rules is as much of a branch's protection as everyone may read.
-type rules struct {
+// publicRules is the part of a branch's protection that everyone may read.
+type publicRules struct {
 	Branch         string   `json:"name"`
 	Protected      bool     `json:"protected"`
 	Approvals      int      `json:"required_approvals"`
 	RequiresChecks bool     `json:"enable_status_check"`
 	Patterns       []string `json:"status_check_contexts"`
-	// RuleName names the rule that protects the branch. Only admins are told it.
+	// RuleName names the rule that protects the branch. Only admins see it.
 	RuleName string `json:"effective_branch_protection_name"`
 }
 
-func (r rules) valid() bool { return r.Branch != "" }
+func (r publicRules) valid() bool { return r.Branch != "" }
 
-func (c *client) rules(ctx context.Context, repo forge.Repo, branch string) (rules, error) {
-	found, _, err := fetch[rules](ctx, c, get(repo, "branches/%s", forge.EscapePath(branch)))
+func (c *client) readPublicRules(ctx context.Context, repo forge.Repo, branch string) (publicRules, error) {
+	found, _, err := fetch[publicRules](ctx, c, getRequest(repo, "branches/%s", forge.EscapePath(branch)))
 	if !found.RequiresChecks {
 		found.Patterns = nil
 	}
 	return found, err
 }
 
-// missing lists the required patterns that no check matches.
-func (r rules) missing(checks []forge.Check) []string {
+// missingChecks lists the required patterns that no check matches.
+func (r publicRules) missingChecks(checks []forge.Check) []string {
 	var missing []string
 	for _, pattern := range r.Patterns {
-		if len(matching(pattern, checks)) == 0 {
+		if len(matchingChecks(pattern, checks)) == 0 {
 			missing = append(missing, pattern)
 		}
 	}
 	return missing
 }
 
-// requiredPatterns takes a requirement without patterns to cover every check, as the forge does.
-func (r rules) requiredPatterns() []string {
+// requiredPatterns returns the patterns of the checks that must pass. A requirement without patterns
+// covers every check, as it does on the forge.
+func (r publicRules) requiredPatterns() []string {
 	if r.RequiresChecks && len(r.Patterns) == 0 {
 		return []string{"*"}
 	}
@@ -50,31 +51,32 @@ func (r rules) requiredPatterns() []string {
 }
 
 // requires reports whether the check of that name must pass.
-func (r rules) requires(name string) bool {
+func (r publicRules) requires(name string) bool {
 	return slices.ContainsFunc(r.requiredPatterns(), func(pattern string) bool {
-		return len(matching(pattern, []forge.Check{{Name: name}})) > 0
+		return len(matchingChecks(pattern, []forge.Check{{Name: name}})) > 0
 	})
 }
 
 // checksMet reports whether each required pattern matches some checks, and all of those have passed.
-func (r rules) checksMet(checks []forge.Check) bool {
+func (r publicRules) checksMet(checks []forge.Check) bool {
+	notPassed := func(c forge.Check) bool { return c.State != forge.CheckPassed }
 	for _, pattern := range r.requiredPatterns() {
-		matched := matching(pattern, checks)
-		if len(matched) == 0 || slices.ContainsFunc(matched, func(c forge.Check) bool { return c.State != forge.CheckPassed }) {
+		matched := matchingChecks(pattern, checks)
+		if len(matched) == 0 || slices.ContainsFunc(matched, notPassed) {
 			return false
 		}
 	}
 	return true
 }
 
-// reviewsMet reports whether these standing reviews allow a merge. It assumes that a
+// reviewsMet reports whether the reviewers' latest verdicts allow a merge. It assumes that a
 // protected branch blocks on a change request: only admins can read whether it does.
-func (r rules) reviewsMet(standing []review) bool {
+func (r publicRules) reviewsMet(verdicts []review) bool {
 	approvals := 0
-	for _, v := range standing {
+	for _, v := range verdicts {
 		switch {
 		case !v.Official:
-		case v.State == approved:
+		case v.State == reviewApproved:
 			approvals++
 		case r.Protected:
 			return false
@@ -83,7 +85,8 @@ func (r rules) reviewsMet(standing []review) bool {
 	return approvals >= r.Approvals
 }
 
-func matching(pattern string, checks []forge.Check) []forge.Check {
+// matchingChecks returns the checks whose name equals the pattern, or matches it as a glob.
+func matchingChecks(pattern string, checks []forge.Check) []forge.Check {
 	glob, err := regexp.Compile(globToRegexp(pattern))
 	return slices.DeleteFunc(slices.Clone(checks), func(c forge.Check) bool {
 		return c.Name != pattern && (err != nil || !glob.MatchString(c.Name))

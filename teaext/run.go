@@ -14,7 +14,7 @@ import (
 // runsField holds the rows in a list of runs, and in a list of tasks too.
 const runsField = "workflow_runs"
 
-// run has the fields of both forges.
+// run is a run of an Actions workflow. It has the fields of both forges.
 type run struct {
 	record
 	URL    string `json:"html_url"`
@@ -40,10 +40,10 @@ type run struct {
 	Stopped   time.Time `json:"stopped"`
 }
 
-// number counts up through all the repository's workflows.
+// number returns the run's number, which counts up through all the repository's workflows.
 func (r run) number() int64 { return cmp.Or(r.Number, r.Index) }
 
-// ref is the number in the run's URL.
+// ref returns the number in the run's URL.
 func (r run) ref() int64 {
 	if link, ok := parseRunLink(r.URL); ok {
 		return link.run
@@ -51,8 +51,8 @@ func (r run) ref() int64 {
 	return r.number()
 }
 
-// run converts the run. For a pull request's run, branchNames has the right Branch.
-func (r run) run() forge.Run {
+// toRun converts the run. For a pull request's run, branchResolver has the right Branch.
+func (r run) toRun() forge.Run {
 	file, _, _ := strings.Cut(r.Path, "@")
 	out := forge.Run{
 		ID:         formatID(r.ID),
@@ -80,9 +80,9 @@ func (r run) run() forge.Run {
 	return out
 }
 
-// newestFirst reports whether a page shows the order that lets a search stop early.
+// isNewestFirst reports whether a page shows the order that lets a search stop early.
 // Forgejo 12 to 14 list runs in whatever order their database finds them.
-func newestFirst[T row](page []T) bool {
+func isNewestFirst[T listRow](page []T) bool {
 	return len(page) > 1 && slices.IsSortedFunc(page, func(a, b T) int { return cmp.Compare(b.rowID(), a.rowID()) })
 }
 

@@ -9,7 +9,7 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// pullHead is what names a pull request's head branch.
+// pullHead is the part of a pull request that names its head branch.
 type pullHead struct {
 	record
 	Head struct {
@@ -36,15 +36,15 @@ func (p pullHead) branch() string {
 	}
 }
 
-// branchNames finds the branches of runs during one read. It asks for each pull request once.
-type branchNames struct {
-	c      *client
+// branchResolver finds the branches of runs during one read. It asks for each pull request once.
+type branchResolver struct {
+	client *client
 	repo   forge.Repo
 	byPull map[string]string
 }
 
-func (c *client) newBranchNames(repo forge.Repo) branchNames {
-	return branchNames{c: c, repo: repo, byPull: map[string]string{}}
+func (c *client) newBranchResolver(repo forge.Repo) branchResolver {
+	return branchResolver{client: c, repo: repo, byPull: map[string]string{}}
 }
 
 var (
@@ -52,29 +52,30 @@ var (
 	forgejoPullRef = regexp.MustCompile(`^#\d+$`)
 )
 
-// of returns the branch that a run counts for. A pull request's run names none, but
-// Forgejo's holds the pull request, and Gitea's its number.
-func (b branchNames) of(ctx context.Context, r run) (string, error) {
+// branchOfRun returns the branch that a run counts for. A pull request's run names none, but on Forgejo
+// it includes the pull request, and on Gitea its number.
+func (b branchResolver) branchOfRun(ctx context.Context, r run) (string, error) {
 	if forgejoPullRef.MatchString(r.PrettyRef) || strings.HasPrefix(r.Event, "pull_request") {
 		var payload struct {
 			Pull pullHead `json:"pull_request"`
 		}
-		if json.Unmarshal([]byte(r.Payload), &payload) == nil && payload.Pull.Head.Ref != "" {
+		err := json.Unmarshal([]byte(r.Payload), &payload)
+		if err == nil && payload.Pull.Head.Ref != "" {
 			return payload.Pull.branch(), nil
 		}
 	}
 	if m := giteaPullRef.FindStringSubmatch(r.Path); m != nil {
-		return b.ofPull(ctx, m[1])
+		return b.branchOfPull(ctx, m[1])
 	}
-	return r.run().Branch, nil
+	return r.toRun().Branch, nil
 }
 
-// ofPull returns a pull request's head branch, or nothing if the pull request is gone or hidden.
-func (b branchNames) ofPull(ctx context.Context, number string) (string, error) {
+// branchOfPull returns a pull request's head branch, or "" if the pull request is gone or hidden.
+func (b branchResolver) branchOfPull(ctx context.Context, number string) (string, error) {
 	if name, known := b.byPull[number]; known {
 		return name, nil
 	}
-	pull, _, err := fetch[pullHead](ctx, b.c, get(b.repo, "pulls/%s", number))
+	pull, _, err := fetch[pullHead](ctx, b.client, getRequest(b.repo, "pulls/%s", number))
 	if err != nil && !forge.Is(err, forge.NotFound, forge.Forbidden) {
 		return "", err
 	}

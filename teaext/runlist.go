@@ -11,22 +11,22 @@ import (
 // firstReadDepth is how many runs a first read searches for one of its workflow.
 const firstReadDepth = 200
 
-// listPosition is how far a list of runs has been read.
-type listPosition struct {
+// runListPosition is how far a list of runs has been read.
+type runListPosition struct {
 	// Newest is the highest run number seen.
 	Newest int64 `json:"newest"`
-	// Total and Width are the length of the list and of its pages. They are set only for
+	// Total and PageSize are the lengths of the list and of its pages. They are set only for
 	// a list that is not newest first.
-	Total int `json:"total,omitempty"`
-	Width int `json:"width,omitempty"`
+	Total    int `json:"total,omitempty"`
+	PageSize int `json:"width,omitempty"`
 }
 
-// runList is one read of a list of runs, for those that are new since a position.
-type runList struct {
-	c   *client
-	req request
+// runLister reads a list of runs once, to find those that are new since a position.
+type runLister struct {
+	client *client
+	req    request
 
-	// seen holds every run that came up, new or not, by its number.
+	// seen holds every run that was read, new or not, by its number.
 	seen map[int64]run
 	// total is the length of the list, or -1 if the forge does not say.
 	total int
@@ -35,31 +35,36 @@ type runList struct {
 
 // readSince reads every run that is newer than from, and returns the position after them.
 // If from.Newest is negative it reads the newest runs, and a little further for one that is wanted.
-func (l *runList) readSince(ctx context.Context, from listPosition, wanted func(run) bool) (listPosition, error) {
+func (l *runLister) readSince(
+	ctx context.Context, from runListPosition, wanted func(run) bool,
+) (runListPosition, error) {
+	// A list without an order is resumed at what was its last page.
 	number := 1
-	if from.Width > 0 {
-		number = lastPage(from.Total, from.Width)
+	if from.PageSize > 0 {
+		number = lastPage(from.Total, from.PageSize)
 	}
-	page, err := l.page(ctx, l.req, number)
+	page, err := l.readPage(ctx, l.req, number)
+
+	// It starts again if runs were deleted, or if an upgrade of the server has given it an order.
 	shrank := l.total < from.Total
-	upgraded := l.total > from.Total && newestFirst(page)
+	upgraded := l.total > from.Total && isNewestFirst(page)
 	if err == nil && number > 1 && (shrank || upgraded) {
 		number = 1
-		page, err = l.page(ctx, l.req, number)
+		page, err = l.readPage(ctx, l.req, number)
 	}
 
-	next := listPosition{}
+	next := runListPosition{}
 	switch {
 	case err != nil:
 	case number == 1 && (len(page) == 0 || len(page) == l.total): // that was the whole list
-	case number == 1 && newestFirst(page):
+	case number == 1 && isNewestFirst(page):
 		err = l.readDown(ctx, page, from.Newest, wanted)
 	default:
-		next.Width = from.Width
+		next.PageSize = from.PageSize
 		if number == 1 {
-			next.Width = len(page)
+			next.PageSize = len(page)
 		}
-		err = l.readUnordered(ctx, from, number, next.Width)
+		err = l.readUnordered(ctx, from, number, next.PageSize)
 		next.Total = l.total
 	}
 	next.Newest = max(from.Newest, l.newest())
@@ -67,7 +72,7 @@ func (l *runList) readSince(ctx context.Context, from listPosition, wanted func(
 }
 
 // readDown goes on from the first page of a list that is newest first, down to the run numbered floor.
-func (l *runList) readDown(ctx context.Context, first []run, floor int64, wanted func(run) bool) error {
+func (l *runLister) readDown(ctx context.Context, first []run, floor int64, wanted func(run) bool) error {
 	top := first[0].number()
 	enough := func(page []run) bool {
 		last := page[len(page)-1].number()
@@ -79,19 +84,21 @@ func (l *runList) readDown(ctx context.Context, first []run, floor int64, wanted
 	if enough(first) {
 		return nil
 	}
-	_, err := l.readPages(ctx, func(page []run) bool { return newestFirst(page) && enough(page) })
+	_, err := l.readPages(ctx, func(page []run) bool { return isNewestFirst(page) && enough(page) })
 	return err
 }
 
-// readUnordered finds the new runs in a list without an order, of which one page has been read.
-// They are usually at its end. Its growth tells how many there are, and so which numbers they have.
-func (l *runList) readUnordered(ctx context.Context, from listPosition, read, width int) error {
+// readUnordered finds the new runs in a list without an order, of which the page numbered read has been
+// read. They are usually at its end. Its growth tells how many there are, and so which numbers they
+// have.
+func (l *runLister) readUnordered(ctx context.Context, from runListPosition, read, size int) error {
 	first := read + 1
-	if from.Width == 0 {
-		first = max(first, lastPage(l.total, width))
+	if from.PageSize == 0 {
+		first = max(first, lastPage(l.total, size))
 	}
-	for number := first; number <= lastPage(l.total, width); number++ {
-		page, err := l.page(ctx, l.req, number)
+
+	for number := first; number <= lastPage(l.total, size); number++ {
+		page, err := l.readPage(ctx, l.req, number)
 		if err != nil {
 			return err
 		}
@@ -100,18 +107,18 @@ func (l *runList) readUnordered(ctx context.Context, from listPosition, read, wi
 		}
 	}
 
-	found, err := l.readByNumber(ctx, l.missing(from), lastPage(l.total, width))
-	if err != nil || found && l.total >= 0 {
+	found, err := l.readByNumber(ctx, l.missingNumbers(from), lastPage(l.total, size))
+	if err != nil || (found && l.total >= 0) {
 		return err
 	}
 	l.total, err = l.readPages(ctx, nil)
 	return err
 }
 
-// missing lists the numbers that new runs should have, and that have not come up.
-func (l *runList) missing(from listPosition) (numbers []int64) {
+// missingNumbers lists the numbers that new runs should have, but that have not been seen.
+func (l *runLister) missingNumbers(from runListPosition) (numbers []int64) {
 	newest := int64(l.total)
-	if from.Width > 0 {
+	if from.PageSize > 0 {
 		newest = from.Newest + int64(l.total-from.Total)
 	}
 	newest = max(newest, l.newest())
@@ -120,6 +127,7 @@ func (l *runList) missing(from listPosition) (numbers []int64) {
 	if from.Newest < 0 {
 		oldest = newest
 	}
+
 	for number := oldest; number <= newest; number++ {
 		if _, ok := l.seen[number]; !ok {
 			numbers = append(numbers, number)
@@ -128,15 +136,17 @@ func (l *runList) missing(from listPosition) (numbers []int64) {
 	return numbers
 }
 
-// readByNumber asks for each run, unless that takes more than most requests. It reports whether it found them all.
-func (l *runList) readByNumber(ctx context.Context, numbers []int64, most int) (bool, error) {
-	if len(numbers) > most {
+// readByNumber asks for each run by its number, unless there are more than maxRequests. It reports
+// whether it found them all.
+func (l *runLister) readByNumber(ctx context.Context, numbers []int64, maxRequests int) (bool, error) {
+	if len(numbers) > maxRequests {
 		return false, nil
 	}
+
 	total := l.total
-	defer func() { l.total = total }() // a filtered reply counts only what it matched
+	defer func() { l.total = total }() // a filtered response counts only what it matched
 	for _, number := range numbers {
-		if _, err := l.page(ctx, l.req.with("run_number", formatID(number)), 1); err != nil {
+		if _, err := l.readPage(ctx, l.req.with("run_number", formatID(number)), 1); err != nil {
 			return false, err
 		}
 		if _, ok := l.seen[number]; !ok {
@@ -147,19 +157,20 @@ func (l *runList) readByNumber(ctx context.Context, numbers []int64, most int) (
 }
 
 // readPages reads from the first page until enough accepts one, and returns how many runs that was.
-func (l *runList) readPages(ctx context.Context, enough func([]run) bool) (int, error) {
-	rows, _, err := l.c.listRuns(ctx, l.req, enough)
+func (l *runLister) readPages(ctx context.Context, enough func([]run) bool) (int, error) {
+	rows, _, err := l.client.listRuns(ctx, l.req, enough)
 	l.add(rows)
 	return len(rows), err
 }
 
-// page reads one page, and notes its runs and the length of the list.
-func (l *runList) page(ctx context.Context, req request, number int) ([]run, error) {
+// readPage reads one page, and records its runs and the length of the list.
+func (l *runLister) readPage(ctx context.Context, req request, number int) ([]run, error) {
 	var counted gjson.Result
 	readCount := func(body []byte) { counted = gjson.GetBytes(body, "total_count") }
-	p, err := list[run]{field: runsField, inspect: readCount}.fetch(ctx, l.c, req.page(number, pageSize))
+	runs := pagedList[run]{field: runsField, inspect: readCount}
+	p, err := runs.fetchPage(ctx, l.client, req.page(number, pageSize))
 	if err != nil {
-		return nil, l.c.explainListError(ctx, req.repo, err)
+		return nil, l.client.explainListError(ctx, req.repo, err)
 	}
 
 	l.total = p.total
@@ -173,23 +184,23 @@ func (l *runList) page(ctx context.Context, req request, number int) ([]run, err
 	return p.rows, nil
 }
 
-func (l *runList) add(rows []run) {
+func (l *runLister) add(rows []run) {
 	for _, r := range rows {
 		l.seen[r.number()] = r
 	}
 }
 
-// newest returns the highest number that came up, or zero.
-func (l *runList) newest() (newest int64) {
+// newest returns the highest run number seen, or zero.
+func (l *runLister) newest() (newest int64) {
 	for number := range l.seen {
 		newest = max(newest, number)
 	}
 	return newest
 }
 
-// provenToBe reports whether the runs that came up show the id of the pinned repository.
-func (l *runList) provenToBe(in target) bool {
-	return formatID(l.seen[l.newest()].Repo.ID) == in.id
+// belongsTo reports whether the runs that were read show the id of the pinned repository.
+func (l *runLister) belongsTo(target repoTarget) bool {
+	return formatID(l.seen[l.newest()].Repo.ID) == target.id
 }
 
-func lastPage(total, width int) int { return max(1, (total+width-1)/width) }
+func lastPage(total, size int) int { return max(1, (total+size-1)/size) }

@@ -13,23 +13,26 @@ import (
 
 // Runs reads one run or the runs of a workflow. It returns no rows if they match the query's Tag.
 func (c *client) Runs(ctx context.Context, repo forge.Repo, query forge.RunQuery) (forge.Batch[forge.Run], error) {
-	read := c.workflowRuns
+	read := c.readWorkflowRuns
 	if query.Run != 0 {
-		read = c.oneRun
+		read = c.readRun
 	}
-	return readPinnedUnlessProven(ctx, c, repo, func(in target) (forge.Batch[forge.Run], bool, error) {
-		return read(ctx, in, query)
+	return readPinnedUnlessProven(ctx, c, repo, func(target repoTarget) (forge.Batch[forge.Run], bool, error) {
+		return read(ctx, target, query)
 	})
 }
 
-// oneRun reads the run that the query names, and reports whether it provably is the target's.
-func (c *client) oneRun(ctx context.Context, in target, query forge.RunQuery) (forge.Batch[forge.Run], bool, error) {
+// readRun reads the run that the query names, and reports whether the result is proven to come from the target.
+func (c *client) readRun(
+	ctx context.Context, target repoTarget, query forge.RunQuery,
+) (forge.Batch[forge.Run], bool, error) {
 	var none forge.Batch[forge.Run]
-	found, now, err := c.findRun(ctx, in.name, query.Run)
+	found, now, err := c.findRun(ctx, target.name, query.Run)
 	if err != nil {
 		return none, false, err
 	}
-	row := found.run()
+
+	row := found.toRun()
 	batch := forge.Batch[forge.Run]{Now: now, Tag: forge.Digest(fmt.Sprintf("%#v", row))}
 	if batch.Tag == query.Tag {
 		// The tag covers the run's id, which no other repository has.
@@ -37,7 +40,8 @@ func (c *client) oneRun(ctx context.Context, in target, query forge.RunQuery) (f
 	}
 
 	if query.Attempt != 0 && row.Unnumbered {
-		if row.Attempt, err = c.countAttempts(ctx, in.name, row); err != nil {
+		row.Attempt, err = c.countAttempts(ctx, target.name, row)
+		if err != nil {
 			return none, false, err
 		}
 	}
@@ -45,7 +49,9 @@ func (c *client) oneRun(ctx context.Context, in target, query forge.RunQuery) (f
 		return none, false, forge.Errorf(forge.Refused, "watch the run without an attempt",
 			"%s shows only the latest attempt of a run", c.login.Host)
 	}
-	if row.Branch, err = c.newBranchNames(in.name).of(ctx, found); err != nil {
+
+	row.Branch, err = c.newBranchResolver(target.name).branchOfRun(ctx, found)
+	if err != nil {
 		return none, false, err
 	}
 	batch.Rows = []forge.Run{row}
@@ -57,43 +63,49 @@ func (c *client) oneRun(ctx context.Context, in target, query forge.RunQuery) (f
 func (c *client) findRun(ctx context.Context, repo forge.Repo, ref int64) (run, time.Time, error) {
 	key := "gitea-run-" + forge.Digest(repo.Key(), formatID(ref))
 	if id := forge.Recall[int64](c.env.Memo, key); id != 0 {
-		found, r, err := fetch[run](ctx, c, get(repo, "actions/runs/%d", id))
+		found, r, err := fetch[run](ctx, c, getRequest(repo, "actions/runs/%d", id))
 		if !forge.Is(err, forge.NotFound) { // a repository made anew reuses its numbers
 			return found, r.began, err
 		}
 	}
 
 	wanted := func(r run) bool { return r.ref() == ref }
-	req := get(repo, "actions/runs").with("run_number", formatID(ref)) // only Forgejo has this filter
+	req := getRequest(repo, "actions/runs").with("run_number", formatID(ref)) // only Forgejo has this filter
 	rows, now, err := c.listRuns(ctx, req, func(page []run) bool {
-		return slices.ContainsFunc(page, wanted) || newestFirst(page) && page[len(page)-1].ref() < ref
+		passedIt := isNewestFirst(page) && page[len(page)-1].ref() < ref
+		return passedIt || slices.ContainsFunc(page, wanted)
 	})
 	if err != nil {
 		return run{}, now, err
 	}
+
 	i := slices.IndexFunc(rows, wanted)
 	if i < 0 {
-		return run{}, now, forge.Errorf(forge.NotFound, "check the number in the run's URL", "%s has no run %d", repo, ref)
+		return run{}, now, forge.Errorf(forge.NotFound, "check the number in the run's URL",
+			"%s has no run %d", repo, ref)
 	}
-	_ = forge.Revise(c.env.Memo, key, func(id *int64) { *id = rows[i].ID }) // a lost note costs another search
+	writeCache(c.env, key, rows[i].ID)
 	return rows[i], now, nil
 }
 
-// requireWorkflow looks for the file, since Forgejo has no list of workflows.
-func (c *client) requireWorkflow(ctx context.Context, repo forge.Repo, target forge.RunTarget) error {
-	for _, ref := range slices.Compact([]string{"", target.Branch}) {
+// requireWorkflow returns NotFound unless the workflow's file exists on the default branch or the
+// wanted one. Forgejo has no list of workflows to ask instead.
+func (c *client) requireWorkflow(ctx context.Context, repo forge.Repo, wanted forge.RunTarget) error {
+	for _, ref := range slices.Compact([]string{"", wanted.Branch}) {
 		for _, dir := range []string{".gitea", ".forgejo", ".github"} {
-			if found, err := c.exists(ctx, repo, ref, dir+"/workflows/"+path.Base(target.Workflow)); found || err != nil {
+			found, err := c.exists(ctx, repo, ref, dir+"/workflows/"+path.Base(wanted.Workflow))
+			if found || err != nil {
 				return err
 			}
 		}
 	}
-	return forge.Errorf(forge.NotFound, "give the name of its file, such as ci.yml", "%s has no workflow %q", repo, target.Workflow)
+	return forge.Errorf(forge.NotFound, "give the name of its file, such as ci.yml",
+		"%s has no workflow %q", repo, wanted.Workflow)
 }
 
 // listRuns reads a list of runs until enough, if that is not nil, accepts a page.
 func (c *client) listRuns(ctx context.Context, req request, enough func([]run) bool) ([]run, time.Time, error) {
-	rows, now, err := list[run]{what: "runs", req: req, field: runsField, enough: enough}.read(ctx, c)
+	rows, now, err := pagedList[run]{noun: "runs", req: req, field: runsField, enough: enough}.readAll(ctx, c)
 	return rows, now, c.explainListError(ctx, req.repo, err)
 }
 
@@ -113,7 +125,8 @@ func (c *client) explainListError(ctx context.Context, repo forge.Repo, err erro
 	return err
 }
 
-// lacksRoute tells a 404 for one route from a lost repository and from a proxy's 404.
+// lacksRoute reports whether err is a 404 for one route only. It rules out a lost repository and a
+// proxy's 404 by reading the repository.
 func (c *client) lacksRoute(ctx context.Context, repo forge.Repo, err error) bool {
 	if statusOf(err) != http.StatusNotFound {
 		return false

@@ -9,7 +9,7 @@ import (
 )
 
 func TestRunFromQueuedToFailed(t *testing.T) {
-	w, asWriter := stage(t)
+	w, asWriter := newRepo(t)
 	// Another repository's run makes the numbers differ from the ids.
 	other := gitea.NewRepo(t)
 	other.AddWorkflow("ci.yml", "workflow_dispatch")
@@ -27,8 +27,8 @@ func TestRunFromQueuedToFailed(t *testing.T) {
 	query.Tag = queued.Tag
 	before := w.Requests()
 	same := must(runs.Runs(t.Context(), w.Repo(), query))(t)
-	equal(t, "unchanged run", same, forge.Batch[forge.Run]{Tag: queued.Tag, Now: same.Now})
-	equal(t, "its requests", w.Requests()-before, 1)
+	assertEqual(t, "unchanged run", same, forge.Batch[forge.Run]{Tag: queued.Tag, Now: same.Now})
+	assertEqual(t, "its requests", w.Requests()-before, 1)
 
 	w.FinishJob(false, "compiling", "boom")
 	run := must(runs.Runs(t.Context(), w.Repo(), query))(t).Rows[0]
@@ -39,18 +39,18 @@ func TestRunFromQueuedToFailed(t *testing.T) {
 	if len(jobs) != 1 || jobs[0].Name != "test" || !strings.HasPrefix(jobs[0].URL, run.URL) {
 		t.Fatalf("got %+v, want the job test", jobs)
 	}
-	equal(t, "log", must(asWriter.Pulls.Explain(t.Context(), w.Repo(), jobs[0]))(t).Log, "compiling\nboom")
+	assertEqual(t, "log", must(asWriter.Pulls.Explain(t.Context(), w.Repo(), jobs[0]))(t).Log, "compiling\nboom")
 
 	_, err := runs.Runs(t.Context(), w.Repo(), forge.RunQuery{RunTarget: forge.RunTarget{Run: 9}})
-	fails(t, err, forge.NotFound, "no run 9")
+	assertError(t, err, forge.NotFound, "no run 9")
 	_, err = runs.Runs(t.Context(), w.Repo(), forge.RunQuery{RunTarget: forge.RunTarget{Run: 1, Attempt: 2}})
-	fails(t, err, forge.Refused, "latest attempt")
+	assertError(t, err, forge.Refused, "latest attempt")
 	_, err = asWriter.Runs.Runs(t.Context(), w.Repo(), query)
-	fails(t, err, forge.Forbidden, "owners only")
+	assertError(t, err, forge.Forbidden, "owners only")
 }
 
 func TestRunsOfAWorkflow(t *testing.T) {
-	w, _ := stage(t)
+	w, _ := newRepo(t)
 	runs := w.Client(owner, newEnv()).Runs
 	numbers := func(file, branch string, after int64) (found []int64) {
 		t.Helper()
@@ -61,21 +61,21 @@ func TestRunsOfAWorkflow(t *testing.T) {
 	}
 	w.AddWorkflow("ci.yml", "workflow_dispatch")
 	w.AddWorkflow("docs.yml", "workflow_dispatch")
-	equal(t, "before any run", numbers("ci.yml", "", -1), nil)
+	assertEqual(t, "before any run", numbers("ci.yml", "", -1), nil)
 	for _, file := range []string{"ci.yml", "docs.yml", "ci.yml"} {
 		w.Dispatch(file)
 	}
 	before := w.Requests()
-	equal(t, "newest", numbers("ci.yml", "", -1), []int64{3, 1})
-	equal(t, "its requests", w.Requests()-before, 1)
-	equal(t, "after the first", numbers("ci.yml", "main", 1), []int64{3})
-	equal(t, "on another branch", numbers("ci.yml", "other", 0), nil)
+	assertEqual(t, "newest", numbers("ci.yml", "", -1), []int64{3, 1})
+	assertEqual(t, "its requests", w.Requests()-before, 1)
+	assertEqual(t, "after the first", numbers("ci.yml", "main", 1), []int64{3})
+	assertEqual(t, "on another branch", numbers("ci.yml", "other", 0), nil)
 	_, err := runs.Runs(t.Context(), w.Repo(), forge.RunQuery{RunTarget: forge.RunTarget{Workflow: "cl.yml"}, After: -1})
-	fails(t, err, forge.NotFound, "no workflow")
+	assertError(t, err, forge.NotFound, "no workflow")
 }
 
 func TestExplainAddsTheLogOfAnActionsCheck(t *testing.T) {
-	w, asWriter := stage(t)
+	w, asWriter := newRepo(t)
 	asOwner := w.Client(owner, newEnv())
 	w.AddWorkflow("ci.yml", "pull_request")
 	number := w.OpenPull(writer, "change", "work")
@@ -84,12 +84,12 @@ func TestExplainAddsTheLogOfAnActionsCheck(t *testing.T) {
 	if check.State != forge.CheckFailed || !strings.HasPrefix(check.URL, "http://"+w.Repo().String()+"/actions/runs/1/") {
 		t.Fatalf("got %+v, want a failure with an absolute link", check)
 	}
-	equal(t, "log", must(asOwner.Pulls.Explain(t.Context(), w.Repo(), check))(t).Log, "FAIL TestLogin")
-	equal(t, "check for a login that cannot list runs", must(asWriter.Pulls.Explain(t.Context(), w.Repo(), check))(t), check)
+	assertEqual(t, "log", must(asOwner.Pulls.Explain(t.Context(), w.Repo(), check))(t).Log, "FAIL TestLogin")
+	assertEqual(t, "check for a login that cannot list runs", must(asWriter.Pulls.Explain(t.Context(), w.Repo(), check))(t), check)
 }
 
-func TestRerunIsToldAsANewAttempt(t *testing.T) {
-	w, _ := stage(t)
+func TestRerunIsReportedAsANewAttempt(t *testing.T) {
+	w, _ := newRepo(t)
 	w.AddWorkflow("ci.yml", "workflow_dispatch")
 	watch := func(target forge.RunTarget) *runWatcher {
 		return watchRuns(t, w.Client(owner, newEnv()), w.Repo(), target)
@@ -99,12 +99,12 @@ func TestRerunIsToldAsANewAttempt(t *testing.T) {
 	one := watch(forge.RunTarget{Run: 1})
 	bothTold := func(want ...string) {
 		t.Helper()
-		workflow.told(want...)
-		one.told(want...)
+		workflow.expectNotices(want...)
+		one.expectNotices(want...)
 	}
 	w.FinishJob(false, "boom")
-	workflow.told("1/1 failure")
-	equal(t, "log", one.told("1/1 failure")[0].Details.Checks[0].Log, "boom")
+	workflow.expectNotices("1/1 failure")
+	assertEqual(t, "log", one.expectNotices("1/1 failure")[0].Details.Checks[0].Log, "boom")
 
 	w.Rerun(1)
 	w.FinishJob(false, "boom again")
@@ -117,24 +117,24 @@ func TestRerunIsToldAsANewAttempt(t *testing.T) {
 	bothTold("1/3 success")
 	bothTold()
 
-	watch(forge.RunTarget{Run: 1}).told("1/3 success")
-	watch(forge.RunTarget{Run: 1, Attempt: 3}).told("1/3 success")
+	watch(forge.RunTarget{Run: 1}).expectNotices("1/3 success")
+	watch(forge.RunTarget{Run: 1, Attempt: 3}).expectNotices("1/3 success")
 }
 
 func TestPullRequestRunCountsForItsHeadBranch(t *testing.T) {
-	w, _ := stage(t)
+	w, _ := newRepo(t)
 	w.AddWorkflow("ci.yml", "pull_request")
 	watcher := watchRuns(t, w.Client(owner, newEnv()), w.Repo(), forge.RunTarget{Workflow: "ci.yml", Branch: "work"})
 
 	w.OpenForkPull(reviewer, "work")
 	w.FinishJob(false)
-	watcher.told()
+	watcher.expectNotices()
 
 	w.OpenPull(writer, "change", "work")
 	w.FinishJob(true)
 	w.API(owner, "DELETE", "branches/work", nil)
-	equal(t, "branch", watcher.told("2/1 success")[0].Details.Branch, "work")
-	watcher.idle(w.Requests)
+	assertEqual(t, "branch", watcher.expectNotices("2/1 success")[0].Details.Branch, "work")
+	watcher.expectIdle(w.Requests)
 }
 
 func testWorkflowAmongThousandsOfRuns(t *testing.T, server *teatest.Server) {
@@ -142,20 +142,20 @@ func testWorkflowAmongThousandsOfRuns(t *testing.T, server *teatest.Server) {
 	w.AddWorkflow("ci.yml", "workflow_dispatch")
 	w.BulkRuns("other.yml", 3000)
 	watcher := watchRuns(t, w.Client(owner, newEnv()), w.Repo(), forge.RunTarget{Workflow: "ci.yml"})
-	watcher.idle(w.Requests)
+	watcher.expectIdle(w.Requests)
 
 	// The run leaves the first page before it is seen, and finishes there.
 	w.Dispatch("ci.yml")
 	w.BulkRuns("other.yml", 60)
-	watcher.told()
+	watcher.expectNotices()
 	w.FinishJob(false)
-	watcher.told("3001/1 failure")
-	watcher.told()
+	watcher.expectNotices("3001/1 failure")
+	watcher.expectNotices()
 	w.BulkRuns("other.yml", 5)
-	watcher.idle(w.Requests)
+	watcher.expectIdle(w.Requests)
 
 	w.Rerun(3001)
 	w.FinishJob(true)
-	watcher.told("3001/2 success")
-	watcher.idle(w.Requests)
+	watcher.expectNotices("3001/2 success")
+	watcher.expectIdle(w.Requests)
 }

@@ -38,27 +38,27 @@ func watchRuns(t *testing.T, client *forge.Client, repo forge.Repo, target forge
 	return &runWatcher{t: t, agent: agent}
 }
 
-// told runs a cycle, which must deliver exactly these notices, each written "RUN/ATTEMPT RESULT".
-func (w *runWatcher) told(want ...string) []event.Event {
+// expectNotices runs a cycle, which must deliver exactly these notices, each written "RUN/ATTEMPT RESULT".
+func (w *runWatcher) expectNotices(want ...string) []event.Event {
 	w.t.Helper()
 	events := w.agent.Tick()
 	var got []string
 	for _, e := range events {
 		got = append(got, fmt.Sprintf("%d/%d %s", e.Details.Run, e.Details.Attempt, e.Details.Result))
 	}
-	equal(w.t, "notices", got, want)
+	assertEqual(w.t, "notices", got, want)
 	if len(got) != len(want) {
 		w.t.FailNow()
 	}
 	return events
 }
 
-// idle runs two cycles, each of which must deliver nothing and make 1 or 2 requests.
-func (w *runWatcher) idle(requests func() int) {
+// expectIdle runs two cycles, each of which must deliver nothing and make 1 or 2 requests.
+func (w *runWatcher) expectIdle(requests func() int) {
 	w.t.Helper()
 	for range 2 {
 		before := requests()
-		w.told()
+		w.expectNotices()
 		if made := requests() - before; made < 1 || made > 2 {
 			w.t.Errorf("an idle cycle made %d requests, want 1 or 2", made)
 		}

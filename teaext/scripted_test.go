@@ -20,12 +20,12 @@ func TestTranslatedErrorAndTemporaryRedirect(t *testing.T) {
 	s := newStub(t)
 	s.answer("GET", "/issues/1", http.StatusNotFound, `{"message":"Das Ziel konnte nicht gefunden werden.","url":""}`)
 	_, err := s.client().Threads.Item(t.Context(), stubRepo, 1)
-	fails(t, err, forge.NotFound, "Das Ziel")
+	assertError(t, err, forge.NotFound, "Das Ziel")
 
 	s.answer("POST", "/issues/comments/9/reactions", http.StatusInternalServerError, `{"message":"duplicate key","url":""}`)
 	s.Handle("/api/v1/repos/o/old", http.RedirectHandler(stubRoot, http.StatusTemporaryRedirect))
 	err = s.client().Bus.Mark(t.Context(), forge.Repo{Owner: "o", Name: "old"}, forge.Ref{ID: 9})
-	fails(t, err, forge.Unavailable, "POST repos/o/r/issues/comments/9/reactions")
+	assertError(t, err, forge.Unavailable, "POST repos/o/r/issues/comments/9/reactions")
 }
 
 func TestAccountsOfTheForgeItself(t *testing.T) {
@@ -35,11 +35,15 @@ func TestAccountsOfTheForgeItself(t *testing.T) {
 		commentJSON(2, `"user":{"id":-2,"login":"forgejo-actions"}`),
 		commentJSON(3, `"user":{"id":5,"login":"robot"}`),
 		`{"id":4,"html_url":"","user":null}`)
-	var authors []string
-	for _, c := range must(s.client().Bus.Comments(t.Context(), stubRepo, forge.Cursor{}))(t).Rows {
-		authors = append(authors, fmt.Sprint(c.Author, " ", c.Bot))
+	type author struct {
+		Login string
+		Bot   bool
 	}
-	equal(t, "authors", authors, []string{"ghost false", "forgejo-actions true", "robot false"})
+	var authors []author
+	for _, c := range must(s.client().Bus.Comments(t.Context(), stubRepo, forge.Cursor{}))(t).Rows {
+		authors = append(authors, author{Login: c.Author, Bot: c.Bot})
+	}
+	assertEqual(t, "authors", authors, []author{{Login: "ghost"}, {Login: "forgejo-actions", Bot: true}, {Login: "robot"}})
 }
 
 // paged scripts a server that always pages, by size, and leaves out rows that are "".
@@ -69,5 +73,5 @@ func TestServerThatPagesEveryList(t *testing.T) {
 	reviews[0], reviews[20] = `{"id":1,"state":"APPROVED"}`, `{"id":21,"state":"COMMENT","comments_count":1}`
 	s.paged("/pulls/1/reviews", "%s", 10, reviews)
 	s.list("/pulls/1/reviews/21/comments", commentJSON(26, `"body":"inline"`))
-	equal(t, "comments", len(must(s.client().Threads.Thread(t.Context(), stubRepo, forge.Item{Number: 1, Pull: true}))(t)), 26)
+	assertEqual(t, "comments", len(must(s.client().Threads.Thread(t.Context(), stubRepo, forge.Item{Number: 1, Pull: true}))(t)), 26)
 }

@@ -7,8 +7,8 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// sweep holds what the pull requests of one call of Snapshots share: the reads of each base branch.
-type sweep struct {
+// branchRulesCache lets the pull requests of one call of Snapshots share the reads of each base branch's rules.
+type branchRulesCache struct {
 	rules      sync.Map
 	adminRules sync.Map
 }
@@ -19,57 +19,59 @@ func readOnce[T any](results *sync.Map, repo forge.Repo, branch string, read fun
 	return result.(func() (T, error))()
 }
 
-// Snapshots costs four requests for each pull request, one for each of its reviews
-// that has comments, and one for each base branch. No time stamp moves when a status
-// arrives or a thread is resolved, so nothing can be skipped.
+// Snapshots reads the state and the discussion of each pull request. It costs four requests for each
+// pull request, one for each of its reviews that has comments, and one for each base branch. No time
+// stamp moves when a status arrives or a thread is resolved, so nothing can be skipped.
 func (c *client) Snapshots(ctx context.Context, queries []forge.PullQuery) []forge.PullResult {
-	var shared sweep
-	results, _ := readAll(queries, func(q forge.PullQuery) (forge.PullResult, error) {
-		snapshot, err := readPinnedUnlessProven(ctx, c, q.Repo, func(in target) (forge.Pull, bool, error) {
-			q.Repo = in.name
+	var shared branchRulesCache
+	results, _ := mapParallel(queries, func(q forge.PullQuery) (forge.PullResult, error) {
+		snapshot, err := readPinnedUnlessProven(ctx, c, q.Repo, func(target repoTarget) (forge.Pull, bool, error) {
+			q.Repo = target.name
 			snapshot, err := c.snapshot(ctx, q, &shared)
-			// The id covers the first request only, but an unchanged talk holds nothing new.
-			return snapshot, snapshot.RepoID == in.id && snapshot.Talk == nil, err
+			// The id covers the first request only, but an unchanged discussion holds nothing new.
+			return snapshot, snapshot.RepoID == target.id && snapshot.Talk == nil, err
 		})
 		return forge.PullResult{Pull: snapshot, Err: err}, nil
 	})
 	return results
 }
 
-func (c *client) snapshot(ctx context.Context, q forge.PullQuery, shared *sweep) (forge.Pull, error) {
+// snapshot reads everything about one pull request.
+func (c *client) snapshot(ctx context.Context, q forge.PullQuery, shared *branchRulesCache) (forge.Pull, error) {
 	// Unlike the list, this route starts a conflict check that the forge has put off.
-	found, r, err := fetch[pull](ctx, c, get(q.Repo, "pulls/%d", q.Number))
+	found, r, err := fetch[pull](ctx, c, getRequest(q.Repo, "pulls/%d", q.Number))
 	if err != nil {
 		return forge.Pull{}, err
 	}
-	out := found.summary()
+	out := found.toPull()
 	out.Now = r.began
 
-	statuses, err := c.statuses(ctx, q.Repo, out.Head)
+	statuses, err := c.readStatuses(ctx, q.Repo, out.Head)
 	if forge.Is(err, forge.Forbidden, forge.NotFound) {
 		out.ChecksUnavailable = err.Error()
 	} else if err != nil {
 		return forge.Pull{}, err
 	}
-	out.Checks = convert(statuses.latest, c.checkOf)
+	out.Checks = mapSlice(statuses.latest, c.toCheck)
 
-	reviews, err := c.reviews(ctx, q.Repo, q.Number)
+	reviews, err := c.readReviews(ctx, q.Repo, q.Number)
 	if err != nil {
 		return forge.Pull{}, err
 	}
 
-	var base policy
+	var base branchPolicy
 	if out.State == forge.PullOpen {
-		if base, err = c.policy(ctx, q.Repo, found, reviews, shared); err != nil {
+		base, err = c.readPolicy(ctx, q.Repo, found, reviews, shared)
+		if err != nil {
 			return forge.Pull{}, err
 		}
 		out.AwaitedReviewers = awaitedReviewers(q.Repo, reviews)
 	}
-	out.Reviews = verdicts(reviews, base.admin.IgnoresStale && base.Approvals > 0)
+	out.Reviews = toVerdicts(reviews, base.admin.IgnoresStale && base.Approvals > 0)
 
 	if base.valid() { // unknown rules allow nothing
-		base.judge(&out, statuses, reviews)
-		if err := c.judgeBehind(ctx, q.Repo, found, base, &out); err != nil {
+		base.apply(&out, statuses, reviews)
+		if err := c.applyOutdatedRule(ctx, q.Repo, found, base, &out); err != nil {
 			return forge.Pull{}, err
 		}
 	}
@@ -77,7 +79,8 @@ func (c *client) snapshot(ctx context.Context, q forge.PullQuery, shared *sweep)
 	if q.StateOnly {
 		return out, nil
 	}
-	if out.Talk, err = c.talk(ctx, q, found, reviews, out.Reviews); err != nil {
+	out.Talk, err = c.readDiscussion(ctx, q, found, reviews, out.Reviews)
+	if err != nil {
 		return forge.Pull{}, err
 	}
 	return out, nil

@@ -7,9 +7,8 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// position is how far a read in steps has come. Its JSON is the Batch's Resume. The
-// zero value is the start.
-type position struct {
+// resumeState is how far a read in steps has got. Its JSON is the Batch's Resume. The zero value is the start.
+type resumeState struct {
 	// Began is the forge's clock at the first step.
 	Began time.Time `json:"began"`
 	// Rows counts the rows of the steps so far.
@@ -21,37 +20,37 @@ type position struct {
 	Listed bool         `json:"listed,omitzero"`
 
 	// Reviews are still to be read for what was listed.
-	Reviews []reviewRead `json:"reviews,omitempty"`
+	Reviews []reviewFetch `json:"reviews,omitempty"`
 }
 
-// parsePosition decodes a Resume. A damaged one starts the read again, which loses nothing.
-func parsePosition(resume string) *position {
-	var at position
-	if json.Unmarshal([]byte(resume), &at) != nil {
-		return &position{}
+// parseResumeState decodes a Resume. A damaged one starts the read again, which loses nothing.
+func parseResumeState(resume string) *resumeState {
+	var state resumeState
+	if err := json.Unmarshal([]byte(resume), &state); err != nil {
+		return &resumeState{}
 	}
-	return &at
+	return &state
 }
 
-// noteClock records the forge's clock, if this is the read's first answer.
-func (at *position) noteClock(now time.Time) {
-	if at.Began.IsZero() {
-		at.Began = now
+// setBegan records the forge's clock, if this is the read's first response.
+func (s *resumeState) setBegan(now time.Time) {
+	if s.Began.IsZero() {
+		s.Began = now
 	}
 }
 
-// stepBatch makes the Batch for a step that found rows and ended at that position.
-func stepBatch[T any](c *client, what string, at *position, rows []T) (forge.Batch[T], error) {
-	batch := forge.Batch[T]{Rows: rows, Now: at.Began}
-	if at.Listed && len(at.Reviews) == 0 {
+// stepBatch returns a step's rows, with a Resume unless the read has ended. It also reports progress.
+func stepBatch[T any](c *client, noun string, state *resumeState, rows []T) (forge.Batch[T], error) {
+	batch := forge.Batch[T]{Rows: rows, Now: state.Began}
+	if state.Listed && len(state.Reviews) == 0 {
 		return batch, nil
 	}
 
-	at.Rows += len(rows)
+	state.Rows += len(rows)
 	if c.env.Progress != nil {
-		c.env.Progress(what, at.Rows)
+		c.env.Progress(noun, state.Rows)
 	}
-	resume, err := json.Marshal(at)
+	resume, err := json.Marshal(state)
 	batch.Resume = string(resume)
 	return batch, err
 }

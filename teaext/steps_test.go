@@ -46,7 +46,7 @@ func (s stepper[T]) read(t *testing.T) []T {
 			t.Logf("%d rows in %d steps and %d requests", len(rows), steps, s.world.Requests()-start)
 			return rows
 		}
-		equal(t, "progress", progress, len(rows))
+		assertEqual(t, "progress", progress, len(rows))
 		if s.between != nil {
 			s.between(steps)
 		}
@@ -69,8 +69,8 @@ func threadSteps(t *testing.T, w *teatest.World, item forge.Item) stepper[forge.
 	return stepper[forge.Comment]{world: w, step: step, maxRequests: 5, maxRows: 1000}
 }
 
-// holdsAll checks that every wanted comment was read, and returns the last version of each by key.
-func holdsAll(t *testing.T, got []forge.Comment, want []forge.Ref) map[string]forge.Comment {
+// assertContainsAll checks that every wanted comment was read, and returns the last version of each by key.
+func assertContainsAll(t *testing.T, got []forge.Comment, want []forge.Ref) map[string]forge.Comment {
 	t.Helper()
 	latest := map[string]forge.Comment{}
 	for _, comment := range got {
@@ -89,34 +89,34 @@ func deleteComment(w *teatest.World, comment forge.Ref) {
 }
 
 func TestShortFeedsTakeOneStepAndNoMoreRequests(t *testing.T) {
-	w, c := stage(t)
+	w, c := newRepo(t)
 	number := w.OpenPull(writer, "change", "work")
 	w.Comment(owner, number, "hello")
 	w.InlineComment(reviewer, number, "why?")
 
-	sameInSteps(t, w, func(from forge.Cursor) (forge.Batch[forge.Item], error) {
+	assertSameInSteps(t, w, func(from forge.Cursor) (forge.Batch[forge.Item], error) {
 		return c.Bus.Items(t.Context(), w.Repo(), from)
 	})
-	sameInSteps(t, w, func(from forge.Cursor) (forge.Batch[forge.Comment], error) {
+	assertSameInSteps(t, w, func(from forge.Cursor) (forge.Batch[forge.Comment], error) {
 		return c.Bus.Comments(t.Context(), w.Repo(), from)
 	})
-	sameInSteps(t, w, func(from forge.Cursor) (forge.Batch[forge.Comment], error) {
+	assertSameInSteps(t, w, func(from forge.Cursor) (forge.Batch[forge.Comment], error) {
 		return c.Bus.InlineComments(t.Context(), w.Repo(), from)
 	})
 }
 
-func sameInSteps[T any](t *testing.T, w *teatest.World, read func(forge.Cursor) (forge.Batch[T], error)) {
+func assertSameInSteps[T any](t *testing.T, w *teatest.World, read func(forge.Cursor) (forge.Batch[T], error)) {
 	t.Helper()
 	before := w.Requests()
 	whole := must(read(forge.Cursor{}))(t)
 	cost := w.Requests() - before
-	equal(t, "rows", len(whole.Rows), 1)
+	assertEqual(t, "rows", len(whole.Rows), 1)
 
 	for _, resume := range []string{"", "damaged"} {
 		before = w.Requests()
 		step := must(read(forge.Cursor{Stepwise: true, Resume: resume}))(t)
-		equal(t, "step", step, forge.Batch[T]{Rows: whole.Rows, Now: step.Now})
-		equal(t, "requests", w.Requests()-before, cost)
+		assertEqual(t, "step", step, forge.Batch[T]{Rows: whole.Rows, Now: step.Now})
+		assertEqual(t, "requests", w.Requests()-before, cost)
 	}
 }
 
@@ -134,9 +134,9 @@ func testCommentStepsLoseNothingToChangesBetweenThem(t *testing.T, server *teate
 			w.Edit(owner, refs[1500], "edited before it was read")
 		}
 	}
-	latest := holdsAll(t, steps.read(t), refs[10:])
-	equal(t, "text", latest[refs[100].Key()].Body, "edited after it was read")
-	equal(t, "text", latest[refs[1500].Key()].Body, "edited before it was read")
+	latest := assertContainsAll(t, steps.read(t), refs[10:])
+	assertEqual(t, "text", latest[refs[100].Key()].Body, "edited after it was read")
+	assertEqual(t, "text", latest[refs[1500].Key()].Body, "edited before it was read")
 }
 
 func testThousandsOfCommentsInOneSecond(t *testing.T, server *teatest.Server) {
@@ -147,7 +147,7 @@ func testThousandsOfCommentsInOneSecond(t *testing.T, server *teatest.Server) {
 
 	steps := commentSteps(t, w, time.Time{})
 	steps.maxRows = len(refs)
-	holdsAll(t, steps.read(t), refs)
+	assertContainsAll(t, steps.read(t), refs)
 }
 
 func testSecondThatIsTooLargeForOneAnswerIsPaged(t *testing.T, server *teatest.Server) {
@@ -165,8 +165,8 @@ func testSecondThatIsTooLargeForOneAnswerIsPaged(t *testing.T, server *teatest.S
 			w.Edit(owner, refs[100], "edited")
 		}
 	}
-	latest := holdsAll(t, steps.read(t), refs)
-	equal(t, "text", latest[refs[100].Key()].Body, "edited")
+	latest := assertContainsAll(t, steps.read(t), refs)
+	assertEqual(t, "text", latest[refs[100].Key()].Body, "edited")
 }
 
 func testItemStepsLoseNothingToChangesBetweenThem(t *testing.T, server *teatest.Server) {
@@ -237,8 +237,8 @@ func TestItemStepsUnderALowerPageCap(t *testing.T) {
 				break
 			}
 		}
-		equal(t, "rows", rows, count)
-		equal(t, "resume", from.Resume, "")
+		assertEqual(t, "rows", rows, count)
+		assertEqual(t, "resume", from.Resume, "")
 	}
 }
 
@@ -262,7 +262,7 @@ func testInlineCommentSteps(t *testing.T, server *teatest.Server) {
 			w.API(owner, http.MethodDelete, fmt.Sprint("issues/", deleted), nil)
 		}
 	}
-	holdsAll(t, steps.read(t), refs)
+	assertContainsAll(t, steps.read(t), refs)
 }
 
 func testThreadSteps(t *testing.T, server *teatest.Server) {
@@ -274,8 +274,8 @@ func testThreadSteps(t *testing.T, server *teatest.Server) {
 
 	steps := threadSteps(t, w, item)
 	steps.between = func(steps int) { deleteComment(w, refs[steps]) }
-	holdsAll(t, steps.read(t), refs[10:])
+	assertContainsAll(t, steps.read(t), refs[10:])
 
 	_, err := c.Bus.(forge.StepLister).ThreadStep(t.Context(), w.Repo(), forge.Item{Number: 9}, "")
-	fails(t, err, forge.NotFound, "issues/9")
+	assertError(t, err, forge.NotFound, "issues/9")
 }

@@ -60,7 +60,7 @@ func (s *stub) installTea(script string) {
 	if runtime.GOOS == "windows" {
 		s.t.Skip("needs a POSIX shell")
 	}
-	succeeds(s.t, teatest.WriteProgram(s.opts.Tea, []byte("#!/bin/sh\n"+script+"\n")))
+	noError(s.t, teatest.WriteProgram(s.opts.Tea, []byte("#!/bin/sh\n"+script+"\n")))
 }
 
 func (s *stub) client() *forge.Client { return teaext.New(s.login, s.env, s.opts) }
@@ -80,6 +80,6 @@ func (s *stub) list(path string, rows ...string) {
 
 func writeFile(t *testing.T, path, content string) {
 	t.Helper()
-	succeeds(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	succeeds(t, os.WriteFile(path, []byte(content), 0o600))
+	noError(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	noError(t, os.WriteFile(path, []byte(content), 0o600))
 }

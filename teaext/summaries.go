@@ -9,19 +9,21 @@ import (
 
 var _ forge.ReviewLister = (*client)(nil)
 
-// summariesRead is how the read of one pull request's summaries went.
+// summariesRead is the result of reading one pull request's summaries.
 type summariesRead struct {
 	summaries []forge.Comment
 	err       error
 }
 
-// ReviewSummaries costs a request for each pull request, and a second for one that has a summary.
+// ReviewSummaries returns the texts of the published reviews of each pull request. It costs a request
+// for each pull request, and a second for one that has a summary.
 func (c *client) ReviewSummaries(ctx context.Context, repo forge.Repo, numbers []int) (map[int][]forge.Comment, error) {
 	if len(numbers) == 0 {
 		return map[int][]forge.Comment{}, nil
 	}
+
 	reads, err := readPinned(ctx, c, repo, func(name forge.Repo) ([]summariesRead, error) {
-		return readAll(numbers, func(number int) (summariesRead, error) {
+		return mapParallel(numbers, func(number int) (summariesRead, error) {
 			summaries, err := c.summariesOf(ctx, name, number)
 			// A server that answers with a failure may yet show the other pull requests.
 			if statusOf(err) != 0 && !forge.Is(err, forge.LoginNeeded, forge.RateLimited) {
@@ -41,7 +43,7 @@ func (c *client) ReviewSummaries(ctx context.Context, repo forge.Repo, numbers [
 	return summaries, err
 }
 
-// summariesOf returns the texts of one pull request's reviews as they read now.
+// summariesOf returns the present texts of one pull request's reviews.
 func (c *client) summariesOf(ctx context.Context, repo forge.Repo, number int) ([]forge.Comment, error) {
 	reviews, err := c.listReviews(ctx, repo, number)
 	if forge.Is(err, forge.NotFound) {
@@ -54,17 +56,19 @@ func (c *client) summariesOf(ctx context.Context, repo forge.Repo, number int) (
 		return nil, err
 	}
 
-	said, err := c.timeline(ctx, repo, number)
+	events, err := c.readTimeline(ctx, repo, number)
 	if err != nil {
 		return nil, err
 	}
+
 	for i, text := range texts {
 		// The review's own time is the best there is without the timeline, but a dismissal moves it.
 		texts[i].CreatedAt = text.UpdatedAt
-		if row, shown := said[text.ID]; shown {
-			texts[i].CreatedAt, texts[i].UpdatedAt = row.CreatedAt.UTC(), row.UpdatedAt.UTC()
+		if row, shown := events[text.ID]; shown {
+			texts[i].CreatedAt = row.CreatedAt.UTC()
+			texts[i].UpdatedAt = row.UpdatedAt.UTC()
 			texts[i].Edited = row.UpdatedAt.After(row.CreatedAt)
 		}
 	}
-	return oldestFirst(said.withEdits(texts)), nil
+	return sortOldestFirst(events.withEdits(texts)), nil
 }

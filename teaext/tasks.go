@@ -2,7 +2,6 @@ package teaext
 
 import (
 	"context"
-	"net/http"
 
 	"gh-monitor/cycle/forge"
 )
@@ -20,17 +19,17 @@ type newTasks struct {
 	ofRun map[int64]bool
 	// complete is set if no other run has one.
 	complete bool
-	next     int64
+	// next is above the id of every task seen.
+	next int64
 }
 
 // tasksFrom reads the newest page of tasks, for those whose id is from or higher.
 func (c *client) tasksFrom(ctx context.Context, repo forge.Repo, from int64) (newTasks, error) {
-	p, err := list[task]{field: runsField}.fetch(ctx, c, get(repo, "actions/tasks").page(1, pageSize))
-	status := statusOf(err)
-	if status == http.StatusNotFound || status == http.StatusForbidden || status == http.StatusInternalServerError {
+	p, err := pagedList[task]{field: runsField}.fetchPage(ctx, c, getRequest(repo, "actions/tasks").page(1, pageSize))
+	if isUnreadable(err) {
 		return newTasks{}, nil // the runs can still be read one by one
 	}
-	if err != nil || len(p.rows) > 1 && !newestFirst(p.rows) {
+	if err != nil || (len(p.rows) > 1 && !isNewestFirst(p.rows)) {
 		return newTasks{}, err
 	}
 

@@ -15,31 +15,35 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// This file is the pure side of `tea api`: its arguments and its output.
+// This file builds the arguments of `tea api` and parses its output. It does no I/O.
 
-func parseHelp(out output) (ability, bool) {
+// parseHelp finds out what a tea supports from its answer to `api --help`. It reports false for a
+// program that is not tea.
+func parseHelp(out teaOutput) (apiSupport, bool) {
 	text := string(out.stdout) + string(out.stderr)
 	switch {
 	case out.exit == 0 && strings.Contains(text, "--data"):
-		return rawData, true
+		return rawJSON, true
 	case out.exit == 0 && strings.Contains(text, "--include"):
-		return flatFields, true
+		return flatFieldsOnly, true
 	case strings.Contains(text, "No help topic"):
-		return noAPI, true
+		return noAPICommand, true
 	}
 	return "", false
 }
 
-// asciiJSON escapes every other character, because Gitea's decoder damages one
-// that straddles two reads from the network.
+// asciiJSON encodes a payload as JSON with every non-ASCII character escaped. Gitea's decoder damages a
+// character that straddles two reads from the network.
 func asciiJSON(payload any) ([]byte, error) {
 	if payload == nil {
 		return nil, nil
 	}
+
 	data, err := json.Marshal(payload)
 	if err != nil {
 		return nil, err
 	}
+
 	out := make([]byte, 0, len(data))
 	for _, r := range string(data) {
 		if r < utf8.RuneSelf {
@@ -53,9 +57,9 @@ func asciiJSON(payload any) ([]byte, error) {
 	return out, nil
 }
 
-// teaArgs is the run that sends req with that JSON body. It reports false if
-// this tea cannot carry it intact.
-func teaArgs(can ability, login string, req request, body []byte) (args []string, stdin []byte, ok bool) {
+// teaArgs returns the arguments and the input with which tea sends req with that JSON body. It reports
+// false if this tea cannot carry it intact.
+func teaArgs(support apiSupport, login string, req request, body []byte) (args []string, stdin []byte, ok bool) {
 	args = []string{"api"}
 	if login != EnvLogin {
 		args = append(args, "--login", login)
@@ -63,24 +67,29 @@ func teaArgs(can ability, login string, req request, body []byte) (args []string
 	if req.repo.Name != "" {
 		args = append(args, "--repo", req.repo.Path())
 	}
+
 	args = append(args, "-i", "-X", req.method)
 	var fields []string
 	switch {
-	case can == noAPI:
+	case support == noAPICommand:
 		return nil, nil, false
 	case body == nil:
-	case can == rawData:
-		fields, stdin = []string{"--data", "@-"}, body
+	case support == rawJSON:
+		fields = []string{"--data", "@-"}
+		stdin = body
 	default:
-		if fields, stdin, ok = fieldArgs(body); !ok {
+		fields, stdin, ok = fieldArgs(body)
+		if !ok {
 			return nil, nil, false
 		}
 	}
-	return append(append(args, fields...), req.endpoint()), stdin, true
+	args = append(args, fields...)
+	return append(args, req.endpoint()), stdin, true
 }
 
-// fieldArgs spells a flat object for tea 0.12, which splits an argument at each
-// comma, drops one newline from stdin and does not escape non-ASCII text.
+// fieldArgs returns the arguments and the input that send a flat JSON object through tea 0.12, or false
+// if there are none. That tea splits an argument at each comma, drops one newline from stdin, and does
+// not escape non-ASCII text.
 func fieldArgs(body []byte) (args []string, stdin []byte, ok bool) {
 	nonASCII := func(r rune) bool { return r >= utf8.RuneSelf }
 	for key, value := range gjson.ParseBytes(body).ForEach {
@@ -90,7 +99,8 @@ func fieldArgs(body []byte) (args []string, stdin []byte, ok bool) {
 		case value.Type != gjson.String:
 			args = append(args, "-F", key.Str+"="+value.Raw)
 		case key.Str == "body":
-			args, stdin = append(args, "-F", "body=@-"), []byte(value.Str+"\n")
+			args = append(args, "-F", "body=@-")
+			stdin = []byte(value.Str + "\n")
 		case strings.ContainsAny(value.Str, ",\x00"):
 			return nil, nil, false
 		default:
@@ -104,11 +114,12 @@ var statusLine = regexp.MustCompile(`^HTTP/\d(?:\.\d)? ([1-5]\d\d)(?: |$)`)
 
 // parseReply reads the output of `tea api -i`. The status comes from stderr,
 // since tea exits 0 whenever a response arrived.
-func parseReply(out output) (reply, error) {
+func parseReply(out teaOutput) (response, error) {
 	if out.exit != 0 {
-		return reply{}, fmt.Errorf("tea exited with status %d: %s", out.exit, complaint(out))
+		return response{}, fmt.Errorf("tea exited with status %d: %s", out.exit, lastOutputLine(out))
 	}
-	r := reply{header: http.Header{}, body: out.stdout}
+
+	r := response{header: http.Header{}, body: out.stdout}
 	for line := range strings.Lines(string(out.stderr)) {
 		line = strings.TrimRight(line, "\r\n")
 		if r.status == 0 {
@@ -125,13 +136,13 @@ func parseReply(out output) (reply, error) {
 		}
 	}
 	if r.status == 0 {
-		return reply{}, errors.New("tea printed no HTTP status")
+		return response{}, errors.New("tea printed no HTTP status")
 	}
 	return r, nil
 }
 
-// complaint is tea's last line, which may be on either stream.
-func complaint(out output) string {
+// lastOutputLine returns tea's last line, which holds its error and may be on either stream.
+func lastOutputLine(out teaOutput) string {
 	text := bytes.TrimSpace(out.stderr)
 	if len(text) == 0 {
 		text = bytes.TrimSpace(out.stdout)

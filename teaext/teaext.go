@@ -1,4 +1,4 @@
-// Package teaext owns the adapter for Forgejo and Gitea. It finds logins in tea's
+// Package teaext is the forge adapter for Forgejo and Gitea. It finds logins in tea's
 // configuration and sends requests through `tea api`. Where the installed tea has
 // no such command, or would damage the request, it calls the same path itself
 // with that login's token.
@@ -17,7 +17,7 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// Options is zero in production.
+// Options overrides how tea is found and run. It is zero in production.
 type Options struct {
 	// Tea is the program to run. Empty means the tea on PATH.
 	Tea string
@@ -35,11 +35,11 @@ func (o Options) environ() []string {
 	return o.Environ
 }
 
-// getenv lets the last setting win, as os/exec does.
+// getenv returns a variable of the environment. If it is set twice, the last value wins, as in os/exec.
 func (o Options) getenv(name string) string {
 	for _, pair := range slices.Backward(o.environ()) {
 		key, value, _ := strings.Cut(pair, "=")
-		if key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {
+		if key == name || (runtime.GOOS == "windows" && strings.EqualFold(key, name)) {
 			return value
 		}
 	}
@@ -61,19 +61,24 @@ func New(login Login, env forge.Env, opts Options) *forge.Client {
 	}
 }
 
-// maxInFlight bounds the runs of tea, and so the load on a small server.
+// maxInFlight bounds the number of requests at one time, and so the tea processes and the load on a
+// small server.
 const maxInFlight = 4
 
+// client implements the forge interfaces for one of tea's logins.
 type client struct {
 	login Login
 	env   forge.Env
 	opts  Options
+	// slots holds a value for each request that is under way.
 	slots chan struct{}
 
-	probing sync.Mutex // concurrent first requests ask tea for its help once
-	logging sync.Mutex
+	probeMu sync.Mutex // makes concurrent first requests ask tea for its help only once
+	debugMu sync.Mutex // serializes writes to the debug log
 
-	hint atomic.Pointer[forge.Repo] // from HintRepo, or else the first that was resolved
+	// repoHint is a repository in which to look for the token's user. It comes from HintRepo, or else
+	// is the first that was resolved.
+	repoHint atomic.Pointer[forge.Repo]
 
 	pins   sync.Map // Repo.Key → the id that the name is pinned to
 	recent sync.Map // recentKey → recentItems

@@ -10,15 +10,15 @@ import (
 // Thread reads every published comment of an item, oldest first.
 func (c *client) Thread(ctx context.Context, repo forge.Repo, item forge.Item) ([]forge.Comment, error) {
 	return readPinned(ctx, c, repo, func(name forge.Repo) ([]forge.Comment, error) {
-		comments, err := c.conversation(ctx, name, item.Number)
+		comments, err := c.readConversation(ctx, name, item.Number)
 		if err != nil || !item.Pull {
 			return comments, err
 		}
-		reviews, err := c.reviews(ctx, name, item.Number)
+		reviews, err := c.readReviews(ctx, name, item.Number)
 		if err != nil {
 			return nil, err
 		}
-		return oldestFirst(append(comments, inlineComments(item.Number, reviews)...)), nil
+		return sortOldestFirst(append(comments, inlineComments(item.Number, reviews)...)), nil
 	})
 }
 
@@ -27,47 +27,57 @@ func (c *client) Thread(ctx context.Context, repo forge.Repo, item forge.Item) (
 func (c *client) ThreadStep(
 	ctx context.Context, repo forge.Repo, item forge.Item, resume string,
 ) (forge.Batch[forge.Comment], error) {
-	var at *position
+	var state *resumeState
 	comments, err := readPinned(ctx, c, repo, func(name forge.Repo) ([]forge.Comment, error) {
-		at = parsePosition(resume)
-		return c.nextOfThread(ctx, name, item, at)
+		state = parseResumeState(resume)
+		return c.nextOfThread(ctx, name, item, state)
 	})
 	if err != nil {
 		return forge.Batch[forge.Comment]{}, err
 	}
-	return stepBatch(c, "comments", at, oldestFirst(comments))
+	return stepBatch(c, "comments", state, sortOldestFirst(comments))
 }
 
-func (c *client) nextOfThread(ctx context.Context, repo forge.Repo, item forge.Item, at *position) ([]forge.Comment, error) {
-	if at.Listed {
-		return c.nextReviews(ctx, repo, true, at)
+// nextOfThread takes one step of ThreadStep.
+func (c *client) nextOfThread(
+	ctx context.Context, repo forge.Repo, item forge.Item, state *resumeState,
+) ([]forge.Comment, error) {
+	if state.Listed {
+		return c.nextReviews(ctx, repo, true, state)
 	}
 
-	thread := get(repo, "issues/%d/comments", item.Number)
-	timeline := get(repo, "issues/%d/timeline", item.Number)
-	rows, err := c.nextThreadWindow(ctx, thread, timeline, at)
+	thread := getRequest(repo, "issues/%d/comments", item.Number)
+	timeline := getRequest(repo, "issues/%d/timeline", item.Number)
+	rows, err := c.nextThreadWindow(ctx, thread, timeline, state)
 	if err != nil {
-		return nil, c.orMissingItem(ctx, repo, item.Number, err)
+		return nil, c.explainMissingItem(ctx, repo, item.Number, err)
 	}
-	if at.Listed && item.Pull {
-		at.Reviews = []reviewRead{{Pull: item.Number}}
+	if state.Listed && item.Pull {
+		state.Reviews = []reviewFetch{{Pull: item.Number}}
 	}
-	return convert(rows, func(r comment) forge.Comment { return r.as(forge.Conversation, item.Number) }), nil
+	return conversationComments(item.Number, rows), nil
 }
 
-func (c *client) conversation(ctx context.Context, repo forge.Repo, number int) ([]forge.Comment, error) {
-	rows, _, err := list[comment]{what: "comments", req: get(repo, "issues/%d/comments", number), unpaged: true}.read(ctx, c)
+// readConversation reads an item's conversation comments, oldest first.
+func (c *client) readConversation(ctx context.Context, repo forge.Repo, number int) ([]forge.Comment, error) {
+	req := getRequest(repo, "issues/%d/comments", number)
+	rows, _, err := pagedList[comment]{noun: "comments", req: req, unpaged: true}.readAll(ctx, c)
 	if err != nil {
-		return nil, c.orMissingItem(ctx, repo, number, err)
+		return nil, c.explainMissingItem(ctx, repo, number, err)
 	}
-	return oldestFirst(convert(rows, func(r comment) forge.Comment { return r.as(forge.Conversation, number) })), nil
+	return sortOldestFirst(conversationComments(number, rows)), nil
 }
 
-// orMissingItem looks behind a 500, which is Gitea's answer on the comments of an
-// item that does not exist.
-func (c *client) orMissingItem(ctx context.Context, repo forge.Repo, number int, err error) error {
+// conversationComments converts the rows of an item's conversation.
+func conversationComments(number int, rows []comment) []forge.Comment {
+	return mapSlice(rows, func(r comment) forge.Comment { return r.toComment(forge.Conversation, number) })
+}
+
+// explainMissingItem replaces a 500 with NotFound if the item does not exist. Gitea answers 500 for the
+// comments of such an item.
+func (c *client) explainMissingItem(ctx context.Context, repo forge.Repo, number int, err error) error {
 	if statusOf(err) == http.StatusInternalServerError {
-		if _, missing := c.issue(ctx, repo, number); forge.Is(missing, forge.NotFound) {
+		if _, missing := c.readIssue(ctx, repo, number); forge.Is(missing, forge.NotFound) {
 			return missing
 		}
 	}

@@ -9,14 +9,14 @@ import (
 
 var _ forge.UserFinder = (*client)(nil)
 
-// FindUser takes an organization for a person: the API shows no type of user.
-// A token without read:user cannot look anybody up, so it takes the login as given.
+// FindUser looks up a login. An organization counts as a person, since the API shows no type of user. A
+// token without read:user cannot look anybody up, so it takes the login as given.
 func (c *client) FindUser(ctx context.Context, login string) (forge.User, error) {
-	found, _, err := fetch[user](ctx, c, get(forge.Repo{}, "users/%s", url.PathEscape(login)))
+	found, _, err := fetch[user](ctx, c, getRequest(forge.Repo{}, "users/%s", url.PathEscape(login)))
 	if forge.Is(err, forge.Forbidden) {
 		found.Login = login
 	} else if err != nil {
 		return forge.User{}, err
 	}
-	return forge.User{Login: found.Login, Person: !found.bot()}, nil
+	return forge.User{Login: found.Login, Person: !found.isBot()}, nil
 }

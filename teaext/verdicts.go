@@ -8,11 +8,12 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// standing is each reviewer's latest verdict, unless that was dismissed.
-func standing(reviews []review) []review {
+// latestVerdicts returns each reviewer's latest approval or change request, unless that was dismissed.
+func latestVerdicts(reviews []review) []review {
 	latest := map[int64]review{}
 	for _, r := range reviews {
-		if (r.State == approved || r.State == changesRequested) && r.ID > latest[r.User.ID].ID {
+		isVerdict := r.State == reviewApproved || r.State == reviewChangesRequested
+		if isVerdict && r.ID > latest[r.User.ID].ID {
 			latest[r.User.ID] = r
 		}
 	}
@@ -20,9 +21,10 @@ func standing(reviews []review) []review {
 	return slices.DeleteFunc(all, func(r review) bool { return r.Dismissed })
 }
 
-// verdicts converts the standing reviews. staleIsVoid says that the base does not count stale approvals.
-func verdicts(reviews []review, staleIsVoid bool) []forge.Review {
-	return convert(standing(reviews), func(r review) forge.Review {
+// toVerdicts converts the reviewers' latest verdicts. staleIsVoid says that the base does not count
+// stale approvals.
+func toVerdicts(reviews []review, staleIsVoid bool) []forge.Review {
+	return mapSlice(latestVerdicts(reviews), func(r review) forge.Review {
 		// Asking for another review moves the official mark to the request.
 		official := slices.ContainsFunc(reviews, func(other review) bool {
 			return other.User.ID == r.User.ID && other.Official
@@ -30,7 +32,7 @@ func verdicts(reviews []review, staleIsVoid bool) []forge.Review {
 		return forge.Review{
 			ID:       formatID(r.ID),
 			Author:   r.User.name(),
-			Approved: r.State == approved,
+			Approved: r.State == reviewApproved,
 			Outsider: !official,
 			URL:      r.URL,
 			Void:     staleIsVoid && r.staleApproval(),
@@ -43,7 +45,7 @@ func verdicts(reviews []review, staleIsVoid bool) []forge.Review {
 func awaitedReviewers(repo forge.Repo, reviews []review) []string {
 	var awaited []string
 	for _, request := range reviews {
-		if request.State != requested || request.Dismissed {
+		if request.State != reviewRequested || request.Dismissed {
 			continue
 		}
 		answered := slices.ContainsFunc(reviews, func(r review) bool {

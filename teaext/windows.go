@@ -36,7 +36,7 @@ func (r request) within(w window) request { return r.since(w.From).before(w.To) 
 // rowNear returns a row at about that position of a list, and never a later one. It
 // reports false if the list is shorter.
 func (c *client) rowNear(ctx context.Context, req request, position int) (comment, bool, error) {
-	p, err := list[comment]{}.fetch(ctx, c, req.page(position/probeSize, probeSize))
+	p, err := pagedList[comment]{}.fetchPage(ctx, c, req.page(position/probeSize, probeSize))
 	for _, r := range p.rows {
 		if r.valid() {
 			return r, true, nil
@@ -49,43 +49,43 @@ func (c *client) rowNear(ctx context.Context, req request, position int) (commen
 // rows. If time cannot divide the rows, the window may hold more and crowded is set.
 //
 // Lists are sorted by creation, and no row is updated before it is created. So only
-// the rows ahead of a given one can have been updated before that one was created.
+// the rows listed before a given one can have been updated before that one was created.
 func (c *client) planWindow(
 	ctx context.Context, req request, from time.Time, limit int,
 ) (w window, crowded bool, err error) {
-	edge, found, err := c.rowNear(ctx, req.since(from), limit)
+	boundary, found, err := c.rowNear(ctx, req.since(from), limit)
 	switch {
 	case err != nil || !found:
 		return window{From: from}, false, err
-	case edge.CreatedAt.Unix() > from.Unix():
-		return window{From: from, To: edge.CreatedAt.Add(-time.Second)}, false, nil
-	case edge.CreatedAt.Unix() < from.Unix() && edge.UpdatedAt.After(from):
+	case boundary.CreatedAt.Unix() > from.Unix():
+		return window{From: from, To: boundary.CreatedAt.Add(-time.Second)}, false, nil
+	case boundary.CreatedAt.Unix() < from.Unix() && boundary.UpdatedAt.After(from):
 		// Many older comments were edited.
-		return window{From: from, To: edge.UpdatedAt}, true, nil
+		return window{From: from, To: boundary.UpdatedAt}, true, nil
 	}
 	return window{From: from, To: from}, true, nil
 }
 
-// passWindow moves at to the window after w.
-func (at *position) passWindow(w window) {
-	at.Page = pagePosition{}
-	at.Listed = w.To.IsZero()
-	if !at.Listed {
-		at.Window = window{From: w.To.Add(time.Second)}
+// advancePast moves on to the window after w.
+func (s *resumeState) advancePast(w window) {
+	s.Page = pagePosition{}
+	s.Listed = w.To.IsZero()
+	if !s.Listed {
+		s.Window = window{From: w.To.Add(time.Second)}
 	}
 }
 
 // nextFeedWindow reads the next part of the repository's comments.
-func (c *client) nextFeedWindow(ctx context.Context, feed request, at *position) ([]comment, error) {
-	if at.Window.Paged {
-		p, ended, err := nextPage[comment](ctx, c, feed.within(at.Window), &at.Page)
+func (c *client) nextFeedWindow(ctx context.Context, feed request, state *resumeState) ([]comment, error) {
+	if state.Window.Paged {
+		p, ended, err := nextPage[comment](ctx, c, feed.within(state.Window), &state.Page)
 		if ended {
-			at.passWindow(at.Window)
+			state.advancePast(state.Window)
 		}
 		return p.rows, err
 	}
 
-	w, crowded, err := c.planWindow(ctx, feed, at.Window.From, windowRows)
+	w, crowded, err := c.planWindow(ctx, feed, state.Window.From, windowRows)
 	if err == nil && crowded {
 		_, w.Paged, err = c.rowNear(ctx, feed.within(w), largestWindow)
 	}
@@ -93,31 +93,33 @@ func (c *client) nextFeedWindow(ctx context.Context, feed request, at *position)
 		return nil, err
 	}
 	if w.Paged {
-		at.Window = w
+		state.Window = w
 		return nil, nil
 	}
 
-	p, err := list[comment]{}.fetch(ctx, c, feed.within(w))
+	p, err := pagedList[comment]{}.fetchPage(ctx, c, feed.within(w))
 	cutShort := err == nil && len(p.rows) < p.total
 	if cutShort || errors.Is(err, errTooLarge) {
 		w.Paged = true
-		at.Window = w
+		state.Window = w
 		return nil, nil
 	}
-	at.passWindow(w)
+	state.advancePast(w)
 	return p.rows, err
 }
 
 // nextThreadWindow reads the next part of an item's conversation. That list cannot be
 // paged, so the window is planned on the item's timeline, which includes it.
-func (c *client) nextThreadWindow(ctx context.Context, thread, timeline request, at *position) ([]comment, error) {
-	w, _, err := c.planWindow(ctx, timeline, at.Window.From, windowRows)
+func (c *client) nextThreadWindow(
+	ctx context.Context, thread, timeline request, state *resumeState,
+) ([]comment, error) {
+	w, _, err := c.planWindow(ctx, timeline, state.Window.From, windowRows)
 	// A 500 is about a missing item or some other kind of event. The list itself tells which.
 	if err != nil && statusOf(err) != http.StatusInternalServerError {
 		return nil, err
 	}
-	rows, now, err := list[comment]{what: "comments", req: thread.within(w), unpaged: true}.read(ctx, c)
-	at.noteClock(now)
-	at.passWindow(w)
+	rows, now, err := pagedList[comment]{noun: "comments", req: thread.within(w), unpaged: true}.readAll(ctx, c)
+	state.setBegan(now)
+	state.advancePast(w)
 	return rows, err
 }

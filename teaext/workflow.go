@@ -19,69 +19,78 @@ import (
 
 // workflowTag is what one read of a workflow hands to the next.
 type workflowTag struct {
-	Position listPosition `json:"position"`
+	Position runListPosition `json:"position"`
 	// NextTask is above the id of every task seen. It is zero while no tasks are being read.
 	NextTask int64 `json:"next_task,omitempty"`
 	// Runs are the workflow's runs above the query's After, on all branches, newest first.
 	Runs []forge.Run `json:"runs,omitempty"`
 }
 
-// lastRead decodes a query's tag, less the runs that are no longer asked for. Without a
+// parseWorkflowTag decodes a query's tag, and drops the runs that the query does not ask for. Without a
 // usable tag, the read starts at the query's After.
-func lastRead(query forge.RunQuery) workflowTag {
+func parseWorkflowTag(query forge.RunQuery) workflowTag {
 	var tag workflowTag
-	if json.Unmarshal([]byte(query.Tag), &tag) != nil {
-		return workflowTag{Position: listPosition{Newest: query.After}}
+	if err := json.Unmarshal([]byte(query.Tag), &tag); err != nil {
+		return workflowTag{Position: runListPosition{Newest: query.After}}
 	}
 	tag.Runs = slices.DeleteFunc(tag.Runs, func(r forge.Run) bool { return r.Number <= query.After })
 	return tag
 }
 
-// workflowRuns reads the runs of a workflow, and reports whether they provably are the target's.
-func (c *client) workflowRuns(ctx context.Context, in target, query forge.RunQuery) (forge.Batch[forge.Run], bool, error) {
+// readWorkflowRuns reads the runs of a workflow, and reports whether the result is proven to come from
+// the target.
+func (c *client) readWorkflowRuns(
+	ctx context.Context, target repoTarget, query forge.RunQuery,
+) (forge.Batch[forge.Run], bool, error) {
 	var none forge.Batch[forge.Run]
 	file := path.Base(query.Workflow)
-	ofWorkflow := func(r run) bool { return path.Base(r.run().Name) == file }
-	last := lastRead(query)
+	ofWorkflow := func(r run) bool { return path.Base(r.toRun().Name) == file }
+	last := parseWorkflowTag(query)
 
 	var next workflowTag
 	var err error
-	runs := runList{c: c, req: get(in.name, "actions/runs").with("workflow_id", file), seen: map[int64]run{}}
-	if next.Position, err = runs.readSince(ctx, last.Position, ofWorkflow); err != nil {
+	req := getRequest(target.name, "actions/runs").with("workflow_id", file)
+	runs := runLister{client: c, req: req, seen: map[int64]run{}}
+	next.Position, err = runs.readSince(ctx, last.Position, ofWorkflow)
+	if err != nil {
 		return none, false, err
 	}
-	fresh := maps.Clone(runs.seen)
-	maps.DeleteFunc(fresh, func(_ int64, r run) bool { return !ofWorkflow(r) })
-	if query.Tag == "" && len(fresh) == 0 {
-		if err := c.requireWorkflow(ctx, in.name, query.RunTarget); err != nil {
+
+	listed := maps.Clone(runs.seen)
+	maps.DeleteFunc(listed, func(_ int64, r run) bool { return !ofWorkflow(r) })
+	if query.Tag == "" && len(listed) == 0 {
+		if err := c.requireWorkflow(ctx, target.name, query.RunTarget); err != nil {
 			return none, false, err
 		}
 	}
 
-	added, err := c.newRuns(ctx, in.name, query, last, fresh)
+	added, err := c.newRuns(ctx, target.name, query, last, listed)
 	if err != nil {
 		return none, false, err
 	}
 	followed := slices.Concat(last.Runs, added)
 
 	// Among other workflows' runs, a run may be out of sight by the next read.
-	mixed := len(fresh) < len(runs.seen)
-	mayLoseSight := func(r forge.Run) bool { return mixed || !fresh[r.Number].valid() }
+	mixed := len(listed) < len(runs.seen)
+	mayLoseSight := func(r forge.Run) bool { return mixed || !listed[r.Number].valid() }
 	var tasks newTasks
 	if query.After >= 0 && slices.ContainsFunc(followed, mayLoseSight) {
-		if tasks, err = c.tasksFrom(ctx, in.name, last.NextTask); err != nil {
+		tasks, err = c.tasksFrom(ctx, target.name, last.NextTask)
+		if err != nil {
 			return none, false, err
 		}
 	}
+
 	next.NextTask = tasks.next
-	if next.Runs, err = c.refreshRuns(ctx, in.name, followed, fresh, tasks); err != nil {
+	next.Runs, err = c.refreshRuns(ctx, target.name, followed, listed, tasks)
+	if err != nil {
 		return none, false, err
 	}
 	slices.SortFunc(next.Runs, func(a, b forge.Run) int { return cmp.Compare(b.Number, a.Number) })
 
 	batch, err := next.batch(query)
 	batch.Now = runs.began
-	return batch, runs.provenToBe(in), err
+	return batch, runs.belongsTo(target), err
 }
 
 // batch returns the answer to a query: the tag and, unless the query has that tag, the runs on its branch.
@@ -99,20 +108,21 @@ func (t workflowTag) batch(query forge.RunQuery) (forge.Batch[forge.Run], error)
 	return batch, err
 }
 
-// newRuns converts the fresh runs that the query asks for and the last read did not have.
+// newRuns converts the listed runs that the query asks for and the last read did not have.
 func (c *client) newRuns(
-	ctx context.Context, repo forge.Repo, query forge.RunQuery, last workflowTag, fresh map[int64]run,
+	ctx context.Context, repo forge.Repo, query forge.RunQuery, last workflowTag, listed map[int64]run,
 ) (added []forge.Run, err error) {
-	branches := c.newBranchNames(repo)
-	for number, r := range fresh {
+	branches := c.newBranchResolver(repo)
+	for number, r := range listed {
 		known := slices.ContainsFunc(last.Runs, func(old forge.Run) bool { return old.Number == number })
 		if known || number <= query.After {
 			continue
 		}
-		row := r.run()
+		row := r.toRun()
 		// A branch can cost a request, and a first read's finished runs only mark where a watch begins.
 		if query.After >= 0 || query.Branch != "" || !row.Done {
-			if row.Branch, err = branches.of(ctx, r); err != nil {
+			row.Branch, err = branches.branchOfRun(ctx, r)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -121,21 +131,22 @@ func (c *client) newRuns(
 	return added, nil
 }
 
-// refreshRuns returns the runs as they are now, less those that were deleted.
+// refreshRuns returns the present state of the followed runs, without those that were deleted. It asks
+// by id for one that may have changed outside the part of the list that was read.
 func (c *client) refreshRuns(
-	ctx context.Context, repo forge.Repo, followed []forge.Run, fresh map[int64]run, tasks newTasks,
+	ctx context.Context, repo forge.Repo, followed []forge.Run, listed map[int64]run, tasks newTasks,
 ) (runs []forge.Run, err error) {
 	for _, old := range followed {
-		current, listed := fresh[old.Number]
+		current, isListed := listed[old.Number]
 		hasNewTask := tasks.ofRun[old.Number]
-		if !listed && old.Done && tasks.complete && !hasNewTask {
+		if !isListed && old.Done && tasks.complete && !hasNewTask {
 			runs = append(runs, old)
 			continue
 		}
 
 		// The tasks were read after the list, so one may belong to a re-run that the list did not show yet.
-		if !listed || hasNewTask && current.run().Done {
-			current, _, err = fetch[run](ctx, c, get(repo, "actions/runs/%s", url.PathEscape(old.ID)))
+		if !isListed || (hasNewTask && current.toRun().Done) {
+			current, _, err = fetch[run](ctx, c, getRequest(repo, "actions/runs/%s", url.PathEscape(old.ID)))
 			if forge.Is(err, forge.NotFound) {
 				continue
 			}
@@ -143,7 +154,7 @@ func (c *client) refreshRuns(
 				return nil, err
 			}
 		}
-		row := current.run()
+		row := current.toRun()
 		row.Branch = old.Branch
 		runs = append(runs, row)
 	}

@@ -15,48 +15,48 @@ import (
 )
 
 func TestReplyShowsInItsThread(t *testing.T) {
-	w, c := stage(t)
+	w, c := newRepo(t)
 	w.AssumeGitea("a reply is posted as a new review")
 	number := w.OpenPull(writer, "change", "work")
 	first := w.InlineComment(reviewer, number, "why?")
 	reply := func(body string) forge.Comment {
 		return must(c.Threads.Post(t.Context(), w.Repo(), forge.Draft{Number: number, Body: body, ReplyTo: &first}))(t)
 	}
-	equal(t, "kind", reply("because, 理由").Kind, forge.Inline)
+	assertEqual(t, "kind", reply("because, 理由").Kind, forge.Inline)
 	page := w.Browse(reviewer, fmt.Sprintf("pulls/%d/files", number), nil)
 	threads := strings.Split(page, `class="conversation-holder"`)[1:]
 	if len(threads) != 1 || !strings.Contains(threads[0], "why?") || !strings.Contains(threads[0], "because, 理由") {
 		t.Errorf("the diff shows %d threads, want one with both comments", len(threads))
 	}
-	equal(t, "threads", len(snapshot(t, c, w.Repo(), number).Talk.Threads), 1)
+	assertEqual(t, "threads", len(snapshot(t, c, w.Repo(), number).Talk.Threads), 1)
 
 	submit := w.DraftComment(writer, number, "a person's draft")
-	equal(t, "kind while the login has a draft", reply("second").Kind, forge.Conversation)
-	equal(t, "published", w.Bodies(number), []string{"why?", "because, 理由", "second"})
+	assertEqual(t, "kind while the login has a draft", reply("second").Kind, forge.Conversation)
+	assertEqual(t, "published", w.Bodies(number), []string{"why?", "because, 理由", "second"})
 	submit()
 
 	w.Close(number)
-	equal(t, "kind on a closed pull request", reply("last words").Kind, forge.Inline)
+	assertEqual(t, "kind on a closed pull request", reply("last words").Kind, forge.Inline)
 	w.Reopen(number)
 
 	w.Push(number)
-	equal(t, "kind after the diff changed", reply("third").Kind, forge.Conversation)
+	assertEqual(t, "kind after the diff changed", reply("third").Kind, forge.Conversation)
 }
 
 func TestLostReplyIsUnavailableAndNotRepeated(t *testing.T) {
-	w, c := stage(t)
+	w, c := newRepo(t)
 	number := w.OpenIssue(writer, "question")
 	w.Inject(teatest.Fault{Method: http.MethodPost, LoseReply: true})
 	sent := []string{"through tea", "直接"}
 	for _, body := range sent {
 		_, err := c.Threads.Post(t.Context(), w.Repo(), forge.Draft{Number: number, Body: body})
-		fails(t, err, forge.Unavailable, "try again")
+		assertError(t, err, forge.Unavailable, "try again")
 	}
-	equal(t, "thread", w.Bodies(number), sent)
+	assertEqual(t, "thread", w.Bodies(number), sent)
 }
 
 func TestRenameDuringAWriteIsNeverSuccess(t *testing.T) {
-	w, c := stage(t)
+	w, c := newRepo(t)
 	number := w.OpenIssue(writer, "question")
 	comment := w.Comment(owner, number, "hello")
 	post := func(body string) error {
@@ -69,15 +69,15 @@ func TestRenameDuringAWriteIsNeverSuccess(t *testing.T) {
 		func() error { return c.Bus.Mark(t.Context(), w.Repo(), comment) },
 	} {
 		w.Inject(teatest.Fault{Method: http.MethodPost, Times: 1, Before: func() { w.Rename(fmt.Sprint("name", i)) }})
-		fails(t, write(), forge.Unavailable, "try again")
-		succeeds(t, write())
+		assertError(t, write(), forge.Unavailable, "try again")
+		noError(t, write())
 	}
-	equal(t, "thread", w.Bodies(number), []string{"hello", "through tea", "直接"})
-	equal(t, "eyes", len(w.Eyes(comment)), 1)
+	assertEqual(t, "thread", w.Bodies(number), []string{"hello", "through tea", "直接"})
+	assertEqual(t, "eyes", len(w.Eyes(comment)), 1)
 }
 
 func TestRacingAgentsCreateOneLabel(t *testing.T) {
-	w, _ := stage(t)
+	w, _ := newRepo(t)
 	const agents = 3
 	number := w.OpenIssue(writer, "question")
 
@@ -102,38 +102,38 @@ func TestRacingAgentsCreateOneLabel(t *testing.T) {
 		})
 	}
 	done.Wait()
-	equal(t, "agents that raced", arrived.Load(), agents)
-	equal(t, "labels of the item", w.Labels(number), []string{"agent/a,b"})
-	equal(t, "labels of the repository", len(w.API(owner, http.MethodGet, "labels", nil).Array()), 1)
+	assertEqual(t, "agents that raced", arrived.Load(), agents)
+	assertEqual(t, "labels of the item", w.Labels(number), []string{"agent/a,b"})
+	assertEqual(t, "labels of the repository", len(w.API(owner, http.MethodGet, "labels", nil).Array()), 1)
 }
 
 func TestLabelTwins(t *testing.T) {
-	w, c := stage(t)
+	w, c := newRepo(t)
 	both, one := w.OpenIssue(writer, "both"), w.OpenIssue(writer, "one")
 	for range 2 {
 		w.API(owner, http.MethodPost, "labels", map[string]string{"name": "agent/x", "color": "#cccccc"})
 	}
 	w.Label(both, "agent/x")
-	equal(t, "staged", len(w.Labels(both)), 2)
-	succeeds(t, c.Bus.RemoveLabel(t.Context(), w.Repo(), both, "agent/x"))
-	equal(t, "after removal", w.Labels(both), nil)
+	assertEqual(t, "staged", len(w.Labels(both)), 2)
+	noError(t, c.Bus.RemoveLabel(t.Context(), w.Repo(), both, "agent/x"))
+	assertEqual(t, "after removal", w.Labels(both), nil)
 
 	w.Inject(teatest.Fault{Method: http.MethodPost, Times: 1, Body: "[]"})
-	fails(t, c.Bus.AddLabel(t.Context(), w.Repo(), one, "agent/x"), forge.Unavailable, "did not attach")
-	succeeds(t, c.Bus.AddLabel(t.Context(), w.Repo(), one, "agent/x"))
-	equal(t, "after adding", w.Labels(one), []string{"agent/x"})
+	assertError(t, c.Bus.AddLabel(t.Context(), w.Repo(), one, "agent/x"), forge.Unavailable, "did not attach")
+	noError(t, c.Bus.AddLabel(t.Context(), w.Repo(), one, "agent/x"))
+	assertEqual(t, "after adding", w.Labels(one), []string{"agent/x"})
 }
 
 func TestArchivedRepositoryForbidsAPost(t *testing.T) {
-	w, c := stage(t)
+	w, c := newRepo(t)
 	number := w.OpenIssue(writer, "question")
 	w.API(owner, http.MethodPatch, "", map[string]bool{"archived": true})
 	_, err := c.Threads.Post(t.Context(), w.Repo(), forge.Draft{Number: number, Body: "hello"})
-	fails(t, err, forge.Forbidden, "unarchive")
+	assertError(t, err, forge.Forbidden, "unarchive")
 }
 
 func TestExistsWithOddNames(t *testing.T) {
-	w, c := stage(t)
+	w, c := newRepo(t)
 	w.OpenPull(writer, "change", "topic/a")
 	w.API(owner, http.MethodPost, "branches", map[string]string{"new_branch_name": "fix.patch"})
 	for _, tc := range []struct {
@@ -150,6 +150,6 @@ func TestExistsWithOddNames(t *testing.T) {
 		{"", "../labels", false},
 		{"", "README.md?{repo} #", false},
 	} {
-		equal(t, tc.ref+":"+tc.path, must(c.Bus.Exists(t.Context(), w.Repo(), tc.ref, tc.path))(t), tc.want)
+		assertEqual(t, tc.ref+":"+tc.path, must(c.Bus.Exists(t.Context(), w.Repo(), tc.ref, tc.path))(t), tc.want)
 	}
 }

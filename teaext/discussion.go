@@ -9,47 +9,50 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// talk returns what was said on a pull request, or nil if the query's stamp is current.
+// readDiscussion returns a pull request's comments and review threads, or nil if the query's stamp is current.
 //
 // While nothing changes it costs one request. That is for the conversation or, if
 // a review has a text, for the timeline, which also shows the edits of those. The
 // timeline stands in for the conversation only after a read has found all of that in it.
-func (c *client) talk(
+func (c *client) readDiscussion(
 	ctx context.Context, q forge.PullQuery, p pull, reviews []review, verdicts []forge.Review,
 ) (*forge.Talk, error) {
-	inline, threads := inlineComments(q.Number, reviews), threadsOf(reviews)
+	inline := inlineComments(q.Number, reviews)
+	threads := reviewThreads(reviews)
 	texts := reviewTexts(q.Number, reviews)
 	stamp := forge.Digest(fmt.Sprintf("%#v %#v %#v %#v", inline, threads, texts, verdicts))
 	current := func() bool { return stamp == q.Stamp && !q.Recheck }
 
-	var said timeline
+	var events timeline
 	if len(texts) > 0 {
 		var err error
-		if said, err = c.timeline(ctx, q.Repo, q.Number); err != nil {
+		events, err = c.readTimeline(ctx, q.Repo, q.Number)
+		if err != nil {
 			return nil, err
 		}
 		// The count shows a new comment even if the timeline is cut short before it.
-		stamp = forge.Digest(stamp, said.digest(), fmt.Sprint(p.CommentCount))
+		stamp = forge.Digest(stamp, events.digest(), fmt.Sprint(p.CommentCount))
 		if current() {
 			return nil, nil
 		}
 	}
 
-	conversation, err := c.conversation(ctx, q.Repo, q.Number)
+	conversation, err := c.readConversation(ctx, q.Repo, q.Number)
 	if err != nil {
 		return nil, err
 	}
-	if len(said) == 0 || !said.covers(conversation) {
+	if len(events) == 0 || !events.covers(conversation) {
 		stamp = forge.Digest(stamp, fmt.Sprintf("%#v", conversation))
 	}
 	if current() {
 		return nil, nil
 	}
-	comments := oldestFirst(slices.Concat(conversation, inline, said.withEdits(texts)))
+	comments := sortOldestFirst(slices.Concat(conversation, inline, events.withEdits(texts)))
 	return &forge.Talk{Stamp: stamp, Comments: comments, Threads: threads}, nil
 }
 
-func threadsOf(reviews []review) []forge.ReviewThread {
+// reviewThreads groups the comments of the reviews into threads, oldest first.
+func reviewThreads(reviews []review) []forge.ReviewThread {
 	var comments []reviewComment
 	for _, r := range reviews {
 		comments = append(comments, r.comments...)
@@ -59,7 +62,7 @@ func threadsOf(reviews []review) []forge.ReviewThread {
 	var threads []forge.ReviewThread
 	index := map[string]int{}
 	for _, c := range comments {
-		at := c.place()
+		at := c.threadKey()
 		if i, ok := index[at]; ok {
 			threads[i].Replies = append(threads[i].Replies, forge.CommentKey(c.URL))
 			continue

@@ -10,7 +10,7 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// record is what every object with an id has.
+// record is the id that most of the API's objects have.
 type record struct {
 	ID int64 `json:"id"`
 }
@@ -23,6 +23,7 @@ type user struct {
 	Login string `json:"login"`
 }
 
+// ghostID is the id of the user that stands for a deleted account. The forge's own accounts have lower ids.
 const ghostID = -1
 
 func (u user) name() string {
@@ -32,8 +33,9 @@ func (u user) name() string {
 	return u.Login
 }
 
-// bot knows the forge's own accounts only: the API shows no type of user.
-func (u user) bot() bool {
+// isBot reports whether the user is one of the forge's own accounts. Other bots cannot be recognised,
+// since the API shows no type of user.
+func (u user) isBot() bool {
 	return u.ID < ghostID || u.Login == "gitea-actions" || u.Login == "forgejo-actions"
 }
 
@@ -55,6 +57,7 @@ type label struct {
 	Name string `json:"name"`
 }
 
+// issue is an issue, or a pull request if Pull is set.
 type issue struct {
 	record
 	Number    int       `json:"number"`
@@ -72,7 +75,7 @@ type issue struct {
 	ClosedAt  time.Time `json:"closed_at"`
 }
 
-func (i issue) item() forge.Item {
+func (i issue) toItem() forge.Item {
 	item := forge.Item{
 		Number:    i.Number,
 		Pull:      i.Pull != nil,
@@ -87,6 +90,7 @@ func (i issue) item() forge.Item {
 	if !item.Open {
 		item.ClosedAt = i.ClosedAt.UTC()
 	}
+
 	for _, l := range i.Labels {
 		if !slices.Contains(item.Labels, l.Name) {
 			item.Labels = append(item.Labels, l.Name)
@@ -104,11 +108,11 @@ type comment struct {
 	UpdatedAt time.Time `json:"updated_at"`
 }
 
-func (c comment) as(kind forge.Kind, number int) forge.Comment {
+func (c comment) toComment(kind forge.Kind, number int) forge.Comment {
 	return forge.Comment{
 		Ref:       forge.Ref{Number: number, Kind: kind, ID: c.ID, URL: c.URL},
 		Author:    c.User.name(),
-		Bot:       c.User.bot(),
+		Bot:       c.User.isBot(),
 		Body:      c.Body,
 		Edited:    c.UpdatedAt.After(c.CreatedAt),
 		CreatedAt: c.CreatedAt.UTC(),
@@ -118,8 +122,8 @@ func (c comment) as(kind forge.Kind, number int) forge.Comment {
 
 var commentURL = regexp.MustCompile(`/(?:issues|pulls)/(\d+)(?:/files)?#issuecomment-(\d+)$`)
 
-// parseCommentURL finds what a comment's JSON lacks, and a review's. Both are zero
-// for any other URL.
+// parseCommentURL returns the item's number and the comment's id from a comment's URL. A comment's JSON
+// lacks the first, and a review's the second. Both are zero for any other URL.
 func parseCommentURL(url string) (number int, id int64) {
 	if m := commentURL.FindStringSubmatch(url); m != nil {
 		number, _ = strconv.Atoi(m[1])
@@ -128,15 +132,17 @@ func parseCommentURL(url string) (number int, id int64) {
 	return number, id
 }
 
-// oldestFirst relies on comments of every kind sharing one sequence of ids.
-func oldestFirst(comments []forge.Comment) []forge.Comment {
+// sortOldestFirst sorts the comments in place and returns them. Ties go by id, since comments of every
+// kind share one sequence of ids.
+func sortOldestFirst(comments []forge.Comment) []forge.Comment {
 	slices.SortFunc(comments, func(a, b forge.Comment) int {
 		return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID))
 	})
 	return comments
 }
 
-func convert[In, Out any](rows []In, to func(In) Out) []Out {
+// mapSlice returns the result of to for each row, or nil if there are none.
+func mapSlice[In, Out any](rows []In, to func(In) Out) []Out {
 	var out []Out
 	for _, r := range rows {
 		out = append(out, to(r))

@@ -7,8 +7,8 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// recentFor is how long the other feeds may rely on a call of Items.
-const recentFor = 2 * time.Second
+// recentItemsTTL is how long the other feeds may rely on a call of Items.
+const recentItemsTTL = 2 * time.Second
 
 // recentItems is what a call of Items for a pinned repository leaves for one call of
 // each other feed.
@@ -17,9 +17,9 @@ const recentFor = 2 * time.Second
 // request on checking the name. An idle cycle still costs three: Comments relies on
 // that check, and InlineComments on the list of items.
 type recentItems struct {
-	at    time.Time  // on the local clock
-	name  forge.Repo // the name that led to the pinned repository
-	since time.Time
+	storedAt time.Time  // on the local clock
+	name     forge.Repo // the name that led to the pinned repository
+	since    time.Time
 	// list is nil unless that one call read the whole list.
 	list *page[issue]
 }
@@ -36,27 +36,30 @@ const (
 	inlineFeed  = "review comments"
 )
 
-func (c *client) leaveRecent(repo forge.Repo, recent recentItems) {
+// storeRecent keeps the result of Items for the other two feeds, if the repository is pinned.
+func (c *client) storeRecent(repo forge.Repo, recent recentItems) {
 	if c.target(repo).id == "" {
 		return
 	}
-	recent.at = c.env.Clock.Now()
-	c.recent.Store(recentKey{repo.Key(), commentFeed}, recent)
-	c.recent.Store(recentKey{repo.Key(), inlineFeed}, recent)
+	recent.storedAt = c.env.Clock.Now()
+	c.recent.Store(recentKey{repo: repo.Key(), feed: commentFeed}, recent)
+	c.recent.Store(recentKey{repo: repo.Key(), feed: inlineFeed}, recent)
 }
 
 // takeRecent returns what Items has just left for a feed, or the zero value, and forgets it.
 func (c *client) takeRecent(repo forge.Repo, feed string) recentItems {
-	value, _ := c.recent.LoadAndDelete(recentKey{repo.Key(), feed})
+	value, _ := c.recent.LoadAndDelete(recentKey{repo: repo.Key(), feed: feed})
 	recent, _ := value.(recentItems)
-	if c.env.Clock.Now().Sub(recent.at).Abs() > recentFor {
+	if c.env.Clock.Now().Sub(recent.storedAt).Abs() > recentItemsTTL {
 		return recentItems{}
 	}
 	return recent
 }
 
-// checked reports whether Items found the pinned repository under the target's name.
-func (r recentItems) checked(in target) bool { return r.name.Key() == in.name.Key() }
+// verifiedName reports whether Items found the pinned repository under the target's name.
+func (r recentItems) verifiedName(target repoTarget) bool {
+	return r.name.Key() == target.name.Key()
+}
 
 // changedSince returns every item that changed since then, if the list has them all.
 func (r recentItems) changedSince(since time.Time) (page[issue], bool) {

@@ -10,8 +10,8 @@ import (
 	"gh-monitor/cycle/forge/forgetest"
 )
 
-func TestTalkFollowsEditsAndDeletions(t *testing.T) {
-	w, c := stage(t)
+func TestDiscussionFollowsEditsAndDeletions(t *testing.T) {
+	w, c := newRepo(t)
 	number := w.OpenPull(writer, "change", "work")
 	plain := w.Comment(reviewer, number, "plain")
 	inline := w.InlineComment(reviewer, number, "inline")
@@ -29,7 +29,7 @@ func TestTalkFollowsEditsAndDeletions(t *testing.T) {
 		if talk == nil || talk.Stamp == query.Stamp {
 			t.Fatalf("got %+v, want a new stamp for %q", talk, want)
 		}
-		equal(t, "comments", bodies(talk.Comments), want)
+		assertEqual(t, "comments", bodies(talk.Comments), want)
 		query.Stamp = talk.Stamp
 		return talk
 	}
@@ -41,15 +41,15 @@ func TestTalkFollowsEditsAndDeletions(t *testing.T) {
 	review := changedTo("plain", "inline", "review").Comments[2].Ref
 
 	before := w.Requests()
-	equal(t, "unchanged talk", read(), nil)
-	equal(t, "requests of an idle sweep", w.Requests()-before, 4+1+1)
+	assertEqual(t, "unchanged talk", read(), nil)
+	assertEqual(t, "requests of an idle sweep", w.Requests()-before, 4+1+1)
 
 	query.Recheck = true
-	equal(t, "stamp of a recheck", read().Stamp, query.Stamp)
+	assertEqual(t, "stamp of a recheck", read().Stamp, query.Stamp)
 	query.Recheck = false
 	edit(review, "review 2")
-	equal(t, "edited", changedTo("plain", "inline", "review 2").Comments[2].Edited, true)
-	equal(t, "talk after the edit", read(), nil)
+	assertEqual(t, "edited", changedTo("plain", "inline", "review 2").Comments[2].Edited, true)
+	assertEqual(t, "talk after the edit", read(), nil)
 
 	edit(plain, "plain 2")
 	changedTo("plain 2", "inline", "review 2")
@@ -65,7 +65,7 @@ func TestTalkFollowsEditsAndDeletions(t *testing.T) {
 }
 
 func TestPlaceNamesAThread(t *testing.T) {
-	w, c := stage(t)
+	w, c := newRepo(t)
 	number := w.OpenPull(writer, "change", "work")
 	first := w.InlineComment(reviewer, number, "first")
 	w.InlineComment(reviewer, number, "second")
@@ -82,8 +82,8 @@ func TestPlaceNamesAThread(t *testing.T) {
 		for _, comment := range comments {
 			threads[comment.Place] = append(threads[comment.Place], comment.Body)
 		}
-		equal(t, "threads in the "+source, len(threads), 2)
-		equal(t, "the first one", threads[posted.Place], []string{"first", "reply in the browser", "reply by the API"})
+		assertEqual(t, "threads in the "+source, len(threads), 2)
+		assertEqual(t, "the first one", threads[posted.Place], []string{"first", "reply in the browser", "reply by the API"})
 	}
 }
 
@@ -91,7 +91,7 @@ func TestBrokenTimelineLeavesAReviewAsSubmitted(t *testing.T) {
 	s := newStub(t)
 	s.openPull("base", `"required_approvals":0`, noStatuses, commentJSON(9, `"state":"COMMENT","body":"review"`))
 	s.answer("GET", "/issues/1/timeline", http.StatusInternalServerError, `{"message":"","url":""}`)
-	equal(t, "comments", bodies(snapshot(t, s.client(), stubRepo, 1).Talk.Comments), []string{"review"})
+	assertEqual(t, "comments", bodies(snapshot(t, s.client(), stubRepo, 1).Talk.Comments), []string{"review"})
 }
 
 func TestATimelineThatIsCutShortHidesNoEdit(t *testing.T) {
@@ -113,7 +113,7 @@ func TestATimelineThatIsCutShortHidesNoEdit(t *testing.T) {
 		if talk == nil {
 			t.Fatalf("the comment %q went unnoticed", body)
 		}
-		equal(t, "comments", bodies(talk.Comments), []string{"review", body})
+		assertEqual(t, "comments", bodies(talk.Comments), []string{"review", body})
 		query.Stamp = talk.Stamp
 	}
 }
