@@ -63,7 +63,7 @@ func Bind(ctx context.Context, e *cycle.Engine, s Session, checkout string) erro
 		if old.Session != s.ID || old.AgentDir == binding.AgentDir {
 			continue
 		}
-		if err := old.vacate(ctx, e.Machine); err != nil {
+		if err := old.clearSession(ctx, e.Machine); err != nil {
 			return err
 		}
 	}
@@ -77,8 +77,8 @@ func Bind(ctx context.Context, e *cycle.Engine, s Session, checkout string) erro
 	})
 }
 
-// vacate makes the binding's agent forget its session, so that the next one arrives as a new one.
-func (b Binding) vacate(ctx context.Context, m *cycle.Machine) error {
+// clearSession makes the binding's agent forget its session, so that the next one arrives as a new one.
+func (b Binding) clearSession(ctx context.Context, m *cycle.Machine) error {
 	return updateIn(ctx, filepath.Join(m.StateDir, b.AgentDir), func(held *Session) error {
 		if held.ID == b.Session {
 			*held = Session{}
@@ -89,7 +89,7 @@ func (b Binding) vacate(ctx context.Context, m *cycle.Machine) error {
 
 // Unbind forgets a binding, and frees its agent.
 func Unbind(ctx context.Context, m *cycle.Machine, binding Binding) error {
-	if err := binding.vacate(ctx, m); err != nil {
+	if err := binding.clearSession(ctx, m); err != nil {
 		return err
 	}
 	return disk.UpdateJSON(ctx, bindingsPath(m), disk.Volatile, func(all *[]Binding) error {

@@ -9,21 +9,21 @@ import (
 	"golang.org/x/net/websocket"
 )
 
-// idleCodexCall returns how to wake a Codex that is open and between turns, if it is time to.
-func (s Session) idleCodexCall(now time.Time, text string) (call, bool) {
+// idleCodexInvocation returns how to wake a Codex that is open and between turns, if it is time to.
+func (s Session) idleCodexInvocation(now time.Time, text string) (invocation, bool) {
 	end := s.turnEnd()
 	since := s.Since
 	if s.Reported == Busy {
 		since = end.at // no hook has reported it
 	}
-	settled := now.Sub(since).Abs() >= lingering
+	settled := now.Sub(since).Abs() >= codexExitDelay
 
 	// After an interrupt Codex takes a message into its queue, but holds it there until the next turn.
 	if end.aborted {
 		talk := func(daemon io.ReadWriteCloser) error { return startCodexTurn(daemon, s.ID, text) }
-		return call{args: []string{"app-server", "proxy"}, talk: talk}, settled
+		return invocation{args: []string{"app-server", "proxy"}, dialogue: talk}, settled
 	}
-	return call{args: []string{"queue", "--resume", "--thread", s.ID, "--message=" + text}}, settled
+	return invocation{args: []string{"queue", "--resume", "--thread", s.ID, "--message=" + text}}, settled
 }
 
 // rpcMessage is a message of the protocol of Codex's daemon, which is JSON-RPC over a WebSocket.
@@ -48,18 +48,18 @@ func startCodexTurn(daemon io.ReadWriteCloser, thread, text string) error {
 		return fmt.Errorf("no answer from Codex's daemon: %w", err)
 	}
 
-	if err := request(conn, "initialize", json.RawMessage(`{"clientInfo":{"name":"gh-monitor","version":"1"}}`)); err != nil {
+	if err := callRPC(conn, "initialize", json.RawMessage(`{"clientInfo":{"name":"gh-monitor","version":"1"}}`)); err != nil {
 		return err
 	}
 	if err := websocket.JSON.Send(conn, rpcMessage{Method: "initialized"}); err != nil {
 		return err
 	}
 	input := []map[string]string{{"type": "text", "text": text}}
-	return request(conn, "turn/start", map[string]any{"threadId": thread, "input": input})
+	return callRPC(conn, "turn/start", map[string]any{"threadId": thread, "input": input})
 }
 
-// request calls a method and waits for its reply. It answers nothing that the daemon asks: that is for the user's terminal.
-func request(conn *websocket.Conn, method string, params any) error {
+// callRPC calls a method and waits for its reply. It answers nothing that the daemon asks: that is for the user's terminal.
+func callRPC(conn *websocket.Conn, method string, params any) error {
 	if err := websocket.JSON.Send(conn, rpcMessage{ID: method, Method: method, Params: params}); err != nil {
 		return fmt.Errorf("cannot send %s: %w", method, err)
 	}

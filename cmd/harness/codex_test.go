@@ -22,14 +22,14 @@ func TestCodexIsWokenAfterATurnThatWasCutShort(t *testing.T) {
 		since time.Duration
 		want  string
 	}{
-		"failed":           {"task_complete", lingering, "queue"},
-		"interrupted":      {"turn_aborted", lingering, "app-server"},
+		"failed":           {"task_complete", codexExitDelay, "queue"},
+		"interrupted":      {"turn_aborted", codexExitDelay, "app-server"},
 		"just failed":      {"task_complete", 0, ""}, // a headless run is about to exit
 		"just interrupted": {"turn_aborted", 0, ""},
 	} {
 		s := inTurn(t, Codex, codexEvent(c.end, time.Minute))
 		var got string
-		if call, ok := s.wakeCall(s.State(), noon.Add(time.Minute+c.since), "news"); ok {
+		if call, ok := s.wakeInvocation(s.State(), noon.Add(time.Minute+c.since), "news"); ok {
 			got = call.args[0]
 		}
 		if got != c.want {
@@ -105,7 +105,7 @@ func TestACodexWithNoDaemonIsAnError(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	call, _ := inTurn(t, Codex, codexEvent("turn_aborted", time.Second)).idleCodexCall(noon.Add(time.Hour), "news")
+	call, _ := inTurn(t, Codex, codexEvent("turn_aborted", time.Second)).idleCodexInvocation(noon.Add(time.Hour), "news")
 	if err := call.run(t.Context(), program, t.TempDir(), "builder"); err == nil || !strings.Contains(err.Error(), "no socket") {
 		t.Errorf("got %v", err)
 	}

@@ -87,8 +87,8 @@ func AllowedIn(m *cycle.Machine, scope string, name Name) bool {
 	return ok
 }
 
-// program prefers the path that setup saw, for as long as it exists.
-func program(e *cycle.Engine, name Name) string {
+// programPath prefers the path that setup saw, for as long as it exists.
+func programPath(e *cycle.Engine, name Name) string {
 	if path, err := exec.LookPath(consentsOf(e)[name]); err == nil {
 		return path
 	}

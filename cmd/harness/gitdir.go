@@ -15,10 +15,10 @@ func GitDir(checkout string) string {
 
 	dir := filepath.Join(checkout, ".git")
 	if link, err := os.ReadFile(dir); err == nil {
-		dir = follow(checkout, strings.TrimPrefix(string(link), "gitdir:"))
+		dir = resolveGitPath(checkout, strings.TrimPrefix(string(link), "gitdir:"))
 	}
 	if common, err := os.ReadFile(filepath.Join(dir, "commondir")); err == nil {
-		dir = follow(dir, string(common))
+		dir = resolveGitPath(dir, string(common))
 	}
 
 	resolved, err := filepath.EvalSymlinks(dir)
@@ -28,8 +28,8 @@ func GitDir(checkout string) string {
 	return resolved
 }
 
-// follow resolves a path that git has written into a file in the directory from.
-func follow(from, path string) string {
+// resolveGitPath resolves a path that git has written into a file in the directory from.
+func resolveGitPath(from, path string) string {
 	path = filepath.FromSlash(strings.TrimSpace(path))
 	if filepath.IsAbs(path) {
 		return path

@@ -44,7 +44,7 @@ func TestRoutes(t *testing.T) {
 	} {
 		c.session.ID = "s1"
 		var got string
-		if call, ok := c.session.wakeCall(c.session.State(), noon, text); ok {
+		if call, ok := c.session.wakeInvocation(c.session.State(), noon, text); ok {
 			got = strings.Join(call.args, " ") + " <" + call.stdin
 		}
 		if got != c.want {

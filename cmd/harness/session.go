@@ -46,8 +46,8 @@ type Session struct {
 
 	// Greeted is set once it has been told who it is.
 	Greeted bool `json:"greeted,omitempty"`
-	// ToldRules is set while its context holds the rules for triage.
-	ToldRules bool `json:"told_rules,omitempty"`
+	// RulesShown is set while its context holds the rules for triage.
+	RulesShown bool `json:"told_rules,omitempty"`
 	// Replay lists the owed events that only an earlier session was shown.
 	Replay []string `json:"replay,omitempty"`
 	// Continued counts how often in a row its turn was kept from ending.
@@ -65,8 +65,8 @@ type Session struct {
 	// HookTurns has the times at which hooks started the agent's recent turns.
 	HookTurns []time.Time `json:"hook_turns,omitempty"`
 
-	// Visited is another worktree in which it has worked.
-	Visited string `json:"visited,omitempty"`
+	// OtherWorktree is another worktree in which it has worked.
+	OtherWorktree string `json:"visited,omitempty"`
 	// Branches has the search for the pull request of each branch that it has been on, by OWNER:BRANCH.
 	Branches map[string]BranchSearch `json:"branches,omitempty"`
 	// Opened lists the pull requests that it was seen to open, and Guessed those that were found on its branches.

@@ -11,8 +11,8 @@ import (
 	"gh-monitor/cycle/event"
 )
 
-// answered is the part of send's result that says how its wait went.
-type answered struct {
+// answerWait is the part of send's result that says how its wait went.
+type answerWait struct {
 	Events  []eventRow `json:"events,omitzero" jsonschema:"With wait: the answers"`
 	Pending []string   `json:"pending,omitempty" jsonschema:"With wait: the requests that have no answer yet"`
 	Note    string     `json:"note,omitempty" jsonschema:"With wait: why an answer is missing, and what to do"`
@@ -20,7 +20,7 @@ type answered struct {
 
 // awaitAnswers waits for the answers to requests that were just posted, within the time that is left of the call.
 // Trouble is a warning, since an error would hide that they are posted.
-func (c *call) awaitAnswers(ctx context.Context, e *cycle.Engine, requests []string, wait time.Duration) answered {
+func (c *call) awaitAnswers(ctx context.Context, e *cycle.Engine, requests []string, wait time.Duration) answerWait {
 	deadline, _ := ctx.Deadline()
 	reading, cancel := context.WithDeadline(ctx, deadline.Add(-c.Timeout/10))
 	defer cancel()
@@ -29,16 +29,16 @@ func (c *call) awaitAnswers(ctx context.Context, e *cycle.Engine, requests []str
 	answers, err := e.AwaitAnswers(reading, cycle.AnswerWait{
 		Requests: requests,
 		Until:    e.Clock.Now().Add(min(wait, left)),
-		Reload:   func() (*cycle.Engine, error) { return c.space.Reload(e) },
+		Reload:   func() (*cycle.Engine, error) { return c.workspace.Reload(e) },
 	})
 	if errors.Is(err, context.DeadlineExceeded) {
 		answers.Unread, err = err, nil
 	}
-	out := answered{Events: []eventRow{}, Pending: answers.Pending, Note: explainMissing(answers)}
+	out := answerWait{Events: []eventRow{}, Pending: answers.Pending, Note: explainMissing(answers)}
 	if err == nil {
 		// The answers keep out of the room that the rest of the result needs.
-		limit := room - len(encode(out)) - len(encode(requests))
-		out.Events, err = c.handOverAnswers(ctx, e, answers, limit)
+		limit := maxRowsSize - len(encode(out)) - len(encode(requests))
+		out.Events, err = c.deliverAnswers(ctx, e, answers, limit)
 	}
 	if err != nil {
 		c.warn(fmt.Errorf("the message is posted, but the wait failed, so call cycle for the answer: %w", err))
@@ -56,18 +56,18 @@ func explainMissing(answers cycle.Answers) string {
 	default:
 		sentences = append(sentences, answers.DescribePending(), "Do not send it again: cycle with wait_seconds brings the answer.")
 	}
-	return clip(strings.Join(sentences, " "), warningRoom)
+	return clipText(strings.Join(sentences, " "), maxWarningsSize)
 }
 
-// handOverAnswers returns the answers, each shortened to its share of limit. They are marked once the client has them.
-func (c *call) handOverAnswers(ctx context.Context, e *cycle.Engine, answers cycle.Answers, limit int) ([]eventRow, error) {
+// deliverAnswers returns the answers, each shortened to its share of limit. They are marked once the client has them.
+func (c *call) deliverAnswers(ctx context.Context, e *cycle.Engine, answers cycle.Answers, limit int) ([]eventRow, error) {
 	result, err := c.deliverInResult(func(hand func(cycleResult) error) error {
 		return e.DeliverAnswers(ctx, answers, func(events []event.Event) (int, error) {
 			rows := make([]eventRow, len(events))
 			for i, ev := range events {
 				rows[i] = c.rowWithin(ev, limit/len(events)-1)
 			}
-			if rows = fit(rows, limit); len(rows) < len(events) {
+			if rows = fitRows(rows, limit); len(rows) < len(events) {
 				c.warn(errors.New("not every answer fits here; call cycle for the others"))
 			}
 			return len(rows), hand(cycleResult{Events: rows})

@@ -13,7 +13,7 @@ import (
 )
 
 func TestSendWaitsForItsAnswerWithinTheTimeOut(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	c := connect(t, s.builder, "--timeout", "5s")
 	const args = `{"item":"1","to":"reviewer","body":"Review it.","wait":%q}`
 	contains(t, c.text(true, "send", args, "soon"), "not a duration")
@@ -33,7 +33,7 @@ func TestSendWaitsForItsAnswerWithinTheTimeOut(t *testing.T) {
 }
 
 func TestLongAnswersShareAResultAndAreDeliveredOnce(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	tester := s.builder.Init(s, "tester", forgetest.Reviewer)
 	c := connect(t, s.builder)
 	const args = `{"item":"1","to":"reviewer,tester","body":"Review it.","wait":"0s"}`
@@ -50,7 +50,7 @@ func TestLongAnswersShareAResultAndAreDeliveredOnce(t *testing.T) {
 }
 
 func TestNoAnswerIsLostToACancelledSend(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	c := connect(t, s.builder)
 	const args = `{"item":"1","to":"reviewer","body":"Review it.","wait":"0s"}`
 	s.reviewer.Run("reply", c.call("send", args).Get("url").Str, "--body", "Approved.")

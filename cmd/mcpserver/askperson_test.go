@@ -6,7 +6,7 @@ import (
 )
 
 func TestSendToAPerson(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	builder := connect(t, s.builder)
 	const ask = `{"item":"1","to":"reviewer, @User3","body":"Postgres or SQLite?"}`
 	contains(t, builder.text(true, "send", ask), "user3 is not opted in")

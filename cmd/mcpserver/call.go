@@ -22,13 +22,13 @@ import (
 	"gh-monitor/cycle/ref"
 )
 
-// target is the part of its arguments that every tool has.
-type target struct {
+// agentArgs is the part of its arguments that every tool has.
+type agentArgs struct {
 	Repo  string `json:"repo,omitempty" jsonschema:"[HOST/]OWNER/REPO"`
 	Agent string `json:"agent,omitempty" jsonschema:"Act as"`
 }
 
-func (t target) over(sel workspace.Selector) workspace.Selector {
+func (t agentArgs) selector(sel workspace.Selector) workspace.Selector {
 	chosen := workspace.Selector{Repo: cmp.Or(t.Repo, sel.Repo), As: cmp.Or(t.Agent, sel.As)}
 	// The server's login belongs to the server's agent; another has its own.
 	if chosen.Repo == sel.Repo && chosen.As == sel.As {
@@ -37,12 +37,12 @@ func (t target) over(sel workspace.Selector) workspace.Selector {
 	return chosen
 }
 
-// remarks is the part of its result that every tool has.
-type remarks struct {
+// withWarnings is the part of its result that every tool has.
+type withWarnings struct {
 	Warnings []string `json:"warnings,omitempty"`
 }
 
-func (r *remarks) setWarnings(warnings []string) { r.Warnings = warnings }
+func (r *withWarnings) setWarnings(warnings []string) { r.Warnings = warnings }
 
 // call is one use of a tool. It has a workspace of its own, so that it sees the
 // logins and settings of the moment, and only its own warnings.
@@ -50,23 +50,23 @@ type call struct {
 	*server
 	id jsonrpc.ID
 	// request ends when the client cancels, or once the result is written.
-	request context.Context
-	space   *workspace.Workspace
-	sel     workspace.Selector
+	request   context.Context
+	workspace *workspace.Workspace
+	selector  workspace.Selector
 
-	mu       sync.Mutex
-	warnings []string
-	answered bool
+	mu         sync.Mutex
+	warnings   []string
+	resultSent bool
 }
 
 func (c *call) engine(ctx context.Context, need workspace.Need) (*cycle.Engine, error) {
-	return c.space.Select(ctx, c.sel, need)
+	return c.workspace.Select(ctx, c.selector, need)
 }
 
 func (c *call) warn(err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if text := clip(err.Error(), warningRoom/2); c.answered {
+	if text := clipText(err.Error(), maxWarningsSize/2); c.resultSent {
 		c.Warn(err)
 	} else if !slices.Contains(c.warnings, text) {
 		c.warnings = append(c.warnings, text)
@@ -76,16 +76,16 @@ func (c *call) warn(err error) {
 func (c *call) takeWarnings() []string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.answered = true
-	shown := fit(c.warnings, warningRoom)
+	c.resultSent = true
+	shown := fitRows(c.warnings, maxWarningsSize)
 	if rest := len(c.warnings) - len(shown); rest > 0 {
 		return append(shown, fmt.Sprintf("and %d more", rest))
 	}
 	return shown
 }
 
-// explain words a failure for a caller that has arguments, not flags.
-func (c *call) explain(err error, warnings []string) error {
+// toolError words a failure for a caller that has arguments, not flags.
+func (c *call) toolError(err error, warnings []string) error {
 	text := event.Clip(err.Error(), 1500)
 	if errors.Is(err, context.DeadlineExceeded) {
 		text += fmt.Sprintf("\nA call may take %s; make the same call again.", ref.Duration(c.Timeout))
@@ -96,11 +96,11 @@ func (c *call) explain(err error, warnings []string) error {
 	return errors.New(render.Clean(strings.Join(append([]string{text}, warnings...), "\nWarning: ")))
 }
 
-type arguments interface {
-	over(workspace.Selector) workspace.Selector
+type toolArgs interface {
+	selector(workspace.Selector) workspace.Selector
 }
 
-type result[Out any] interface {
+type toolResult[Out any] interface {
 	*Out
 	setWarnings([]string)
 }
@@ -115,9 +115,9 @@ const (
 	usesForge
 )
 
-// add declares a tool. A model pays for its description and those of its arguments
+// addTool declares a tool. A model pays for its description and those of its arguments
 // on every turn, so they leave out what a result or an error will say when it matters.
-func add[In arguments, Out any, R result[Out]](s *server, name string, does effect, description string, run func(*call, context.Context, In) (Out, error)) {
+func addTool[In toolArgs, Out any, R toolResult[Out]](s *server, name string, does effect, description string, run func(*call, context.Context, In) (Out, error)) {
 	tool := &mcp.Tool{
 		Name: name, Description: description, InputSchema: inputSchema[In](),
 		Annotations: &mcp.ToolAnnotations{
@@ -125,19 +125,19 @@ func add[In arguments, Out any, R result[Out]](s *server, name string, does effe
 			OpenWorldHint: new(does == readsForge || does == usesForge),
 		},
 	}
-	mcp.AddTool(s.tools, tool, func(request context.Context, req *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
+	mcp.AddTool(s.sdk, tool, func(request context.Context, req *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
 		ctx, cancel := context.WithTimeout(request, s.Timeout)
 		defer cancel()
-		defer context.AfterFunc(s.life, cancel)()
-		s.awaitHandOver()
-		c := &call{server: s, id: req.ID, request: request, sel: in.over(s.Selector)}
-		c.sel.Session, _ = req.Params.Meta["threadId"].(string) // Codex names its session only here
-		c.space = workspace.Open(workspace.Options{Warn: c.warn})
-		c.space.Machine.UserEntry = s.notifier.Raise
+		defer context.AfterFunc(s.lifetime, cancel)()
+		s.waitForDeliveries()
+		c := &call{server: s, id: req.ID, request: request, selector: in.selector(s.Selector)}
+		c.selector.Session, _ = req.Params.Meta["threadId"].(string) // Codex names its session only here
+		c.workspace = workspace.Open(workspace.Options{Warn: c.warn})
+		c.workspace.Machine.UserEntry = s.notifier.Raise
 		out, err := run(c, ctx, in)
 		var safe Out
 		if err != nil {
-			return nil, safe, c.explain(err, c.takeWarnings())
+			return nil, safe, c.toolError(err, c.takeWarnings())
 		}
 		R(&out).setWarnings(c.takeWarnings())
 		text := encode(out)

@@ -13,14 +13,14 @@ import (
 type cycleArgs struct {
 	WaitSeconds int  `json:"wait_seconds,omitempty" jsonschema:"Wait for an event"`
 	Resume      bool `json:"resume,omitempty" jsonschema:"Repeat open items first"`
-	target
+	agentArgs
 }
 
 type cycleResult struct {
 	Events []eventRow `json:"events"`
 	More   bool       `json:"more,omitempty" jsonschema:"More events wait: call cycle again"`
 	Ended  string     `json:"ended,omitempty" jsonschema:"Why there is nothing more to wait for"`
-	remarks
+	withWarnings
 }
 
 // longestWait leaves time for a last read and the hand-over.
@@ -31,11 +31,11 @@ func (c *call) cycle(ctx context.Context, args cycleArgs) (out cycleResult, err 
 	if err != nil {
 		return out, err
 	}
-	report, err := c.read(ctx, e, args)
+	report, err := c.pollForge(ctx, e, args)
 	if err != nil {
 		return out, err
 	}
-	if out, err = c.handOver(ctx, e, args.Resume); err == nil && report.Unread != nil {
+	if out, err = c.deliverEvents(ctx, e, args.Resume); err == nil && report.Unread != nil {
 		// An empty list would pass for a quiet inbox.
 		if len(out.Events) == 0 {
 			return out, report.Unread
@@ -46,9 +46,9 @@ func (c *call) cycle(ctx context.Context, args cycleArgs) (out cycleResult, err 
 	return out, err
 }
 
-// read brings the log up to date and takes no event, so that the result can say
+// pollForge brings the log up to date and takes no event, so that the result can say
 // how the reading went.
-func (c *call) read(ctx context.Context, e *cycle.Engine, args cycleArgs) (cycle.Report, error) {
+func (c *call) pollForge(ctx context.Context, e *cycle.Engine, args cycleArgs) (cycle.Report, error) {
 	deadline, _ := ctx.Deadline()
 	ctx, cancel := context.WithDeadline(ctx, deadline.Add(-c.Timeout/10))
 	defer cancel()
@@ -61,7 +61,7 @@ func (c *call) read(ctx context.Context, e *cycle.Engine, args cycleArgs) (cycle
 	report, err := e.Wait(ctx, cycle.Waiting{
 		Delivery: takeNone,
 		Until:    e.Clock.Now().Add(min(time.Duration(min(args.WaitSeconds, 1<<20))*time.Second, c.longestWait())),
-		Reload:   func() (*cycle.Engine, error) { return c.space.Reload(e) },
+		Reload:   func() (*cycle.Engine, error) { return c.workspace.Reload(e) },
 	})
 	switch {
 	case errors.Is(err, ready):
@@ -73,8 +73,8 @@ func (c *call) read(ctx context.Context, e *cycle.Engine, args cycleArgs) (cycle
 	return report, err
 }
 
-// handOver returns the events that fit in a result.
-func (c *call) handOver(ctx context.Context, e *cycle.Engine, resume bool) (cycleResult, error) {
+// deliverEvents returns the events that fit in a result.
+func (c *call) deliverEvents(ctx context.Context, e *cycle.Engine, resume bool) (cycleResult, error) {
 	return c.deliverInResult(func(hand func(cycleResult) error) error {
 		var result cycleResult
 		_, err := e.Deliver(ctx, cycle.Delivery{
@@ -100,9 +100,9 @@ func (c *call) deliverInResult(deliver func(hand func(cycleResult) error) error)
 	go func() {
 		handed := false
 		err := deliver(func(result cycleResult) error {
-			c.handing.Lock()
+			c.delivering.Lock()
 			handed = true
-			await := c.wire.expect(c.request, c.id)
+			await := c.tracker.track(c.request, c.id)
 			chosen <- result
 			return await()
 		})
@@ -110,7 +110,7 @@ func (c *call) deliverInResult(deliver func(hand func(cycleResult) error) error)
 			failed <- err
 			return
 		}
-		defer c.handing.Unlock()
+		defer c.delivering.Unlock()
 		if err != nil && !errors.Is(err, errNotReceived) {
 			c.Warn(err)
 		}

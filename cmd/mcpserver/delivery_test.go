@@ -19,7 +19,7 @@ import (
 )
 
 func TestNothingLostToACancelledCall(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	c := connect(t, s.reviewer)
 	s.ask("Review it.")
 	// The 👀 comes after the event is in the log, and before it is handed over.
@@ -39,7 +39,7 @@ func TestNothingLostToACancelledCall(t *testing.T) {
 }
 
 func TestNothingLostToAClosedPipe(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	s.ask("Review it.")
 	cmd := s.reviewer.Command("mcp")
 	in, _ := cmd.StdinPipe()
@@ -58,12 +58,12 @@ func TestNothingLostToAClosedPipe(t *testing.T) {
 	contains(t, s.reviewer.Run("cycle"), "Review it.")
 }
 
-// meanwhile is a clock during whose sleep something happens.
-type meanwhile func()
+// callbackClock is a clock during whose sleep something happens.
+type callbackClock func()
 
-func (meanwhile) Now() time.Time { return time.Time{} }
+func (callbackClock) Now() time.Time { return time.Time{} }
 
-func (m meanwhile) Sleep(ctx context.Context, _ time.Duration) error {
+func (m callbackClock) Sleep(ctx context.Context, _ time.Duration) error {
 	m()
 	return ctx.Err()
 }
@@ -84,19 +84,19 @@ func TestReceipt(t *testing.T) {
 		"an error instead":          {written: `{"id":7,"error":{}}`},
 		"the write fails":           {written: result, broken: true},
 		"cancelled first":           {written: result, cancelled: true},
-		"the cancellation crosses":  {written: result, crossing: strings.Repeat(" ", 2*maxNotice) + "{}\n" + cancel},
+		"the cancellation crosses":  {written: result, crossing: strings.Repeat(" ", 2*maxCancellationSize) + "{}\n" + cancel},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWire(io.Discard, nil)
-			w.clock = meanwhile(func() {
-				_, _ = io.CopyBuffer(struct{ io.Writer }{io.Discard}, w.tap(strings.NewReader(c.crossing)), make([]byte, 7))
+			w := newResultTracker(io.Discard, nil)
+			w.clock = callbackClock(func() {
+				_, _ = io.CopyBuffer(struct{ io.Writer }{io.Discard}, w.watchInput(strings.NewReader(c.crossing)), make([]byte, 7))
 			})
 			if c.broken {
 				w.out = (*os.File)(nil)
 			}
 			request, end := context.WithCancel(t.Context())
 			id, _ := jsonrpc.MakeID(7.0)
-			await := w.expect(request, id)
+			await := w.track(request, id)
 			if c.cancelled {
 				end()
 			}
@@ -111,7 +111,7 @@ func TestReceipt(t *testing.T) {
 
 func TestIndependentClient(t *testing.T) {
 	node, modules := forgetest.Program(t, "node"), forgetest.File(t, "GH_MONITOR_TEST_MCP_CLIENT")
-	s := newStage(t)
+	s := newFixture(t)
 	script, err := filepath.Abs(filepath.Join("testdata", "client.cjs"))
 	if err != nil {
 		t.Fatal(err)
@@ -126,7 +126,7 @@ func TestIndependentClient(t *testing.T) {
 }
 
 func TestARequestComesBeforePassiveEventsWhichAreFolded(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	c := connect(t, s.reviewer)
 	c.call("cycle", `{}`)
 	for range 300 {

@@ -9,12 +9,12 @@ import (
 )
 
 func (s *server) addInboxTools() {
-	add(s, "cycle", usesForge, fmt.Sprintf(
+	addTool(s, "cycle", usesForge, fmt.Sprintf(
 		`Read the forge; return each new event once. Call again if more is set. Waits %ds at most.`,
 		int(s.longestWait().Seconds())), (*call).cycle)
-	add(s, "inbox", readsLog, `List requests you owe and undelivered events, or read one event.`, (*call).inbox)
-	add(s, "ack", writesLog, `Close events with an outcome. Posts nothing: use reply for requests.`, (*call).ack)
-	add(s, "status", readsLog, `Show your id, open requests, watches, errors and quota.`, (*call).status)
+	addTool(s, "inbox", readsLog, `List requests you owe and undelivered events, or read one event.`, (*call).inbox)
+	addTool(s, "ack", writesLog, `Close events with an outcome. Posts nothing: use reply for requests.`, (*call).ack)
+	addTool(s, "status", readsLog, `Show your id, open requests, watches, errors and quota.`, (*call).status)
 }
 
 type inboxArgs struct {
@@ -22,7 +22,7 @@ type inboxArgs struct {
 	Format string `json:"format,omitempty" jsonschema:"With event: details, logs" enum:"text"`
 	All    bool   `json:"all,omitempty" jsonschema:"Open items too"`
 	Offset int    `json:"offset,omitempty" jsonschema:"A next_offset"`
-	target
+	agentArgs
 }
 
 type inboxResult struct {
@@ -30,8 +30,8 @@ type inboxResult struct {
 	MoreOpen int        `json:"more_open,omitempty" jsonschema:"How many open items are left out: call again with all"`
 	Body     string     `json:"body,omitempty"`
 	Text     string     `json:"text,omitempty"`
-	paged
-	remarks
+	pagination
+	withWarnings
 }
 
 func (c *call) inbox(ctx context.Context, args inboxArgs) (out inboxResult, err error) {
@@ -49,7 +49,7 @@ func (c *call) inbox(ctx context.Context, args inboxArgs) (out inboxResult, err 
 	for i, en := range entries {
 		rows[i].Entry = en
 	}
-	out.Entries, out.paged = page(rows, args.Offset, c.shrinkEntry)
+	out.Entries, out.pagination = pageOfRows(rows, args.Offset, c.shrinkEntry)
 	return out, err
 }
 
@@ -57,19 +57,19 @@ type ackArgs struct {
 	Events  []string `json:"events" jsonschema:"Ids or URLs"`
 	Outcome string   `json:"outcome,omitempty" jsonschema:"escalated tells the user" enum:"fixed escalated acknowledged"`
 	Note    string   `json:"note,omitempty" jsonschema:"What you did; a request needs it"`
-	target
+	agentArgs
 }
 
 type ackResult struct {
 	Recorded int `json:"recorded"`
-	remarks
+	withWarnings
 }
 
 func (c *call) ack(ctx context.Context, args ackArgs) (out ackResult, err error) {
 	if len(args.Events) == 0 {
 		return out, errors.New("no event is named; inbox lists their ids")
 	}
-	e, err := c.space.Home(ctx, c.sel, workspace.Look, args.Events[0])
+	e, err := c.workspace.Home(ctx, c.selector, workspace.Look, args.Events[0])
 	if err != nil {
 		return out, err
 	}

@@ -15,14 +15,14 @@ func trimListing(next mcp.MethodHandler) mcp.MethodHandler {
 		result, err := next(ctx, method, req)
 		if listing, ok := result.(*mcp.ListToolsResult); ok && err == nil {
 			for i, tool := range listing.Tools {
-				listing.Tools[i] = trimmed(*tool)
+				listing.Tools[i] = withoutAdditionalProperties(*tool)
 			}
 		}
 		return result, err
 	}
 }
 
-func trimmed(tool mcp.Tool) *mcp.Tool {
+func withoutAdditionalProperties(tool mcp.Tool) *mcp.Tool {
 	if whole, ok := tool.InputSchema.(*jsonschema.Schema); ok {
 		schema := *whole
 		schema.AdditionalProperties = nil

@@ -6,7 +6,7 @@ import (
 )
 
 func TestToolsMarkedAsLocalMakeNoRequest(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	s.ask("Review it.")
 	c := connect(t, s.reviewer)
 	id := c.call("cycle", `{}`).Get("events.0.id").Str
@@ -36,7 +36,7 @@ func TestToolsMarkedAsLocalMakeNoRequest(t *testing.T) {
 }
 
 func TestWhatTheListLeavesOutIsToldWhenItMatters(t *testing.T) {
-	c := connect(t, newStage(t).builder)
+	c := connect(t, newFixture(t).builder)
 	if _, err := c.ListTools(t.Context(), nil); err != nil {
 		t.Fatal(err)
 	}

@@ -25,23 +25,23 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
-// stage is two agents on one machine, and an open pull request, #1.
-type stage struct {
+// fixture is two agents on one machine, and an open pull request, #1.
+type fixture struct {
 	*ghtest.World
 	builder, reviewer cmdtest.Shell
 }
 
-func newStage(t *testing.T) stage {
+func newFixture(t *testing.T) fixture {
 	t.Parallel()
 	w := ghtest.New(t, forge.SystemClock{})
 	w.OpenPull(forgetest.Owner, "Sessions", "sessions")
 	sh := cmdtest.NewShell(t)
-	s := stage{w, sh.Init(w, "builder", forgetest.Owner), sh.Init(w, "reviewer", forgetest.Writer)}
+	s := fixture{w, sh.Init(w, "builder", forgetest.Owner), sh.Init(w, "reviewer", forgetest.Writer)}
 	s.builder.Run("config", "set", "claim_wait", "0s")
 	return s
 }
 
-func (s stage) ask(body string) {
+func (s fixture) ask(body string) {
 	s.Comment(forgetest.Owner, 1, "<!-- agent-msg\nfrom: builder\nto: reviewer\ntype: request\n-->\n"+body)
 }
 
@@ -102,7 +102,7 @@ func contains(t *testing.T, text, part string) {
 }
 
 func TestStartsOutsideARepository(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	c := connect(t, cmdtest.NewShell(t).With(s.Environ(forgetest.Owner)...))
 	listed, err := c.ListTools(t.Context(), nil)
 	if err != nil {
@@ -130,7 +130,7 @@ func TestStartsOutsideARepository(t *testing.T) {
 }
 
 func TestConversation(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	builder, reviewer := connect(t, s.builder), connect(t, s.reviewer)
 	url := builder.call("send", `{"item":"1","to":"reviewer","body":"Review it."}`).Get("url").Str
 	got := reviewer.call("cycle", `{"wait_seconds":30}`)
@@ -149,7 +149,7 @@ func TestConversation(t *testing.T) {
 }
 
 func TestOpenItemsAndCancelling(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	s.builder.Run("trust", "add", string(forgetest.Reviewer)+"=tester")
 	builder, reviewer := connect(t, s.builder), connect(t, s.reviewer)
 	sent := builder.call("send", `{"item":"1","to":"reviewer, tester","body":"Review it."}`)
@@ -170,7 +170,7 @@ func TestOpenItemsAndCancelling(t *testing.T) {
 }
 
 func TestResumingSaysWhereTheOpenItemsThatDoNotFitAre(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	for range 3 {
 		s.ask(strings.Repeat("word ", 1000))
 	}
@@ -179,7 +179,7 @@ func TestResumingSaysWhereTheOpenItemsThatDoNotFitAre(t *testing.T) {
 }
 
 func TestWatches(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	c := connect(t, s.builder)
 	id := c.call("subscribe", `{"ref":"1"}`).Get("id").Str
 	timer := c.call("watch", `{"in":"1h","note":"Canary."}`).Get("id").Str
@@ -190,7 +190,7 @@ func TestWatches(t *testing.T) {
 }
 
 func TestBadArguments(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	c := connect(t, s.builder)
 	for _, row := range [][3]string{
 		{"send", `{"item":"1","body":"x"}`, `"to"`},
@@ -211,7 +211,7 @@ func TestBadArguments(t *testing.T) {
 }
 
 func TestClaim(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	tester := s.builder.Init(s, "tester", forgetest.Reviewer)
 	url := s.builder.Run("send", "1", "--to", "any", "--exclusive", "--body", "Release.")
 	s.reviewer.Run("config", "set", "claim_wait", "1h", "--agent")
@@ -226,7 +226,7 @@ func TestClaim(t *testing.T) {
 }
 
 func TestCallsEndInTime(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	c := connect(t, s.reviewer, "--timeout", "4s")
 	want(t, c.call("cycle", `{"wait_seconds":9000000000000}`), "events", "[]")
 	s.Server.Fail(ghtest.Fault{Hang: true})
@@ -234,7 +234,7 @@ func TestCallsEndInTime(t *testing.T) {
 }
 
 func TestWarningsReachTheClient(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	c := connect(t, s.reviewer)
 	s.ask("Review it.")
 	s.Lock(1)
@@ -248,7 +248,7 @@ func TestWarningsReachTheClient(t *testing.T) {
 }
 
 func TestTheRestWaits(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	c := connect(t, s.reviewer)
 	long := strings.Repeat("長い\u202e文\"", 4000)
 	s.ask(long)

@@ -15,10 +15,10 @@ import (
 )
 
 func (s *server) addMessageTools() {
-	add(s, "send", usesForge, `Start a conversation with an agent, in a PR or issue comment.`, (*call).send)
-	add(s, "reply", usesForge, `Answer an event in its thread; settles a request. Never only to acknowledge.`, (*call).reply)
-	add(s, "cancel", usesForge, `Withdraw a request or handoff you sent.`, (*call).cancel)
-	add(s, "claim", usesForge, `Claim an exclusive request first. Act only if won; retry if undecided.`, (*call).claim)
+	addTool(s, "send", usesForge, `Start a conversation with an agent, in a PR or issue comment.`, (*call).send)
+	addTool(s, "reply", usesForge, `Answer an event in its thread; settles a request. Never only to acknowledge.`, (*call).reply)
+	addTool(s, "cancel", usesForge, `Withdraw a request or handoff you sent.`, (*call).cancel)
+	addTool(s, "claim", usesForge, `Claim an exclusive request first. Act only if won; retry if undecided.`, (*call).claim)
 }
 
 type sendArgs struct {
@@ -33,19 +33,19 @@ type sendArgs struct {
 	Files     []string `json:"files,omitempty" jsonschema:"Of a handoff"`
 	Force     bool     `json:"force,omitempty" jsonschema:"Allow unknown id, early done"`
 	Wait      string   `json:"wait,omitempty" jsonschema:"For the answer, e.g. 40s"`
-	target
+	agentArgs
 }
 
 type postResult struct {
 	URL string `json:"url"`
-	remarks
+	withWarnings
 }
 
 type sendResult struct {
 	URL  string   `json:"url"`
 	URLs []string `json:"urls,omitempty" jsonschema:"With several recipients: the comment for each"`
-	answered
-	remarks
+	answerWait
+	withWarnings
 }
 
 func bodyText(body string) (string, error) {
@@ -76,10 +76,10 @@ func (c *call) send(ctx context.Context, args sendArgs) (out sendResult, err err
 		o.Awaited = true
 	}
 	var e *cycle.Engine
-	if e, o.Number, err = c.space.Item(ctx, c.sel, args.Item); err != nil {
+	if e, o.Number, err = c.workspace.Item(ctx, c.selector, args.Item); err != nil {
 		return out, err
 	}
-	if err := c.space.ExpectAnswers(ctx, e, recipients); err != nil {
+	if err := c.workspace.ExpectAnswers(ctx, e, recipients); err != nil {
 		return out, err
 	}
 
@@ -91,7 +91,7 @@ func (c *call) send(ctx context.Context, args sendArgs) (out sendResult, err err
 		out.URLs = urls
 	}
 	if err == nil && o.Awaited {
-		out.answered = c.awaitAnswers(ctx, e, urls, wait)
+		out.answerWait = c.awaitAnswers(ctx, e, urls, wait)
 	}
 	return out, err
 }
@@ -103,7 +103,7 @@ type replyArgs struct {
 	ETA   string `json:"eta,omitempty" jsonschema:"With working, e.g. 2h"`
 	Again bool   `json:"again,omitempty" jsonschema:"Even if settled"`
 	Force bool   `json:"force,omitempty" jsonschema:"Accept despite a discrepancy"`
-	target
+	agentArgs
 }
 
 func (c *call) reply(ctx context.Context, args replyArgs) (out postResult, err error) {
@@ -119,7 +119,7 @@ func (c *call) reply(ctx context.Context, args replyArgs) (out postResult, err e
 	if answer.Body, err = bodyText(args.Body); err != nil {
 		return out, err
 	}
-	e, err := c.space.Home(ctx, c.sel, workspace.Act, args.Event)
+	e, err := c.workspace.Home(ctx, c.selector, workspace.Act, args.Event)
 	if err == nil {
 		out.URL, err = e.Reply(ctx, answer)
 	}
@@ -130,12 +130,12 @@ type cancelArgs struct {
 	Event    string `json:"event" jsonschema:"Its URL, or an event id"`
 	Reassign string `json:"reassign,omitempty" jsonschema:"Resend to this agent"`
 	Force    bool   `json:"force,omitempty" jsonschema:"Allow unknown id"`
-	target
+	agentArgs
 }
 
 type cancelResult struct {
 	cycle.Cancelled
-	remarks
+	withWarnings
 }
 
 func (c *call) cancel(ctx context.Context, args cancelArgs) (out cancelResult, err error) {
@@ -145,7 +145,7 @@ func (c *call) cancel(ctx context.Context, args cancelArgs) (out cancelResult, e
 			return out, err
 		}
 	}
-	e, err := c.space.Home(ctx, c.sel, workspace.Speak, args.Event)
+	e, err := c.workspace.Home(ctx, c.selector, workspace.Speak, args.Event)
 	if err == nil {
 		out.Cancelled, err = e.Cancel(ctx, cancellation)
 	}
@@ -154,16 +154,16 @@ func (c *call) cancel(ctx context.Context, args cancelArgs) (out cancelResult, e
 
 type claimArgs struct {
 	Event string `json:"event" jsonschema:"Id or URL"`
-	target
+	agentArgs
 }
 
 type claimResult struct {
 	cycle.Claim
-	remarks
+	withWarnings
 }
 
 func (c *call) claim(ctx context.Context, args claimArgs) (out claimResult, err error) {
-	e, err := c.space.Home(ctx, c.sel, workspace.Speak, args.Event)
+	e, err := c.workspace.Home(ctx, c.selector, workspace.Speak, args.Event)
 	if err != nil {
 		return out, err
 	}

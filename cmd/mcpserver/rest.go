@@ -10,32 +10,32 @@ import (
 	"gh-monitor/cycle/event"
 )
 
-// shortened is the part of a row that says how to read the rest of it.
-type shortened struct {
+// truncation is the part of a row that says how to read the rest of it.
+type truncation struct {
 	Rest string `json:"rest,omitempty" jsonschema:"Set if flagged truncated: the tool and arguments that return all of it"`
 }
 
 type eventRow struct {
 	event.Event
-	shortened
+	truncation
 }
 
 type entryRow struct {
 	cycle.Entry
-	shortened
+	truncation
 }
 
 // restCall returns the call that shows all of an event, for the agent of this call.
 func (c *call) restCall(e event.Event) string {
-	args := inboxArgs{Event: e.ID, Format: string(render.Text), target: target{Repo: c.sel.Repo, Agent: c.sel.As}}
+	args := inboxArgs{Event: e.ID, Format: string(render.Text), agentArgs: agentArgs{Repo: c.selector.Repo, Agent: c.selector.As}}
 	return "inbox " + encode(args)
 }
 
-func (c *call) restOf(e event.Event) shortened {
+func (c *call) truncationOf(e event.Event) truncation {
 	if !e.Has(event.FlagTruncated) {
-		return shortened{}
+		return truncation{}
 	}
-	return shortened{Rest: c.restCall(e)}
+	return truncation{Rest: c.restCall(e)}
 }
 
 // eventRows returns the events that fit in a result. Only the first is shortened,
@@ -43,29 +43,29 @@ func (c *call) restOf(e event.Event) shortened {
 func (c *call) eventRows(events []event.Event) []eventRow {
 	rows := make([]eventRow, len(events))
 	for i, e := range events {
-		rows[i] = eventRow{e, c.restOf(e)}
+		rows[i] = eventRow{e, c.truncationOf(e)}
 	}
-	rows[0] = c.rowWithin(events[0], room)
-	return fit(rows, room)
+	rows[0] = c.rowWithin(events[0], maxRowsSize)
+	return fitRows(rows, maxRowsSize)
 }
 
 // rowWithin returns an event's row, shortened if it would take limit or more.
 func (c *call) rowWithin(e event.Event, limit int) eventRow {
-	if row := (eventRow{e, c.restOf(e)}); len(encode(row)) < limit {
+	if row := (eventRow{e, c.truncationOf(e)}); len(encode(row)) < limit {
 		return row
 	}
-	short := shorten(e, limit-len(encode(shortened{c.restCall(e)})))
-	return eventRow{short, c.restOf(short)}
+	short := shortenEvent(e, limit-len(encode(truncation{c.restCall(e)})))
+	return eventRow{short, c.truncationOf(short)}
 }
 
 // shrinkEntry makes an entry fit in a result alone.
 func (c *call) shrinkEntry(row entryRow) entryRow {
-	if note := clip(row.Note, room/8); note != row.Note {
+	if note := clipText(row.Note, maxRowsSize/8); note != row.Note {
 		row.Note = note
 		row.Event = row.With(event.FlagTruncated)
 	}
-	row.Event = shorten(row.Event, room*3/4)
-	row.shortened = c.restOf(row.Event)
+	row.Event = shortenEvent(row.Event, maxRowsSize*3/4)
+	row.truncation = c.truncationOf(row.Event)
 	return row
 }
 
@@ -81,11 +81,11 @@ func readEvent(e *cycle.Engine, args inboxArgs) (out inboxResult, err error) {
 
 	entry := found[0]
 	if args.Format == "" {
-		out.Body, out.paged = pageOfText(entry.Body, args.Offset)
+		out.Body, out.pagination = pageOfText(entry.Body, args.Offset)
 		return out, nil
 	}
 	entry.Reason = cmp.Or(entry.Note, entry.Reason)
 	text := render.Events(render.Text, []event.Event{entry.Event}, render.Style{Whole: true})
-	out.Text, out.paged = pageOfText(text, args.Offset)
+	out.Text, out.pagination = pageOfText(text, args.Offset)
 	return out, nil
 }

@@ -28,7 +28,7 @@ func (c client) follow(rest string) (text string) {
 }
 
 func TestABodyIsExactUnlessItDoesNotFit(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	c := connect(t, s.builder)
 	const short = "Review it. <!-- soon -->"
 	s.ask(short)
@@ -47,7 +47,7 @@ func TestABodyIsExactUnlessItDoesNotFit(t *testing.T) {
 }
 
 func TestAQuietCommentEndsNoWait(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	s.builder.Run("config", "set", "settle", "0s")
 	c := connect(t, s.builder)
 	c.call("subscribe", `{"ref":"1"}`)
@@ -72,7 +72,7 @@ func TestAQuietCommentEndsNoWait(t *testing.T) {
 }
 
 func TestAWatchWithManyOpenThreadsStillFits(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	for range 100 {
 		s.InlineComment(forgetest.Reviewer, 1, "Rename this.")
 	}

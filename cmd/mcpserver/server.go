@@ -44,39 +44,39 @@ type Options struct {
 
 type server struct {
 	Options
-	tools    *mcp.Server
-	wire     *wire
+	sdk      *mcp.Server
+	tracker  *resultTracker
 	notifier *notify.Notifier
-	// life ends when the server is told to stop.
-	life context.Context
-	// handing is held from the choice of a result's events until they are marked.
-	handing sync.Mutex
+	// lifetime ends when the server is told to stop.
+	lifetime context.Context
+	// delivering is held from the choice of a result's events until they are marked.
+	delivering sync.Mutex
 }
 
 // Serve answers one client until its input or the context ends.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, opts Options) error {
-	s := &server{Options: opts, life: ctx, wire: newWire(out, forge.SystemClock{}), notifier: notify.New()}
+	s := &server{Options: opts, lifetime: ctx, tracker: newResultTracker(out, forge.SystemClock{}), notifier: notify.New()}
 	defer s.notifier.Close()
-	s.tools = mcp.NewServer(&mcp.Implementation{Name: "gh-monitor", Version: opts.Version}, &mcp.ServerOptions{
+	s.sdk = mcp.NewServer(&mcp.Implementation{Name: "gh-monitor", Version: opts.Version}, &mcp.ServerOptions{
 		Instructions: instructions,
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
-	s.tools.AddReceivingMiddleware(trimListing)
+	s.sdk.AddReceivingMiddleware(trimListing)
 	s.addInboxTools()
 	s.addMessageTools()
 	s.addWatchTools()
 	s.addThreadTool()
-	err := s.tools.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(s.wire.tap(in)), Writer: s.wire, MaxLineLength: maxRequest})
-	s.awaitHandOver()
+	err := s.sdk.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(s.tracker.watchInput(in)), Writer: s.tracker, MaxLineLength: maxRequest})
+	s.waitForDeliveries()
 	if err != nil && ctx.Err() == nil && !errors.Is(err, io.EOF) {
 		return fmt.Errorf("the MCP session broke off: %w; have the harness start the server again", err)
 	}
 	return nil
 }
 
-// awaitHandOver returns once the events of every result so far are marked, or
+// waitForDeliveries returns once the events of every result so far are marked, or
 // are known not to have arrived.
-func (s *server) awaitHandOver() {
-	s.handing.Lock()
-	defer s.handing.Unlock()
+func (s *server) waitForDeliveries() {
+	s.delivering.Lock()
+	defer s.delivering.Unlock()
 }

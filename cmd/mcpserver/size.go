@@ -10,10 +10,10 @@ import (
 // Sizes, in bytes of JSON.
 const (
 	// maxResult is small enough that no harness cuts a result short.
-	maxResult   = 10000
-	warningRoom = 1200
-	// room is what is left of a result for its rows.
-	room = maxResult - warningRoom - 500
+	maxResult       = 10000
+	maxWarningsSize = 1200
+	// maxRowsSize is what is left of a result for its rows.
+	maxRowsSize = maxResult - maxWarningsSize - 500
 )
 
 // encode writes JSON in which harmful characters stay spelled out when it is
@@ -23,8 +23,8 @@ func encode[T any](value T) string {
 	return render.CleanJSON(strings.TrimSpace(text))
 }
 
-// fit is as many rows, from the first, as take no more than limit. It is never nil.
-func fit[T any](rows []T, limit int) []T {
+// fitRows is as many rows, from the first, as take no more than limit. It is never nil.
+func fitRows[T any](rows []T, limit int) []T {
 	kept := []T{}
 	for _, row := range rows {
 		if limit -= len(encode(row)) + 1; limit < 0 {
@@ -35,16 +35,16 @@ func fit[T any](rows []T, limit int) []T {
 	return kept
 }
 
-// clip shortens text until it takes no more than limit.
-func clip(text string, limit int) string {
+// clipText shortens text until it takes no more than limit.
+func clipText(text string, limit int) string {
 	for n := limit; len(encode(text)) > limit; n = n * 3 / 4 {
 		text = event.Clip(text, n)
 	}
 	return text
 }
 
-// shorten makes one event take less than limit, and flags it if that changes it.
-func shorten(e event.Event, limit int) event.Event {
+// shortenEvent makes one event take less than limit, and flags it if that changes it.
+func shortenEvent(e event.Event, limit int) event.Event {
 	size := func(e event.Event) int { return len(encode(e)) }
 	if short := render.Shorten(e, limit-1, size); size(short) < limit {
 		return short
@@ -54,34 +54,34 @@ func shorten(e event.Event, limit int) event.Event {
 }
 
 // pageOfText is as much of a text as fits, from an offset in characters.
-func pageOfText(whole string, offset int) (string, paged) {
+func pageOfText(whole string, offset int) (string, pagination) {
 	text := []rune(whole)
 	start := min(max(offset, 0), len(text))
-	n := min(len(text)-start, room)
-	for len(encode(string(text[start:start+n]))) > room {
+	n := min(len(text)-start, maxRowsSize)
+	for len(encode(string(text[start:start+n]))) > maxRowsSize {
 		n = n * 7 / 8
 	}
 	if start+n == len(text) {
-		return string(text[start:]), paged{}
+		return string(text[start:]), pagination{}
 	}
-	return string(text[start : start+n]), paged{NextOffset: start + n}
+	return string(text[start : start+n]), pagination{NextOffset: start + n}
 }
 
-// paged is the part of a result that says where a listing goes on.
-type paged struct {
+// pagination is the part of a result that says where a listing goes on.
+type pagination struct {
 	NextOffset int `json:"next_offset,omitempty" jsonschema:"Set if there is more: call again with this offset"`
 }
 
-// page is the rows from offset on that fit, each made to fit alone by shrink.
-func page[T any](rows []T, offset int, shrink func(T) T) ([]T, paged) {
+// pageOfRows is the rows from offset on that fit, each made to fit alone by shrink.
+func pageOfRows[T any](rows []T, offset int, shrink func(T) T) ([]T, pagination) {
 	rest := rows[min(max(offset, 0), len(rows)):]
 	var shrunk []T
-	for _, row := range rest[:min(len(rest), room/50)] {
+	for _, row := range rest[:min(len(rest), maxRowsSize/50)] {
 		shrunk = append(shrunk, shrink(row))
 	}
-	shown := fit(shrunk, room)
+	shown := fitRows(shrunk, maxRowsSize)
 	if len(shown) == len(rest) {
-		return shown, paged{}
+		return shown, pagination{}
 	}
-	return shown, paged{NextOffset: len(rows) - len(rest) + len(shown)}
+	return shown, pagination{NextOffset: len(rows) - len(rest) + len(shown)}
 }

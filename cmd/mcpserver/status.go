@@ -11,10 +11,10 @@ import (
 type statusResult struct {
 	cycle.Status
 	Omitted int `json:"omitted,omitempty" jsonschema:"Rows left out for size; inbox and list_watches have theirs in full"`
-	remarks
+	withWarnings
 }
 
-func (c *call) statusOf(ctx context.Context) (cycle.Status, error) {
+func (c *call) loadStatus(ctx context.Context) (cycle.Status, error) {
 	e, err := c.engine(ctx, workspace.Look)
 	if err != nil {
 		return cycle.Status{}, err
@@ -22,14 +22,14 @@ func (c *call) statusOf(ctx context.Context) (cycle.Status, error) {
 	return e.Status()
 }
 
-func (c *call) status(ctx context.Context, _ target) (statusResult, error) {
-	st, err := c.statusOf(ctx)
-	return abridge(st), err
+func (c *call) status(ctx context.Context, _ agentArgs) (statusResult, error) {
+	st, err := c.loadStatus(ctx)
+	return fitStatus(st), err
 }
 
-// abridge drops the text of events and the places of open threads, and then rows
+// fitStatus drops the text of events and the places of open threads, and then rows
 // from the longest lists, until the status fits.
-func abridge(st cycle.Status) statusResult {
+func fitStatus(st cycle.Status) statusResult {
 	lists := [][]cycle.Entry{st.Declines, st.Escalations}
 	for _, batch := range st.Batches {
 		lists = append(lists, batch.Events)
@@ -49,14 +49,14 @@ func abridge(st cycle.Status) statusResult {
 	}
 
 	out := statusResult{Status: st}
-	for most := 64; most >= 0 && len(encode(out)) > room; most = min(most*3/4, most-1) {
-		out.Omitted += cut(&out.Opened, most) + cut(&out.Owed, most) + cut(&out.Awaited, most) + cut(&out.Declines, most) +
-			cut(&out.Escalations, most) + cut(&out.Watches, most) + cut(&out.Links, most) + cut(&out.Batches, most)
+	for most := 64; most >= 0 && len(encode(out)) > maxRowsSize; most = min(most*3/4, most-1) {
+		out.Omitted += truncateList(&out.Opened, most) + truncateList(&out.Owed, most) + truncateList(&out.Awaited, most) + truncateList(&out.Declines, most) +
+			truncateList(&out.Escalations, most) + truncateList(&out.Watches, most) + truncateList(&out.Links, most) + truncateList(&out.Batches, most)
 	}
 	return out
 }
 
-func cut[T any](rows *[]T, most int) (dropped int) {
+func truncateList[T any](rows *[]T, most int) (dropped int) {
 	dropped = max(len(*rows)-most, 0)
 	*rows = (*rows)[:len(*rows)-dropped]
 	return dropped

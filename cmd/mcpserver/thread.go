@@ -9,22 +9,22 @@ import (
 )
 
 func (s *server) addThreadTool() {
-	add(s, "thread", readsForge, `Catch up on a PR or issue: comments, requests, checks, blockers.`, (*call).thread)
+	addTool(s, "thread", readsForge, `Catch up on a PR or issue: comments, requests, checks, blockers.`, (*call).thread)
 }
 
 type threadArgs struct {
 	Item  string `json:"item,omitempty" jsonschema:"Number or URL; default: branch's PR"`
 	Limit int    `json:"limit,omitempty" jsonschema:"Newest comments"`
-	target
+	agentArgs
 }
 
 type threadResult struct {
 	cycle.Transcript
-	remarks
+	withWarnings
 }
 
 func (c *call) thread(ctx context.Context, args threadArgs) (threadResult, error) {
-	transcript, err := c.space.Transcript(ctx, c.sel, args.Item, cmp.Or(args.Limit, cycle.DefaultTranscriptLimit))
+	transcript, err := c.workspace.Transcript(ctx, c.selector, args.Item, cmp.Or(args.Limit, cycle.DefaultTranscriptLimit))
 	if err != nil {
 		return threadResult{}, err
 	}
@@ -35,22 +35,22 @@ func (c *call) thread(ctx context.Context, args threadArgs) (threadResult, error
 const (
 	// shortBody is the characters of each body.
 	shortBody = 500
-	// listRoom is the bytes of everything but the comments.
-	listRoom = room / 2
+	// maxListsSize is the bytes of everything but the comments.
+	maxListsSize = maxRowsSize / 2
 )
 
 // fitTranscript makes a transcript fit in a result. It cuts long lists, then shortens
 // the bodies, and then drops the oldest comments. The result counts what is left out.
 func fitTranscript(whole cycle.Transcript) cycle.Transcript {
-	fits := func(t cycle.Transcript) bool { return len(encode(t)) <= room }
-	whole = whole.KeepNewest(room / 100) // no more could fit, and each is costly to shorten
+	fits := func(t cycle.Transcript) bool { return len(encode(t)) <= maxRowsSize }
+	whole = whole.KeepNewest(maxRowsSize / 100) // no more could fit, and each is costly to shorten
 
 	t := render.VisibleTranscript(whole, render.TranscriptBody)
 	if fits(t) {
 		return t
 	}
 	bare := render.VisibleTranscript(whole.KeepNewest(0), shortBody)
-	for most := 32; most >= 0 && len(encode(bare)) > listRoom; most = min(most*3/4, most-1) {
+	for most := 32; most >= 0 && len(encode(bare)) > maxListsSize; most = min(most*3/4, most-1) {
 		whole, bare = whole.CutLists(most), bare.CutLists(most)
 	}
 

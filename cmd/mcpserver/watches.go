@@ -9,21 +9,21 @@ import (
 )
 
 func (s *server) addWatchTools() {
-	add(s, "watch", usesForge, `Be told once of a PR, CI run or workflow (ref), or set a timer.`, (*call).watch)
-	add(s, "subscribe", usesForge, `Follow a PR's checks, comments, reviews and conflicts until it closes.`, (*call).subscribe)
+	addTool(s, "watch", usesForge, `Be told once of a PR, CI run or workflow (ref), or set a timer.`, (*call).watch)
+	addTool(s, "subscribe", usesForge, `Follow a PR's checks, comments, reviews and conflicts until it closes.`, (*call).subscribe)
 	// Without a ref, unwatch asks the forge for the branch's pull request.
-	add(s, "unwatch", usesForge, `End watches, subscriptions or timers.`, (*call).unwatch)
-	add(s, "list_watches", readsLog, `List your watches, subscriptions and timers.`, (*call).listWatches)
+	addTool(s, "unwatch", usesForge, `End watches, subscriptions or timers.`, (*call).unwatch)
+	addTool(s, "list_watches", readsLog, `List your watches, subscriptions and timers.`, (*call).listWatches)
 }
 
-type sourced struct {
+type sourceArgs struct {
 	Source string `json:"source,omitempty" jsonschema:"Forge of ref" enum:"github gitea forgejo bitbucket"`
-	target
+	agentArgs
 }
 
-type owned struct {
+type notifyArgs struct {
 	Notify string `json:"notify,omitempty" jsonschema:"Who is told" enum:"self parent"`
-	sourced
+	sourceArgs
 }
 
 type watchArgs struct {
@@ -35,16 +35,16 @@ type watchArgs struct {
 	At      string   `json:"at,omitempty" jsonschema:"Timer, RFC 3339"`
 	Note    string   `json:"note,omitempty" jsonschema:"Timer's text"`
 	Wake    bool     `json:"wake,omitempty" jsonschema:"Timer restarts you"`
-	owned
+	notifyArgs
 }
 
 type watchResult struct {
 	cycle.Watched
-	remarks
+	withWarnings
 }
 
 func (c *call) watch(ctx context.Context, a watchArgs) (watchResult, error) {
-	return c.wish(ctx, workspace.WatchArgs{
+	return c.addWatch(ctx, workspace.WatchArgs{
 		Ref: a.Ref, Source: a.Source, On: a.On, Keep: a.Keep, Expires: a.Expires, Notify: a.Notify,
 		In: a.In, At: a.At, Note: a.Note, Wake: a.Wake,
 	})
@@ -52,22 +52,22 @@ func (c *call) watch(ctx context.Context, a watchArgs) (watchResult, error) {
 
 type subscribeArgs struct {
 	Ref string `json:"ref,omitempty" jsonschema:"Number or URL; default: branch's PR"`
-	owned
+	notifyArgs
 }
 
 func (c *call) subscribe(ctx context.Context, a subscribeArgs) (watchResult, error) {
-	return c.wish(ctx, workspace.WatchArgs{Subscribe: true, Ref: a.Ref, Source: a.Source, Notify: a.Notify})
+	return c.addWatch(ctx, workspace.WatchArgs{Subscribe: true, Ref: a.Ref, Source: a.Source, Notify: a.Notify})
 }
 
-func (c *call) wish(ctx context.Context, args workspace.WatchArgs) (out watchResult, err error) {
-	e, wish, err := c.space.Wish(ctx, c.sel, args)
+func (c *call) addWatch(ctx context.Context, args workspace.WatchArgs) (out watchResult, err error) {
+	e, wish, err := c.workspace.Wish(ctx, c.selector, args)
 	if err != nil {
 		return out, err
 	}
 
 	var deaf string
 	if args.Subscribe && !wish.ForParent {
-		deaf = listening.DeafNote(ctx, c.space, e, c.sel)
+		deaf = listening.DeafNote(ctx, c.workspace, e, c.selector)
 	}
 	out.Watched, err = e.Watch(ctx, wish)
 	if deaf != "" {
@@ -78,28 +78,28 @@ func (c *call) wish(ctx context.Context, args workspace.WatchArgs) (out watchRes
 
 type unwatchArgs struct {
 	Ref string `json:"ref,omitempty" jsonschema:"Watch id, PR or run; default: branch's PR"`
-	sourced
+	sourceArgs
 }
 
 type unwatchResult struct {
 	Ended []string `json:"ended"`
-	remarks
+	withWarnings
 }
 
 func (c *call) unwatch(ctx context.Context, args unwatchArgs) (out unwatchResult, err error) {
-	out.Ended, err = c.space.Unwatch(ctx, c.sel, args.Ref, args.Source)
+	out.Ended, err = c.workspace.Unwatch(ctx, c.selector, args.Ref, args.Source)
 	return out, err
 }
 
 type listArgs struct {
 	Offset int `json:"offset,omitempty" jsonschema:"A next_offset"`
-	target
+	agentArgs
 }
 
 type listResult struct {
 	Watches []watchRow `json:"watches"`
-	paged
-	remarks
+	pagination
+	withWarnings
 }
 
 type watchRow struct {
@@ -108,18 +108,18 @@ type watchRow struct {
 }
 
 func (c *call) listWatches(ctx context.Context, args listArgs) (out listResult, err error) {
-	st, err := c.statusOf(ctx)
+	st, err := c.loadStatus(ctx)
 	rows := make([]watchRow, len(st.Watches))
 	for i, w := range st.Watches {
 		rows[i].WatchStatus = w
 	}
-	out.Watches, out.paged = page(rows, args.Offset, shrinkWatch)
+	out.Watches, out.pagination = pageOfRows(rows, args.Offset, shrinkWatch)
 	return out, err
 }
 
 // shrinkWatch makes a watch fit in a result alone.
 func shrinkWatch(row watchRow) watchRow {
-	note, threads := clip(row.Note, room/4), fit(row.Threads, room/2)
+	note, threads := clipText(row.Note, maxRowsSize/4), fitRows(row.Threads, maxRowsSize/2)
 	if note != row.Note || len(threads) < len(row.Threads) {
 		row.Note, row.Threads = note, threads
 		row.Rest = workspace.Program() + " status --all"

@@ -23,58 +23,58 @@ type pollGroup struct {
 type agent struct {
 	engine    *cycle.Engine
 	pollGroup pollGroup
-	ledger    ledger
+	history   history
 
 	// schedule is as of revision. An empty revision asks for a new look.
 	schedule cycle.Schedule
 	revision string
 
 	// When its jobs began, or zero for one that is not running.
-	reading, firing, waking, notifying time.Time
-	// began and ended are set by the wake job, around its command.
-	began, ended atomic.Bool
-	// restless counts the rounds in a row that left it due.
-	restless int
-	// It is not read before rest, nor are its timers fired before timerRest.
-	rest, timerRest time.Time
+	pollStarted, timersStarted, wakeStarted, notifyStarted time.Time
+	// wakeCommandRan and ended are set by the wake job, around its command.
+	wakeCommandRan, wakeCommandEnded atomic.Bool
+	// roundsLeftDue counts the rounds in a row that left it due.
+	roundsLeftDue int
+	// It is not read before rest, nor are its timers fired before timersNotBefore.
+	pollNotBefore, timersNotBefore time.Time
 
-	logTrouble, forgeTrouble, lockTrouble, capped complaint
+	logError, forgeError, lockError, wakeLimitError lastError
 }
 
-func name(e *cycle.Engine) string { return e.Agent.ID + " on " + e.Repo().Path() }
+func agentLabel(e *cycle.Engine) string { return e.Agent.ID + " on " + e.Repo().Path() }
 
-func (a *agent) atWork() bool {
-	return !latest(a.reading, a.firing, a.waking, a.notifying).IsZero()
+func (a *agent) hasRunningJob() bool {
+	return !latest(a.pollStarted, a.timersStarted, a.wakeStarted, a.notifyStarted).IsZero()
 }
 
-// complaint is the trouble last told, so that lasting trouble is told once.
-type complaint string
+// lastError is the trouble last told, so that lasting trouble is told once.
+type lastError string
 
-func (c *complaint) isNew(err error) bool {
+func (c *lastError) update(err error) bool {
 	old := *c
 	if *c = ""; err != nil {
-		*c = complaint(err.Error())
+		*c = lastError(err.Error())
 	}
 	return err != nil && *c != old
 }
 
 func (s *server) warn(a *agent, err error) {
 	if err != nil && !errors.Is(err, context.Canceled) {
-		s.machine.Warn(fmt.Errorf("%s: %w", name(a.engine), err))
+		s.machine.Warn(fmt.Errorf("%s: %w", agentLabel(a.engine), err))
 	}
 }
 
-func (s *server) warnOnce(a *agent, c *complaint, err error) {
-	if c.isNew(err) {
+func (s *server) warnOnce(a *agent, c *lastError, err error) {
+	if c.update(err) {
 		s.warn(a, err)
 	}
 }
 
 // rescan takes up new agents and new settings, and lets go of agents that are gone.
 func (s *server) rescan() {
-	s.scanned, s.engines = s.now, s.machine.Engines()
+	s.lastRescan, s.engines = s.now, s.machine.Engines()
 	if s.Broken != nil {
-		if err := errors.Join(s.Broken()...); s.broken.isNew(err) {
+		if err := errors.Join(s.Broken()...); s.settingsError.update(err) {
 			s.machine.Warn(fmt.Errorf("some agents are not served until their settings are mended: %w", err))
 		}
 	}
@@ -86,8 +86,8 @@ func (s *server) rescan() {
 	for _, e := range s.engines {
 		a := old[e.Dir()]
 		if delete(old, e.Dir()); a == nil {
-			a = &agent{engine: e, ledger: loadLedger(e)}
-			s.Log("Serving %s", name(e))
+			a = &agent{engine: e, history: loadHistory(e)}
+			s.Log("Serving %s", agentLabel(e))
 		}
 		client, _ := e.Client(e.Agent, e.Repo().Host) // its cycle reports a failure
 		if group := (pollGroup{client, e.Repo().Key()}); group != a.pollGroup || !reflect.DeepEqual(e.Profile, a.engine.Profile) {
@@ -96,33 +96,33 @@ func (s *server) rescan() {
 		a.engine, s.agents = e, append(s.agents, a)
 	}
 	for _, a := range old {
-		if a.atWork() {
+		if a.hasRunningJob() {
 			s.agents = append(s.agents, a)
 		}
 	}
 }
 
-// look renews an agent's schedule if anything has changed.
-func (s *server) look(a *agent) {
+// refreshSchedule renews an agent's schedule if anything has changed.
+func (s *server) refreshSchedule(a *agent) {
 	revision := a.engine.Revision()
-	if retry := a.logTrouble != "" && s.scanned.Equal(s.now); revision == a.revision && !retry {
+	if retry := a.logError != "" && s.lastRescan.Equal(s.now); revision == a.revision && !retry {
 		return
 	}
 	schedule, err := a.engine.Schedule()
 	a.schedule, a.revision = schedule, revision
-	if s.warnOnce(a, &a.logTrouble, err); err != nil {
+	if s.warnOnce(a, &a.logError, err); err != nil {
 		return
 	}
 	// An event does not say that its timer had a wake, so the ledger does. It
 	// keeps a timer that some delivery has leased, since that may fail.
 	timers := slices.Clone(schedule.WakeTimers)
-	for _, id := range a.ledger.Timers {
+	for _, id := range a.history.Timers {
 		if slices.Contains(schedule.FiredTimers, id) {
 			timers = append(timers, id)
 		}
 	}
-	if slices.Sort(timers); !slices.Equal(timers, a.ledger.Timers) {
-		a.ledger.Timers = timers
-		s.warn(a, a.ledger.save(a.engine))
+	if slices.Sort(timers); !slices.Equal(timers, a.history.Timers) {
+		a.history.Timers = timers
+		s.warn(a, a.history.save(a.engine))
 	}
 }

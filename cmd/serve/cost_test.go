@@ -16,11 +16,11 @@ import (
 
 // workload sets agents up and returns what happens in each minute, and how many
 // events that makes for all of them in all.
-type workload func(r *rig, agents []*cycletest.Agent) (minute func(n int), events int)
+type workload func(r *fixture, agents []*cycletest.Agent) (minute func(n int), events int)
 
 const minutes = 30
 
-func openPulls(r *rig, n int) (pulls []int) {
+func openPulls(r *fixture, n int) (pulls []int) {
 	for i := range n {
 		pulls = append(pulls, r.OpenPull(forgetest.Owner, "Work", fmt.Sprint("work", i)))
 	}
@@ -28,7 +28,7 @@ func openPulls(r *rig, n int) (pulls []int) {
 }
 
 // pullNews comments on one pull request in each minute, and fails another's check in each tenth.
-func pullNews(r *rig, pulls []int) func(int) {
+func pullNews(r *fixture, pulls []int) func(int) {
 	return func(n int) {
 		if r.Comment(forgetest.Reviewer, pulls[n%len(pulls)], "A remark."); n%10 == 0 {
 			r.SetCheck(pulls[n/10], "test", forge.CheckFailed)
@@ -37,21 +37,21 @@ func pullNews(r *rig, pulls []int) func(int) {
 }
 
 var workloads = map[string]workload{
-	"idle": func(*rig, []*cycletest.Agent) (func(int), int) { return func(int) {}, 0 },
-	"a message a minute": func(r *rig, agents []*cycletest.Agent) (func(int), int) {
-		return func(n int) { r.tell(agents[n%len(agents)].Agent.ID, "Hello.") }, minutes
+	"idle": func(*fixture, []*cycletest.Agent) (func(int), int) { return func(int) {}, 0 },
+	"a message a minute": func(r *fixture, agents []*cycletest.Agent) (func(int), int) {
+		return func(n int) { r.postStatus(agents[n%len(agents)].Agent.ID, "Hello.") }, minutes
 	},
-	"bursts for everyone": func(r *rig, agents []*cycletest.Agent) (func(int), int) {
+	"bursts for everyone": func(r *fixture, agents []*cycletest.Agent) (func(int), int) {
 		return func(n int) {
 			for i := 0; i < 10 && n%5 == 0; i++ {
-				r.tell(agents[i%len(agents)].Agent.ID, "Hello.")
+				r.postStatus(agents[i%len(agents)].Agent.ID, "Hello.")
 			}
 		}, minutes / 5 * 10
 	},
-	"broadcasts": func(r *rig, agents []*cycletest.Agent) (func(int), int) {
-		return func(int) { r.tell("any", "Hello.") }, minutes * len(agents)
+	"broadcasts": func(r *fixture, agents []*cycletest.Agent) (func(int), int) {
+		return func(int) { r.postStatus("any", "Hello.") }, minutes * len(agents)
 	},
-	"all watch the same pull requests": func(r *rig, agents []*cycletest.Agent) (func(int), int) {
+	"all watch the same pull requests": func(r *fixture, agents []*cycletest.Agent) (func(int), int) {
 		pulls := openPulls(r, 3)
 		for _, a := range agents {
 			for _, number := range pulls {
@@ -61,7 +61,7 @@ var workloads = map[string]workload{
 		}
 		return pullNews(r, pulls), (minutes + 3) * len(agents)
 	},
-	"each watches its own pull request": func(r *rig, agents []*cycletest.Agent) (func(int), int) {
+	"each watches its own pull request": func(r *fixture, agents []*cycletest.Agent) (func(int), int) {
 		pulls := openPulls(r, 10)
 		for i, number := range pulls {
 			r.subscribe(agents[i%len(agents)], number)
@@ -69,7 +69,7 @@ var workloads = map[string]workload{
 		}
 		return pullNews(r, pulls), minutes + 3
 	},
-	"all watch a workflow": func(r *rig, agents []*cycletest.Agent) (func(int), int) {
+	"all watch a workflow": func(r *fixture, agents []*cycletest.Agent) (func(int), int) {
 		r.AddWorkflow("ci.yml", "CI")
 		for _, a := range agents {
 			r.watch(a, cycle.WatchRequest{Subject: ref.Ref{Repo: r.Repo(), Run: forge.RunTarget{Workflow: "ci.yml"}}, Keep: true})
@@ -89,7 +89,7 @@ var workloads = map[string]workload{
 
 // cost counts from the agents' first look at the repository.
 func cost(t *testing.T, size int, load workload) (requests, charged int) {
-	r := newRig(t)
+	r := newFixture(t)
 	var agents []*cycletest.Agent
 	for i := range size {
 		agents = append(agents, r.agent(fmt.Sprint("agent-", i)))
@@ -100,9 +100,9 @@ func cost(t *testing.T, size int, load workload) (requests, charged int) {
 	r.start()
 	for n := range minutes {
 		minute(n)
-		r.pass(time.Minute)
+		r.runFor(time.Minute)
 	}
-	r.pass(6 * time.Minute)
+	r.runFor(6 * time.Minute)
 	got := 0
 	for _, a := range agents {
 		got += len(drain(a))
@@ -129,15 +129,15 @@ func TestTenAgentsCostWhatOneDoes(t *testing.T) {
 func TestAnOutageIsAskedAboutOnceForAll(t *testing.T) {
 	t.Parallel()
 	requests := func(size int) int {
-		r := newRig(t)
+		r := newFixture(t)
 		for i := range size {
 			r.agent(fmt.Sprint("agent-", i))
 		}
 		r.start()
 		r.Server.Fail(ghtest.Fault{Status: 502})
 		before := r.Requests()
-		r.pass(10 * time.Minute)
-		says(t, r.machine.Warnings(), "agent-0 on user1/r: ", "502")
+		r.runFor(10 * time.Minute)
+		expectContains(t, r.machine.Warnings(), "agent-0 on user1/r: ", "502")
 		return r.Requests() - before
 	}
 	equal(t, "requests of ten agents", requests(10), requests(1))
@@ -145,7 +145,7 @@ func TestAnOutageIsAskedAboutOnceForAll(t *testing.T) {
 
 func TestTenAgentsWithTwentyPullRequestsEachTakeEightRequests(t *testing.T) {
 	t.Parallel()
-	r := newRig(t)
+	r := newFixture(t)
 	var agents []*cycletest.Agent
 	for i, number := range openPulls(r, 200) {
 		if i%20 == 0 {

@@ -24,22 +24,22 @@ func TestMessagesAreServedWhileWatchesLackGraphQL(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t)
+			r := newFixture(t)
 			a := r.agent("builder")
 			r.subscribe(a, r.pr)
 			r.start()
 			c.stage(r.Server)
-			r.pass(10 * time.Minute)
-			r.waiting(a, c.during)
+			r.runFor(10 * time.Minute)
+			r.expectPending(a, c.during)
 
-			r.tell("builder", "Hello.")
-			r.pass(3 * time.Minute)
-			r.waiting(a, "message.status")
+			r.postStatus("builder", "Hello.")
+			r.runFor(3 * time.Minute)
+			r.expectPending(a, "message.status")
 
 			r.Merge(r.pr)
 			r.Server.Set(func(all *ghtest.Switches) { all.NoGraphQL = false })
-			r.pass(time.Hour)
-			r.waiting(a, c.after)
+			r.runFor(time.Hour)
+			r.expectPending(a, c.after)
 		})
 	}
 }

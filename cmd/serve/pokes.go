@@ -8,8 +8,8 @@ import (
 	"gh-monitor/cycle/ref"
 )
 
-// pokes carries deliveries from the receiver to the loop.
-type pokes struct {
+// deliveryQueue carries deliveries from the receiver to the loop.
+type deliveryQueue struct {
 	throttles map[forge.Repo]*throttle // the loop's own
 
 	mu        sync.Mutex
@@ -17,23 +17,23 @@ type pokes struct {
 	interrupt context.CancelFunc
 }
 
-func newPokes() *pokes {
-	return &pokes{
+func newDeliveryQueue() *deliveryQueue {
+	return &deliveryQueue{
 		throttles: map[forge.Repo]*throttle{},
 		arrived:   map[forge.Repo]bool{},
 		interrupt: func() {},
 	}
 }
 
-func (p *pokes) arrive(repo forge.Repo) {
+func (p *deliveryQueue) add(repo forge.Repo) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.arrived[repo] = true
 	p.interrupt()
 }
 
-// untilArrival is a context that ends as soon as a delivery waits.
-func (p *pokes) untilArrival(ctx context.Context) (context.Context, context.CancelFunc) {
+// cancelOnDelivery is a context that ends as soon as a delivery waits.
+func (p *deliveryQueue) cancelOnDelivery(ctx context.Context) (context.Context, context.CancelFunc) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	ctx, p.interrupt = context.WithCancel(ctx)
@@ -43,40 +43,40 @@ func (p *pokes) untilArrival(ctx context.Context) (context.Context, context.Canc
 	return ctx, p.interrupt
 }
 
-func (p *pokes) take() (arrived map[forge.Repo]bool) {
+func (p *deliveryQueue) drain() (arrived map[forge.Repo]bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	arrived, p.arrived = p.arrived, map[forge.Repo]bool{}
 	return arrived
 }
 
-// poke makes reads due for the deliveries that have come.
-func (s *server) poke() {
-	for repo := range s.pokes.take() {
-		can := s.forgeOf(repo)
-		t := s.pokes.throttles[repo]
-		if t == nil || t.pace != paceOf(can) {
-			t = newThrottle(paceOf(can))
-			s.pokes.throttles[repo] = t
+// applyDeliveries makes reads due for the deliveries that have come.
+func (s *server) applyDeliveries() {
+	for repo := range s.deliveries.drain() {
+		can := s.capabilitiesOf(repo)
+		t := s.deliveries.throttles[repo]
+		if t == nil || t.limit != rateLimitFor(can) {
+			t = newThrottle(rateLimitFor(can))
+			s.deliveries.throttles[repo] = t
 		}
 		t.recordDelivery(s.now, can.ReadLag)
 	}
 
-	for repo, t := range s.pokes.throttles {
-		t.followClock(s.now)
+	for repo, t := range s.deliveries.throttles {
+		t.resetIfClockMovedBack(s.now)
 		switch {
 		case t.idle(s.now):
-			delete(s.pokes.throttles, repo)
-		case t.pending() && s.reached(t.nextPoke(s.now)):
-			t.recordPoke(s.now)
-			s.pokeEveryName(repo)
-			s.next = s.now // step again, to schedule the follow-up
+			delete(s.deliveries.throttles, repo)
+		case t.pending() && s.checkDue(t.nextPoll(s.now)):
+			t.recordPoll(s.now)
+			s.invalidateAllNames(repo)
+			s.nextStep = s.now // step again, to schedule the follow-up
 		}
 	}
 }
 
-// forgeOf asks the first agent that can reach the repository's host.
-func (s *server) forgeOf(repo forge.Repo) forge.Capabilities {
+// capabilitiesOf asks the first agent that can reach the repository's host.
+func (s *server) capabilitiesOf(repo forge.Repo) forge.Capabilities {
 	for _, e := range s.engines {
 		if client, err := e.Client(e.Agent, repo.Host); err == nil {
 			return client.Can
@@ -85,8 +85,8 @@ func (s *server) forgeOf(repo forge.Repo) forge.Capabilities {
 	return forge.Capabilities{}
 }
 
-// pokeEveryName follows a rename since the hook was added, and another spelling of its host.
-func (s *server) pokeEveryName(repo forge.Repo) {
+// invalidateAllNames follows a rename since the hook was added, and another spelling of its host.
+func (s *server) invalidateAllNames(repo forge.Repo) {
 	names := map[forge.Repo]bool{repo: true, ref.Canonical(repo): true}
 	for _, e := range s.engines {
 		if e.Agent.Repository.Named(repo) {

@@ -22,7 +22,7 @@ import (
 func refused(t *testing.T, result cmdtest.Result, parts ...string) {
 	t.Helper()
 	equal(t, "exit code, with "+result.Stderr, result.Code, 1)
-	says(t, result.Stderr, parts...)
+	expectContains(t, result.Stderr, parts...)
 }
 
 // secretFiles lists the files under a home that hold a webhook's secret.
@@ -70,7 +70,7 @@ func TestWebhookCommands(t *testing.T) {
 			for _, again := range []string{address, address + "/moved"} {
 				result := webhook(forgetest.Owner, "add", "--url", again)
 				equal(t, "a second add", result.Stdout, id+"\n")
-				says(t, result.Stderr, "Nothing was changed")
+				expectContains(t, result.Stderr, "Nothing was changed")
 			}
 			second, _ := readRecord(path)
 			equal(t, "the record is unchanged", first == second, true)
@@ -121,7 +121,7 @@ func startDaemonAt(t *testing.T, shell cmdtest.Shell, program string, args ...st
 // await returns the first match of a pattern in what serve has said.
 func (d daemon) await(pattern string) (match string) {
 	d.t.Helper()
-	until(d.t, "serve says "+pattern, func() bool {
+	waitUntil(d.t, "serve says "+pattern, func() bool {
 		text, _ := os.ReadFile(d.log)
 		match = string(regexp.MustCompile(pattern).Find(text))
 		return match != ""
@@ -141,9 +141,9 @@ func TestACommentOnGiteaWakesTheAgentThroughItsWebhook(t *testing.T) {
 	address := startDaemon(t, shell, "--listen", "0").await(`http://127\.0\.0\.1:\d+`)
 	shell.Run("webhook", "add", "--url", address)
 	comment := w.Comment(forgetest.Reviewer, issue, header("worker", "request")+"Please look.")
-	until(t, "the wake command has run", func() bool { return len(recorded(t, path)) > 0 })
-	equal(t, "events", cycletest.Brief(recorded(t, path)), "message.request")
-	equal(t, "URL", recorded(t, path)[0].URL, comment.URL)
+	waitUntil(t, "the wake command has run", func() bool { return len(readRecordedEvents(t, path)) > 0 })
+	equal(t, "events", cycletest.Brief(readRecordedEvents(t, path)), "message.request")
+	equal(t, "URL", readRecordedEvents(t, path)[0].URL, comment.URL)
 	equal(t, "a cycle's output", shell.Run("cycle"), "")
 }
 
@@ -170,8 +170,8 @@ func TestWakeTimersNeedServeAndAKilledServeLosesNothing(t *testing.T) {
 	_ = d.Wait()
 	refused(t, child.Try(timer...), "serve` to be running")
 	startDaemon(t, parent)
-	until(t, "the wake is repeated", func() bool { return len(recorded(t, path)) == 2 })
-	events := recorded(t, path)
+	waitUntil(t, "the wake is repeated", func() bool { return len(readRecordedEvents(t, path)) == 2 })
+	events := readRecordedEvents(t, path)
 	equal(t, "events", cycletest.Brief(events), "time.fired time.fired")
 	equal(t, "id", events[1].ID, events[0].ID)
 	equal(t, "for", events[1].For, "child")

@@ -9,79 +9,79 @@ import (
 )
 
 const (
-	// firstRest is the pause after a round that left an agent due.
-	firstRest = 50 * time.Millisecond
-	// timerRetry is the pause after a timer could not be recorded.
-	timerRetry = 5 * time.Second
+	// minPollBackoff is the pause after a round that left an agent due.
+	minPollBackoff = 50 * time.Millisecond
+	// timerRetryDelay is the pause after a timer could not be recorded.
+	timerRetryDelay = 5 * time.Second
 )
 
-// read starts a round for the agent's group, if the agent is due.
-func (s *server) read(ctx context.Context, due *agent) {
+// pollIfDue starts a round for the agent's group, if the agent is due.
+func (s *server) pollIfDue(ctx context.Context, due *agent) {
 	group := due.pollGroup
-	if s.rounds[group] || !due.reading.IsZero() || due.schedule.Read.IsZero() || !s.reached(latest(due.schedule.Read, due.rest)) {
+	if s.pollingGroups[group] || !due.pollStarted.IsZero() || due.schedule.Read.IsZero() || !s.checkDue(latest(due.schedule.Read, due.pollNotBefore)) {
 		return
 	}
 	var members []*agent
 	var engines []*cycle.Engine
 	for _, a := range s.agents {
-		if a.pollGroup == group && a.reading.IsZero() && !a.rest.After(s.now) {
-			a.reading = s.now
+		if a.pollGroup == group && a.pollStarted.IsZero() && !a.pollNotBefore.After(s.now) {
+			a.pollStarted = s.now
 			members = append(members, a)
 			engines = append(engines, a.engine)
 		}
 	}
-	s.rounds[group] = true
+	s.pollingGroups[group] = true
 	everyone := s.engines
-	s.start(func() func() {
+	s.startJob(func() func() {
 		turns := cycle.Round(ctx, engines, everyone)
 		return func() {
-			delete(s.rounds, group)
+			delete(s.pollingGroups, group)
 			for i, a := range members {
-				s.tookTurn(a, turns[i])
+				s.finishPoll(a, turns[i])
 			}
 		}
 	})
 }
 
-// tookTurn reports how an agent's part in a round went, and rests an agent that is still due.
-func (s *server) tookTurn(a *agent, turn cycle.Turn) {
-	a.reading, a.revision = time.Time{}, ""
-	s.look(a)
-	if a.logTrouble == "" {
-		s.warnOnce(a, &a.lockTrouble, turn.Err)
+// finishPoll reports how an agent's part in a round went, and rests an agent that is still due.
+func (s *server) finishPoll(a *agent, turn cycle.Turn) {
+	a.pollStarted, a.revision = time.Time{}, ""
+	s.refreshSchedule(a)
+	if a.logError == "" {
+		s.warnOnce(a, &a.lockError, turn.Err)
 	}
 	if turn.Ran {
-		s.warnOnce(a, &a.forgeTrouble, turn.Unread)
+		s.warnOnce(a, &a.forgeError, turn.Unread)
 	}
 
 	// A disk that takes no writes leaves every source due for ever, and must not drain a quota.
 	stillDue := !a.schedule.Read.IsZero() && !a.schedule.Read.After(s.machine.Clock.Now())
 	switch {
 	case !stillDue:
-		a.restless = 0
+		a.roundsLeftDue = 0
 		return
 	case turn.CatchingUp:
-		a.restless = 1 // just long enough for the agent's own commands to get its poll lock
+		a.roundsLeftDue = 1 // just long enough for the agent's own commands to get its poll lock
 	default:
-		a.restless++
+		a.roundsLeftDue++
 	}
-	a.rest = s.now.Add(forge.Backoff(a.restless, firstRest, a.engine.Profile.Interval))
+	a.pollNotBefore = s.now.Add(forge.Backoff(a.roundsLeftDue, minPollBackoff, a.engine.Profile.Interval))
 }
 
 // fireTimers records the timers that are due. That needs no forge, so no round holds it up.
 func (s *server) fireTimers(ctx context.Context, a *agent) {
-	if !a.firing.IsZero() || a.schedule.Timer.IsZero() || !s.reached(latest(a.schedule.Timer, a.timerRest)) {
+	if !a.timersStarted.IsZero() || a.schedule.Timer.IsZero() || !s.checkDue(latest(a.schedule.Timer, a.timersNotBefore)) {
 		return
 	}
-	a.firing = s.now
+	a.timersStarted = s.now
 	e := a.engine
-	s.start(func() func() {
+	s.startJob(func() func() {
 		_, err := e.Cycle(ctx, cycle.None, cycle.Delivery{})
 		return func() {
-			a.firing, a.revision = time.Time{}, ""
-			s.warnOnce(a, &a.lockTrouble, err)
+			a.timersStarted, a.revision = time.Time{}, ""
+			s.warnOnce(a, &a.lockError, err)
 			if err != nil {
-				a.timerRest = s.now.Add(timerRetry)
+				a.timersNotBefore = s.now.Add(timerRetryDelay)
 			}
 		}
 	})

@@ -48,8 +48,8 @@ func Listen(address string) (net.Listener, error) {
 	return listener, nil
 }
 
-// receive takes deliveries until stop is called.
-func receive(listener net.Listener, m *cycle.Machine, arrive func(forge.Repo)) (stop func()) {
+// startReceiver takes deliveries until stop is called.
+func startReceiver(listener net.Listener, m *cycle.Machine, arrive func(forge.Repo)) (stop func()) {
 	// Callers must not use up the file handles that the logs need.
 	listener = netutil.LimitListener(listener, maxConnections)
 	server := &http.Server{
@@ -75,8 +75,8 @@ func receive(listener net.Listener, m *cycle.Machine, arrive func(forge.Repo)) (
 // receiver learns a delivery's repository from the secret that signed it. The
 // body is hashed as it comes, and is never kept or parsed.
 type receiver struct {
-	machine *cycle.Machine
-	arrive  func(forge.Repo)
+	machine    *cycle.Machine
+	onDelivery func(forge.Repo)
 }
 
 func (rc receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -85,11 +85,11 @@ func (rc receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "this is gh-monitor's webhook receiver; it takes only POST", http.StatusMethodNotAllowed)
 		return
 	}
-	repo, err := rc.sender(w, r)
+	repo, err := rc.authenticate(w, r)
 	var tooLarge *http.MaxBytesError
 	switch {
 	case err == nil:
-		rc.arrive(repo)
+		rc.onDelivery(repo)
 		w.WriteHeader(http.StatusAccepted)
 	case errors.As(err, &tooLarge):
 		http.Error(w, fmt.Sprintf("a delivery may be %d MiB at most; polling will find the change", maxDelivery>>20), http.StatusRequestEntityTooLarge)
@@ -102,7 +102,7 @@ func (rc receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 var errUnsigned = errors.New("the delivery is not signed with a known secret; add the hook with `gh monitor webhook add`")
 
-func (rc receiver) sender(w http.ResponseWriter, r *http.Request) (forge.Repo, error) {
+func (rc receiver) authenticate(w http.ResponseWriter, r *http.Request) (forge.Repo, error) {
 	if r.ContentLength > maxDelivery {
 		return forge.Repo{}, &http.MaxBytesError{Limit: maxDelivery}
 	}

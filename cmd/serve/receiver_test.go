@@ -55,7 +55,7 @@ func TestAConnectionOverTheLimitWaitsItsTurn(t *testing.T) {
 	}
 	listener := &countingListener{Listener: loopback, accepted: make(chan struct{}, maxConnections+1)}
 	machine := &cycle.Machine{StateDir: t.TempDir(), Warn: func(err error) { t.Error(err) }}
-	stop := receive(listener, machine, func(forge.Repo) {})
+	stop := startReceiver(listener, machine, func(forge.Repo) {})
 	defer stop()
 	dial := func() net.Conn {
 		conn, err := net.Dial("tcp", listener.Addr().String())

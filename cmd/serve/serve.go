@@ -19,9 +19,9 @@ import (
 )
 
 const (
-	defaultGlance = 250 * time.Millisecond
-	// rescanEvery is how often settings are read again, and new agents found.
-	rescanEvery = 2 * time.Second
+	defaultCheckInterval = 250 * time.Millisecond
+	// rescanInterval is how often settings are read again, and new agents found.
+	rescanInterval = 2 * time.Second
 )
 
 // Options say how to serve. The zero value is ready.
@@ -46,20 +46,20 @@ type Options struct {
 
 type server struct {
 	Options
-	machine *cycle.Machine
-	agents  []*agent
-	engines []*cycle.Engine
-	scanned time.Time
-	broken  complaint
-	// rounds are those under way.
-	rounds map[pollGroup]bool
-	pokes  *pokes
+	machine       *cycle.Machine
+	agents        []*agent
+	engines       []*cycle.Engine
+	lastRescan    time.Time
+	settingsError lastError
+	// pollingGroups are those under way.
+	pollingGroups map[pollGroup]bool
+	deliveries    *deliveryQueue
 
 	// now is the time of this step, and next when the following one is needed.
-	now, next time.Time
+	now, nextStep time.Time
 	// A job ends by sending what the loop is to do with its result.
-	jobs int
-	done chan func()
+	runningJobs  int
+	finishedJobs chan func()
 }
 
 // Run serves until the context ends, and then waits for its jobs to stop. It
@@ -74,28 +74,28 @@ func Run(ctx context.Context, m *cycle.Machine, opts Options) error {
 		return err
 	}
 	defer release()
-	s := &server{Options: opts.withDefaults(), machine: m, rounds: map[pollGroup]bool{}, pokes: newPokes(), done: make(chan func())}
+	s := &server{Options: opts.withDefaults(), machine: m, pollingGroups: map[pollGroup]bool{}, deliveries: newDeliveryQueue(), finishedJobs: make(chan func())}
 	if s.Listener != nil {
-		defer receive(s.Listener, m, s.pokes.arrive)()
+		defer startReceiver(s.Listener, m, s.deliveries.add)()
 		s.Log("Taking webhook deliveries on http://%s", s.Listener.Addr())
 	}
 	for ctx.Err() == nil {
-		if s.jobs == 0 && s.ShouldEnd != nil {
+		if s.runningJobs == 0 && s.ShouldEnd != nil {
 			if err := s.ShouldEnd(m.Clock.Now()); err != nil {
 				return err
 			}
 		}
 		s.step(ctx)
-		s.pause(ctx)
+		s.waitForNextStep(ctx)
 	}
-	for s.jobs > 0 {
-		s.finish(<-s.done)
+	for s.runningJobs > 0 {
+		s.finishJob(<-s.finishedJobs)
 	}
 	return nil
 }
 
 func (o Options) withDefaults() Options {
-	o.Glance = cmp.Or(o.Glance, defaultGlance)
+	o.Glance = cmp.Or(o.Glance, defaultCheckInterval)
 	if o.Log == nil {
 		o.Log = func(string, ...any) {}
 	}
@@ -110,19 +110,19 @@ func (o Options) withDefaults() Options {
 
 func (s *server) step(ctx context.Context) {
 	s.readClock()
-	s.next = s.now.Add(s.Glance)
-	if s.now.Sub(s.scanned).Abs() >= rescanEvery {
+	s.nextStep = s.now.Add(s.Glance)
+	if s.now.Sub(s.lastRescan).Abs() >= rescanInterval {
 		s.rescan()
 	}
-	s.poke()
+	s.applyDeliveries()
 	for _, a := range s.agents {
-		s.look(a)
+		s.refreshSchedule(a)
 	}
 	s.readClock()
 	for _, a := range s.agents {
 		s.fireTimers(ctx, a)
-		s.read(ctx, a)
-		s.notify(ctx, a)
+		s.pollIfDue(ctx, a)
+		s.notifyUser(ctx, a)
 	}
 	s.wakeNext(ctx)
 }
@@ -132,53 +132,53 @@ func (s *server) step(ctx context.Context) {
 func (s *server) readClock() {
 	now := s.machine.Clock.Now()
 	if setBack := s.now.Sub(now); setBack > 0 {
-		s.next = now
+		s.nextStep = now
 		for _, a := range s.agents {
-			a.revision, a.rest, a.timerRest = "", time.Time{}, time.Time{}
-			if !a.waking.IsZero() {
-				a.waking = a.waking.Add(-setBack)
+			a.revision, a.pollNotBefore, a.timersNotBefore = "", time.Time{}, time.Time{}
+			if !a.wakeStarted.IsZero() {
+				a.wakeStarted = a.wakeStarted.Add(-setBack)
 			}
 		}
 	}
 	s.now = now
 }
 
-// reached reports whether a time has come. If not, the loop will step again then.
-func (s *server) reached(at time.Time) bool {
-	if at.After(s.now) && at.Before(s.next) {
-		s.next = at
+// checkDue reports whether a time has come. If not, the loop will step again then.
+func (s *server) checkDue(at time.Time) bool {
+	if at.After(s.now) && at.Before(s.nextStep) {
+		s.nextStep = at
 	}
 	return !at.After(s.now)
 }
 
 func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
 
-func (s *server) start(job func() (then func())) {
-	s.jobs++
-	go func() { s.done <- job() }()
+func (s *server) startJob(job func() (then func())) {
+	s.runningJobs++
+	go func() { s.finishedJobs <- job() }()
 }
 
-func (s *server) finish(then func()) {
-	s.jobs--
+func (s *server) finishJob(then func()) {
+	s.runningJobs--
 	s.readClock()
 	then()
 }
 
-// pause lasts until the next step is needed, a job ends or a delivery arrives.
-func (s *server) pause(ctx context.Context) {
-	ctx, cancel := s.pokes.untilArrival(ctx)
+// waitForNextStep lasts until the next step is needed, a job ends or a delivery arrives.
+func (s *server) waitForNextStep(ctx context.Context) {
+	ctx, cancel := s.deliveries.cancelOnDelivery(ctx)
 	defer cancel()
 	s.readClock()
-	wait := s.next.Sub(s.now)
-	if s.jobs == 0 {
+	wait := s.nextStep.Sub(s.now)
+	if s.runningJobs == 0 {
 		_ = s.machine.Clock.Sleep(ctx, max(wait, 0)) // fails only when it is cut short
 		return
 	}
-	timer := time.NewTimer(min(wait, defaultGlance))
+	timer := time.NewTimer(min(wait, defaultCheckInterval))
 	defer timer.Stop()
 	select {
-	case then := <-s.done:
-		s.finish(then)
+	case then := <-s.finishedJobs:
+		s.finishJob(then)
 	case <-timer.C:
 	case <-ctx.Done():
 	}

@@ -27,7 +27,7 @@ func TestEveryAgentGetsEachMessageOnceUnderReadLag(t *testing.T) {
 	for seed := range uint64(3) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			r, dice := newRig(t), rand.New(rand.NewPCG(seed, 0))
+			r, dice := newFixture(t), rand.New(rand.NewPCG(seed, 0))
 			r.Server.Set(func(s *ghtest.Switches) { s.ReadLag = 30 * time.Second })
 			var agents []*cycletest.Agent
 			join := func() {
@@ -63,9 +63,9 @@ func TestEveryAgentGetsEachMessageOnceUnderReadLag(t *testing.T) {
 					r.stop()
 					r.start()
 				}
-				r.pass(time.Duration(1+dice.IntN(40)) * time.Second)
+				r.runFor(time.Duration(1+dice.IntN(40)) * time.Second)
 			}
-			r.pass(15 * time.Minute)
+			r.runFor(15 * time.Minute)
 			for _, a := range agents {
 				hear(a, drain(a))
 				slices.Sort(got[a.Agent.ID])
@@ -79,16 +79,16 @@ func TestEveryAgentGetsEachMessageOnceUnderReadLag(t *testing.T) {
 }
 
 // pair is two agents that have had their first look, and are due.
-func pair(t *testing.T) (r *rig, first, second *cycletest.Agent) {
+func pair(t *testing.T) (r *fixture, first, second *cycletest.Agent) {
 	t.Parallel()
-	r = newRig(t)
+	r = newFixture(t)
 	first, second = r.agent("first"), r.agent("second")
 	r.round(first, second)
 	r.clock.Advance(5 * time.Minute)
 	return r, first, second
 }
 
-func (r *rig) round(agents ...*cycletest.Agent) {
+func (r *fixture) round(agents ...*cycletest.Agent) {
 	r.Helper()
 	var engines []*cycle.Engine
 	for _, a := range agents {
@@ -100,7 +100,7 @@ func (r *rig) round(agents ...*cycletest.Agent) {
 }
 
 // atMark acts once, when an agent that has read everything sends a 👀.
-func (r *rig) atMark(act func()) {
+func (r *fixture) atMark(act func()) {
 	act = sync.OnceFunc(act)
 	r.Server.Before(func(req ghtest.Request) {
 		if strings.HasSuffix(req.Path, "/reactions") {
@@ -111,25 +111,25 @@ func (r *rig) atMark(act func()) {
 
 func TestAPokeBypassesWhatWasReadBefore(t *testing.T) {
 	r, first, second := pair(t)
-	r.tell("first", "One.")
+	r.postStatus("first", "One.")
 	r.atMark(func() {
 		r.clock.Advance(time.Second)
-		r.tell("second", "Two.")
+		r.postStatus("second", "Two.")
 		r.must(r.machine.Poke(r.Repo()))
 	})
 	r.round(first, second)
-	r.waiting(second, "message.status")
+	r.expectPending(second, "message.status")
 }
 
 func TestASharedAnswerCarriesTheTimeOfItsRead(t *testing.T) {
 	r, first, second := pair(t)
-	r.tell("any", "One.")
+	r.postStatus("any", "One.")
 	r.atMark(func() {
-		r.tell("second", "Two.")
+		r.postStatus("second", "Two.")
 		r.clock.Advance(10 * time.Minute)
 	})
 	r.round(first, second)
-	r.waiting(second, "message.status")
+	r.expectPending(second, "message.status")
 	equal(t, "the next cycle's message", second.Tick()[0].Body, "Two.")
 }
 
@@ -138,7 +138,7 @@ func TestAnAgentNeverGetsASnapshotOlderThanItsOwn(t *testing.T) {
 	r.subscribe(first, r.pr)
 	r.subscribe(second, r.pr)
 	r.clock.Advance(5 * time.Minute)
-	r.tell("first", "One.")
+	r.postStatus("first", "One.")
 	// Another process has a client of its own.
 	machine, elsewhere, client := *r.machine.Machine, *second.Engine, r.Client(forgetest.Writer, forgetest.NewEnv(r.clock.Clock))
 	machine.Client = func(settings.Agent, string) (*forge.Client, error) { return client, nil }
@@ -150,7 +150,7 @@ func TestAnAgentNeverGetsASnapshotOlderThanItsOwn(t *testing.T) {
 	})
 	r.round(first, second)
 	equal(t, "its own cycle", cycletest.Brief(own), "pr.merge.conflict")
-	r.waiting(second, "")
+	r.expectPending(second, "")
 }
 
 func TestAnAgentThatIsBehindGetsTheTalkItLacks(t *testing.T) {
@@ -161,13 +161,13 @@ func TestAnAgentThatIsBehindGetsTheTalkItLacks(t *testing.T) {
 	r.Comment(forgetest.Owner, r.pr, "A remark.")
 	equal(t, "its own cycle", cycletest.Brief(first.Tick()), "pr.new.comment")
 	r.round(first, second)
-	r.waiting(first, "")
-	r.waiting(second, "pr.new.comment")
+	r.expectPending(first, "")
+	r.expectPending(second, "pr.new.comment")
 }
 
 func TestServesTagsKeepACycleOutsideItFree(t *testing.T) {
 	r, first, second := pair(t)
-	r.tell("first", "One.")
+	r.postStatus("first", "One.")
 	for range 3 {
 		r.round(first, second)
 		r.clock.Advance(2 * time.Minute)
@@ -180,13 +180,13 @@ func TestServesTagsKeepACycleOutsideItFree(t *testing.T) {
 func TestAnotherAgentsUnreadableBacklogHoldsNobodyUp(t *testing.T) {
 	r, behind, current := pair(t)
 	r.clock.Advance(48 * time.Hour)
-	r.tell("second", "One.")
+	r.postStatus("second", "One.")
 	current.Tick()
 	r.clock.Advance(5 * time.Minute)
-	r.tell("second", "Two.")
+	r.postStatus("second", "Two.")
 	r.Server.Fail(ghtest.Fault{Contains: "since=2026-12-01", Status: 502})
 	r.round(behind, current)
-	r.waiting(current, "message.status")
+	r.expectPending(current, "message.status")
 }
 
 func TestLoginsShareNothing(t *testing.T) {
@@ -194,23 +194,23 @@ func TestLoginsShareNothing(t *testing.T) {
 	r.MakePrivate()
 	outsider := r.machine.Agent("outsider", forgetest.Reader)
 	r.SetRole(forgetest.Reader, ghtest.NoAccess)
-	r.tell("any", "For members.")
+	r.postStatus("any", "For members.")
 	r.round(member, outsider)
-	r.waiting(member, "message.status")
-	r.waiting(outsider, "")
+	r.expectPending(member, "message.status")
+	r.expectPending(outsider, "")
 }
 
 func TestALockedOrDamagedLogHoldsNobodyUp(t *testing.T) {
 	r, locked, damaged := pair(t)
 	well := r.agent("well")
-	r.tell("any", "One.")
+	r.postStatus("any", "One.")
 	log, err := journal.Open(t.Context(), locked.Dir(), locked.Sync, func([]byte) error { return nil })
 	r.must(err)
 	defer log.Close()
 	r.must(os.WriteFile(journal.Path(damaged.Dir()), []byte("rubbish\nrubbish\n"), 0o600))
 	r.start()
-	r.waiting(well, "message.status")
-	says(t, r.machine.Warnings(), "first on user1/r: ", "second on user1/r: ")
+	r.expectPending(well, "message.status")
+	expectContains(t, r.machine.Warnings(), "first on user1/r: ", "second on user1/r: ")
 }
 
 func TestACacheThatTakesNoWritesDrainsNoQuota(t *testing.T) {
@@ -218,8 +218,8 @@ func TestACacheThatTakesNoWritesDrainsNoQuota(t *testing.T) {
 	r.must(os.RemoveAll(r.machine.CacheDir))
 	r.must(os.WriteFile(r.machine.CacheDir, nil, 0o600))
 	r.start()
-	r.pass(5 * time.Minute)
+	r.runFor(5 * time.Minute)
 	before := r.Requests()
-	r.pass(10 * time.Minute)
+	r.runFor(10 * time.Minute)
 	equal(t, "requests in ten intervals", r.Requests()-before, 10*3)
 }

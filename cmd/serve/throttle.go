@@ -8,33 +8,33 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// pace bounds the reads that deliveries cause: burst of them may come at once,
+// rateLimit bounds the reads that deliveries cause: burst of them may come at once,
 // and after that one in each every.
-type pace struct {
-	burst int
-	every time.Duration
+type rateLimit struct {
+	burst    int
+	interval time.Duration
 }
 
 var (
-	usualPace   = pace{burst: 60, every: 10 * time.Second}
-	meteredPace = pace{burst: 3, every: 5 * time.Minute}
+	defaultRateLimit = rateLimit{burst: 60, interval: 10 * time.Second}
+	meteredRateLimit = rateLimit{burst: 3, interval: 5 * time.Minute}
 )
 
-func paceOf(can forge.Capabilities) pace {
+func rateLimitFor(can forge.Capabilities) rateLimit {
 	if can.Metered {
-		return meteredPace
+		return meteredRateLimit
 	}
-	return usualPace
+	return defaultRateLimit
 }
 
-// minPokeGap is the least time between two pokes of one repository.
-const minPokeGap = 250 * time.Millisecond
+// minPollGap is the least time between two pokes of one repository.
+const minPollGap = 250 * time.Millisecond
 
 // throttle decides when a repository's deliveries become pokes, each of which
 // makes a read due. A delivery gets one poke as soon as the pace allows, and a
 // follow-up on a forge whose reads lag behind its deliveries.
 type throttle struct {
-	pace    pace
+	limit   rateLimit
 	limiter *rate.Limiter
 	// waiting is set by a delivery that no poke has followed yet.
 	waiting bool
@@ -42,11 +42,11 @@ type throttle struct {
 	// readLag after it came.
 	visibleAt time.Time
 	readLag   time.Duration
-	lastPoke  time.Time
+	lastPoll  time.Time
 }
 
-func newThrottle(p pace) *throttle {
-	return &throttle{pace: p, limiter: rate.NewLimiter(rate.Every(p.every), p.burst)}
+func newThrottle(p rateLimit) *throttle {
+	return &throttle{limit: p, limiter: rate.NewLimiter(rate.Every(p.interval), p.burst)}
 }
 
 func (t *throttle) recordDelivery(now time.Time, readLag time.Duration) {
@@ -55,40 +55,40 @@ func (t *throttle) recordDelivery(now time.Time, readLag time.Duration) {
 	t.visibleAt = now.Add(readLag)
 }
 
-func (t *throttle) recordPoke(now time.Time) {
+func (t *throttle) recordPoll(now time.Time) {
 	t.waiting = false
-	t.lastPoke = now
+	t.lastPoll = now
 	t.limiter.ReserveN(now, 1)
 }
 
 // pending reports whether a poke or a follow-up is still to come.
-func (t *throttle) pending() bool { return t.waiting || t.visibleAt.After(t.lastPoke) }
+func (t *throttle) pending() bool { return t.waiting || t.visibleAt.After(t.lastPoll) }
 
 // idle reports whether a new throttle would behave the same, so that this one can go.
 func (t *throttle) idle(now time.Time) bool {
-	return !t.pending() && t.limiter.TokensAt(now) >= float64(t.pace.burst)
+	return !t.pending() && t.limiter.TokensAt(now) >= float64(t.limit.burst)
 }
 
-// nextPoke returns the earliest time for the pending poke.
-func (t *throttle) nextPoke(now time.Time) time.Time {
+// nextPoll returns the earliest time for the pending poke.
+func (t *throttle) nextPoll(now time.Time) time.Time {
 	missingTokens := max(1-t.limiter.TokensAt(now), 0)
 	// Tokens are floats. Rounding keeps their error from putting a poke off by a nanosecond.
-	refill := time.Duration(missingTokens * float64(t.pace.every)).Round(time.Microsecond)
+	refill := time.Duration(missingTokens * float64(t.limit.interval)).Round(time.Microsecond)
 
-	at := latest(now.Add(refill), t.lastPoke.Add(minPokeGap))
+	at := latest(now.Add(refill), t.lastPoll.Add(minPollGap))
 	if t.waiting {
 		return at
 	}
 	return latest(at, t.visibleAt)
 }
 
-// followClock starts afresh if the clock was set back, and keeps a pending poke.
+// resetIfClockMovedBack starts afresh if the clock was set back, and keeps a pending poke.
 // The limiter would otherwise earn no token until the clock had caught up.
-func (t *throttle) followClock(now time.Time) {
-	if !t.lastPoke.After(now) {
+func (t *throttle) resetIfClockMovedBack(now time.Time) {
+	if !t.lastPoll.After(now) {
 		return
 	}
-	fresh := newThrottle(t.pace)
+	fresh := newThrottle(t.limit)
 	if t.pending() {
 		fresh.recordDelivery(now, t.readLag)
 	}

@@ -8,29 +8,29 @@ import (
 
 var noon = time.Date(2026, 12, 1, 12, 0, 0, 0, time.UTC)
 
-// pokeWhenDue makes the pending poke at its earliest time, and returns that time.
-func pokeWhenDue(t *testing.T, th *throttle, now time.Time) time.Time {
+// pollWhenDue makes the pending poke at its earliest time, and returns that time.
+func pollWhenDue(t *testing.T, th *throttle, now time.Time) time.Time {
 	t.Helper()
-	th.followClock(now)
+	th.resetIfClockMovedBack(now)
 	if !th.pending() {
 		t.Fatal("no poke is pending")
 	}
-	at := th.nextPoke(now)
-	th.recordPoke(at)
+	at := th.nextPoll(now)
+	th.recordPoll(at)
 	return at
 }
 
 func TestTheThrottleAllowsABurstAndThenKeepsItsPace(t *testing.T) {
-	th := newThrottle(meteredPace)
+	th := newThrottle(meteredRateLimit)
 	now := noon
 	var got []time.Duration
 	for range 5 {
 		th.recordDelivery(now, 0)
-		now = pokeWhenDue(t, th, now)
+		now = pollWhenDue(t, th, now)
 		got = append(got, now.Sub(noon))
 	}
 
-	want := []time.Duration{0, minPokeGap, 2 * minPokeGap, 5 * time.Minute, 10 * time.Minute}
+	want := []time.Duration{0, minPollGap, 2 * minPollGap, 5 * time.Minute, 10 * time.Minute}
 	if !slices.Equal(got, want) {
 		t.Errorf("poked after %v, want %v", got, want)
 	}
@@ -41,19 +41,19 @@ func TestTheThrottleAllowsABurstAndThenKeepsItsPace(t *testing.T) {
 
 func TestTheThrottleSurvivesAClockSetBack(t *testing.T) {
 	const readLag = 30 * time.Second
-	th := newThrottle(meteredPace)
+	th := newThrottle(meteredRateLimit)
 	now := noon
-	for range meteredPace.burst {
+	for range meteredRateLimit.burst {
 		th.recordDelivery(now, readLag)
-		now = pokeWhenDue(t, th, now)
+		now = pollWhenDue(t, th, now)
 	}
 	th.recordDelivery(now, readLag)
 
 	earlier := noon.Add(-time.Hour)
-	if at := pokeWhenDue(t, th, earlier); !at.Equal(earlier) {
+	if at := pollWhenDue(t, th, earlier); !at.Equal(earlier) {
 		t.Errorf("the waiting delivery is poked at %v, want %v", at, earlier)
 	}
-	if at := pokeWhenDue(t, th, earlier); at.Sub(earlier) != readLag {
+	if at := pollWhenDue(t, th, earlier); at.Sub(earlier) != readLag {
 		t.Errorf("the follow-up comes after %v, want %v", at.Sub(earlier), readLag)
 	}
 	if th.pending() {

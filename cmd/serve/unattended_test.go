@@ -14,7 +14,7 @@ func TestOnlyAResumedRunLeavesItsEventsOpen(t *testing.T) {
 			r, a := idle(t)
 			r.setState("worker", state)
 			r.timer(a, time.Minute, true)
-			r.pass(10 * time.Minute)
+			r.runFor(10 * time.Minute)
 
 			load, err := a.Workload()
 			a.Must(err)

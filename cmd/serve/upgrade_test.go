@@ -33,6 +33,6 @@ func TestServeCarriesOnAfterAnUpgrade(t *testing.T) {
 	d.await(`(?s)carrying on with the new version.*Taking webhook deliveries.*Serving worker`)
 
 	shell.Run("watch", "--in", "1s", "--wake")
-	until(t, "the wake command has run", func() bool { return len(recorded(t, events)) > 0 })
-	equal(t, "events", cycletest.Brief(recorded(t, events)), "time.fired")
+	waitUntil(t, "the wake command has run", func() bool { return len(readRecordedEvents(t, events)) > 0 })
+	equal(t, "events", cycletest.Brief(readRecordedEvents(t, events)), "time.fired")
 }

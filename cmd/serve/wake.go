@@ -17,11 +17,11 @@ import (
 )
 
 const (
-	// startTime is how long one wake has the machine to itself. A command that runs
+	// wakeStartupTime is how long one wake has the machine to itself. A command that runs
 	// longer has started its agent, which may be waiting for the next one's answer.
-	startTime = time.Minute
-	// leasePatience is how long a wake may take to get its events out of the log.
-	leasePatience = 8 * time.Second
+	wakeStartupTime = time.Minute
+	// leaseTimeout is how long a wake may take to get its events out of the log.
+	leaseTimeout = 8 * time.Second
 )
 
 // worthWaking reports whether some event may start a turn.
@@ -38,8 +38,8 @@ func worthWaking(events []event.Event, wakeTimers []string, state harness.State,
 	})
 }
 
-// route is a way to wake an agent.
-type route struct {
+// wakeRoute is a way to wake an agent.
+type wakeRoute struct {
 	// fit says how many of the events it can carry.
 	fit  func([]event.Event) int
 	wake func(context.Context, []event.Event) error
@@ -47,10 +47,10 @@ type route struct {
 	fold bool
 }
 
-// routeOf prefers the user's own command to the harness's way.
-func (s *server) routeOf(e *cycle.Engine) (route, bool) {
+// wakeRouteFor prefers the user's own command to the harness's way.
+func (s *server) wakeRouteFor(e *cycle.Engine) (wakeRoute, bool) {
 	if e.Profile.WakeCommand != "" {
-		return route{
+		return wakeRoute{
 			fit: func(events []event.Event) int { return len(events) },
 			wake: func(ctx context.Context, events []event.Event) error {
 				cmd := usercmd.New(ctx, e, e.Profile.WakeCommand, len(events), s.Output)
@@ -61,7 +61,7 @@ func (s *server) routeOf(e *cycle.Engine) (route, bool) {
 	}
 	waker, ok := s.Route(e)
 	var text string
-	return route{
+	return wakeRoute{
 		fit: func(events []event.Event) (taken int) {
 			style := render.Style{Program: workspace.Program()}
 			text, taken = style.Fit(render.PRActivity, events, waker.Limit)
@@ -74,51 +74,51 @@ func (s *server) routeOf(e *cycle.Engine) (route, bool) {
 
 // wakeNext wakes, of the agents that should be, the one woken least recently.
 func (s *server) wakeNext(ctx context.Context) {
-	if slices.ContainsFunc(s.agents, s.starting) {
+	if slices.ContainsFunc(s.agents, s.isStarting) {
 		return
 	}
 	waiting := slices.DeleteFunc(slices.Clone(s.agents), func(a *agent) bool {
-		return len(a.schedule.Pending) == 0 || !a.waking.IsZero() || a.engine.Profile.MaxWakes == 0 || !s.reached(a.ledger.Wake.at(s.now))
+		return len(a.schedule.Pending) == 0 || !a.wakeStarted.IsZero() || a.engine.Profile.MaxWakes == 0 || !s.checkDue(a.history.Wake.nextAttempt(s.now))
 	})
-	slices.SortStableFunc(waiting, func(a, b *agent) int { return a.ledger.lastWake().Compare(b.ledger.lastWake()) })
+	slices.SortStableFunc(waiting, func(a, b *agent) int { return a.history.lastWake().Compare(b.history.lastWake()) })
 	for _, a := range waiting {
 		e := a.engine
-		if e.Awaited() || !worthWaking(a.schedule.Pending, a.ledger.Timers, s.State(e), e.Profile.EventDelivery == "advisory") {
+		if e.Awaited() || !worthWaking(a.schedule.Pending, a.history.Timers, s.State(e), e.Profile.EventDelivery == "advisory") {
 			continue
 		}
-		if by, ok := s.routeOf(e); ok && s.hasRoom(a) {
+		if by, ok := s.wakeRouteFor(e); ok && s.checkWakeLimit(a) {
 			s.wake(ctx, a, by)
 			return
 		}
 	}
 }
 
-// starting reports whether a wake of the agent still has the machine to itself.
-func (s *server) starting(a *agent) bool {
-	return !a.waking.IsZero() && !a.ended.Load() && !s.reached(a.waking.Add(startTime))
+// isStarting reports whether a wake of the agent still has the machine to itself.
+func (s *server) isStarting(a *agent) bool {
+	return !a.wakeStarted.IsZero() && !a.wakeCommandEnded.Load() && !s.checkDue(a.wakeStarted.Add(wakeStartupTime))
 }
 
-func (s *server) hasRoom(a *agent) bool {
+func (s *server) checkWakeLimit(a *agent) bool {
 	var err error
 	most := a.engine.Profile.MaxWakes
-	if at := a.ledger.roomAt(s.now, most); !s.reached(at) {
+	if at := a.history.nextWakeAllowed(s.now, most); !s.checkDue(at) {
 		err = fmt.Errorf("it has had its %d wakes of the hour; its events wait until %s, or raise max_wakes", most, at.Format(time.RFC3339))
 	}
-	s.warnOnce(a, &a.capped, err)
+	s.warnOnce(a, &a.wakeLimitError, err)
 	return err == nil
 }
 
 // wake books the attempt as a failure first, so that a command which takes serve
 // down with it still counts.
-func (s *server) wake(ctx context.Context, a *agent, by route) {
-	e, before := a.engine, a.ledger
-	a.waking = s.now
-	a.ledger.Wakes, a.ledger.Wake = append(before.lastHour(s.now), s.now), before.Wake.failed(s.now)
-	s.warn(a, a.ledger.save(e))
-	a.began.Store(false)
-	a.ended.Store(false)
-	s.start(func() func() {
-		leasing, cancel := context.WithTimeout(ctx, leasePatience)
+func (s *server) wake(ctx context.Context, a *agent, by wakeRoute) {
+	e, before := a.engine, a.history
+	a.wakeStarted = s.now
+	a.history.Wakes, a.history.Wake = append(before.recentWakes(s.now), s.now), before.Wake.withFailure(s.now)
+	s.warn(a, a.history.save(e))
+	a.wakeCommandRan.Store(false)
+	a.wakeCommandEnded.Store(false)
+	s.startJob(func() func() {
+		leasing, cancel := context.WithTimeout(ctx, leaseTimeout)
 		defer cancel()
 		_, err := e.WakeWith(leasing, cycle.Delivery{
 			Fold: by.fold,
@@ -131,28 +131,28 @@ func (s *server) wake(ctx context.Context, a *agent, by route) {
 				return by.fit(events)
 			},
 			Hand: func(events []event.Event) (int, error) {
-				a.began.Store(true)
-				defer a.ended.Store(true)
-				s.Log("Waking %s: %s", name(e), describe(events))
+				a.wakeCommandRan.Store(true)
+				defer a.wakeCommandEnded.Store(true)
+				s.Log("Waking %s: %s", agentLabel(e), describeEvents(events))
 				return len(events), by.wake(ctx, events)
 			},
 		})
 		return func() {
-			a.waking, a.revision = time.Time{}, ""
-			if a.ledger.Wake.Last = s.now; !a.began.Load() {
-				a.ledger.Wakes = before.Wakes
+			a.wakeStarted, a.revision = time.Time{}, ""
+			if a.history.Wake.Last = s.now; !a.wakeCommandRan.Load() {
+				a.history.Wakes = before.Wakes
 			}
 			if err == nil {
-				a.ledger.Wake = retry{}
+				a.history.Wake = backoff{}
 			} else if ctx.Err() == nil {
-				s.warn(a, fmt.Errorf("the wake failed: %w; the events wait, and the next try is in %s", err, ref.Duration(a.ledger.Wake.pause())))
+				s.warn(a, fmt.Errorf("the wake failed: %w; the events wait, and the next try is in %s", err, ref.Duration(a.history.Wake.delay())))
 			}
-			s.warn(a, a.ledger.save(e))
+			s.warn(a, a.history.save(e))
 		}
 	})
 }
 
-func describe(events []event.Event) string {
+func describeEvents(events []event.Event) string {
 	if len(events) == 1 {
 		return string(events[0].Type)
 	}

@@ -22,29 +22,29 @@ import (
 )
 
 // idle is serve with one agent, which its harness can wake.
-func idle(t *testing.T, set ...string) (*rig, *cycletest.Agent) {
+func idle(t *testing.T, set ...string) (*fixture, *cycletest.Agent) {
 	t.Parallel()
-	r := newRig(t)
+	r := newFixture(t)
 	a := r.agent("worker", set...)
 	r.setState("worker", harness.Idle)
 	r.start()
 	return r, a
 }
 
-func (r *rig) timer(a *cycletest.Agent, in time.Duration, wake bool) {
+func (r *fixture) timer(a *cycletest.Agent, in time.Duration, wake bool) {
 	r.watch(a, cycle.WatchRequest{Due: r.clock.Now().Add(in), Wake: wake})
 }
 
 func TestWhatStartsATurn(t *testing.T) {
-	causes := map[string]func(*rig, *cycletest.Agent){
-		"message": func(r *rig, _ *cycletest.Agent) { r.tell("worker", "Hello.") },
-		"passive": func(r *rig, _ *cycletest.Agent) { r.OpenIssue(forgetest.Owner, "News") },
-		"quiet": func(r *rig, a *cycletest.Agent) {
+	causes := map[string]func(*fixture, *cycletest.Agent){
+		"message": func(r *fixture, _ *cycletest.Agent) { r.postStatus("worker", "Hello.") },
+		"passive": func(r *fixture, _ *cycletest.Agent) { r.OpenIssue(forgetest.Owner, "News") },
+		"quiet": func(r *fixture, a *cycletest.Agent) {
 			r.subscribe(a, r.pr)
 			r.Comment(forgetest.Reviewer, r.pr, "<!-- nothing to see -->")
 		},
-		"timer":      func(r *rig, a *cycletest.Agent) { r.timer(a, time.Minute, false) },
-		"wake-timer": func(r *rig, a *cycletest.Agent) { r.timer(a, time.Minute, true) },
+		"timer":      func(r *fixture, a *cycletest.Agent) { r.timer(a, time.Minute, false) },
+		"wake-timer": func(r *fixture, a *cycletest.Agent) { r.timer(a, time.Minute, true) },
 	}
 	for _, row := range []struct {
 		state           harness.State
@@ -63,7 +63,7 @@ func TestWhatStartsATurn(t *testing.T) {
 				r, a := idle(t, row.setting)
 				r.setState("worker", row.state)
 				cause(r, a)
-				r.pass(5 * time.Minute)
+				r.runFor(5 * time.Minute)
 				wakes, left := 0, 1
 				if strings.Contains(" "+row.wakers+" ", " "+name+" ") {
 					wakes, left = 1, 0
@@ -78,43 +78,43 @@ func TestWhatStartsATurn(t *testing.T) {
 func TestABusyOrAwaitedAgentIsWokenOnceItIsFree(t *testing.T) {
 	r, a := idle(t)
 	r.setState("worker", harness.Busy)
-	r.tell("worker", "Hello.")
-	r.pass(3 * time.Minute)
+	r.postStatus("worker", "Hello.")
+	r.runFor(3 * time.Minute)
 	leave, err := disk.Lock(t.Context(), filepath.Join(a.Dir(), "waiter.lock"))
 	r.must(err)
 	r.setState("worker", harness.Idle)
-	r.pass(3 * time.Minute)
+	r.runFor(3 * time.Minute)
 	equal(t, "wakes", r.wakes(), "")
 	leave()
-	r.pass(0)
+	r.runFor(0)
 	equal(t, "wakes", r.wakes(), "worker")
 }
 
 func TestANoteFromTheUserWakesAtOnce(t *testing.T) {
 	r, a := idle(t, "interval=1h")
 	r.must(a.WarnUser(t.Context(), "key", "something is wrong"))
-	r.pass(time.Second)
+	r.runFor(time.Second)
 	equal(t, "wakes", r.wakes(), "")
 
 	entries, err := a.UserInbox()
 	r.must(err)
 	_, err = a.AnswerAsUser(t.Context(), entries[0].ID, "Carry on.")
 	r.must(err)
-	r.pass(time.Second)
+	r.runFor(time.Second)
 	equal(t, "wakes", r.wakes(), "worker")
 }
 
 func TestAnArchivedAgentIsNeverWoken(t *testing.T) {
 	r, a := idle(t)
 	r.setState("worker", harness.Busy)
-	r.tell("worker", "Hello.")
-	r.pass(3 * time.Minute)
+	r.postStatus("worker", "Hello.")
+	r.runFor(3 * time.Minute)
 	r.timer(a, time.Minute, true)
 	_, err := a.Stop(t.Context(), false)
 	r.must(err)
 	r.setState("worker", harness.Exited)
 	before := r.Requests()
-	r.pass(time.Hour)
+	r.runFor(time.Hour)
 	equal(t, "wakes", r.wakes(), "")
 	equal(t, "requests", r.Requests(), before)
 }
@@ -122,9 +122,9 @@ func TestAnArchivedAgentIsNeverWoken(t *testing.T) {
 func TestAMetStopConditionWakesOnceAndEndsTheReading(t *testing.T) {
 	r, _ := idle(t, "until=done:peer")
 	r.Comment(forgetest.Reviewer, r.pr, header("worker", "done")+"Bye.")
-	r.pass(3 * time.Minute)
+	r.runFor(3 * time.Minute)
 	before := r.Requests()
-	r.pass(time.Hour)
+	r.runFor(time.Hour)
 	equal(t, "wakes", r.wakes(), "worker")
 	equal(t, "requests", r.Requests(), before)
 }
@@ -134,11 +134,11 @@ func TestWhatDoesNotFitWaitsForTheNextWake(t *testing.T) {
 	var texts []string
 	r.onWake = func(_, text string) error { texts = append(texts, text); return nil }
 	for _, letter := range "XYZ" {
-		r.tell("worker", strings.Repeat(string(letter), 2500))
+		r.postStatus("worker", strings.Repeat(string(letter), 2500))
 	}
-	r.pass(3 * time.Minute)
+	r.runFor(3 * time.Minute)
 	equal(t, "wakes", len(texts), 3)
-	says(t, texts[2], strings.Repeat("Z", 2500))
+	expectContains(t, texts[2], strings.Repeat("Z", 2500))
 }
 
 func TestBackOffAndWakeTimersSurviveARestart(t *testing.T) {
@@ -153,30 +153,30 @@ func TestBackOffAndWakeTimersSurviveARestart(t *testing.T) {
 		return nil
 	}
 	r.timer(a, 10*time.Second, true)
-	r.pass(16 * time.Second)
+	r.runFor(16 * time.Second)
 	r.stop()
 	r.start()
-	r.pass(time.Hour)
+	r.runFor(time.Hour)
 	equal(t, "tries", fmt.Sprint(tries), "[10s 15s 25s 45s]")
-	says(t, r.machine.Warnings(), "worker on user1/r: the wake failed: no session", "next try is in 20s")
-	r.waiting(a, "")
-	equal(t, "timers remembered", len(loadLedger(a.Engine).Timers), 0)
+	expectContains(t, r.machine.Warnings(), "worker on user1/r: the wake failed: no session", "next try is in 20s")
+	r.expectPending(a, "")
+	equal(t, "timers remembered", len(loadHistory(a.Engine).Timers), 0)
 }
 
 func TestTheCapSurvivesARestart(t *testing.T) {
 	r, a := idle(t, "max_wakes=2")
 	for range 4 {
-		r.tell("worker", "Hello.")
-		r.pass(5 * time.Minute)
+		r.postStatus("worker", "Hello.")
+		r.runFor(5 * time.Minute)
 	}
 	equal(t, "warnings of the cap", strings.Count(r.machine.Warnings(), "raise max_wakes"), 1)
 	r.stop()
 	r.start()
-	r.pass(39 * time.Minute)
+	r.runFor(39 * time.Minute)
 	equal(t, "wakes", r.wakes(), "worker worker")
-	r.pass(4 * time.Minute)
+	r.runFor(4 * time.Minute)
 	equal(t, "wakes", r.wakes(), "worker worker worker")
-	r.waiting(a, "")
+	r.expectPending(a, "")
 }
 
 func TestALongWakeStopsNoPollingAndAgentsStartOneAtATime(t *testing.T) {
@@ -196,25 +196,25 @@ func TestALongWakeStopsNoPollingAndAgentsStartOneAtATime(t *testing.T) {
 		}
 		return nil
 	}
-	r.tell("worker", "Hello.")
-	r.leap(2 * time.Minute)
-	until(t, "the worker is woken", func() bool { return r.wakes() == "worker" })
+	r.postStatus("worker", "Hello.")
+	r.advanceClock(2 * time.Minute)
+	waitUntil(t, "the worker is woken", func() bool { return r.wakes() == "worker" })
 	first := r.clock.Now()
-	r.waiting(worker, "") // its log is free, and no other route gets the event
+	r.expectPending(worker, "") // its log is free, and no other route gets the event
 
-	until(t, "the round is over", func() bool { o, _ := other.Schedule(); return o.Read.After(first) })
-	r.tell("other", "Hello.")
+	waitUntil(t, "the round is over", func() bool { o, _ := other.Schedule(); return o.Read.After(first) })
+	r.postStatus("other", "Hello.")
 	r.clock.Advance(time.Second)
 	r.must(r.machine.Poke(r.Repo()))
-	until(t, "the other's message is read", func() bool { pending, _ := other.Pending(); return len(pending) == 1 })
+	waitUntil(t, "the other's message is read", func() bool { pending, _ := other.Pending(); return len(pending) == 1 })
 	r.timer(other, time.Second, false)
 	r.clock.Advance(time.Second)
-	until(t, "its timer fires", func() bool { pending, _ := other.Pending(); return len(pending) == 2 })
-	r.clock.Advance(startTime - 2*time.Second)
-	until(t, "the other is woken", func() bool { return r.wakes() == "worker other" })
+	waitUntil(t, "its timer fires", func() bool { pending, _ := other.Pending(); return len(pending) == 2 })
+	r.clock.Advance(wakeStartupTime - 2*time.Second)
+	waitUntil(t, "the other is woken", func() bool { return r.wakes() == "worker other" })
 	close(finish)
-	r.settle()
-	equal(t, "time between the starts", second.Sub(first), startTime)
+	r.waitUntilAsleep()
+	equal(t, "time between the starts", second.Sub(first), wakeStartupTime)
 }
 
 func TestAHangingForgeHoldsUpNoTimerOrWake(t *testing.T) {
@@ -223,7 +223,7 @@ func TestAHangingForgeHoldsUpNoTimerOrWake(t *testing.T) {
 	elsewhere.Agent.Repository.Repo, elsewhere.Agent.Repository.Dir = far.Repo(), "far"
 	r.setState("elsewhere", harness.Idle)
 	r.timer(worker, 10*time.Minute, true)
-	r.pass(time.Minute)
+	r.runFor(time.Minute)
 	hung := make(chan struct{}, 100)
 	r.Server.Before(func(req ghtest.Request) {
 		if strings.Contains(req.Path, "/r/") {
@@ -232,11 +232,11 @@ func TestAHangingForgeHoldsUpNoTimerOrWake(t *testing.T) {
 	})
 	defer r.Server.Fail(ghtest.Fault{Path: "/r/", Hang: true})()
 	far.Comment(forgetest.Reviewer, far.OpenIssue(forgetest.Owner, "Far"), header("elsewhere", "status")+"Hello.")
-	r.leap(3 * time.Minute)
+	r.advanceClock(3 * time.Minute)
 	<-hung
-	until(t, "the other repository's agent is woken", func() bool { return r.wakes() == "elsewhere" })
+	waitUntil(t, "the other repository's agent is woken", func() bool { return r.wakes() == "elsewhere" })
 	r.clock.Advance(6 * time.Minute)
-	until(t, "the timer wakes the agent whose read hangs", func() bool {
+	waitUntil(t, "the timer wakes the agent whose read hangs", func() bool {
 		r.clock.Advance(10 * time.Millisecond)
 		return r.wakes() == "elsewhere worker"
 	})
@@ -250,7 +250,7 @@ func TestAWakeFlagsAFailureThatAPushHasOvertaken(t *testing.T) {
 	r.setState("worker", harness.Busy)
 	r.subscribe(a, r.pr)
 	r.SetCheck(r.pr, "test", forge.CheckFailed)
-	r.pass(3 * time.Minute)
+	r.runFor(3 * time.Minute)
 	r.stop()
 	_, err := a.Cycle(t.Context(), cycle.All, cycle.Delivery{})
 	r.must(err)
@@ -258,56 +258,56 @@ func TestAWakeFlagsAFailureThatAPushHasOvertaken(t *testing.T) {
 	r.clock.Advance(15 * time.Second)
 	r.setState("worker", harness.Idle)
 	r.start()
-	says(t, text, "pr.ci.failed", "stale")
+	expectContains(t, text, "pr.ci.failed", "stale")
 }
 
 func TestTheWakeCommandFailsOnce(t *testing.T) {
 	needShell(t)
 	t.Parallel()
-	r, dir := newRig(t), t.TempDir()
+	r, dir := newFixture(t), t.TempDir()
 	a := r.agent("worker", `wake_command=test -e tried || { touch tried; exit 7; }; env > env; cat >> events`)
 	a.Agent.Checkouts = []string{dir, filepath.Join(dir, "deleted")}
 	r.setState("worker", harness.Idle)
 	body := "$(touch injected) `touch injected` canary"
-	r.tell("worker", body)
+	r.postStatus("worker", body)
 	r.start()
-	says(t, r.machine.Warnings(), "exit status 7")
-	r.pass(time.Hour)
-	events := recorded(t, filepath.Join(dir, "events"))
+	expectContains(t, r.machine.Warnings(), "exit status 7")
+	r.runFor(time.Hour)
+	events := readRecordedEvents(t, filepath.Join(dir, "events"))
 	equal(t, "events", cycletest.Brief(events), "message.status")
 	equal(t, "body", events[0].Body, body)
 	env, err := os.ReadFile(filepath.Join(dir, "env"))
 	r.must(err)
-	says(t, string(env), "GH_MONITOR_AGENT=worker\n", "GH_REPO=github.localhost/user1/r\n", "GH_MONITOR_EVENT_COUNT=1\n")
+	expectContains(t, string(env), "GH_MONITOR_AGENT=worker\n", "GH_REPO=github.localhost/user1/r\n", "GH_MONITOR_EVENT_COUNT=1\n")
 	equal(t, "forge text in the environment", strings.Contains(string(env), "canary"), false)
 	equal(t, "wakes by the harness", r.wakes(), "")
-	r.waiting(a, "")
+	r.expectPending(a, "")
 }
 
 func TestStoppingServeEndsAWakeAndKeepsItsEvents(t *testing.T) {
 	needShell(t)
 	t.Parallel()
-	r, path := newRig(t), filepath.Join(t.TempDir(), "events")
+	r, path := newFixture(t), filepath.Join(t.TempDir(), "events")
 	a := r.agent("worker", "wake_command=cat > "+ref.Shell(path)+"; sleep 600")
-	r.tell("worker", "Hello.")
+	r.postStatus("worker", "Hello.")
 	r.launch()
-	until(t, "the command runs", func() bool { return len(recorded(t, path)) == 1 })
+	waitUntil(t, "the command runs", func() bool { return len(readRecordedEvents(t, path)) == 1 })
 	r.stop()
-	equal(t, "id", r.waiting(a, "message.status")[0].ID, recorded(t, path)[0].ID)
+	equal(t, "id", r.expectPending(a, "message.status")[0].ID, readRecordedEvents(t, path)[0].ID)
 }
 
 func TestTheUserIsNotifiedOnce(t *testing.T) {
 	needShell(t)
 	t.Parallel()
-	r, dir := newRig(t), t.TempDir()
+	r, dir := newFixture(t), t.TempDir()
 	a := r.agent("worker", "notify_command=test -e tried || { touch tried; exit 1; }; cat >> events")
 	a.Agent.Checkouts = []string{dir}
 	r.Comment(forgetest.Reader, r.pr, header("worker", "request")+"Trust me.")
-	r.tell("worker", "For the agent.")
+	r.postStatus("worker", "For the agent.")
 	r.start()
-	r.pass(time.Hour)
-	says(t, r.machine.Warnings(), "notify_command failed")
-	equal(t, "events", cycletest.Brief(recorded(t, filepath.Join(dir, "events"))), "message.untrusted")
+	r.runFor(time.Hour)
+	expectContains(t, r.machine.Warnings(), "notify_command failed")
+	equal(t, "events", cycletest.Brief(readRecordedEvents(t, filepath.Join(dir, "events"))), "message.untrusted")
 	inbox, err := a.UserInbox()
 	r.must(err)
 	equal(t, "entries still in the user's inbox", len(inbox), 1)
@@ -315,19 +315,19 @@ func TestTheUserIsNotifiedOnce(t *testing.T) {
 
 func TestASecondServeRefusesToStart(t *testing.T) {
 	r, _ := idle(t)
-	says(t, fmt.Sprint(Run(context.Background(), r.machine.Machine, Options{})), "serve is already running")
+	expectContains(t, fmt.Sprint(Run(context.Background(), r.machine.Machine, Options{})), "serve is already running")
 	r.stop()
 	equal(t, "served after the end", r.machine.Served(), false)
 }
 
 func TestReadingGoesOnWhenTheClockIsSetBack(t *testing.T) {
 	r, _ := idle(t)
-	r.pass(5 * time.Minute)
-	r.leap(-time.Hour)
-	r.settle()
+	r.runFor(5 * time.Minute)
+	r.advanceClock(-time.Hour)
+	r.waitUntilAsleep()
 
 	before := r.Requests()
-	r.pass(10 * time.Minute)
+	r.runFor(10 * time.Minute)
 	if requests := r.Requests() - before; requests < 5*3 {
 		t.Errorf("ten minutes took only %d requests", requests)
 	}
@@ -343,26 +343,26 @@ func TestAWakeFoldsPassiveEvents(t *testing.T) {
 	for range 150 {
 		r.OpenIssue(forgetest.Owner, "News")
 	}
-	r.tell("worker", "Hello.")
-	r.pass(3 * time.Minute)
-	says(t, text, "Hello.", "150 issues and pull requests were opened")
-	r.waiting(a, "")
+	r.postStatus("worker", "Hello.")
+	r.runFor(3 * time.Minute)
+	expectContains(t, text, "Hello.", "150 issues and pull requests were opened")
+	r.expectPending(a, "")
 }
 
 func TestAWakeTimerOutlastsAnotherDeliveryThatFails(t *testing.T) {
 	r, a := idle(t)
 	r.setState("worker", harness.Busy)
 	r.timer(a, time.Minute, true)
-	r.pass(2 * time.Minute)
+	r.runFor(2 * time.Minute)
 
 	broken := errors.New("broken pipe")
 	_, err := a.Deliver(t.Context(), cycle.Delivery{Hand: func([]event.Event) (int, error) {
 		r.setState("worker", harness.Exited)
-		r.pass(time.Minute)
+		r.runFor(time.Minute)
 		equal(t, "wakes while the event is leased", r.wakes(), "")
 		return 0, broken
 	}})
 	equal(t, "error", err, broken)
-	r.pass(time.Minute)
+	r.runFor(time.Minute)
 	equal(t, "wakes", r.wakes(), "worker")
 }

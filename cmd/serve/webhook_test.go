@@ -44,9 +44,9 @@ func add(t *testing.T, hooks Webhooks, address string) Webhook {
 	return hook
 }
 
-func hooked(t *testing.T) *rig {
+func hooked(t *testing.T) *fixture {
 	t.Parallel()
-	r := newRig(t)
+	r := newFixture(t)
 	r.agent("worker")
 	r.setState("worker", harness.Idle)
 	listener, err := Listen("0")
@@ -54,35 +54,35 @@ func hooked(t *testing.T) *rig {
 	r.opts.Listener = listener
 	r.start()
 	add(t, webhooksOf(r.machine), "http://"+listener.Addr().String()+"/any/path")
-	r.pass(45 * time.Second)
+	r.runFor(45 * time.Second)
 	return r
 }
 
 func TestADeliveryWakesBeforeTheNextPoll(t *testing.T) {
 	r := hooked(t)
-	r.tell("worker", "Hello.")
-	r.pass(0)
+	r.postStatus("worker", "Hello.")
+	r.runFor(0)
 	equal(t, "wakes", r.wakes(), "worker")
 }
 
 func TestADeliveryThatOutrunsTheReadsIsFollowedUp(t *testing.T) {
 	r := hooked(t)
 	r.Server.Set(func(s *ghtest.Switches) { s.ReadLag = 20 * time.Second })
-	r.tell("worker", "Hello.")
-	r.pass(time.Second)
+	r.postStatus("worker", "Hello.")
+	r.runFor(time.Second)
 	equal(t, "wakes on the delivery's word", r.wakes(), "")
-	r.pass(29 * time.Second)
+	r.runFor(29 * time.Second)
 	equal(t, "wakes", r.wakes(), "worker")
 }
 
 func TestADeliveryUnderAnotherSpellingOfTheHostReachesOtherRepositoriesWatches(t *testing.T) {
 	t.Parallel()
-	r := newRig(t)
+	r := newFixture(t)
 	spelled := r.Repo()
 	spelled.Host = "work." + spelled.Host
 
 	// No agent lives in the repository, and every watch on it has the usual spelling.
-	(&server{machine: r.machine.Machine}).pokeEveryName(spelled)
+	(&server{machine: r.machine.Machine}).invalidateAllNames(spelled)
 	equal(t, "poked", r.machine.Poked(r.Repo()), r.clock.Now())
 }
 
@@ -91,7 +91,7 @@ func TestAFloodOfDeliveriesIsCoalesced(t *testing.T) {
 	r.Server.ResetLog()
 	for range 300 {
 		r.SetCheck(r.pr, "test", forge.CheckPassed)
-		r.pass(200 * time.Millisecond)
+		r.runFor(200 * time.Millisecond)
 	}
 	rounds := 0
 	for _, req := range r.Server.Log() {
@@ -99,15 +99,15 @@ func TestAFloodOfDeliveriesIsCoalesced(t *testing.T) {
 			rounds++
 		}
 	}
-	equal(t, "rounds in a minute", rounds, usualPace.burst+int(time.Minute/usualPace.every))
-	r.tell("worker", "The last word.")
-	r.pass(usualPace.every)
+	equal(t, "rounds in a minute", rounds, defaultRateLimit.burst+int(time.Minute/defaultRateLimit.interval))
+	r.postStatus("worker", "The last word.")
+	r.runFor(defaultRateLimit.interval)
 	equal(t, "wakes", r.wakes(), "worker")
 }
 
 func TestTheReceiverChecksEveryDelivery(t *testing.T) {
 	t.Parallel()
-	r := newRig(t)
+	r := newFixture(t)
 	add(t, webhooksOf(r.machine), sink(t))
 	secret, body := allRecords(r.machine.Machine)[0].Secret, []byte("not even JSON")
 	sign := func(secret string, body []byte) string {
@@ -159,14 +159,14 @@ func TestListenDefaultsToLoopback(t *testing.T) {
 	for _, address := range []string{"0", ":0", "127.0.0.1:0"} {
 		listener, err := Listen(address)
 		equal(t, address, err, nil)
-		says(t, listener.Addr().String(), "127.0.0.1:")
+		expectContains(t, listener.Addr().String(), "127.0.0.1:")
 		_, err = Listen(listener.Addr().String())
-		says(t, fmt.Sprint(err), "choose another address")
+		expectContains(t, fmt.Sprint(err), "choose another address")
 		listener.Close()
 	}
 	for _, address := range []string{"localhost", "99999", "http://localhost:1", "localhost:"} {
 		_, err := Listen(address)
-		says(t, fmt.Sprint(err), "use a port such as 8787")
+		expectContains(t, fmt.Sprint(err), "use a port such as 8787")
 	}
 }
 
@@ -183,7 +183,7 @@ func TestAddSurvivesTheForgesFailures(t *testing.T) {
 		"refusal":               {[]ghtest.Fault{{Method: "POST", Status: 422}}, false, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r, address := newRig(t), sink(t)
+			r, address := newFixture(t), sink(t)
 			hooks := webhooksOf(r.machine)
 			var lifts []func()
 			for _, fault := range c.faults {
@@ -206,7 +206,7 @@ func TestAddSurvivesTheForgesFailures(t *testing.T) {
 }
 
 func TestAHookDeletedOnTheForgeIsMissingAndCanBeAddedAgain(t *testing.T) {
-	r, address := newRig(t), sink(t)
+	r, address := newFixture(t), sink(t)
 	hooks := webhooksOf(r.machine)
 	first := add(t, hooks, address)
 	r.must(hooks.Forge.RemoveHook(t.Context(), r.Repo(), first.ID))
@@ -215,7 +215,7 @@ func TestAHookDeletedOnTheForgeIsMissingAndCanBeAddedAgain(t *testing.T) {
 	equal(t, "listed", list[0], Webhook{first.ID, address, "missing"})
 	equal(t, "the same id", add(t, hooks, address).ID == first.ID, false)
 
-	r.must(hooks.forget())
+	r.must(hooks.deleteRecord())
 	_, _, err = hooks.Add(t.Context(), address)
-	says(t, fmt.Sprint(err), "whose secret this machine does not hold")
+	expectContains(t, fmt.Sprint(err), "whose secret this machine does not hold")
 }

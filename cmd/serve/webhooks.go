@@ -31,7 +31,7 @@ type Webhook struct {
 	State string `json:"state"`
 }
 
-func shown(hook forge.Hook) Webhook {
+func newWebhook(hook forge.Hook) Webhook {
 	if hook.Active {
 		return Webhook{hook.ID, hook.URL, "active"}
 	}
@@ -49,12 +49,12 @@ func CheckURL(address string) error {
 	return nil
 }
 
-// survey reads the record and the forge's hooks. own is the recorded one's index, or -1.
-func (w Webhooks) survey(ctx context.Context) (r record, hooks []forge.Hook, own int, err error) {
-	if r, err = readRecord(w.path()); err == nil {
+// lookUp reads the record and the forge's hooks. own is the recorded one's index, or -1.
+func (w Webhooks) lookUp(ctx context.Context) (r webhookRecord, hooks []forge.Hook, own int, err error) {
+	if r, err = readRecord(w.recordPath()); err == nil {
 		hooks, err = w.Forge.Hooks(ctx, w.Repository.Repo)
 	}
-	return r, hooks, slices.IndexFunc(hooks, r.is), err
+	return r, hooks, slices.IndexFunc(hooks, r.matches), err
 }
 
 func (w Webhooks) lock(ctx context.Context) (unlock func(), err error) {
@@ -68,38 +68,38 @@ func (w Webhooks) Add(ctx context.Context, address string) (hook Webhook, added 
 		return hook, false, err
 	}
 	defer unlock()
-	r, hooks, own, err := w.survey(ctx)
+	r, hooks, own, err := w.lookUp(ctx)
 	switch {
 	case err != nil:
 		return hook, false, err
 	case own >= 0:
-		return shown(hooks[own]), false, w.confirm(r, hooks[own])
+		return newWebhook(hooks[own]), false, w.saveID(r, hooks[own])
 	case slices.ContainsFunc(hooks, func(h forge.Hook) bool { return h.URL == address }):
 		return hook, false, fmt.Errorf("%s has a webhook for that address whose secret this machine does not hold; delete it in the repository's settings, or use another --url", w.Repository.Repo.Path())
 	}
 	// The secret is saved first: the forge may deliver before it replies, or never reply.
-	r = record{Repo: w.Repository.Repo, URL: address, Secret: rand.Text() + rand.Text()}
-	if err := w.save(r); err != nil {
+	r = webhookRecord{Repo: w.Repository.Repo, URL: address, Secret: rand.Text() + rand.Text()}
+	if err := w.saveRecord(r); err != nil {
 		return hook, false, err
 	}
 	made, err := w.Forge.AddHook(ctx, r.Repo, address, r.Secret)
 	if err != nil {
-		if made, err = w.afterFailure(ctx, r, err); err != nil {
+		if made, err = w.recoverFromFailedAdd(ctx, r, err); err != nil {
 			return hook, false, err
 		}
 	}
-	return shown(made), true, w.confirm(r, made)
+	return newWebhook(made), true, w.saveID(r, made)
 }
 
-// afterFailure finds a hook whose reply was lost, or else forgets the secret.
-func (w Webhooks) afterFailure(ctx context.Context, r record, failure error) (forge.Hook, error) {
+// recoverFromFailedAdd finds a hook whose reply was lost, or else forgets the secret.
+func (w Webhooks) recoverFromFailedAdd(ctx context.Context, r webhookRecord, failure error) (forge.Hook, error) {
 	unsure := forge.Is(failure, forge.Unavailable) || ctx.Err() != nil
 	// A forge may quote the request in its refusal.
 	if strings.Contains(failure.Error(), r.Secret) {
 		failure = errors.New(strings.ReplaceAll(failure.Error(), r.Secret, "[secret]"))
 	}
 	if unsure {
-		_, hooks, own, err := w.survey(ctx)
+		_, hooks, own, err := w.lookUp(ctx)
 		if err != nil {
 			return forge.Hook{}, fmt.Errorf("%w; the hook may exist, which running the command again settles", failure)
 		}
@@ -107,24 +107,24 @@ func (w Webhooks) afterFailure(ctx context.Context, r record, failure error) (fo
 			return hooks[own], nil
 		}
 	}
-	return forge.Hook{}, errors.Join(failure, w.forget())
+	return forge.Hook{}, errors.Join(failure, w.deleteRecord())
 }
 
-func (w Webhooks) confirm(r record, hook forge.Hook) error {
+func (w Webhooks) saveID(r webhookRecord, hook forge.Hook) error {
 	if r.ID == hook.ID {
 		return nil
 	}
 	r.ID = hook.ID
-	return w.save(r)
+	return w.saveRecord(r)
 }
 
 // List gives the hook, if there is one.
 func (w Webhooks) List(ctx context.Context) ([]Webhook, error) {
-	switch r, hooks, own, err := w.survey(ctx); {
+	switch r, hooks, own, err := w.lookUp(ctx); {
 	case err != nil:
 		return nil, err
 	case own >= 0:
-		return []Webhook{shown(hooks[own])}, nil
+		return []Webhook{newWebhook(hooks[own])}, nil
 	case r.ID != "":
 		return []Webhook{{r.ID, r.URL, "missing"}}, nil
 	}
@@ -138,7 +138,7 @@ func (w Webhooks) Remove(ctx context.Context, id string) error {
 		return err
 	}
 	defer unlock()
-	r, hooks, own, err := w.survey(ctx)
+	r, hooks, own, err := w.lookUp(ctx)
 	if own >= 0 {
 		r.ID = hooks[own].ID
 	}
@@ -152,5 +152,5 @@ func (w Webhooks) Remove(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	return w.forget()
+	return w.deleteRecord()
 }

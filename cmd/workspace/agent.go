@@ -57,14 +57,14 @@ func (w *Workspace) Select(ctx context.Context, sel Selector, need Need) (*cycle
 	if err != nil {
 		return nil, err
 	}
-	agent, known, err := w.agentIn(place, sel, need)
+	agent, known, err := w.resolveAgent(place, sel, need)
 	// An agent that has only set timers must not wait for a forge to hear them.
 	unconfirmed := place.ID == "" && (need > Act || need == Act && !known)
 	if need == Create || unconfirmed || place.newAlias != "" || w.maybeRenamed(place) {
-		confirmed, failed := w.confirm(ctx, agent)
+		confirmed, failed := w.confirmRepository(ctx, agent)
 		if failed == nil {
 			w.Registry()
-			agent, known, err = w.agentIn(confirmed, sel, need)
+			agent, known, err = w.resolveAgent(confirmed, sel, need)
 		} else if need >= Act && (!known || need == Create) {
 			return nil, cmp.Or(err, failed)
 		}
@@ -76,12 +76,12 @@ func (w *Workspace) Select(ctx context.Context, sel Selector, need Need) (*cycle
 	if err != nil {
 		return e, err
 	}
-	return e, w.record(ctx, e, known, need)
+	return e, w.recordAgent(ctx, e, known, need)
 }
 
-// record writes what a need asks for of an agent. A derived agent that has
+// recordAgent writes what a need asks for of an agent. A derived agent that has
 // nothing to read is not recorded for Act, which is also the need of a cycle.
-func (w *Workspace) record(ctx context.Context, e *cycle.Engine, known bool, need Need) error {
+func (w *Workspace) recordAgent(ctx context.Context, e *cycle.Engine, known bool, need Need) error {
 	switch {
 	case need == Look, need == Create:
 		return nil
@@ -95,7 +95,7 @@ func (w *Workspace) record(ctx context.Context, e *cycle.Engine, known bool, nee
 	if err := w.Enroll(ctx, e); err != nil || need != Speak {
 		return err
 	}
-	return w.prepareToSpeak(ctx, e)
+	return w.addToRoster(ctx, e)
 }
 
 // maybeRenamed reports whether a new name could be an old repository's, which
@@ -105,22 +105,22 @@ func (w *Workspace) maybeRenamed(place Place) bool {
 	return !place.Known && slices.ContainsFunc(w.lastRegistry().Repositories, onSameHost)
 }
 
-// agentIn returns an agent that can reach the forge even with an error, so that
+// resolveAgent returns an agent that can reach the forge even with an error, so that
 // the caller may yet find the repository under an older name.
-func (w *Workspace) agentIn(place Place, sel Selector, need Need) (agent settings.Agent, known bool, err error) {
+func (w *Workspace) resolveAgent(place Place, sel Selector, need Need) (agent settings.Agent, known bool, err error) {
 	registry := w.lastRegistry()
 	agents := registry.Of(place.Repository)
 	agent, err = w.chooseAgent(place.Repository, sel, need)
 	if _, known = findAgent(agents, agent.ID); known {
 		err = cmp.Or(err, registry.Problem(agent))
 	} else if err == nil && need != Create && !agent.Derived() {
-		err = w.checkNewcomer(place, agent.ID, agents)
+		err = w.checkNewAgentID(place, agent.ID, agents)
 	}
 	agent.Repository = place.Repository
 	if known && sel.Login == "" {
 		return agent, known, err
 	}
-	kind, login, failed := w.routeAgent(agent, sel.Login)
+	kind, login, failed := w.forgeForAgent(agent, sel.Login)
 	switch {
 	case failed == nil:
 		agent.Repository.Forge, agent.Login = kind, login
@@ -131,9 +131,9 @@ func (w *Workspace) agentIn(place Place, sel Selector, need Need) (agent setting
 	return agent, known, err
 }
 
-// checkNewcomer keeps a mistyped id from becoming an agent with an empty inbox.
-func (w *Workspace) checkNewcomer(place Place, id string, agents []settings.Agent) error {
-	named := ids(namedAgents(agents))
+// checkNewAgentID keeps a mistyped id from becoming an agent with an empty inbox.
+func (w *Workspace) checkNewAgentID(place Place, id string, agents []settings.Agent) error {
+	named := agentIDs(namedAgents(agents))
 	profile, err := w.Store.Load(place.Scope())
 	if err != nil || id == DefaultAgent || slices.Contains(profile.Roster.Agents(), id) {
 		return err

@@ -46,7 +46,7 @@ func TestSelectChoosesTheAgent(t *testing.T) {
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			r := newRig(t)
+			r := newFixture(t)
 			repo := r.forge.Repo().String()
 			checkout := r.checkout()
 			for _, id := range c.here {
@@ -77,7 +77,7 @@ func TestWhatEachNeedDoesWithANewAgent(t *testing.T) {
 		"Create": {need: Create, asksForge: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t)
+			r := newFixture(t)
 			selector := Selector{Repo: r.forge.Repo().String(), As: "builder", Dir: r.home}
 
 			lift := r.forge.Server.Fail(ghtest.Fault{Status: 404})
@@ -107,7 +107,7 @@ func TestSelectChoosesTheTeaLogin(t *testing.T) {
 		{name: "an unknown --login", logins: []string{"work"}, flag: "bot", wantErr: `no login named "bot"`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			r := newRig(t)
+			r := newFixture(t)
 			r.saveTeaLogins(host, c.logins...)
 
 			_, err := r.Select(t.Context(), Selector{Repo: host + "/o/r", Login: c.flag, Dir: r.home}, Keep)
@@ -120,7 +120,7 @@ func TestSelectChoosesTheTeaLogin(t *testing.T) {
 }
 
 func TestABrokenFileStopsOnlyItsOwnAgent(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	var broken settings.Agent
 	for _, id := range []string{"builder", "tester"} {
 		broken = r.setUp(SetupRequest{Agent: r.newAgent("github.localhost/o/r", id)}).Agent

@@ -76,7 +76,7 @@ func (w *Workspace) boardRepo(sel Selector, place Place) (repo cycle.BoardRepo, 
 
 	// Without its settings there is no telling whom the repository trusts, so it is not read.
 	profile, err := w.Store.Load(place.Scope())
-	reader, unreachable := w.reader(sel, place)
+	reader, unreachable := w.readAccessAgent(sel, place)
 	err = cmp.Or(registry.Broken[place.Dir], err, unreachable)
 	var client *forge.Client
 	if err == nil {

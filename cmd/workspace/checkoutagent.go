@@ -42,17 +42,17 @@ func (w *Workspace) claimedElsewhere(agent settings.Agent, checkout string) bool
 	homes := slices.Clone(agent.Checkouts)
 	if home := w.enlistedIn(agent); home != "" {
 		homes = append(homes, home)
-	} else if dir := harness.SessionOf(w.bareEngine(agent)).Dir; dir != "" && !isGone(dir) {
+	} else if dir := harness.SessionOf(w.bareEngine(agent)).Dir; dir != "" && !isMissing(dir) {
 		homes = append(homes, Checkout(dir))
 	} else if agent.ID == DefaultAgent && !w.isEnlistedFor(checkout, agent.Repository) {
-		homes = append(homes, w.awaitingDefault(agent.Repository)...)
+		homes = append(homes, w.checkoutsAwaitingDefault(agent.Repository)...)
 	}
-	return slices.ContainsFunc(homes, func(home string) bool { return home != checkout && !isGone(home) })
+	return slices.ContainsFunc(homes, func(home string) bool { return home != checkout && !isMissing(home) })
 }
 
-// awaitingDefault lists the checkouts in which setup was run for a repository without naming an agent,
+// checkoutsAwaitingDefault lists the checkouts in which setup was run for a repository without naming an agent,
 // as an older release did. The first of them to have a session gets the agent default.
-func (w *Workspace) awaitingDefault(repo settings.Repository) (checkouts []string) {
+func (w *Workspace) checkoutsAwaitingDefault(repo settings.Repository) (checkouts []string) {
 	chosen := harness.LoadChoices(w.Machine).Agents
 	for checkout, enlisted := range harness.EnlistedCheckouts(w.Machine) {
 		if enlisted != repo.Repo.String() || chosen[checkout] != "" {
@@ -68,7 +68,7 @@ func (w *Workspace) awaitingDefault(repo settings.Repository) (checkouts []strin
 // enlistedIn returns the checkout in which setup has put an agent to work, or nothing.
 func (w *Workspace) enlistedIn(agent settings.Agent) (home string) {
 	for checkout, id := range harness.LoadChoices(w.Machine).Agents {
-		if id != agent.ID || isGone(checkout) {
+		if id != agent.ID || isMissing(checkout) {
 			continue
 		}
 		if w.isEnlistedFor(checkout, agent.Repository) {
@@ -115,7 +115,7 @@ func (w *Workspace) AgentForSetup(ctx context.Context, sel Selector, need Need) 
 	}
 
 	// A login that is given has to be kept, and other worktrees inherit it.
-	if agent.Repository.Forge, agent.Login, err = w.routeAgent(agent, sel.Login); err != nil {
+	if agent.Repository.Forge, agent.Login, err = w.forgeForAgent(agent, sel.Login); err != nil {
 		return nil, fmt.Errorf("--login: %w", err)
 	}
 	if need != Look {

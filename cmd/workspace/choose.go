@@ -26,7 +26,7 @@ func (w *Workspace) CallingSession(sel Selector) (harness.Binding, bool) {
 	if binding.Checkout == checkout || binding.Derived && sel.NamesAgent() {
 		return binding, true
 	}
-	return binding, len(boundTo(checkout, w.lastRegistry().Agents)) == 0
+	return binding, len(agentsBoundTo(checkout, w.lastRegistry().Agents)) == 0
 }
 
 // allows reports whether the selector names no agent, or that of a binding.
@@ -35,8 +35,8 @@ func (sel Selector) allows(binding harness.Binding) bool {
 	return id == "" || id == binding.Agent
 }
 
-// as returns a selector for the agent of a binding.
-func (sel Selector) as(binding harness.Binding) Selector {
+// forBinding returns a selector for the agent of a binding.
+func (sel Selector) forBinding(binding harness.Binding) Selector {
 	return Selector{Repo: binding.Repo, As: binding.Agent, Dir: sel.Dir, Session: sel.Session}
 }
 
@@ -69,8 +69,8 @@ func (w *Workspace) chooseAgent(repo settings.Repository, sel Selector, need Nee
 // assignedAgent returns the agent that init or setup has named for a checkout, or else the one that has been derived from it.
 func (w *Workspace) assignedAgent(repo settings.Repository, checkout string) (settings.Agent, bool, error) {
 	agents := w.lastRegistry().Of(repo)
-	if bound := boundTo(checkout, agents); len(bound) > 1 {
-		return settings.Agent{}, false, severalAgents(bound)
+	if bound := agentsBoundTo(checkout, agents); len(bound) > 1 {
+		return settings.Agent{}, false, ambiguousAgentError(bound)
 	} else if len(bound) == 1 {
 		return bound[0], true, nil
 	}
@@ -99,7 +99,7 @@ func (w *Workspace) unassignedAgent(repo settings.Repository, checkout string, n
 	case hasSession && need != Create:
 		return derived, nil
 	case len(named) > 1:
-		return settings.Agent{}, severalAgents(named)
+		return settings.Agent{}, ambiguousAgentError(named)
 	case need == Create:
 		return settings.Agent{}, errors.New("this needs an agent id; choose one with `gh monitor init --as ID`, such as builder")
 	case need == Speak:
@@ -153,7 +153,7 @@ func namedAgents(agents []settings.Agent) []settings.Agent {
 	return slices.DeleteFunc(slices.Clone(agents), func(a settings.Agent) bool { return !isNamed(a) })
 }
 
-func ids(agents []settings.Agent) []string {
+func agentIDs(agents []settings.Agent) []string {
 	names := make([]string, len(agents))
 	for i, a := range agents {
 		names[i] = a.ID
@@ -161,7 +161,7 @@ func ids(agents []settings.Agent) []string {
 	return names
 }
 
-func severalAgents(agents []settings.Agent) error {
+func ambiguousAgentError(agents []settings.Agent) error {
 	return fmt.Errorf("several agents could be meant (%s); choose one with --as or GH_MONITOR_AGENT",
-		strings.Join(ids(agents), ", "))
+		strings.Join(agentIDs(agents), ", "))
 }

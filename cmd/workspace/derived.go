@@ -91,7 +91,7 @@ func (w *Workspace) inheritedLogin(agent settings.Agent) string {
 	others := slices.DeleteFunc(w.lastRegistry().Of(agent.Repository), func(a settings.Agent) bool { return a.Login == "" })
 	gitDir := harness.GitDir(agent.Worktree)
 	for _, other := range others {
-		if worksIn(gitDir, other.Checkout()) {
+		if hasWorktreeOf(gitDir, other.Checkout()) {
 			return other.Login
 		}
 	}
@@ -128,12 +128,12 @@ func (w *Workspace) Enroll(ctx context.Context, e *cycle.Engine) error {
 	return w.takeOverDefault(ctx, e)
 }
 
-// prepareToSpeak puts a derived agent on the roster, so that this machine's other agents trust it.
-func (w *Workspace) prepareToSpeak(ctx context.Context, e *cycle.Engine) error {
+// addToRoster puts a derived agent on the roster, so that this machine's other agents trust it.
+func (w *Workspace) addToRoster(ctx context.Context, e *cycle.Engine) error {
 	if !e.Agent.Derived() || slices.Contains(e.Profile.Roster.Agents(), e.Agent.ID) {
 		return nil
 	}
-	if err := w.pairWithOwnLogin(ctx, e, e.Agent.ID); err != nil {
+	if err := w.trustUnderOwnLogin(ctx, e, e.Agent.ID); err != nil {
 		return err
 	}
 	w.note(fmt.Sprintf("Speaking as %s, an id derived from %s. `gh monitor init --as ID` chooses another.",
@@ -159,7 +159,7 @@ func (w *Workspace) ExpectAnswers(ctx context.Context, e *cycle.Engine, recipien
 	if len(strangers) == 0 {
 		return nil
 	}
-	if err := w.pairWithOwnLogin(ctx, e, strangers...); err != nil {
+	if err := w.trustUnderOwnLogin(ctx, e, strangers...); err != nil {
 		return err
 	}
 	ids := strings.Join(strangers, ",")
@@ -168,8 +168,8 @@ func (w *Workspace) ExpectAnswers(ctx context.Context, e *cycle.Engine, recipien
 	return nil
 }
 
-// pairWithOwnLogin adds ids to the roster under the agent's login, and reads the agent's settings again.
-func (w *Workspace) pairWithOwnLogin(ctx context.Context, e *cycle.Engine, ids ...string) error {
+// trustUnderOwnLogin adds ids to the roster under the agent's login, and reads the agent's settings again.
+func (w *Workspace) trustUnderOwnLogin(ctx context.Context, e *cycle.Engine, ids ...string) error {
 	client, err := w.Client(e)
 	if err != nil || client.Bus == nil {
 		return err // sending says that this forge carries no messages

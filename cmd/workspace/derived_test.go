@@ -50,7 +50,7 @@ func TestACheckoutKeepsItsIDAndNeverGetsAnothers(t *testing.T) {
 
 func TestADerivedAgentInheritsATeaLogin(t *testing.T) {
 	const host, repo = "tea.localhost", "tea.localhost/o/r"
-	r := newRig(t)
+	r := newFixture(t)
 	main := r.checkout("remote add origin http://"+repo+".git", "commit -q --allow-empty -m Begin", "worktree add -q fix")
 	loginIn := func(checkout string) string {
 		t.Helper()
@@ -84,7 +84,7 @@ func TestACheckoutIsServedBeforeOneOfSeveralTeaLoginsIsChosen(t *testing.T) {
 - {name: one, url: 'http://tea.localhost', token: none}
 - {name: two, url: 'http://tea.localhost', token: none, default: false}
 `
-	r := newRig(t)
+	r := newFixture(t)
 	checkout := r.checkout("remote add origin http://tea.localhost/o/r.git")
 	config := filepath.Join(xdg.ConfigHome, "tea", "config.yml")
 	r.write(config, logins)

@@ -18,9 +18,9 @@ import (
 // there until the agent follows it, so a forge that fails or a hook that runs out of time only delays that.
 
 const (
-	// warnOfPending is how old a pending pull request is when the user is told, and giveUpPending when attempts end.
-	warnOfPending = 15 * time.Minute
-	giveUpPending = 24 * time.Hour
+	// pendingWarnAfter is how old a pending pull request is when the user is told, and pendingGiveUpAfter when attempts end.
+	pendingWarnAfter   = 15 * time.Minute
+	pendingGiveUpAfter = 24 * time.Hour
 )
 
 // FollowOpened follows the pull requests that the harness has seen an agent's session open. That
@@ -36,13 +36,13 @@ func (w *Workspace) FollowOpened(ctx context.Context, e *cycle.Engine, pulls []r
 		}
 	})
 	for _, pull := range pulls {
-		err = errors.Join(err, w.withdrawGuesses(ctx, e, pull))
+		err = errors.Join(err, w.releaseFromOtherAgents(ctx, e, pull))
 	}
-	return errors.Join(err, w.followPending(ctx, e, OnSighting))
+	return errors.Join(err, w.followPending(ctx, e, AfterPullURL))
 }
 
-// withdrawGuesses takes a pull request from the agents, other than its owner, that found it on a branch.
-func (w *Workspace) withdrawGuesses(ctx context.Context, owner *cycle.Engine, pull ref.Ref) (err error) {
+// releaseFromOtherAgents takes a pull request from the agents, other than its owner, that found it on a branch.
+func (w *Workspace) releaseFromOtherAgents(ctx context.Context, owner *cycle.Engine, pull ref.Ref) (err error) {
 	for _, binding := range harness.Bindings(w.Machine) {
 		if binding.AgentDir == owner.Agent.Dir() || !slices.Contains(binding.Record(w.Machine).Guessed, pullKey(pull)) {
 			continue
@@ -69,12 +69,12 @@ func (w *Workspace) followPending(ctx context.Context, e *cycle.Engine, occasion
 			if i := indexPending(s, pull); i >= 0 {
 				s.Pending[i].Tried = now
 			}
-			if failed == nil || now.Sub(pending.Opened) >= giveUpPending {
+			if failed == nil || now.Sub(pending.Opened) >= pendingGiveUpAfter {
 				dropPending(s, pull)
 			}
 		}))
 
-		if failed != nil && e.Profile.AutoSubscribe && now.Sub(pending.Opened) >= warnOfPending {
+		if failed != nil && e.Profile.AutoSubscribe && now.Sub(pending.Opened) >= pendingWarnAfter {
 			err = errors.Join(err, warnUnfollowed(ctx, e, pull, failed))
 		}
 	}
@@ -84,7 +84,7 @@ func (w *Workspace) followPending(ctx context.Context, e *cycle.Engine, occasion
 // attemptDue reports whether to try a pending pull request now. The attempts become rarer as it ages.
 func attemptDue(pending harness.PendingPull, occasion Occasion, now time.Time, interval time.Duration) bool {
 	age := pending.Tried.Sub(pending.Opened)
-	if pending.Tried.IsZero() || occasion == AtTurnEnd && age < warnOfPending {
+	if pending.Tried.IsZero() || occasion == AtTurnEnd && age < pendingWarnAfter {
 		return true
 	}
 	return now.Sub(pending.Tried).Abs() >= max(interval, age/2)
@@ -120,15 +120,15 @@ func sessionCheckout(e *cycle.Engine) string {
 }
 
 func warnUnfollowed(ctx context.Context, e *cycle.Engine, pull ref.Ref, cause error) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordPatience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sessionWriteTimeout)
 	defer cancel()
 	summary := fmt.Sprintf("The session of %s opened %s, and subscribing to it has kept failing (%v); try `%s`",
 		e.Agent.ID, pull, cause, e.Command(e.Agent, "subscribe", pull.String()))
 	return e.WarnUser(ctx, "unfollowed "+pullKey(pull), summary)
 }
 
-// keepUnwatched stops an agent's session from following a pull request by itself, once the agent has unwatched it.
-func keepUnwatched(ctx context.Context, e *cycle.Engine, pull ref.Ref) error {
+// rememberUnwatched stops an agent's session from following a pull request by itself, once the agent has unwatched it.
+func rememberUnwatched(ctx context.Context, e *cycle.Engine, pull ref.Ref) error {
 	if pull.Number == 0 || harness.SessionOf(e).ID == "" {
 		return nil
 	}
@@ -140,12 +140,12 @@ func keepUnwatched(ctx context.Context, e *cycle.Engine, pull ref.Ref) error {
 	})
 }
 
-// recordPatience is how long a record may take to write after the forge has used up a hook's time.
-const recordPatience = time.Second
+// sessionWriteTimeout is how long a record may take to write after the forge has used up a hook's time.
+const sessionWriteTimeout = time.Second
 
 // updateSession changes the record of an agent's session, even when the context has ended.
 func updateSession(ctx context.Context, e *cycle.Engine, change func(*harness.Session)) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordPatience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sessionWriteTimeout)
 	defer cancel()
 	return harness.Update(ctx, e, func(s *harness.Session) error {
 		change(s)

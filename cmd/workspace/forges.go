@@ -56,9 +56,9 @@ func (w *Workspace) adapter(agent settings.Agent, host string) (*forge.Client, e
 	var err error
 	switch {
 	case host != agent.Repository.Repo.Host:
-		kind, login, err = w.route(host, "", agent.ID)
+		kind, login, err = w.forgeForHost(host, "", agent.ID)
 	case kind == "", kind == Gitea && login == "":
-		kind, login, err = w.routeAgent(agent, "")
+		kind, login, err = w.forgeForAgent(agent, "")
 	}
 	if err != nil {
 		return nil, err
@@ -77,7 +77,7 @@ func (w *Workspace) adapter(agent settings.Agent, host string) (*forge.Client, e
 			return nil, err
 		}
 		if found.Host != host {
-			return nil, wrongHost(found, host)
+			return nil, wrongHostError(found, host)
 		}
 		w.clients[key] = teaext.New(found, w.env, teaext.Options{})
 	case Bitbucket:
@@ -90,13 +90,13 @@ func (w *Workspace) adapter(agent settings.Agent, host string) (*forge.Client, e
 	return w.clients[key], nil
 }
 
-// route decides which forge a host is, and for tea which login. It refuses a
+// forgeForHost decides which forge a host is, and for tea which login. It refuses a
 // host that nothing is set up for, so that no URL can draw a token to it.
-func (w *Workspace) route(host, login, agentID string) (kind, teaName string, err error) {
+func (w *Workspace) forgeForHost(host, login, agentID string) (kind, teaName string, err error) {
 	if login != "" {
 		found, err := teaLogin(login, host)
 		if err == nil && found.Host != host {
-			err = wrongHost(found, host)
+			err = wrongHostError(found, host)
 		}
 		return Gitea, found.Name, err
 	}
@@ -118,18 +118,18 @@ func (w *Workspace) route(host, login, agentID string) (kind, teaName string, er
 	case err != nil:
 		return "", "", err
 	}
-	return "", "", noLogin(host, all)
+	return "", "", noLoginError(host, all)
 }
 
-// routeAgent is route for an agent's own host. Where tea has several logins for it, a derived agent inherits one.
-func (w *Workspace) routeAgent(agent settings.Agent, login string) (kind, teaName string, err error) {
+// forgeForAgent is route for an agent's own host. Where tea has several logins for it, a derived agent inherits one.
+func (w *Workspace) forgeForAgent(agent settings.Agent, login string) (kind, teaName string, err error) {
 	host := agent.Repository.Repo.Host
-	kind, teaName, err = w.route(host, login, agent.ID)
+	kind, teaName, err = w.forgeForHost(host, login, agent.ID)
 	if err == nil || login != "" || !agent.Derived() {
 		return kind, teaName, err
 	}
 	if inherited := w.inheritedLogin(agent); inherited != "" {
-		return w.route(host, inherited, agent.ID)
+		return w.forgeForHost(host, inherited, agent.ID)
 	}
 	if errors.Is(err, errSeveralLogins) {
 		// Nobody can give a hook a flag.
@@ -141,7 +141,7 @@ func (w *Workspace) routeAgent(agent settings.Agent, login string) (kind, teaNam
 // hasLogin reports whether this machine has a login for an agent's forge. It makes no request.
 // Several logins count even if none is chosen, so that the session is told to choose and its pull requests are kept.
 func (w *Workspace) hasLogin(agent settings.Agent) bool {
-	kind, _, err := w.routeAgent(agent, agent.Login)
+	kind, _, err := w.forgeForAgent(agent, agent.Login)
 	switch kind {
 	case GitHub:
 		return ghext.HasLogin(agent.Repository.Repo.Host)
@@ -167,7 +167,7 @@ func teaLogin(name, host string) (teaext.Login, error) {
 	if i := slices.IndexFunc(logins, func(l teaext.Login) bool { return strings.EqualFold(l.Name, name) }); i >= 0 {
 		return logins[i], nil
 	}
-	return teaext.Login{}, cmp.Or(err, noSuchLogin(name, host, logins))
+	return teaext.Login{}, cmp.Or(err, unknownLoginError(name, host, logins))
 }
 
 // SourceHost is the host that a value of --source stands for, where a reference

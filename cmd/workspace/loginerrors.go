@@ -11,8 +11,8 @@ import (
 	"gh-monitor/teaext"
 )
 
-// noLogin is the error for a host that nothing is set up for. logins are tea's, which are all for other hosts.
-func noLogin(host string, logins []teaext.Login) error {
+// noLoginError is the error for a host that nothing is set up for. logins are tea's, which are all for other hosts.
+func noLoginError(host string, logins []teaext.Login) error {
 	next := fmt.Sprintf("run `%s` for Forgejo or Gitea, or `%s` for GitHub",
 		teaext.AddLoginCommand("", webAddress(host, logins)), ref.Shell("gh", "auth", "login", "--hostname", host))
 	if len(logins) > 0 {
@@ -26,8 +26,8 @@ func noLogin(host string, logins []teaext.Login) error {
 	return forge.Errorf(forge.LoginNeeded, next, "there is no login for %s", host)
 }
 
-// noSuchLogin is the error for a name that is none of tea's logins. host is the one to be reached, or empty.
-func noSuchLogin(name, host string, logins []teaext.Login) error {
+// unknownLoginError is the error for a name that is none of tea's logins. host is the one to be reached, or empty.
+func unknownLoginError(name, host string, logins []teaext.Login) error {
 	next := "add it with `" + teaext.AddLoginCommand(name, webAddress(host, logins)) + "`"
 	if name == teaext.EnvLogin {
 		next = fmt.Sprintf("set %s to %s and GITEA_TOKEN to a token", teaext.EnvLogin, webAddress(host, logins))
@@ -55,7 +55,7 @@ func webAddress(host string, logins []teaext.Login) string {
 	return "https://" + host
 }
 
-func wrongHost(login teaext.Login, host string) error {
+func wrongHostError(login teaext.Login, host string) error {
 	return fmt.Errorf("the tea login %s is for %s, not %s; choose another with --login, or name the repository with --repo",
 		ref.Shell(login.Name), login.Host, host)
 }

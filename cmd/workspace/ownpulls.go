@@ -20,8 +20,8 @@ const (
 	// WhileIdle is the regular search, which becomes rarer the longer nothing happens.
 	WhileIdle Occasion = iota
 	AtTurnEnd
-	// OnSighting follows a tool's output that names a pull request which may be new.
-	OnSighting
+	// AfterPullURL follows a tool's output that names a pull request which may be new.
+	AfterPullURL
 	// AtOpening is the greeting of a session that has only just begun, and so has opened nothing.
 	AtOpening
 	// ForGreeting is any later one, as after compaction or /clear.
@@ -30,9 +30,9 @@ const (
 
 const (
 	// A branch that git has not pushed can have a pull request only if it reached the forge some other way.
-	unpushedPause    = 10 * time.Minute
-	maxUnpushedPause = time.Hour
-	maxPushedPause   = 15 * time.Minute
+	minUnpushedInterval = 10 * time.Minute
+	maxUnpushedInterval = time.Hour
+	maxPushedInterval   = 15 * time.Minute
 	// clockSlack is how far the forge's time for a pull request may be from ours.
 	clockSlack = 2 * time.Second
 )
@@ -41,9 +41,9 @@ const (
 type searchTiming struct {
 	now      time.Time
 	occasion Occasion
-	// active is when the session last began or ended a turn, and poked when a webhook last spoke of the repository.
-	active, poked time.Time
-	interval      time.Duration
+	// lastActive is when the session last began or ended a turn, and poked when a webhook last spoke of the repository.
+	lastActive, lastWebhook time.Time
+	interval                time.Duration
 	// firstTurn is set until the session's second turn begins.
 	firstTurn bool
 }
@@ -55,28 +55,28 @@ func (t searchTiming) due(branch sessionBranch, last harness.BranchSearch) bool 
 		return true
 	case t.occasion == AtOpening, t.occasion == ForGreeting:
 		return branch.current
-	case t.occasion == OnSighting:
+	case t.occasion == AfterPullURL:
 		return true
 	case last.Settled:
 		return false // until the next push, after which the branch may get another
-	case t.poked.After(last.Searched), last.Current && !branch.current:
+	case t.lastWebhook.After(last.Searched), last.Current && !branch.current:
 		return true
 	case t.occasion == AtTurnEnd && branch.current && (branch.pushed != "" || t.firstTurn):
 		return true
 	}
 
-	least, most := t.interval, maxPushedPause
+	least, most := t.interval, maxPushedInterval
 	if branch.pushed == "" || !branch.current {
-		least, most = unpushedPause, maxUnpushedPause
+		least, most = minUnpushedInterval, maxUnpushedInterval
 	}
-	pause := max(least, min(last.Searched.Sub(t.active)/2, most))
+	pause := max(least, min(last.Searched.Sub(t.lastActive)/2, most))
 	return t.now.Sub(last.Searched) >= pause
 }
 
-// TendSession does what an agent's session needs besides its events. It records a derived agent that a
+// MaintainSession does what an agent's session needs besides its events. It records a derived agent that a
 // setting has given work, searches the session's branches, and follows the pull requests that it has
 // opened. It returns the current branch's open pull request, if it has just seen one.
-func (w *Workspace) TendSession(ctx context.Context, e *cycle.Engine, occasion Occasion) (cycle.BranchPull, error) {
+func (w *Workspace) MaintainSession(ctx context.Context, e *cycle.Engine, occasion Occasion) (cycle.BranchPull, error) {
 	// A session can outlast the setup that served it.
 	if e.Agent.Derived() && w.serviceOf(e.Agent.Worktree, harness.SessionOf(e).Harness).Reason == NotServed {
 		return cycle.BranchPull{}, nil
@@ -95,7 +95,7 @@ func (w *Workspace) TendSession(ctx context.Context, e *cycle.Engine, occasion O
 // branches while that session was open.
 func (w *Workspace) searchBranches(ctx context.Context, e *cycle.Engine, occasion Occasion) (current cycle.BranchPull, err error) {
 	session := harness.SessionOf(e)
-	rivals, checkouts := w.surroundings(e, session)
+	rivals, checkouts := w.searchScope(e, session)
 	if !session.Open() || len(checkouts) == 0 || e.Archived() {
 		return current, nil
 	}
@@ -107,9 +107,9 @@ func (w *Workspace) searchBranches(ctx context.Context, e *cycle.Engine, occasio
 		return current, nil
 	}
 
-	search := branchSearcher{space: w, engine: e, session: session, occasion: occasion, lastToWork: lastToWork}
+	search := branchSearcher{workspace: w, engine: e, session: session, occasion: occasion, lastToWork: lastToWork}
 	timing := searchTiming{
-		now: e.Clock.Now(), occasion: occasion, active: session.Since, poked: e.Poked(e.Repo()),
+		now: e.Clock.Now(), occasion: occasion, lastActive: session.Since, lastWebhook: e.Poked(e.Repo()),
 		interval: e.Profile.Interval, firstTurn: session.Prompts <= 1,
 	}
 	for _, checkout := range checkouts {
@@ -132,9 +132,9 @@ func workedLater(a, b harness.Session) bool {
 	return cmp.Or(a.TurnBegan.Compare(b.TurnBegan), a.Began.Compare(b.Began)) > 0
 }
 
-// surroundings returns the other open sessions in a session's checkout, and the git checkouts
+// searchScope returns the other open sessions in a session's checkout, and the git checkouts
 // whose branches are its own: that one, and a worktree that it has visited and in which no other is open.
-func (w *Workspace) surroundings(e *cycle.Engine, session harness.Session) (rivals []harness.Session, checkouts []string) {
+func (w *Workspace) searchScope(e *cycle.Engine, session harness.Session) (rivals []harness.Session, checkouts []string) {
 	bindings := harness.Bindings(w.Machine)
 	i := slices.IndexFunc(bindings, func(b harness.Binding) bool { return b.AgentDir == e.Agent.Dir() })
 	if i < 0 {
@@ -146,27 +146,27 @@ func (w *Workspace) surroundings(e *cycle.Engine, session harness.Session) (riva
 		return nil, nil
 	}
 
-	visitIsOwn := session.Visited != home && worksIn(gitDir, session.Visited) &&
-		len(boundTo(session.Visited, w.lastRegistry().Agents)) == 0
+	visitIsOwn := session.OtherWorktree != home && hasWorktreeOf(gitDir, session.OtherWorktree) &&
+		len(agentsBoundTo(session.OtherWorktree, w.lastRegistry().Agents)) == 0
 	for _, other := range slices.Delete(bindings, i, i+1) {
 		switch other.Checkout {
 		case home:
 			if rival := other.Record(w.Machine); rival.Open() {
 				rivals = append(rivals, rival)
 			}
-		case session.Visited:
+		case session.OtherWorktree:
 			visitIsOwn = visitIsOwn && !other.Record(w.Machine).Open()
 		}
 	}
 	if visitIsOwn {
-		return rivals, []string{session.Visited, home}
+		return rivals, []string{session.OtherWorktree, home}
 	}
 	return rivals, []string{home}
 }
 
 // branchSearcher is one search of a session's branches.
 type branchSearcher struct {
-	space      *Workspace
+	workspace  *Workspace
 	engine     *cycle.Engine
 	session    harness.Session
 	occasion   Occasion
@@ -211,7 +211,7 @@ func (s branchSearcher) isNew(pull cycle.BranchPull, last harness.BranchSearch) 
 
 // claim makes a new pull request the session's, unless another has it. settled is false if it is still open whose it is.
 func (s branchSearcher) claim(ctx context.Context, pull cycle.BranchPull) (settled bool, err error) {
-	if slices.Contains(s.session.Unwatched, pullKey(pull.Subject)) || s.space.isTaken(pull.Subject) {
+	if slices.Contains(s.session.Unwatched, pullKey(pull.Subject)) || s.workspace.isClaimed(pull.Subject) {
 		return true, nil
 	}
 	inOwnTurn := s.occasion != WhileIdle && pull.Created.Add(clockSlack).After(s.session.TurnBegan)
@@ -226,8 +226,8 @@ func (s branchSearcher) claim(ctx context.Context, pull cycle.BranchPull) (settl
 	return err == nil, err
 }
 
-// isTaken reports whether some session has made a pull request its own already.
-func (w *Workspace) isTaken(pull ref.Ref) bool {
+// isClaimed reports whether some session has made a pull request its own already.
+func (w *Workspace) isClaimed(pull ref.Ref) bool {
 	return slices.ContainsFunc(harness.Bindings(w.Machine), func(b harness.Binding) bool {
 		other := b.Record(w.Machine)
 		return slices.Contains(other.Opened, pullKey(pull)) || slices.Contains(other.Guessed, pullKey(pull))

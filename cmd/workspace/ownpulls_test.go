@@ -30,10 +30,10 @@ func TestWhenABranchIsSearched(t *testing.T) {
 		"just done":                     {timing{}, pushed, empty, false},
 		"the clock was set back":        {timing{}, pushed, search{Searched: noon.Add(time.Hour), Commit: "c1"}, true},
 		"after a push":                  {timing{}, sessionBranch{pushed: "c2", current: true}, settled, true},
-		"after a webhook":               {timing{poked: noon}, pushed, empty, true},
-		"it has its pull request":       {timing{occasion: AtTurnEnd, poked: noon}, pushed, settled, false},
+		"after a webhook":               {timing{lastWebhook: noon}, pushed, empty, true},
+		"it has its pull request":       {timing{occasion: AtTurnEnd, lastWebhook: noon}, pushed, settled, false},
 		"its pull request is gone":      {timing{occasion: AtTurnEnd}, pushed, closed, true},
-		"a sighting":                    {timing{occasion: OnSighting}, pushed, settled, true},
+		"a sighting":                    {timing{occasion: AfterPullURL}, pushed, settled, true},
 		"a greeting":                    {timing{occasion: ForGreeting}, pushed, settled, true},
 		"a greeting, for another":       {timing{occasion: ForGreeting}, left, empty, false},
 		"a turn's end":                  {timing{occasion: AtTurnEnd}, pushed, empty, true},
@@ -42,7 +42,7 @@ func TestWhenABranchIsSearched(t *testing.T) {
 		"just left":                     {timing{occasion: AtTurnEnd}, left, wasCurrent, true},
 		"left earlier":                  {timing{occasion: AtTurnEnd}, left, empty, false},
 	} {
-		c.timing.now, c.timing.active, c.timing.interval = noon, noon, time.Minute
+		c.timing.now, c.timing.lastActive, c.timing.interval = noon, noon, time.Minute
 		equal(t, title, c.timing.due(c.branch, c.last), c.want)
 	}
 }
@@ -58,7 +58,7 @@ func TestAnIdleSessionSearchesLessAndLess(t *testing.T) {
 		last := harness.BranchSearch{Searched: noon, Commit: c.branch.pushed, Current: true}
 		var inHour, aDay int
 		for idle := upkeepInterval; idle <= 24*time.Hour; idle += upkeepInterval {
-			timing := searchTiming{now: noon.Add(idle), active: noon, interval: time.Minute}
+			timing := searchTiming{now: noon.Add(idle), lastActive: noon, interval: time.Minute}
 			if !timing.due(c.branch, last) {
 				continue
 			}
@@ -79,7 +79,7 @@ func TestWhenFollowingIsTriedAgain(t *testing.T) {
 		occasion          Occasion
 		want              bool
 	}{
-		"at once":                    {time.Second, time.Second, OnSighting, false},
+		"at once":                    {time.Second, time.Second, AfterPullURL, false},
 		"at the turn's end":          {time.Second, time.Second, AtTurnEnd, true},
 		"after the interval":         {time.Second, time.Minute, WhileIdle, true},
 		"an old one at a turn's end": {time.Hour, time.Minute, AtTurnEnd, false},

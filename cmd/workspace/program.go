@@ -19,7 +19,7 @@ import (
 func Executable() string {
 	path, err := os.Executable()
 	if err != nil {
-		return name
+		return programName
 	}
 	return path
 }
@@ -31,11 +31,11 @@ var hasGH = sync.OnceValue(func() bool {
 
 // program is how to run this tool here: through gh wherever that works.
 var program = sync.OnceValue(func() []string {
-	if _, err := os.Stat(filepath.Join(config.DataDir(), "extensions", name)); err == nil && hasGH() {
+	if _, err := os.Stat(filepath.Join(config.DataDir(), "extensions", programName)); err == nil && hasGH() {
 		return []string{"gh", "monitor"}
 	}
-	if _, err := exec.LookPath(name); err == nil {
-		return []string{name}
+	if _, err := exec.LookPath(programName); err == nil {
+		return []string{programName}
 	}
 	return []string{filepath.ToSlash(Executable())}
 })
@@ -48,7 +48,7 @@ func Spell(advice string) string {
 	if !strings.Contains(advice, "gh monitor") || hasGH() {
 		return advice
 	}
-	return strings.ReplaceAll(advice, "gh monitor", name)
+	return strings.ReplaceAll(advice, "gh monitor", programName)
 }
 
 // command puts the agent's flags after the operands and before any other flag.

@@ -50,7 +50,7 @@ func TestTheBranchOfACheckedOutPullRequest(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t)
+			r := newFixture(t)
 			begin := []string{"remote add origin http://github.localhost/o/r.git", "commit -q --allow-empty -m Begin"}
 			dir := r.checkout(slices.Concat(begin, c.git)...)
 

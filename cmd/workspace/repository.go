@@ -29,8 +29,8 @@ type Selector struct {
 
 	// outsideSession is set where a session that has started this process must not count.
 	outsideSession bool
-	// numbered is set for a command that takes an item's number or branch, which belong to the working directory's repository.
-	numbered bool
+	// takesItemNumber is set for a command that takes an item's number or branch, which belong to the working directory's repository.
+	takesItemNumber bool
 }
 
 // repoText returns the repository that --repo or GH_REPO gives, or nothing.
@@ -75,15 +75,15 @@ func (w *Workspace) placeOf(
 	ctx context.Context, repo forge.Repo, upstream string, sel Selector, registry settings.Registry,
 ) (Place, error) {
 	known := slices.DeleteFunc(slices.Clone(registry.Repositories), func(r settings.Repository) bool { return !r.Named(repo) })
-	known = w.preferSpelling(ctx, preferAgent(known, registry, sel), repo.Host, sel)
+	known = w.preferSpelling(ctx, preferReposWithAgent(known, registry, sel), repo.Host, sel)
 	if len(known) > 1 {
-		return Place{}, severalRepositories(repo.Path()+" is set up on several hosts", known)
+		return Place{}, ambiguousRepositoryError(repo.Path()+" is set up on several hosts", known)
 	}
 	if len(known) == 1 {
 		return Place{Repository: known[0], Known: true, Upstream: upstream}, registry.Broken[known[0].Dir]
 	}
 	if repo.Host == "" {
-		repo.Host = hostOf(ctx, repo, sel, registry)
+		repo.Host = guessHost(ctx, repo, sel, registry)
 	}
 	return Place{Repository: settings.NewRepository(ref.Canonical(repo)), Upstream: upstream}, nil
 }
@@ -110,7 +110,7 @@ func (w *Workspace) chooseRepo(ctx context.Context, sel Selector, registry setti
 func (w *Workspace) sessionRepo(ctx context.Context, sel Selector) string {
 	checkout := Checkout(sel.Dir)
 	caller, inSession := w.CallingSession(sel)
-	if inSession && !sel.numbered {
+	if inSession && !sel.takesItemNumber {
 		return caller.Repo
 	}
 	if !inSession && (sel.outsideSession || sel.NamesAgent()) {
@@ -119,7 +119,7 @@ func (w *Workspace) sessionRepo(ctx context.Context, sel Selector) string {
 
 	service := w.serviceOf(checkout, "")
 	if inSession {
-		atHome := caller.Checkout == checkout || worksIn(harness.GitDir(checkout), caller.Checkout)
+		atHome := caller.Checkout == checkout || hasWorktreeOf(harness.GitDir(checkout), caller.Checkout)
 		if atHome && service.Reason != Everywhere {
 			return caller.Repo
 		}
@@ -139,20 +139,20 @@ func (w *Workspace) sessionRepo(ctx context.Context, sel Selector) string {
 // repoOfCheckout finds the repository from what init has pinned to the working directory, and from its remotes.
 func repoOfCheckout(ctx context.Context, sel Selector, registry settings.Registry) (repo forge.Repo, upstream string, err error) {
 	checkout := Checkout(sel.Dir)
-	pinned := preferAgent(pinnedTo(checkout, registry), registry, sel)
+	pinned := preferReposWithAgent(reposBoundTo(checkout, registry), registry, sel)
 	if len(pinned) == 1 {
 		return pinned[0].Repo, "", nil
 	}
-	repo, upstream = fromRemotes(ctx, checkout)
+	repo, upstream = repoFromRemotes(ctx, checkout)
 	switch {
 	case len(pinned) > 1 && !slices.ContainsFunc(pinned, func(r settings.Repository) bool { return r.Named(repo) }):
-		return repo, "", severalRepositories("init has been run here for several repositories", pinned)
+		return repo, "", ambiguousRepositoryError("init has been run here for several repositories", pinned)
 	case repo.Name != "":
 		return repo, upstream, nil
 	}
 	// An agent's id is enough where only one repository has it. That comes before
 	// the fallback, or a watch would go to a namesake whose inbox nobody reads.
-	switch homes := homesOf(registry.Repositories, registry, sel); {
+	switch homes := reposWithAgent(registry.Repositories, registry, sel); {
 	case len(homes) == 1:
 		return homes[0].Repo, "", nil
 	case len(homes) > 1 && !slices.ContainsFunc(homes, func(r settings.Repository) bool { return r.Named(sel.Fallback) }):
@@ -163,32 +163,32 @@ func repoOfCheckout(ctx context.Context, sel Selector, registry settings.Registr
 	return repo, "", ErrNoRepository
 }
 
-func pinnedTo(checkout string, registry settings.Registry) []settings.Repository {
+func reposBoundTo(checkout string, registry settings.Registry) []settings.Repository {
 	return slices.DeleteFunc(slices.Clone(registry.Repositories), func(r settings.Repository) bool {
-		return len(boundTo(checkout, registry.Of(r))) == 0
+		return len(agentsBoundTo(checkout, registry.Of(r))) == 0
 	})
 }
 
-func boundTo(checkout string, agents []settings.Agent) []settings.Agent {
+func agentsBoundTo(checkout string, agents []settings.Agent) []settings.Agent {
 	return slices.DeleteFunc(slices.Clone(agents), func(a settings.Agent) bool { return !slices.Contains(a.Checkouts, checkout) })
 }
 
-// homesOf keeps the repositories that have the agent that the selector names.
-func homesOf(repos []settings.Repository, registry settings.Registry, sel Selector) []settings.Repository {
+// reposWithAgent keeps the repositories that have the agent that the selector names.
+func reposWithAgent(repos []settings.Repository, registry settings.Registry, sel Selector) []settings.Repository {
 	id, _ := sel.agentID()
 	return slices.DeleteFunc(slices.Clone(repos), func(r settings.Repository) bool {
 		return !slices.ContainsFunc(registry.Of(r), func(a settings.Agent) bool { return a.ID == id })
 	})
 }
 
-func preferAgent(repos []settings.Repository, registry settings.Registry, sel Selector) []settings.Repository {
-	if homes := homesOf(repos, registry, sel); len(homes) > 0 {
+func preferReposWithAgent(repos []settings.Repository, registry settings.Registry, sel Selector) []settings.Repository {
+	if homes := reposWithAgent(repos, registry, sel); len(homes) > 0 {
 		return homes
 	}
 	return repos
 }
 
-func severalRepositories(cause string, repos []settings.Repository) error {
+func ambiguousRepositoryError(cause string, repos []settings.Repository) error {
 	return fmt.Errorf("%s (%s); choose one with --repo", cause, repositoryNames(repos))
 }
 
@@ -200,7 +200,7 @@ func repositoryNames(repos []settings.Repository) string {
 	return strings.Join(names, ", ")
 }
 
-func fromRemotes(ctx context.Context, checkout string) (repo forge.Repo, upstream string) {
+func repoFromRemotes(ctx context.Context, checkout string) (repo forge.Repo, upstream string) {
 	all := remotes(ctx, checkout)
 	if chosen, ok := ghDefault(ctx, checkout, all); ok {
 		return chosen, ""
@@ -215,23 +215,23 @@ func fromRemotes(ctx context.Context, checkout string) (repo forge.Repo, upstrea
 	return repo, upstream
 }
 
-// hostOf guesses the host of an OWNER/REPO that is not set up: that of a remote
+// guessHost guesses the host of an OWNER/REPO that is not set up: that of a remote
 // of that name, then that of the named agent, then gh's.
-func hostOf(ctx context.Context, repo forge.Repo, sel Selector, registry settings.Registry) string {
+func guessHost(ctx context.Context, repo forge.Repo, sel Selector, registry settings.Registry) string {
 	for _, r := range remotes(ctx, Checkout(sel.Dir)) {
 		if strings.EqualFold(r.repo.Path(), repo.Path()) {
 			return r.repo.Host
 		}
 	}
-	if homes := homesOf(registry.Repositories, registry, sel); len(homes) == 1 && os.Getenv("GH_HOST") == "" && strings.EqualFold(homes[0].Repo.Owner, repo.Owner) {
+	if homes := reposWithAgent(registry.Repositories, registry, sel); len(homes) == 1 && os.Getenv("GH_HOST") == "" && strings.EqualFold(homes[0].Repo.Owner, repo.Owner) {
 		return homes[0].Repo.Host
 	}
 	return ghext.DefaultHost()
 }
 
-// confirm asks the forge for a repository. If it turns out to be one that is set
+// confirmRepository asks the forge for a repository. If it turns out to be one that is set
 // up under another name, that one is returned, and learns the new name.
-func (w *Workspace) confirm(ctx context.Context, agent settings.Agent) (Place, error) {
+func (w *Workspace) confirmRepository(ctx context.Context, agent settings.Agent) (Place, error) {
 	repo := agent.Repository
 	client, err := w.client(agent, repo.Repo.Host)
 	if err != nil {

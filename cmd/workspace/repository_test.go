@@ -75,7 +75,7 @@ func TestPlaceChoosesTheRepository(t *testing.T) {
 		{name: "the fallback", selector: Selector{Fallback: forge.Repo{Owner: "o", Name: "two"}}, want: two},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			r := newRig(t)
+			r := newFixture(t)
 			t.Setenv("GH_REPO", c.ghRepo)
 			root := r.checkout(c.git...)
 			for _, a := range c.agents {
@@ -99,7 +99,7 @@ func TestPlaceChoosesTheRepository(t *testing.T) {
 }
 
 func TestARenamedRepositoryKeepsItsAgents(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	before := r.setUp(SetupRequest{Agent: r.selectBuilder()}).Agent
 	r.forge.Rename("renamed")
 
@@ -110,7 +110,7 @@ func TestARenamedRepositoryKeepsItsAgents(t *testing.T) {
 }
 
 func TestRegisterRefusesARepositoryThatDoesNotExist(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	selector := Selector{Repo: "user1/typo", Dir: r.home}
 	place, err := r.Place(t.Context(), selector)
 	r.must(err)

@@ -17,15 +17,15 @@ import (
 const (
 	// retiredFile marks a derived agent whose worktree was found gone, so that its log need not be read again.
 	retiredFile = "retired"
-	// keepRetired is how long such an agent's files are kept. Every hook reads the list of agents.
-	keepRetired = 30 * 24 * time.Hour
-	// retirePatience is how long a retirement waits for a read of the forge that is under way.
-	retirePatience = time.Second
-	// lastReadPatience is how long its own last read may take.
-	lastReadPatience = 2500 * time.Millisecond
+	// retiredRetention is how long such an agent's files are kept. Every hook reads the list of agents.
+	retiredRetention = 30 * 24 * time.Hour
+	// retireTimeout is how long a retirement waits for a read of the forge that is under way.
+	retireTimeout = time.Second
+	// finalPollTimeout is how long its own last read may take.
+	finalPollTimeout = 2500 * time.Millisecond
 )
 
-func isGone(dir string) bool {
+func isMissing(dir string) bool {
 	_, err := os.Stat(dir)
 	return errors.Is(err, fs.ErrNotExist)
 }
@@ -40,7 +40,7 @@ func (w *Workspace) RetireAbandoned(ctx context.Context) (err error) {
 	}
 
 	for _, binding := range harness.Bindings(w.Machine) {
-		if !binding.Derived || !isGone(binding.Checkout) {
+		if !binding.Derived || !isMissing(binding.Checkout) {
 			continue
 		}
 		err = errors.Join(err, harness.Unbind(ctx, w.Machine, binding))
@@ -55,12 +55,12 @@ func (w *Workspace) retireIfGone(ctx context.Context, agent settings.Agent) erro
 	marker := w.retiredPath(agent)
 	retired := disk.LoadJSON[time.Time](marker)
 	now := w.Machine.Clock.Now()
-	switch gone := isGone(agent.Worktree); {
+	switch gone := isMissing(agent.Worktree); {
 	case !gone && retired.IsZero():
 		return nil
 	case !gone:
 		return w.unmarkRetired(agent)
-	case !retired.IsZero() && now.Sub(retired) < keepRetired:
+	case !retired.IsZero() && now.Sub(retired) < retiredRetention:
 		return nil
 	}
 
@@ -69,11 +69,11 @@ func (w *Workspace) retireIfGone(ctx context.Context, agent settings.Agent) erro
 		return err
 	}
 	if !retired.IsZero() {
-		return w.forget(ctx, e)
+		return w.deleteRetired(ctx, e)
 	}
 
-	readOnceMore(ctx, e)
-	ctx, cancel := context.WithTimeout(ctx, retirePatience)
+	finalPoll(ctx, e)
+	ctx, cancel := context.WithTimeout(ctx, retireTimeout)
 	defer cancel()
 	if err := e.Retire(ctx, "its worktree is gone"); errors.Is(err, context.DeadlineExceeded) {
 		return nil
@@ -83,13 +83,13 @@ func (w *Workspace) retireIfGone(ctx context.Context, agent settings.Agent) erro
 	return disk.SaveJSON(marker, now, disk.Volatile)
 }
 
-// readOnceMore brings an agent's pull requests up to date. A worktree is usually removed because its
+// finalPoll brings an agent's pull requests up to date. A worktree is usually removed because its
 // pull request was merged, and the user must not be asked to take that over.
-func readOnceMore(ctx context.Context, e *cycle.Engine) {
+func finalPoll(ctx context.Context, e *cycle.Engine) {
 	if load, _ := e.Workload(); load.Archived || load.Watches+load.Links+load.Open == 0 {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, lastReadPatience)
+	ctx, cancel := context.WithTimeout(ctx, finalPollTimeout)
 	defer cancel()
 	_, _ = e.Cycle(ctx, cycle.All, cycle.Delivery{Recheck: true}) // without the forge, the user gets what the log has
 }
@@ -110,8 +110,8 @@ func (w *Workspace) reactivate(ctx context.Context, e *cycle.Engine) error {
 	return errors.Join(w.unmarkRetired(e.Agent), e.Reactivate(ctx))
 }
 
-// forget deletes a retired agent's files, unless something of it still waits for the user.
-func (w *Workspace) forget(ctx context.Context, e *cycle.Engine) error {
+// deleteRetired deletes a retired agent's files, unless something of it still waits for the user.
+func (w *Workspace) deleteRetired(ctx context.Context, e *cycle.Engine) error {
 	if waiting, err := e.UserInbox(); err != nil || len(waiting) > 0 || !e.Archived() {
 		return err
 	}

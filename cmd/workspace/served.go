@@ -31,7 +31,7 @@ type Service struct {
 // name is empty. Hooks ask this in every directory, so it runs no git and makes no request.
 func (w *Workspace) serviceOf(checkout string, name harness.Name) Service {
 	agents := w.lastRegistry().Agents
-	if len(boundTo(checkout, agents)) > 0 {
+	if len(agentsBoundTo(checkout, agents)) > 0 {
 		return Service{Reason: ByInit}
 	}
 	enlisted := harness.EnlistedCheckouts(w.Machine)
@@ -58,19 +58,19 @@ func (w *Workspace) serviceOf(checkout string, name harness.Name) Service {
 func reposSetUpIn(gitDir string, agents []settings.Agent, enlisted map[string]string) []string {
 	repos := map[string]bool{}
 	for _, agent := range agents {
-		if worksIn(gitDir, agent.Checkouts...) {
+		if hasWorktreeOf(gitDir, agent.Checkouts...) {
 			repos[agent.Repository.Repo.String()] = true
 		}
 	}
 	for checkout, repo := range enlisted {
-		if worksIn(gitDir, checkout) {
+		if hasWorktreeOf(gitDir, checkout) {
 			repos[repo] = true
 		}
 	}
 	return slices.Collect(maps.Keys(repos))
 }
 
-// worksIn reports whether one of the checkouts is a worktree of a git directory.
-func worksIn(gitDir string, checkouts ...string) bool {
+// hasWorktreeOf reports whether one of the checkouts is a worktree of a git directory.
+func hasWorktreeOf(gitDir string, checkouts ...string) bool {
 	return gitDir != "" && slices.ContainsFunc(checkouts, func(dir string) bool { return harness.GitDir(dir) == gitDir })
 }

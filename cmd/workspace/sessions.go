@@ -54,7 +54,7 @@ func (w *Workspace) SessionAgent(ctx context.Context, req SessionRequest) (*cycl
 		return nil, checkout, err
 	}
 
-	agent, err := w.freeAgent(req, place.Repository, checkout, service)
+	agent, err := w.availableAgent(req, place.Repository, checkout, service)
 	if agent.ID == "" {
 		return nil, checkout, err
 	}
@@ -68,7 +68,7 @@ func (w *Workspace) SessionAgent(ctx context.Context, req SessionRequest) (*cycl
 // servedCheckout returns the first of a session's checkouts that hooks serve. One that has left them all keeps its own.
 func (w *Workspace) servedCheckout(req SessionRequest, bound harness.Binding) (string, Service) {
 	dirs := req.Dirs
-	if bound.Checkout != "" && !isGone(bound.Checkout) {
+	if bound.Checkout != "" && !isMissing(bound.Checkout) {
 		// A session stays with its checkout when it changes directory, but not when it is resumed in another.
 		if req.Starting {
 			dirs = append(slices.Clone(dirs), bound.Checkout)
@@ -79,7 +79,7 @@ func (w *Workspace) servedCheckout(req SessionRequest, bound harness.Binding) (s
 
 	for _, dir := range dirs {
 		checkout := Checkout(dir)
-		if service := w.serviceOf(checkout, req.Harness); service.Reason != NotServed && !isGone(checkout) {
+		if service := w.serviceOf(checkout, req.Harness); service.Reason != NotServed && !isMissing(checkout) {
 			return checkout, service
 		}
 	}
@@ -112,10 +112,10 @@ func (w *Workspace) namedSessionAgent(ctx context.Context, sel Selector, service
 	return e, nil
 }
 
-// freeAgent picks the first agent that a session may hold. It keeps a derived agent that has work in hand,
+// availableAgent picks the first agent that a session may hold. It keeps a derived agent that has work in hand,
 // and gives up an empty one only for the checkout's own named agent. A new session takes over work that has
 // no session; one that has an agent does not, since the session that left the work may be about to resume.
-func (w *Workspace) freeAgent(
+func (w *Workspace) availableAgent(
 	req SessionRequest, repo settings.Repository, checkout string, service Service,
 ) (settings.Agent, error) {
 	mayHold := func(agent settings.Agent) bool { return req.MayHold(harness.SessionOf(w.bareEngine(agent))) }
@@ -155,9 +155,9 @@ func (w *Workspace) freeAgent(
 func (w *Workspace) heldAgent(req SessionRequest, repo settings.Repository, checkout string) (settings.Agent, bool) {
 	binding, ok := harness.BindingOf(w.Machine, req.ID)
 	if !ok {
-		binding, ok = w.predecessor(req, checkout)
+		binding, ok = w.previousBinding(req, checkout)
 	}
-	if !ok || binding.Derived && isGone(binding.Checkout) {
+	if !ok || binding.Derived && isMissing(binding.Checkout) {
 		return settings.Agent{}, false
 	}
 	if agent, recorded := w.agentAt(binding.AgentDir); recorded {
@@ -166,9 +166,9 @@ func (w *Workspace) heldAgent(req SessionRequest, repo settings.Repository, chec
 	return w.boundAgent(binding, repo)
 }
 
-// predecessor returns the binding of the session that a process has left for a new one. Where
+// previousBinding returns the binding of the session that a process has left for a new one. Where
 // it runs several in the checkout, that is the one that has said so.
-func (w *Workspace) predecessor(req SessionRequest, checkout string) (left harness.Binding, found bool) {
+func (w *Workspace) previousBinding(req SessionRequest, checkout string) (left harness.Binding, found bool) {
 	for _, binding := range harness.Bindings(w.Machine) {
 		if binding.Process != req.Process || binding.Checkout != checkout {
 			continue
@@ -200,7 +200,7 @@ func (w *Workspace) derivedWithWork(repo settings.Repository, checkout string) [
 
 // AgentsWithoutSession lists the derived agents of a checkout that have work in hand, but no open session.
 func (w *Workspace) AgentsWithoutSession(repo settings.Repository, checkout string) []string {
-	return ids(slices.DeleteFunc(w.derivedWithWork(repo, checkout), func(a settings.Agent) bool {
+	return agentIDs(slices.DeleteFunc(w.derivedWithWork(repo, checkout), func(a settings.Agent) bool {
 		return harness.SessionOf(w.bareEngine(a)).Open()
 	}))
 }
@@ -225,7 +225,7 @@ func (w *Workspace) sessionEngine(agent settings.Agent) (*cycle.Engine, error) {
 		return nil, err
 	}
 	if !w.isRecorded(agent) {
-		if kind, login, err := w.routeAgent(agent, ""); err == nil {
+		if kind, login, err := w.forgeForAgent(agent, ""); err == nil {
 			agent.Repository.Forge, agent.Login = kind, login
 		}
 	}
@@ -236,8 +236,8 @@ func (w *Workspace) sessionEngine(agent settings.Agent) (*cycle.Engine, error) {
 	return e, nil
 }
 
-// Seat does what is needed when a session has taken an agent that it did not hold before.
-func (w *Workspace) Seat(ctx context.Context, e *cycle.Engine, checkout string) error {
+// AttachSession does what is needed when a session has taken an agent that it did not hold before.
+func (w *Workspace) AttachSession(ctx context.Context, e *cycle.Engine, checkout string) error {
 	switch {
 	case !e.Agent.Derived() && len(e.Agent.Checkouts) == 0 && e.Agent.Enlisted == "":
 		if !w.isEnlistedFor(checkout, e.Agent.Repository) {

@@ -115,7 +115,7 @@ func (w *Workspace) addAgent(ctx context.Context, agent settings.Agent) error {
 // one agent.
 func (w *Workspace) unbindNamesakes(ed settings.Editor, agent settings.Agent, checkout string) ([]forge.Repo, error) {
 	var unbound []forge.Repo
-	for _, other := range boundTo(checkout, w.Registry().Agents) {
+	for _, other := range agentsBoundTo(checkout, w.Registry().Agents) {
 		if other.ID != agent.ID || other.Dir() == agent.Dir() {
 			continue
 		}

@@ -14,7 +14,7 @@ import (
 )
 
 // setUpAtOnce makes each request from a workspace of its own, as separate processes would.
-func (r *rig) setUpAtOnce(requests ...SetupRequest) {
+func (r *fixture) setUpAtOnce(requests ...SetupRequest) {
 	var running sync.WaitGroup
 	for _, request := range requests {
 		running.Go(func() {
@@ -27,7 +27,7 @@ func (r *rig) setUpAtOnce(requests ...SetupRequest) {
 }
 
 func TestFourSetUpsAtOnceKeepFourCheckouts(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	checkouts := []string{"/src/a", "/src/b", "/src/c", "/src/d"}
 	var requests []SetupRequest
 	for _, checkout := range checkouts {
@@ -40,7 +40,7 @@ func TestFourSetUpsAtOnceKeepFourCheckouts(t *testing.T) {
 }
 
 func TestSetUpChangesOnlyWhatItIsGiven(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	stale := r.newAgent("tea.localhost/o/r", "builder")
 	stale.Login = "old"
 	current := stale
@@ -65,7 +65,7 @@ func TestSetUpChangesOnlyWhatItIsGiven(t *testing.T) {
 }
 
 func TestSetUpTakesTheCheckoutFromANamesakeOnly(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	namesake := r.newAgent("github.localhost/o/old", "builder")
 	r.setUp(SetupRequest{Agent: namesake, Checkout: "/src/a"})
 	r.setUp(SetupRequest{Agent: namesake, Checkout: "/src/b"})
@@ -86,7 +86,7 @@ func TestSetUpTakesTheCheckoutFromANamesakeOnly(t *testing.T) {
 }
 
 func TestOfNamesakesSetUpAtOnceExactlyOneKeepsTheCheckout(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	var requests []SetupRequest
 	for i := range 4 {
 		agent := r.newAgent(fmt.Sprint("github.localhost/o/r", i), "builder")
@@ -94,11 +94,11 @@ func TestOfNamesakesSetUpAtOnceExactlyOneKeepsTheCheckout(t *testing.T) {
 	}
 	r.setUpAtOnce(requests...)
 
-	equal(t, "agents bound to the checkout", len(boundTo("/src/a", r.Registry().Agents)), 1)
+	equal(t, "agents bound to the checkout", len(agentsBoundTo("/src/a", r.Registry().Agents)), 1)
 }
 
 func TestRecordingANewAgentKeepsAnInitThatCameFirst(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	stale := r.newAgent("tea.localhost/o/r", "builder")
 	stale.Login = "guessed"
 	chosen := stale
@@ -112,7 +112,7 @@ func TestRecordingANewAgentKeepsAnInitThatCameFirst(t *testing.T) {
 
 func TestAnAliasLearnedWhileTheForgeAnswersIsKept(t *testing.T) {
 	const alias = "github.localhost/user1/other"
-	r := newRig(t)
+	r := newFixture(t)
 	repo := r.setUp(SetupRequest{Agent: r.selectBuilder()}).Agent.Repository
 
 	// This also shows that the settings are not locked during a request.
@@ -131,7 +131,7 @@ func TestAnAliasLearnedWhileTheForgeAnswersIsKept(t *testing.T) {
 }
 
 func TestRegisterKeepsWhatWasRecordedMeanwhile(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	selector := Selector{Repo: "unreachable.localhost/o/r", Dir: r.home}
 	place, err := r.Place(t.Context(), selector)
 	r.must(err)

@@ -5,7 +5,7 @@ import (
 )
 
 func TestANewRepositoryGetsTheCanonicalHost(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	for given, want := range map[string]string{
 		"git@work.github.com:o/r.git":          "github.com/o/r",
 		"ssh://git@ssh.github.com:443/o/r.git": "github.com/o/r",
@@ -21,7 +21,7 @@ func TestANewRepositoryGetsTheCanonicalHost(t *testing.T) {
 }
 
 func TestARepositoryUnderAnotherSpellingIsFollowedThroughARename(t *testing.T) {
-	r := newRig(t)
+	r := newFixture(t)
 	agent := r.newAgent("work."+r.forge.Repo().String(), "builder")
 	agent.Repository.ID = r.selectBuilder().Repository.ID
 	r.setUp(SetupRequest{Agent: agent})

@@ -24,8 +24,8 @@ func (sel Selector) origin() string {
 	return Checkout(sel.Dir)
 }
 
-// defaultOf returns the agent default that a derived agent succeeds, and which of its watches belong to the checkout.
-func (w *Workspace) defaultOf(e *cycle.Engine) (old *cycle.Engine, belongs func(origin string) bool) {
+// replacedDefault returns the agent default that a derived agent succeeds, and which of its watches belong to the checkout.
+func (w *Workspace) replacedDefault(e *cycle.Engine) (old *cycle.Engine, belongs func(origin string) bool) {
 	checkout := e.Agent.Worktree
 	agent, ok := findAgent(w.lastRegistry().Of(e.Agent.Repository), DefaultAgent)
 	if !ok || checkout == "" || sessionSuffix.MatchString(e.Agent.ID) {
@@ -46,7 +46,7 @@ func (w *Workspace) defaultOf(e *cycle.Engine) (old *cycle.Engine, belongs func(
 
 // defaultHasWatchesFor reports whether the agent default follows something for a derived agent's checkout.
 func (w *Workspace) defaultHasWatchesFor(ctx context.Context, e *cycle.Engine) (found bool) {
-	old, belongs := w.defaultOf(e)
+	old, belongs := w.replacedDefault(e)
 	if old == nil {
 		return false
 	}
@@ -62,7 +62,7 @@ func (w *Workspace) defaultHasWatchesFor(ctx context.Context, e *cycle.Engine) (
 
 // takeOverDefault gives a derived agent what the agent default had in its checkout.
 func (w *Workspace) takeOverDefault(ctx context.Context, e *cycle.Engine) error {
-	old, belongs := w.defaultOf(e)
+	old, belongs := w.replacedDefault(e)
 	if old == nil {
 		return nil
 	}
@@ -93,9 +93,9 @@ func (w *Workspace) holdsSessionIn(e *cycle.Engine, checkout string) bool {
 	})
 }
 
-// succeedDefault gives the agent that init has bound to a checkout the agent default's session
+// takeOverDefaultSession gives the agent that init has bound to a checkout the agent default's session
 // there, and with it the watches that were made there, of which nobody would hear otherwise.
-func (w *Workspace) succeedDefault(ctx context.Context, e *cycle.Engine, checkout string) error {
+func (w *Workspace) takeOverDefaultSession(ctx context.Context, e *cycle.Engine, checkout string) error {
 	agent, ok := findAgent(w.lastRegistry().Of(e.Agent.Repository), DefaultAgent)
 	if !ok || e.Agent.ID == DefaultAgent || !w.holdsSessionIn(w.bareEngine(agent), checkout) {
 		return nil
@@ -115,7 +115,7 @@ func (w *Workspace) succeedDefault(ctx context.Context, e *cycle.Engine, checkou
 // its answers come to its own id.
 func (w *Workspace) TakeOverCheckout(ctx context.Context, e *cycle.Engine, checkout string) error {
 	w.Registry()
-	if err := w.succeedDefault(ctx, e, checkout); err != nil {
+	if err := w.takeOverDefaultSession(ctx, e, checkout); err != nil {
 		return err
 	}
 

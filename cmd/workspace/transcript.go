@@ -21,8 +21,8 @@ func (w *Workspace) Transcript(ctx context.Context, sel Selector, text string, l
 			return cycle.Transcript{}, err
 		}
 	}
-	sel.Named, sel.numbered = item.Repo, true
-	e, err := w.withoutSavingNotes().readingEngine(ctx, sel)
+	sel.Named, sel.takesItemNumber = item.Repo, true
+	e, err := w.withReadOnlyMemo().readingEngine(ctx, sel)
 	if err == nil && text == "" {
 		item.Number, err = e.PullOfBranch(ctx, Checkout(sel.Dir))
 	}
@@ -41,7 +41,7 @@ func (w *Workspace) readingEngine(ctx context.Context, sel Selector) (*cycle.Eng
 	if err != nil {
 		return nil, err
 	}
-	agent, err := w.reader(sel, place)
+	agent, err := w.readAccessAgent(sel, place)
 	if err != nil {
 		return nil, err
 	}
@@ -54,20 +54,20 @@ func (w *Workspace) readingEngine(ctx context.Context, sel Selector) (*cycle.Eng
 func (w *Workspace) placeToRead(ctx context.Context, sel Selector) (Place, error) {
 	place, err := w.Place(ctx, sel)
 	if err == nil && w.maybeRenamed(place) {
-		place = w.underOlderName(ctx, sel, place)
+		place = w.findRenamed(ctx, sel, place)
 	}
 	return place, err
 }
 
-// reader is visitor for a command that only reads. Agents on different logins leave the choice open, and any of them can read.
-func (w *Workspace) reader(sel Selector, place Place) (settings.Agent, error) {
-	agent, err := w.visitor(sel, place)
+// readAccessAgent is visitor for a command that only reads. Agents on different logins leave the choice open, and any of them can read.
+func (w *Workspace) readAccessAgent(sel Selector, place Place) (settings.Agent, error) {
+	agent, err := w.accessAgent(sel, place)
 	agents := w.lastRegistry().Of(place.Repository)
 	switch {
 	case err == nil:
 		return agent, nil
 	case sel.Login != "": // what is wrong with that login matters more than which agent is meant
-		_, _, unusable := w.route(place.Repo.Host, sel.Login, "")
+		_, _, unusable := w.forgeForHost(place.Repo.Host, sel.Login, "")
 		return agent, cmp.Or(unusable, err)
 	case len(agents) > 0:
 		return agents[0], nil
@@ -75,9 +75,9 @@ func (w *Workspace) reader(sel Selector, place Place) (settings.Agent, error) {
 	return agent, err
 }
 
-// underOlderName returns the repository that is set up here and has since got the place's name, or else
+// findRenamed returns the repository that is set up here and has since got the place's name, or else
 // the place. Unlike Locate it does not record the new name. Trouble is left for the next read to report.
-func (w *Workspace) underOlderName(ctx context.Context, sel Selector, place Place) Place {
+func (w *Workspace) findRenamed(ctx context.Context, sel Selector, place Place) Place {
 	client, err := w.Reach(sel, place)
 	if err != nil {
 		return place
@@ -94,37 +94,37 @@ func (w *Workspace) underOlderName(ctx context.Context, sel Selector, place Plac
 	return place
 }
 
-// withoutSavingNotes returns a workspace whose adapters heed the machine's notes, such as
+// withReadOnlyMemo returns a workspace whose adapters heed the machine's notes, such as
 // the end of a rate limit, and keep their own in memory.
-func (w *Workspace) withoutSavingNotes() *Workspace {
+func (w *Workspace) withReadOnlyMemo() *Workspace {
 	machine := *w.Machine
 	reader := &Workspace{Store: w.Store, Machine: &machine, env: w.env, note: w.note, clients: map[string]*forge.Client{}}
-	reader.env.Memo = &unsavedNotes{saved: w.env.Memo, changed: map[string][]byte{}}
+	reader.env.Memo = &readOnlyMemo{saved: w.env.Memo, changed: map[string][]byte{}}
 	machine.Client = reader.client
 	return reader
 }
 
-// unsavedNotes is a forge.Memo that reads through to another, and never writes to it.
-type unsavedNotes struct {
+// readOnlyMemo is a forge.Memo that reads through to another, and never writes to it.
+type readOnlyMemo struct {
 	saved   forge.Memo
 	mu      sync.Mutex
 	changed map[string][]byte
 }
 
-func (n *unsavedNotes) Get(key string) []byte {
+func (n *readOnlyMemo) Get(key string) []byte {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	return n.current(key)
 }
 
-func (n *unsavedNotes) Update(key string, change func(old []byte) []byte) error {
+func (n *readOnlyMemo) Update(key string, change func(old []byte) []byte) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.changed[key] = change(n.current(key))
 	return nil
 }
 
-func (n *unsavedNotes) current(key string) []byte {
+func (n *readOnlyMemo) current(key string) []byte {
 	if note, ok := n.changed[key]; ok {
 		return note
 	}

@@ -11,11 +11,11 @@ import (
 // upkeepInterval is how often an idle session's branches are looked at, and worktrees are checked for.
 const upkeepInterval = 30 * time.Second
 
-// upkeepClock says when upkeep is due.
-type upkeepClock struct{ last time.Time }
+// upkeepTimer says when upkeep is due.
+type upkeepTimer struct{ last time.Time }
 
-// due reports whether it is time for another round for an agent, and counts that round as begun.
-func (c *upkeepClock) due(e *cycle.Engine) bool {
+// startIfDue reports whether it is time for another round for an agent, and counts that round as begun.
+func (c *upkeepTimer) startIfDue(e *cycle.Engine) bool {
 	now := e.Clock.Now()
 	if now.Sub(c.last).Abs() < min(upkeepInterval, e.Profile.Interval) && !e.Poked(e.Repo()).After(c.last) {
 		return false
@@ -27,15 +27,15 @@ func (c *upkeepClock) due(e *cycle.Engine) bool {
 // KeepUpFor does for an agent's idle session what its hooks do between turns, until the
 // context ends. What fails is tried again in the next round.
 func (w *Workspace) KeepUpFor(ctx context.Context, e *cycle.Engine) {
-	var clock upkeepClock
+	var clock upkeepTimer
 	for e.Clock.Sleep(ctx, time.Second) == nil {
-		if !clock.due(e) {
+		if !clock.startIfDue(e) {
 			continue
 		}
 		if fresh, err := w.Reload(e); err == nil {
 			e = fresh
 		}
-		_, _ = w.TendSession(ctx, e, WhileIdle)
+		_, _ = w.MaintainSession(ctx, e, WhileIdle)
 		_ = w.RetireAbandoned(ctx)
 	}
 }
@@ -43,23 +43,23 @@ func (w *Workspace) KeepUpFor(ctx context.Context, e *cycle.Engine) {
 // KeepUp is KeepUpFor for every idle session that has no waiter to do it.
 func (w *Workspace) KeepUp(ctx context.Context) {
 	const pause = 5 * time.Second
-	clocks := map[string]*upkeepClock{}
+	clocks := map[string]*upkeepTimer{}
 	for w.Machine.Clock.Sleep(ctx, pause) == nil {
-		for _, e := range w.unwatchedSessions(ctx) {
+		for _, e := range w.sessionsNeedingUpkeep(ctx) {
 			if clocks[e.Dir()] == nil {
-				clocks[e.Dir()] = &upkeepClock{}
+				clocks[e.Dir()] = &upkeepTimer{}
 			}
-			if clocks[e.Dir()].due(e) {
-				_, _ = w.TendSession(ctx, e, WhileIdle)
+			if clocks[e.Dir()].startIfDue(e) {
+				_, _ = w.MaintainSession(ctx, e, WhileIdle)
 			}
 		}
 		_ = w.RetireAbandoned(ctx)
 	}
 }
 
-// unwatchedSessions lists the agents whose sessions are idle and have no waiter, or have
+// sessionsNeedingUpkeep lists the agents whose sessions are idle and have no waiter, or have
 // exited before a pull request of theirs was followed.
-func (w *Workspace) unwatchedSessions(ctx context.Context) (engines []*cycle.Engine) {
+func (w *Workspace) sessionsNeedingUpkeep(ctx context.Context) (engines []*cycle.Engine) {
 	for _, binding := range harness.Bindings(w.Machine) {
 		s := binding.Record(w.Machine)
 		state := s.State()

@@ -8,10 +8,10 @@ import (
 	"gh-monitor/cycle/settings"
 )
 
-// visitor is an agent through which to reach a repository, when the command
+// accessAgent is an agent through which to reach a repository, when the command
 // itself needs none.
-func (w *Workspace) visitor(sel Selector, place Place) (settings.Agent, error) {
-	agent, known, err := w.agentIn(place, sel, Create)
+func (w *Workspace) accessAgent(sel Selector, place Place) (settings.Agent, error) {
+	agent, known, err := w.resolveAgent(place, sel, Create)
 	agents := w.lastRegistry().Of(place.Repository)
 	alike := len(agents) > 0 && !slices.ContainsFunc(agents, func(a settings.Agent) bool { return a.Login != agents[0].Login })
 	switch {
@@ -22,14 +22,14 @@ func (w *Workspace) visitor(sel Selector, place Place) (settings.Agent, error) {
 	case agent.Repository.Forge != "" && agent.Repository.Forge != Gitea:
 		return agent, nil
 	case agent.ID == "" && len(agents) == 0:
-		_, _, err = w.route(place.Repo.Host, sel.Login, "")
+		_, _, err = w.forgeForHost(place.Repo.Host, sel.Login, "")
 	}
 	return agent, err
 }
 
 // Reach is the client for a repository, for a command that needs no agent.
 func (w *Workspace) Reach(sel Selector, place Place) (*forge.Client, error) {
-	agent, err := w.visitor(sel, place)
+	agent, err := w.accessAgent(sel, place)
 	if err != nil {
 		return nil, err
 	}
@@ -51,8 +51,8 @@ func (w *Workspace) Register(ctx context.Context, sel Selector, place Place) (Pl
 	if place.Known {
 		return place, nil
 	}
-	if agent, err := w.visitor(sel, place); err == nil {
-		confirmed, err := w.confirm(ctx, agent)
+	if agent, err := w.accessAgent(sel, place); err == nil {
+		confirmed, err := w.confirmRepository(ctx, agent)
 		if forge.Is(err, forge.NotFound) {
 			return place, err
 		} else if err == nil {
@@ -72,8 +72,8 @@ func (w *Workspace) Locate(ctx context.Context, sel Selector) (Place, error) {
 	if err != nil || !w.maybeRenamed(place) {
 		return place, err
 	}
-	if agent, err := w.visitor(sel, place); err == nil {
-		if confirmed, err := w.confirm(ctx, agent); err == nil && confirmed.Known {
+	if agent, err := w.accessAgent(sel, place); err == nil {
+		if confirmed, err := w.confirmRepository(ctx, agent); err == nil && confirmed.Known {
 			return confirmed, nil
 		}
 	}

@@ -44,7 +44,7 @@ func (w *Workspace) Subject(ctx context.Context, sel Selector, need Need, text, 
 			sel.Fallback.Host = ""
 		}
 	}
-	e, local, err := w.watcher(ctx, sel, need)
+	e, local, err := w.watchEngines(ctx, sel, need)
 	if err == nil && need >= Act {
 		err = w.Enroll(ctx, e)
 	}
@@ -52,7 +52,7 @@ func (w *Workspace) Subject(ctx context.Context, sel Selector, need Need, text, 
 		return nil, subject, err
 	}
 	if need >= Act && e.Agent.Repository.ID == "" {
-		_, _ = w.confirm(ctx, e.Agent) // so that a rename can be followed; the watch's own read reports any trouble
+		_, _ = w.confirmRepository(ctx, e.Agent) // so that a rename can be followed; the watch's own read reports any trouble
 	}
 	home := local.Repo()
 	if subject.Repo.Host == "" {
@@ -68,14 +68,14 @@ func (w *Workspace) Subject(ctx context.Context, sel Selector, need Need, text, 
 	return e, subject, err
 }
 
-// watcher returns the agent that follows a subject, and the one in whose repository a bare number or a
+// watchEngines returns the agent that follows a subject, and the one in whose repository a bare number or a
 // branch is looked up. They differ when a session works in another repository, where nobody would hear of it.
-func (w *Workspace) watcher(ctx context.Context, sel Selector, need Need) (e, local *cycle.Engine, err error) {
-	sel.numbered = true
+func (w *Workspace) watchEngines(ctx context.Context, sel Selector, need Need) (e, local *cycle.Engine, err error) {
+	sel.takesItemNumber = true
 	w.Registry()
 	binding, inSession := w.CallingSession(sel)
 	if inSession {
-		if local, err = w.elsewhere(ctx, sel, binding); err != nil {
+		if local, err = w.foreignRepoEngine(ctx, sel, binding); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -84,13 +84,13 @@ func (w *Workspace) watcher(ctx context.Context, sel Selector, need Need) (e, lo
 		return e, e, err
 	}
 
-	e, err = w.Select(ctx, sel.as(binding), need)
+	e, err = w.Select(ctx, sel.forBinding(binding), need)
 	return e, local, err
 }
 
-// elsewhere returns a way into the repository that a session's command means, if that is not the
+// foreignRepoEngine returns a way into the repository that a session's command means, if that is not the
 // session's own. A repository that is given outright, and has an agent that somebody named, is left to that agent.
-func (w *Workspace) elsewhere(ctx context.Context, sel Selector, binding harness.Binding) (*cycle.Engine, error) {
+func (w *Workspace) foreignRepoEngine(ctx context.Context, sel Selector, binding harness.Binding) (*cycle.Engine, error) {
 	place, err := w.Locate(ctx, sel)
 	if err != nil || filepath.Dir(binding.AgentDir) == place.Dir {
 		return nil, err
@@ -101,7 +101,7 @@ func (w *Workspace) elsewhere(ctx context.Context, sel Selector, binding harness
 		return nil, nil
 	}
 
-	agent, err := w.visitor(sel, place)
+	agent, err := w.accessAgent(sel, place)
 	if err != nil {
 		return nil, err
 	}
@@ -110,17 +110,17 @@ func (w *Workspace) elsewhere(ctx context.Context, sel Selector, binding harness
 
 // Wish finds the agent and reads what it is asked to watch.
 func (w *Workspace) Wish(ctx context.Context, sel Selector, args WatchArgs) (*cycle.Engine, cycle.WatchRequest, error) {
-	wish := cycle.WatchRequest{On: args.On, Keep: args.Keep, Subscribe: args.Subscribe, Note: args.Note, Wake: args.Wake}
-	wish.Origin = sel.origin()
+	request := cycle.WatchRequest{On: args.On, Keep: args.Keep, Subscribe: args.Subscribe, Note: args.Note, Wake: args.Wake}
+	request.Origin = sel.origin()
 	switch strings.ToLower(args.Notify) {
 	case "parent":
-		wish.ForParent = true
+		request.ForParent = true
 	case "", "self":
 	default:
-		return nil, wish, errors.New("--notify takes one value, parent; leave it out to be told yourself")
+		return nil, request, errors.New("--notify takes one value, parent; leave it out to be told yourself")
 	}
 	if args = args.timerFromRef(); args.In != "" || args.At != "" {
-		return w.timerWish(ctx, sel, args, wish)
+		return w.timerRequest(ctx, sel, args, request)
 	}
 	var err error
 	switch {
@@ -129,16 +129,16 @@ func (w *Workspace) Wish(ctx context.Context, sel Selector, args WatchArgs) (*cy
 	case args.Wake || args.Note != "":
 		err = errors.New("--note and --wake belong to a timer; add --in or --at, or leave them out")
 	case args.Expires != "":
-		if wish.Expires, err = ref.ParseDuration(args.Expires); err == nil && wish.Expires == 0 {
+		if request.Expires, err = ref.ParseDuration(args.Expires); err == nil && request.Expires == 0 {
 			err = errors.New("a watch cannot expire at once; give --expires a duration such as 3d")
 		}
 	}
 	if err != nil {
-		return nil, wish, err
+		return nil, request, err
 	}
 	e, subject, err := w.Subject(ctx, sel, Act, args.Ref, args.Source)
-	wish.Subject = subject
-	return e, wish, err
+	request.Subject = subject
+	return e, request, err
 }
 
 // timerFromRef reads a reference such as "in 20m", or a time, as the flag it stands for.
@@ -161,7 +161,7 @@ func (args WatchArgs) timerFromRef() WatchArgs {
 	return args
 }
 
-func (w *Workspace) timerWish(ctx context.Context, sel Selector, args WatchArgs, wish cycle.WatchRequest) (*cycle.Engine, cycle.WatchRequest, error) {
+func (w *Workspace) timerRequest(ctx context.Context, sel Selector, args WatchArgs, request cycle.WatchRequest) (*cycle.Engine, cycle.WatchRequest, error) {
 	now := w.Machine.Clock.Now()
 	var err error
 	switch {
@@ -171,18 +171,18 @@ func (w *Workspace) timerWish(ctx context.Context, sel Selector, args WatchArgs,
 		err = errors.New("a timer takes no reference, --on, --keep or --expires; make the watch and the timer separately")
 	case args.In != "":
 		wait, failed := ref.ParseDuration(args.In)
-		wish.Due, err = now.Add(wait), failed
+		request.Due, err = now.Add(wait), failed
 	default:
-		wish.Due, err = ref.ParseTime(args.At, now)
+		request.Due, err = ref.ParseTime(args.At, now)
 	}
 	if err != nil {
-		return nil, wish, err
+		return nil, request, err
 	}
 	e, err := w.Select(ctx, sel, Keep)
 	if err == nil && args.Wake {
-		err = w.checkWakeable(e, wish.ForParent)
+		err = w.checkWakeable(e, request.ForParent)
 	}
-	return e, wish, err
+	return e, request, err
 }
 
 // Home finds the agent for a command that acts in the repository of its
@@ -207,7 +207,7 @@ func (w *Workspace) Home(ctx context.Context, sel Selector, need Need, text stri
 			return e, nil
 		}
 	}
-	sel.Named, sel.numbered = r.Repo, true
+	sel.Named, sel.takesItemNumber = r.Repo, true
 	return w.Select(ctx, sel, need)
 }
 
@@ -220,7 +220,7 @@ func (w *Workspace) sessionWithEvent(ctx context.Context, sel Selector, name str
 		return nil, sel
 	}
 
-	own := sel.as(binding)
+	own := sel.forBinding(binding)
 	e, err := w.Select(ctx, own, Look)
 	if err != nil || !hasEvent(e, name) {
 		return nil, sel
@@ -273,14 +273,14 @@ func (w *Workspace) Unwatch(ctx context.Context, sel Selector, text, source stri
 		if err != nil {
 			return nil, err
 		}
-		return ended, keepUnwatched(ctx, e, subject)
+		return ended, rememberUnwatched(ctx, e, subject)
 	}
 	e, subject, err := w.Subject(ctx, sel, Look, text, source)
 	if err != nil {
 		return nil, err
 	}
 	// There may be nothing to end yet, if following it has failed so far.
-	if err := keepUnwatched(ctx, e, subject); err != nil {
+	if err := rememberUnwatched(ctx, e, subject); err != nil {
 		return nil, err
 	}
 	ended, err := e.Unwatch(ctx, "", subject)

@@ -18,7 +18,7 @@ import (
 	"gh-monitor/cycle/settings"
 )
 
-const name = "gh-monitor"
+const programName = "gh-monitor"
 
 // Options are a workspace's ways of speaking to the user. Only Warn is required.
 type Options struct {
@@ -43,7 +43,7 @@ type Workspace struct {
 
 // Open reads nothing yet.
 func Open(opts Options) *Workspace {
-	configDir, stateDir := filepath.Join(xdg.ConfigHome, name), filepath.Join(xdg.StateHome, name)
+	configDir, stateDir := filepath.Join(xdg.ConfigHome, programName), filepath.Join(xdg.StateHome, programName)
 	if stateDir == configDir { // as on macOS and Windows
 		stateDir = filepath.Join(stateDir, "state")
 	}
@@ -54,7 +54,7 @@ func Open(opts Options) *Workspace {
 	}
 	w.env = forge.Env{Clock: forge.SystemClock{}, Memo: disk.Memo(filepath.Join(stateDir, ".notes")), Debug: opts.Debug, Progress: opts.Progress}
 	w.Machine = &cycle.Machine{
-		StateDir: stateDir, CacheDir: filepath.Join(xdg.CacheHome, name), Clock: w.env.Clock, Sync: disk.Durable,
+		StateDir: stateDir, CacheDir: filepath.Join(xdg.CacheHome, programName), Clock: w.env.Clock, Sync: disk.Durable,
 		Client: w.client, Branch: currentBranch, Command: w.command, Warn: opts.Warn,
 		Engines: func() []*cycle.Engine {
 			engines, _ := w.Engines()
@@ -98,7 +98,7 @@ func (w *Workspace) Engines() (engines []*cycle.Engine, broken []error) {
 		}
 		if err == nil {
 			engines = append(engines, e)
-		} else if !slices.ContainsFunc(broken, func(told error) bool { return told.Error() == err.Error() }) {
+		} else if !slices.ContainsFunc(broken, func(listed error) bool { return listed.Error() == err.Error() }) {
 			broken = append(broken, err)
 		}
 	}

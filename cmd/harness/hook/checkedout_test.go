@@ -10,7 +10,7 @@ import (
 )
 
 func TestASessionFindsTheForksPullRequestThatGHHasCheckedOut(t *testing.T) {
-	r := newServedRig(t)
+	r := newServedFixture(t)
 	pull := r.world.OpenForkPull(forgetest.Reviewer, "Work", "fix")
 	r.git("switch", "--create", "review")
 
@@ -23,13 +23,13 @@ func TestASessionFindsTheForksPullRequestThatGHHasCheckedOut(t *testing.T) {
 		r.git("config", "branch.review.merge", merge)
 
 		s := r.launch("a")
-		s.contains("the greeting", s.fire("SessionStart", `"source":"startup"`), r.url(pull)+", which it does not follow")
+		s.contains("the greeting", s.runHook("SessionStart", `"source":"startup"`), r.url(pull)+", which it does not follow")
 		s.exit()
 	}
 }
 
 func TestAHookSaysThatTheKeyringCannotBeRead(t *testing.T) {
-	r := newServedRig(t)
+	r := newServedFixture(t)
 	settings := filepath.Join(r.Home, "config", "gh")
 	if err := os.MkdirAll(settings, 0o700); err != nil {
 		t.Fatal(err)

@@ -9,10 +9,10 @@ import (
 )
 
 // subscribed returns a rig whose agent follows its pull request.
-func subscribed(t *testing.T, name string) rig {
-	r := newRig(t, name)
+func subscribed(t *testing.T, name string) fixture {
+	r := newFixture(t, name)
 	r.Run("config", "set", "settle", "0s")
-	r.silent("PostToolUse", r.created(r.pull, `{"stdout":%s}`)...)
+	r.expectSilence("PostToolUse", r.created(r.pull, `{"stdout":%s}`)...)
 	return r
 }
 
@@ -21,10 +21,10 @@ func TestACommentArrivesAsItsPageShowsIt(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := subscribed(t, name)
 			r.comment(strings.Repeat("This part reads well to me. ", 54) + "But do not merge before Friday.")
-			r.tells(stop, "do not merge before Friday")
+			r.expectDelivery(stop, "do not merge before Friday")
 
 			r.comment("<!-- " + strings.Repeat("state ", 80_000/6) + "-->\nThe lock leaks on the error path.")
-			if got := r.fire(stop); !strings.Contains(got, "| The lock leaks") || strings.Contains(got, "state state") {
+			if got := r.runHook(stop); !strings.Contains(got, "| The lock leaks") || strings.Contains(got, "state state") {
 				t.Errorf("a finding behind a marker:\n%s", got)
 			}
 		})
@@ -36,7 +36,7 @@ func TestTheNamedCommandShowsTheRestFromAnywhere(t *testing.T) {
 	steps := strings.Repeat("One more step. ", 2000) + "The last step."
 	r.comment("<!-- marker -->\n<details><summary>Steps</summary>\n\n" + steps + "\n\n</details>\n\nThe lock leaks.")
 
-	told := r.fire("Stop")
+	told := r.runHook("Stop")
 	command := regexp.MustCompile(`and in: .* (log \w+ --format text)\n`).FindStringSubmatch(told)
 	if command == nil || !strings.Contains(told, "truncated)") || !strings.Contains(told, "[folded: Steps]\n  |\n  | The lock leaks.") {
 		t.Fatalf("the hook tells:\n%s", told)
@@ -59,7 +59,7 @@ func TestTheNamedCommandShowsTheRestFromAnywhere(t *testing.T) {
 func TestAQuietCommentStartsNoTurn(t *testing.T) {
 	r := subscribed(t, "claude")
 	r.comment("<!-- nothing to see -->")
-	r.silent("Stop")
+	r.expectSilence("Stop")
 
 	_, waiter := r.endTurn()
 	r.ask("worth-a-turn")
@@ -71,21 +71,21 @@ func TestAQuietCommentStartsNoTurn(t *testing.T) {
 func TestOpenItemsAreShownToASessionThatHasLostThem(t *testing.T) {
 	r := subscribed(t, "claude")
 	r.comment("still-open")
-	r.tells("UserPromptSubmit", "still-open")
-	r.silent("Stop")
+	r.expectDelivery("UserPromptSubmit", "still-open")
+	r.expectSilence("Stop")
 
 	for _, cause := range []string{"compact", "clear", "resume"} {
 		if cause == "clear" {
 			r.session = "s2"
 		}
-		if got := r.fire("SessionStart", `"source":"`+cause+`"`); !strings.Contains(got, "still-open") || !strings.Contains(got, "(replay)") {
+		if got := r.runHook("SessionStart", `"source":"`+cause+`"`); !strings.Contains(got, "still-open") || !strings.Contains(got, "(replay)") {
 			t.Errorf("after %s:\n%s", cause, got)
 		}
 	}
 
 	r.world.Close(r.pull)
 	r.must(r.agent.Poke(r.world.Repo()))
-	if got := r.fire("SessionStart", `"source":"compact"`); strings.Contains(got, "still-open") {
+	if got := r.runHook("SessionStart", `"source":"compact"`); strings.Contains(got, "still-open") {
 		t.Errorf("after the pull request was closed:\n%s", got)
 	}
 }

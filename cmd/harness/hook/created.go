@@ -25,8 +25,8 @@ const (
 )
 
 var (
-	createCommand = regexp.MustCompile(commandStart + `(?:gh(?:\.exe)?` + someFlags + `pr` + someFlags + `(?:create|new)|tea(?:\.exe)?` + someFlags + `(?:pulls?|pr)` + someFlags + `(?:create|c))\b`)
-	escapes       = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)`)
+	createCommand   = regexp.MustCompile(commandStart + `(?:gh(?:\.exe)?` + someFlags + `pr` + someFlags + `(?:create|new)|tea(?:\.exe)?` + someFlags + `(?:pulls?|pr)` + someFlags + `(?:create|c))\b`)
+	terminalEscapes = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)`)
 	// pullLine is a pull request's URL on a line of its own, as both programs end their output.
 	pullLine = regexp.MustCompile(`^(?:Output: )?(https?://\S+/pulls?/\d+)$`)
 )
@@ -38,7 +38,7 @@ func createdPulls(command, output string) (pulls []ref.Ref) {
 		return nil
 	}
 	var previous string
-	for line := range strings.Lines(escapes.ReplaceAllString(output, "")) {
+	for line := range strings.Lines(terminalEscapes.ReplaceAllString(output, "")) {
 		line = strings.TrimSpace(line)
 		if m := pullLine.FindStringSubmatch(line); m != nil && !strings.HasSuffix(previous, "already exists:") {
 			if pull, err := ref.ParseItem(m[1]); err == nil && !slices.Contains(pulls, pull) {
@@ -80,10 +80,10 @@ func (in input) openedPulls() []ref.Ref {
 
 // followCreated follows the pull requests that a tool has opened. It says nothing unless that fails,
 // since the agent counts on being told.
-func (v *visit) followCreated(ctx context.Context) error {
-	pulls := v.in.openedPulls()
+func (v *invocation) followCreated(ctx context.Context) error {
+	pulls := v.input.openedPulls()
 	if len(pulls) == 0 {
-		return v.searchAfterSighting(ctx)
+		return v.searchAfterPullURL(ctx)
 	}
 	if v.Archived() {
 		return nil
@@ -98,13 +98,13 @@ func (v *visit) followCreated(ctx context.Context) error {
 	return v.addContext(ctx, text)
 }
 
-// searchAfterSighting looks at the session's branches when a tool names a pull request that is newer than
+// searchAfterPullURL looks at the session's branches when a tool names a pull request that is newer than
 // any before. The branch decides whose it is; looking at once keeps it from a second session in the checkout.
-func (v *visit) searchAfterSighting(ctx context.Context) error {
-	newest := newestPull(v.in.response, v.Agent.Repository)
-	if newest <= v.held.NewestPull {
+func (v *invocation) searchAfterPullURL(ctx context.Context) error {
+	newest := newestPull(v.input.response, v.Agent.Repository)
+	if newest <= v.session.NewestPull {
 		return nil
 	}
-	_, _ = v.Space.TendSession(ctx, v.Engine, workspace.OnSighting) // the turn's end tries again
-	return v.record(ctx, func(s *harness.Session) { s.NewestPull = newest })
+	_, _ = v.Space.MaintainSession(ctx, v.Engine, workspace.AfterPullURL) // the turn's end tries again
+	return v.updateSession(ctx, func(s *harness.Session) { s.NewestPull = newest })
 }

@@ -18,14 +18,14 @@ import (
 	"gh-monitor/teaext/teatest"
 )
 
-func (r rig) needsPOSIX() {
+func (r fixture) needsPOSIX() {
 	if runtime.GOOS == "windows" {
 		r.t.Skip("needs signals and shell scripts")
 	}
 }
 
 func TestSilentAndCheapOutsideAConfiguredCheckout(t *testing.T) {
-	r := newRig(t, "claude")
+	r := newFixture(t, "claude")
 	r.needsPOSIX()
 	r.ask("not-here")
 	r.Dir = t.TempDir()
@@ -33,29 +33,29 @@ func TestSilentAndCheapOutsideAConfiguredCheckout(t *testing.T) {
 	r.Shell = r.With("PATH=" + r.Dir)
 	requests := r.world.Requests()
 	for _, event := range []string{"SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "SessionEnd"} {
-		r.silent(event)
+		r.expectSilence(event)
 	}
 	if _, err := os.Stat(filepath.Join(r.Home, "git-ran")); err == nil || r.world.Requests() != requests {
 		t.Errorf("git ran: %v; requests: %d", err == nil, r.world.Requests()-requests)
 	}
-	r.is(harness.None)
+	r.expectState(harness.None)
 	r.Shell = r.With("GH_MONITOR_AGENT=builder")
-	r.tells("SessionStart", "not-here")
+	r.expectDelivery("SessionStart", "not-here")
 }
 
 func TestADeadForgeDoesNotHoldAHook(t *testing.T) {
-	r := newRig(t, "codex")
+	r := newFixture(t, "codex")
 	r.ask("read-before-the-outage")
 	r.Wait(r.command(r.input("Stop", `"confirms":true`))) // reads it, and delivers nothing
 	r.ask("unreadable")
 	release := make(chan struct{})
 	defer close(release)
 	r.world.Server.Before(func(ghtest.Request) { <-release })
-	r.tells("Stop", "read-before-the-outage")
+	r.expectDelivery("Stop", "read-before-the-outage")
 }
 
 func TestAReplyThatCannotBeWrittenIsNotDelivered(t *testing.T) {
-	r := newRig(t, "claude")
+	r := newFixture(t, "claude")
 	r.ask("still-waiting")
 	reader, writer, err := os.Pipe()
 	r.must(err)
@@ -65,11 +65,11 @@ func TestAReplyThatCannotBeWrittenIsNotDelivered(t *testing.T) {
 	if _ = cmd.Run(); cmd.ProcessState.ExitCode() != 1 {
 		t.Errorf("on a closed pipe: %v", cmd.ProcessState)
 	}
-	r.tells("Stop", "still-waiting")
+	r.expectDelivery("Stop", "still-waiting")
 }
 
 func TestNeverExitsTwo(t *testing.T) {
-	r := newRig(t, "claude")
+	r := newFixture(t, "claude")
 	for input, want := range map[string]string{
 		"": "not JSON", "{": "not JSON", "[]": "hook_event_name", `{"hook_event_name":"Stop","session_id":"-p"}`: "session_id",
 		r.input("Stop", `"x":"`+strings.Repeat("x", hook.MaxInput)+`"`): "8 MiB",
@@ -91,7 +91,7 @@ func TestNeverExitsTwo(t *testing.T) {
 
 // A fatal error of the runtime exits 2, and nothing in the process can catch it.
 func TestOnlyAWakeGetsTwoThroughTheRegisteredLines(t *testing.T) {
-	r := newRig(t, "claude")
+	r := newFixture(t, "claude")
 	r.needsPOSIX()
 	r.Run("setup", "claude")
 	lines := gjson.Get(r.read(".claude", "settings.json"), "hooks.Stop.0.hooks.#.command").Array()
@@ -114,8 +114,8 @@ func TestOnlyAWakeGetsTwoThroughTheRegisteredLines(t *testing.T) {
 }
 
 func TestARequestComesBeforePassiveEventsWhichAreFolded(t *testing.T) {
-	r := newRig(t, "claude")
-	r.silent("Stop")
+	r := newFixture(t, "claude")
+	r.expectSilence("Stop")
 	for range 300 {
 		r.world.OpenIssue(forgetest.Owner, "News")
 	}
@@ -124,16 +124,16 @@ func TestARequestComesBeforePassiveEventsWhichAreFolded(t *testing.T) {
 	// On a busy machine a hook runs out of time, and hands over what it has by then.
 	// An advisory Stop only reads, so all of it is in the log before the hand-over.
 	r.Run("config", "set", "event_delivery", "advisory")
-	r.until("the flood is read", func() bool {
-		r.silent("Stop")
+	r.waitUntil("the flood is read", func() bool {
+		r.expectSilence("Stop")
 		return strings.Contains(r.Run("inbox"), "behind-the-flood")
 	})
 	r.Run("config", "unset", "event_delivery")
 
-	text := r.fire("UserPromptSubmit")
+	text := r.runHook("UserPromptSubmit")
 	request, folded := strings.Index(text, "behind-the-flood"), strings.Index(text, "300 issues and pull requests were opened")
 	if request < 0 || folded < request || len(text) > 2000 {
 		t.Errorf("the hook said:\n%s", text)
 	}
-	r.silent("UserPromptSubmit")
+	r.expectSilence("UserPromptSubmit")
 }

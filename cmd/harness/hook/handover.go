@@ -13,45 +13,45 @@ import (
 	"gh-monitor/cycle/event"
 )
 
-// limits is how many bytes of a reply reach the model whole. Claude Code cuts at
+// maxReplySize is how many bytes of a reply reach the model whole. Claude Code cuts at
 // 10,000 characters and Codex at about 2,500 tokens; the others have no cap.
-var limits = map[harness.Name]int{harness.Claude: 9_500, harness.Codex: 8_000, harness.Gemini: 16_000, harness.OpenCode: 16_000}
+var maxReplySize = map[harness.Name]int{harness.Claude: 9_500, harness.Codex: 8_000, harness.Gemini: 16_000, harness.OpenCode: 16_000}
 
-const moreFollow = "[gh-monitor] More events wait, and come with the next hand-over.\n"
+const moreEventsNotice = "[gh-monitor] More events wait, and come with the next hand-over.\n"
 
-// offer is what a hand-over includes, beside the open items to replay.
-type offer struct {
+// deliveryOptions is what a hand-over includes, beside the open items to replay.
+type deliveryOptions struct {
 	greet bool
-	// fresh includes new events; with waking, only if one is worth a turn.
-	fresh, waking bool
-	reply         func(ctx context.Context, text string) error
+	// newEvents includes new events; with waking, only if one is worth a turn.
+	newEvents, onlyIfWaking bool
+	reply                   func(ctx context.Context, text string) error
 }
 
-func (v *visit) handOver(ctx context.Context, o offer) error {
+func (v *invocation) deliver(ctx context.Context, o deliveryOptions) error {
 	var greeting string
-	if o.greet && v.hasProspects() {
+	if o.greet && v.canReceiveEvents() {
 		greeting = v.greeting()
 	}
-	hand := func(fresh []event.Event) (int, error) { return v.hand(ctx, greeting, fresh, o.reply) }
+	hand := func(fresh []event.Event) (int, error) { return v.writeEvents(ctx, greeting, fresh, o.reply) }
 	var err error
 	switch {
-	case o.fresh:
+	case o.newEvents:
 		_, err = v.Cycle(ctx, cycle.Due, cycle.Delivery{
-			Hand: hand, Waking: o.waking, Recheck: o.greet, Once: true, Fold: true, Unattended: v.unattended(),
+			Hand: hand, Waking: o.onlyIfWaking, Recheck: o.greet, Once: true, Fold: true, Unattended: v.unattended(),
 		})
 	case o.greet && v.hasOpenNotices():
 		_, err = v.Cycle(ctx, cycle.Due, cycle.Delivery{Recheck: true})
 	}
-	if !v.told && !errors.Is(ctx.Err(), context.Canceled) && (err == nil || errors.Is(err, context.DeadlineExceeded)) {
+	if !v.replied && !errors.Is(ctx.Err(), context.Canceled) && (err == nil || errors.Is(err, context.DeadlineExceeded)) {
 		_, err = hand(nil)
 	}
 	return err
 }
 
-// hand writes one reply, unless there is nothing to say, and returns how many of
+// writeEvents writes one reply, unless there is nothing to say, and returns how many of
 // the fresh events are in it.
-func (v *visit) hand(ctx context.Context, greeting string, fresh []event.Event, reply func(context.Context, string) error) (int, error) {
-	replay, err := v.replay(greeting != "", fresh)
+func (v *invocation) writeEvents(ctx context.Context, greeting string, fresh []event.Event, reply func(context.Context, string) error) (int, error) {
+	replay, err := v.itemsToReplay(greeting != "", fresh)
 	if err != nil {
 		return 0, err
 	}
@@ -60,13 +60,13 @@ func (v *visit) hand(ctx context.Context, greeting string, fresh []event.Event, 
 		format = render.Advisory
 	}
 	all := slices.Concat(fresh, replay)
-	if !v.held.ToldRules && (greeting != "" || len(all) > 0) {
+	if !v.session.RulesShown && (greeting != "" || len(all) > 0) {
 		greeting += render.SessionRules
 	}
 	style := render.Style{Program: workspace.Program(), InSession: true}
-	text, taken := style.Fit(format, all, limits[v.held.Harness]-len(greeting)-len(moreFollow))
+	text, taken := style.Fit(format, all, maxReplySize[v.session.Harness]-len(greeting)-len(moreEventsNotice))
 	if taken < len(all) {
-		text += moreFollow
+		text += moreEventsNotice
 	}
 	if text = greeting + text; text == "" || v.Archived() {
 		return 0, nil
@@ -74,29 +74,29 @@ func (v *visit) hand(ctx context.Context, greeting string, fresh []event.Event, 
 	if err := reply(ctx, text); err != nil {
 		return 0, err
 	}
-	v.told = true
+	v.replied = true
 	for _, e := range all[max(taken, len(fresh)):] {
-		v.left = append(v.left, e.ID)
+		v.unreplayed = append(v.unreplayed, e.ID)
 	}
 	return min(taken, len(fresh)), nil
 }
 
 // hasOpenNotices reports whether a replay would say something about a pull request, which may have changed since.
-func (v *visit) hasOpenNotices() bool {
+func (v *invocation) hasOpenNotices() bool {
 	entries, _, _ := v.ListInbox(true) // the replay reports a log that cannot be read
 	return slices.ContainsFunc(entries, func(en cycle.Entry) bool { return en.Open && en.Watch != "" && !en.Delivered.IsZero() })
 }
 
-// replay lists the open items that were delivered before: all of them for a session
+// itemsToReplay lists the open items that were delivered before: all of them for a session
 // that begins or has lost its context, and afterwards what there has been no room for.
-func (v *visit) replay(all bool, fresh []event.Event) (events []event.Event, err error) {
-	if !all && len(v.held.Replay) == 0 {
+func (v *invocation) itemsToReplay(all bool, fresh []event.Event) (events []event.Event, err error) {
+	if !all && len(v.session.Replay) == 0 {
 		return nil, nil
 	}
 	inbox, _, err := v.ListInbox(true)
 	for _, en := range inbox {
 		again := slices.ContainsFunc(fresh, func(e event.Event) bool { return e.ID == en.ID })
-		if en.Open && !en.Delivered.IsZero() && !again && (all || slices.Contains(v.held.Replay, en.ID)) {
+		if en.Open && !en.Delivered.IsZero() && !again && (all || slices.Contains(v.session.Replay, en.ID)) {
 			events = append(events, en.With(event.FlagReplay))
 		}
 	}
@@ -104,7 +104,7 @@ func (v *visit) replay(all bool, fresh []event.Event) (events []event.Event, err
 }
 
 // greeting is worded as plain statements: a model distrusts orders in a hook's output.
-func (v *visit) greeting() string {
+func (v *invocation) greeting() string {
 	return fmt.Sprintf("[gh-monitor] This session is the agent %s in %s. "+
 		"Messages from other agents, pull request activity and timers arrive here between turns, so there is no need to poll. "+
 		"`%s inbox --all` lists what is still open.%s\n",
@@ -112,7 +112,7 @@ func (v *visit) greeting() string {
 }
 
 // describeBranchPull returns a sentence on the pull request that the session's branch has already, or nothing.
-func (v *visit) describeBranchPull() string {
+func (v *invocation) describeBranchPull() string {
 	pull := v.branchPull
 	switch {
 	case pull.URL == "":
@@ -125,4 +125,4 @@ func (v *visit) describeBranchPull() string {
 }
 
 // advisory reports whether events wait for a prompt and start no turn.
-func (v *visit) advisory() bool { return v.Profile.EventDelivery == "advisory" }
+func (v *invocation) advisory() bool { return v.Profile.EventDelivery == "advisory" }

@@ -8,10 +8,10 @@ import (
 	"gh-monitor/cmd/harness/process"
 )
 
-// advance is the record of the holder after a hook, and whether the hook's own
+// applyHook is the record of the holder after a hook, and whether the hook's own
 // session holds the agent. state is the holder's, before the hook.
-func advance(s harness.Session, state harness.State, in input, caller process.Process, now time.Time) (harness.Session, bool) {
-	if in.moment == opened {
+func applyHook(s harness.Session, state harness.State, in input, caller process.Process, now time.Time) (harness.Session, bool) {
+	if in.phase == processStart {
 		if s.Harness == in.harness && state == harness.Exited {
 			s.Viewer = caller
 		}
@@ -21,7 +21,7 @@ func advance(s harness.Session, state harness.State, in input, caller process.Pr
 	case s.ID != in.session && !mayTakeOver(s, state, in, caller):
 		return s, false
 	case s.ID != in.session:
-		s, state = successor(s, state, in, now), harness.None
+		s, state = newSession(s, state, in, now), harness.None
 	case state == harness.Exited:
 		s.Began, s.Branches, s.Prompts, s.Waiter = now.UTC(), nil, 0, 0 // it is resumed
 	case s.Process != caller:
@@ -31,44 +31,44 @@ func advance(s harness.Session, state harness.State, in input, caller process.Pr
 	}
 	s.Harness, s.Process, s.Service, s.Vacant = cmp.Or(in.harness, s.Harness, harness.Claude), caller, in.service, false
 	next := harness.Busy
-	switch in.moment {
-	case started:
-		s.Greeted, s.ToldRules = false, false
+	switch in.phase {
+	case sessionStart:
+		s.Greeted, s.RulesShown = false, false
 		// Compaction happens inside turns as well as between them.
 		if in.cause == "compact" && state == harness.Idle {
 			next = harness.Idle
 		} else if in.cause != "compact" {
 			s.TurnBegan = time.Time{}
 		}
-	case prompted:
+	case promptSubmit:
 		s.Continued, s.TurnBegan = 0, now.UTC()
 		s.Prompts++
-	case halted:
+	case turnFailure:
 		next = harness.Idle
-	case ended:
+	case sessionEnd:
 		// After these the process goes straight on to another session.
 		if s.Vacant = in.cause == "clear" || in.cause == "resume"; !s.Vacant {
 			next = harness.Exited
 		}
 		s.Waiter = 0
 	}
-	return report(s, next, now), true
+	return withState(s, next, now), true
 }
 
-// successor returns the record of a session that takes an agent over. One that follows
+// newSession returns the record of a session that takes an agent over. One that follows
 // another in the same process, as after /clear, goes on with the same work.
-func successor(old harness.Session, state harness.State, in input, now time.Time) harness.Session {
+func newSession(old harness.Session, state harness.State, in input, now time.Time) harness.Session {
 	s := harness.Session{ID: in.session, Dir: in.dir, Began: now.UTC(), HookTurns: old.HookTurns, Pending: old.Pending}
 	if state != harness.None && state != harness.Exited {
-		s = goingOnFrom(s, old)
+		s = inheritPulls(s, old)
 	}
 	return s
 }
 
-// goingOnFrom returns a session's record with what an earlier record knows of its branches and pull requests.
-func goingOnFrom(s, earlier harness.Session) harness.Session {
+// inheritPulls returns a session's record with what an earlier record knows of its branches and pull requests.
+func inheritPulls(s, earlier harness.Session) harness.Session {
 	if !earlier.Began.IsZero() {
-		s.Began, s.Branches, s.Visited = earlier.Began, earlier.Branches, earlier.Visited
+		s.Began, s.Branches, s.OtherWorktree = earlier.Began, earlier.Branches, earlier.OtherWorktree
 		s.Opened, s.Guessed, s.Unwatched = earlier.Opened, earlier.Guessed, earlier.Unwatched
 	}
 	return s
@@ -76,15 +76,15 @@ func goingOnFrom(s, earlier harness.Session) harness.Session {
 
 func mayTakeOver(s harness.Session, state harness.State, in input, caller process.Process) bool {
 	switch {
-	case in.moment == ended:
+	case in.phase == sessionEnd:
 		return false
 	case state == harness.None, state == harness.Exited:
 		return true
 	}
-	return s.Process == caller && (s.Vacant || in.moment == started && in.cause == "clear" || in.focused && state == harness.Idle)
+	return s.Process == caller && (s.Vacant || in.phase == sessionStart && in.cause == "clear" || in.focused && state == harness.Idle)
 }
 
-func report(s harness.Session, state harness.State, now time.Time) harness.Session {
+func withState(s harness.Session, state harness.State, now time.Time) harness.Session {
 	if s.Reported != state {
 		s.Reported, s.Since = state, now.UTC()
 	}

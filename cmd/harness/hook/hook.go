@@ -34,41 +34,41 @@ type Hook struct {
 	Out, Err io.Writer
 }
 
-// visit is a hook in a checkout that has an agent.
-type visit struct {
+// invocation is a hook in a checkout that has an agent.
+type invocation struct {
 	Hook
 	*cycle.Engine
-	in     input
-	rest   *bufio.Reader
-	caller process.Process
-	held   harness.Session
+	input   input
+	stdin   *bufio.Reader
+	caller  process.Process
+	session harness.Session
 	// checkout is the one that the session belongs to.
 	checkout string
-	// opening is set if the session begins with this hook.
-	opening bool
+	// sessionIsNew is set if the session begins with this hook.
+	sessionIsNew bool
 	// branchPull is the open pull request of its branch, if this hook has seen one.
 	branchPull cycle.BranchPull
-	// forUser has what a reply shows to the user, beside the count of the user's inbox.
-	forUser []string
-	// told is set once a reply is written, and left is what it had no room to replay.
-	told bool
-	left []string
+	// userNotices has what a reply shows to the user, beside the count of the user's inbox.
+	userNotices []string
+	// replied is set once a reply is written, and left is what it had no room to replay.
+	replied    bool
+	unreplayed []string
 }
 
 // begin returns no visit where there is nothing to do.
-func (h Hook) begin(ctx context.Context) (*visit, error) {
-	v := &visit{Hook: h}
-	err := within(ctx, "send the hook's input", func() (err error) {
-		v.in, v.rest, err = readInput(h.In, h.Harness)
+func (h Hook) begin(ctx context.Context) (*invocation, error) {
+	v := &invocation{Hook: h}
+	err := readWithTimeout(ctx, "send the hook's input", func() (err error) {
+		v.input, v.stdin, err = readInput(h.In, h.Harness)
 		return err
 	})
-	if err != nil || v.in.moment == unknown {
+	if err != nil || v.input.phase == unknownPhase {
 		return nil, err
 	}
 	v.caller = process.Caller()
-	if err = v.locate(ctx); v.Engine == nil {
+	if err = v.findAgent(ctx); v.Engine == nil {
 		// A mistake in the settings is worth one complaint a turn, not one a tool call.
-		if v.in.moment != started && v.in.moment != prompted {
+		if v.input.phase != sessionStart && v.input.phase != promptSubmit {
 			err = nil
 		}
 		return nil, err
@@ -76,8 +76,8 @@ func (h Hook) begin(ctx context.Context) (*visit, error) {
 	return v, nil
 }
 
-// within bounds a read from the harness, which nothing can interrupt.
-func within(ctx context.Context, what string, read func() error) error {
+// readWithTimeout bounds a read from the harness, which nothing can interrupt.
+func readWithTimeout(ctx context.Context, what string, read func() error) error {
 	done := make(chan error, 1)
 	go func() { done <- read() }()
 	select {
@@ -86,7 +86,7 @@ func within(ctx context.Context, what string, read func() error) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	case <-time.After(Deadline):
-		return fmt.Errorf("the harness did not %s in time; %s", what, howToWire)
+		return fmt.Errorf("the harness did not %s in time; %s", what, setupAdvice)
 	}
 }
 
@@ -100,98 +100,98 @@ func (h Hook) Run(ctx context.Context) error {
 	defer cancel()
 	holds, err := v.takeAgent(ctx)
 	if holds {
-		err = errors.Join(v.act(ctx), err)
+		err = errors.Join(v.dispatch(ctx), err)
 	}
 	// A harness drops the reply of a hook that fails, and its events are marked by now.
-	if v.told || errors.Is(err, context.DeadlineExceeded) {
+	if v.replied || errors.Is(err, context.DeadlineExceeded) {
 		return nil
 	}
 	return err
 }
 
-// record changes the session's record, even when the forge has used up the time.
-func (v *visit) record(ctx context.Context, change func(*harness.Session)) error {
+// updateSession changes the session's record, even when the forge has used up the time.
+func (v *invocation) updateSession(ctx context.Context, change func(*harness.Session)) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), Deadline)
 	defer cancel()
 	return harness.Update(ctx, v.Engine, func(s *harness.Session) error {
 		change(s)
-		v.held = *s
+		v.session = *s
 		return nil
 	})
 }
 
-func (v *visit) act(ctx context.Context) (err error) {
-	switch v.in.moment {
-	case working:
-		return v.afterTool(ctx)
-	case started:
-		err = v.start(ctx)
-	case prompted:
-		err = v.prompt(ctx)
-	case stopping:
-		err = v.stop(ctx)
+func (v *invocation) dispatch(ctx context.Context) (err error) {
+	switch v.input.phase {
+	case toolUse:
+		return v.onToolUse(ctx)
+	case sessionStart:
+		err = v.onSessionStart(ctx)
+	case promptSubmit:
+		err = v.onPrompt(ctx)
+	case turnStop:
+		err = v.onStop(ctx)
 	default:
 		return nil
 	}
-	return errors.Join(err, v.record(ctx, v.conclude), v.warnAtCap(ctx))
+	return errors.Join(err, v.updateSession(ctx, v.recordOutcome), v.warnAtTurnLimit(ctx))
 }
 
-// afterTool follows a pull request that a tool has opened, and then notes the tool's posts,
+// onToolUse follows a pull request that a tool has opened, and then notes the tool's posts,
 // which count only on a pull request that is followed.
-func (v *visit) afterTool(ctx context.Context) error {
+func (v *invocation) onToolUse(ctx context.Context) error {
 	toolEnded := v.Clock.Now()
 	return errors.Join(v.followCreated(ctx), v.recordOwnPosts(ctx, toolEnded))
 }
 
-func (v *visit) start(ctx context.Context) error {
-	v.lookAround(ctx, workspace.ForGreeting)
+func (v *invocation) onSessionStart(ctx context.Context) error {
+	v.runUpkeep(ctx, workspace.ForGreeting)
 	// Context that Gemini is given now costs a headless session its first prompt.
-	if v.held.Harness != harness.Gemini {
+	if v.session.Harness != harness.Gemini {
 		// Context is lost if the user quits without a prompt, so new events are left to the waiter or the prompt.
-		unprompted := v.held.Harness == harness.Claude && v.runKind() != oneShot && entrypoint() != ""
-		fresh := !unprompted && v.in.cause != "compact"
-		if err := v.handOver(ctx, offer{greet: true, fresh: fresh, reply: v.addContext}); err != nil || v.told {
+		unprompted := v.session.Harness == harness.Claude && v.runKind() != oneShot && entrypoint() != ""
+		fresh := !unprompted && v.input.cause != "compact"
+		if err := v.deliver(ctx, deliveryOptions{greet: true, newEvents: fresh, reply: v.addContext}); err != nil || v.replied {
 			return err
 		}
 	}
-	return v.write(ctx, reply{})
+	return v.writeReply(ctx, reply{})
 }
 
-func (v *visit) prompt(ctx context.Context) error {
+func (v *invocation) onPrompt(ctx context.Context) error {
 	occasion := workspace.WhileIdle
-	if !v.held.Greeted {
+	if !v.session.Greeted {
 		occasion = workspace.ForGreeting
 	}
-	v.lookAround(ctx, occasion)
-	return v.handOver(ctx, offer{greet: !v.held.Greeted, fresh: true, reply: v.addContext})
+	v.runUpkeep(ctx, occasion)
+	return v.deliver(ctx, deliveryOptions{greet: !v.session.Greeted, newEvents: true, reply: v.addContext})
 }
 
-func (v *visit) stop(ctx context.Context) error {
-	v.lookAround(ctx, workspace.AtTurnEnd)
-	tooLong := v.held.Harness == harness.Claude && v.held.Continued >= maxContinued
-	if v.advisory() || tooLong || atCap(v.held, v.Clock.Now()) {
+func (v *invocation) onStop(ctx context.Context) error {
+	v.runUpkeep(ctx, workspace.AtTurnEnd)
+	tooLong := v.session.Harness == harness.Claude && v.session.Continued >= maxContinued
+	if v.advisory() || tooLong || atTurnLimit(v.session, v.Clock.Now()) {
 		_, err := v.Cycle(ctx, cycle.Due, cycle.Delivery{})
 		return err
 	}
-	return v.handOver(ctx, offer{fresh: true, waking: true, reply: v.continueTurn})
+	return v.deliver(ctx, deliveryOptions{newEvents: true, onlyIfWaking: true, reply: v.continueTurn})
 }
 
-// conclude records what a hand-over has changed.
-func (v *visit) conclude(s *harness.Session) {
-	if s.ID != v.in.session {
+// recordOutcome records what a hand-over has changed.
+func (v *invocation) recordOutcome(s *harness.Session) {
+	if s.ID != v.input.session {
 		return
 	}
-	if v.told {
-		s.Replay, s.Greeted = v.left, s.Greeted || v.in.moment != stopping
-		s.ToldRules = true
+	if v.replied {
+		s.Replay, s.Greeted = v.unreplayed, s.Greeted || v.input.phase != turnStop
+		s.RulesShown = true
 	}
 	// Codex starts a session with its first prompt.
-	resting := v.in.moment == started && v.in.cause != "compact" && s.Harness != harness.Codex
+	resting := v.input.phase == sessionStart && v.input.cause != "compact" && s.Harness != harness.Codex
 	switch {
-	case v.in.moment == stopping && v.told:
+	case v.input.phase == turnStop && v.replied:
 		s.Continued++
 		countTurn(s, v.Clock.Now())
-	case s.Reported == harness.Busy && (v.in.moment == stopping || resting):
-		*s = report(*s, harness.Idle, v.Clock.Now())
+	case s.Reported == harness.Busy && (v.input.phase == turnStop || resting):
+		*s = withState(*s, harness.Idle, v.Clock.Now())
 	}
 }

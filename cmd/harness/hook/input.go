@@ -17,34 +17,34 @@ import (
 // MaxInput is the most bytes that a hook reads. A pasted prompt is part of them.
 const MaxInput = 8 << 20
 
-// moment is when in a session a hook runs, whatever its harness calls that.
-type moment int
+// phase is when in a session a hook runs, whatever its harness calls that.
+type phase int
 
 const (
-	unknown moment = iota
-	opened         // a process has started, and has no session yet
-	started
-	prompted
-	working
-	stopping
-	halted // the turn has ended, and cannot be continued
-	ended
+	unknownPhase phase = iota
+	processStart       // a process has started, and has no session yet
+	sessionStart
+	promptSubmit
+	toolUse
+	turnStop
+	turnFailure // the turn has ended, and cannot be continued
+	sessionEnd
 )
 
-var moments = map[string]moment{
-	"SessionStart": started, "SessionEnd": ended,
-	"UserPromptSubmit": prompted, "BeforeAgent": prompted,
-	"PostToolUse": working, "PostToolUseFailure": working, "AfterTool": working,
-	"Stop": stopping, "AfterAgent": stopping, "StopFailure": halted,
+var phaseByEvent = map[string]phase{
+	"SessionStart": sessionStart, "SessionEnd": sessionEnd,
+	"UserPromptSubmit": promptSubmit, "BeforeAgent": promptSubmit,
+	"PostToolUse": toolUse, "PostToolUseFailure": toolUse, "AfterTool": toolUse,
+	"Stop": turnStop, "AfterAgent": turnStop, "StopFailure": turnFailure,
 	// Only our OpenCode plugin sends these.
-	"ProcessStart": opened, "TurnStart": working,
+	"ProcessStart": processStart, "TurnStart": toolUse,
 }
 
 // input is what a harness says to a hook.
 type input struct {
 	harness harness.Name // empty if nothing tells
 	event   string
-	moment  moment
+	phase   phase
 	session string
 	dir     string
 	// transcript is the path of the session's history.
@@ -63,8 +63,8 @@ type input struct {
 	focused, service, confirms bool
 }
 
-// sessionID keeps an id from becoming a flag or a path when the session is resumed.
-var sessionID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,127}$`)
+// validSessionID keeps an id from becoming a flag or a path when the session is resumed.
+var validSessionID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,127}$`)
 
 // readInput reads one JSON object, and returns the rest of the stream.
 func readInput(r io.Reader, name harness.Name) (input, *bufio.Reader, error) {
@@ -79,13 +79,13 @@ func readInput(r io.Reader, name harness.Name) (input, *bufio.Reader, error) {
 	if err := decoder.Decode(&raw); err != nil && limited.N == 0 {
 		return input{}, nil, fmt.Errorf("the hook's input is over %d MiB, so it was not read; events wait for the next hook", MaxInput>>20)
 	} else if err != nil {
-		return input{}, nil, fmt.Errorf("the hook's input is not JSON (%w); %s", err, howToWire)
+		return input{}, nil, fmt.Errorf("the hook's input is not JSON (%w); %s", err, setupAdvice)
 	}
 	in, err := parseInput(gjson.ParseBytes(raw), name)
 	return in, bufio.NewReader(io.MultiReader(decoder.Buffered(), buffered)), err
 }
 
-const howToWire = "a harness runs this command, once `gh monitor setup HARNESS` has wired it"
+const setupAdvice = "a harness runs this command, once `gh monitor setup HARNESS` has wired it"
 
 func parseInput(doc gjson.Result, name harness.Name) (input, error) {
 	text := func(path string) string { return doc.Get(path).Str }
@@ -94,12 +94,12 @@ func parseInput(doc gjson.Result, name harness.Name) (input, error) {
 		cause: cmp.Or(text("source"), text("reason")), subagent: text("agent_id") != "", transcript: text("transcript_path"),
 		focused: doc.Get("focused").Bool(), service: doc.Get("service").Bool(), confirms: doc.Get("confirms").Bool(),
 	}
-	switch in.moment = moments[in.event]; {
+	switch in.phase = phaseByEvent[in.event]; {
 	case in.event == "":
-		return input{}, errors.New("the hook's input has no hook_event_name; " + howToWire)
-	case in.moment != unknown && in.moment != opened && !sessionID.MatchString(in.session):
-		return input{}, errors.New("the hook's input has no usable session_id; " + howToWire)
-	case in.moment == working:
+		return input{}, errors.New("the hook's input has no hook_event_name; " + setupAdvice)
+	case in.phase != unknownPhase && in.phase != processStart && !validSessionID.MatchString(in.session):
+		return input{}, errors.New("the hook's input has no usable session_id; " + setupAdvice)
+	case in.phase == toolUse:
 		in.tool = parseToolCall(doc)
 		in.command = text("tool_input.command")
 		in.output = cmp.Or(text("tool_response"), text("tool_response.stdout"), text("tool_response.llmContent"), text("error"))

@@ -55,11 +55,11 @@ func FuzzInput(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		in, _, err := readInput(strings.NewReader(text), "")
-		if err != nil || in.moment == unknown {
+		if err != nil || in.phase == unknownPhase {
 			return
 		}
-		s, holds := advance(harness.Session{}, harness.None, in, process.Process{}, time.Time{})
-		if strings.HasPrefix(s.ID, "-") || strings.ContainsAny(s.ID, " /\\?%\n\x00") || holds && (s.ID == "" || limits[s.Harness] == 0) {
+		s, holds := applyHook(harness.Session{}, harness.None, in, process.Process{}, time.Time{})
+		if strings.HasPrefix(s.ID, "-") || strings.ContainsAny(s.ID, " /\\?%\n\x00") || holds && (s.ID == "" || maxReplySize[s.Harness] == 0) {
 			t.Errorf("recorded the session %+v", s)
 		}
 		for _, pull := range createdPulls(in.command, in.output) {

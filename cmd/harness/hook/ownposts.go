@@ -40,11 +40,11 @@ func parseToolCall(doc gjson.Result) toolCall {
 
 // recordOwnPosts keeps the comments and reviews that a tool has just posted from
 // waking the agent. It makes no request, and reads no log after any other tool.
-func (v *visit) recordOwnPosts(ctx context.Context, toolEnded time.Time) error {
+func (v *invocation) recordOwnPosts(ctx context.Context, toolEnded time.Time) error {
 	// The forge may have used up the hook's time.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), Deadline)
 	defer cancel()
-	return v.RecordReceipts(ctx, receiptsOf(v.in, toolEnded.UTC()))
+	return v.RecordReceipts(ctx, receiptsOf(v.input, toolEnded.UTC()))
 }
 
 // receiptsOf returns the receipts for a tool call that has ended now.
@@ -52,7 +52,7 @@ func receiptsOf(in input, now time.Time) []watch.Receipt {
 	var receipts []watch.Receipt
 	switch {
 	case in.command != "":
-		receipts = posts.FromScript(commandsOf(in), escapes.ReplaceAllString(in.output, ""))
+		receipts = posts.FromScript(commandsOf(in), terminalEscapes.ReplaceAllString(in.output, ""))
 	case !in.tool.failed:
 		receipts = posts.FromTool(in.tool.name, gjson.Parse(in.tool.arguments))
 	}

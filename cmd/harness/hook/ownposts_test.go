@@ -37,7 +37,7 @@ func saidInRepo(number int, text string) watch.Receipt {
 
 type members = map[string]any
 
-// afterTool returns the receipts for a hook's input, at the zero time.
+// onToolUse returns the receipts for a hook's input, at the zero time.
 func afterTool(t *testing.T, more members) []watch.Receipt {
 	t.Helper()
 	doc := members{"hook_event_name": "PostToolUse", "session_id": "s", "duration_ms": 0}

@@ -16,7 +16,7 @@ import (
 
 // onBranch starts a session on the pushed branch fix.
 func onBranch(t *testing.T) session {
-	r := newServedRig(t)
+	r := newServedFixture(t)
 	r.git("switch", "--create", "fix")
 	r.push()
 	return r.start("a")
@@ -25,18 +25,18 @@ func onBranch(t *testing.T) session {
 func TestAPullRequestIsFollowedHoweverItWasOpened(t *testing.T) {
 	for how, notice := range map[string]func(s session, pull int){
 		"the harness's report": func(s session, pull int) { s.report(pull) },
-		"a tool's output":      func(s session, pull int) { s.sight(s.url(pull)) },
+		"a tool's output":      func(s session, pull int) { s.printPullURL(s.url(pull)) },
 		"a compaction":         func(s session, _ int) { s.greet("compact") },
 	} {
 		t.Run(how, func(t *testing.T) {
-			r := newServedRig(t)
+			r := newServedFixture(t)
 			s := r.start("a")
 			r.git("switch", "--create", "fix")
 			pull := r.openPull("fix")
 			r.failLint(pull)
 			notice(s, pull)
 			s.follows(pull)
-			s.hears("lint")
+			s.expectDelivery("lint")
 		})
 	}
 }
@@ -46,7 +46,7 @@ func TestTheEndOfATurnFindsAPullRequestWithWhatItHasMissed(t *testing.T) {
 	pull := s.openPull("fix")
 	s.failLint(pull)
 	s.say(pull, "said-meanwhile")
-	s.hears("lint", "said-meanwhile")
+	s.expectDelivery("lint", "said-meanwhile")
 }
 
 func TestTheWaiterFindsAPullRequestThatIsOpenedOnTheWeb(t *testing.T) {
@@ -58,7 +58,7 @@ func TestTheWaiterFindsAPullRequestThatIsOpenedOnTheWeb(t *testing.T) {
 
 func TestServeFindsThePullRequestOfASessionWithNoWaiter(t *testing.T) {
 	s := onBranch(t)
-	s.hearsNothing()
+	s.expectSilence()
 	pull := s.openPull("fix")
 	s.failLint(pull)
 
@@ -70,82 +70,82 @@ func TestServeFindsThePullRequestOfASessionWithNoWaiter(t *testing.T) {
 	})
 
 	s.spawn(s.Command("serve"), "")
-	s.until("serve has subscribed", func() bool {
+	s.waitUntil("serve has subscribed", func() bool {
 		record := harness.SessionOf(s.engine())
 		return len(record.Guessed) > 0 && len(record.Pending)+len(harness.SessionOf(gone.engine()).Pending) == 0
 	})
 	gone.follows(s.pull)
-	s.contains("the next prompt", s.fire("UserPromptSubmit"), "lint")
+	s.contains("the next prompt", s.runHook("UserPromptSubmit"), "lint")
 }
 
 func TestAPullRequestFromABranchThatTheSessionHasLeft(t *testing.T) {
 	s := onBranch(t)
-	s.hearsNothing()
-	s.fire("UserPromptSubmit")
+	s.expectSilence()
+	s.runHook("UserPromptSubmit")
 	pull := s.openPull("fix")
 	s.git("switch", "main")
-	s.fire("Stop")
+	s.runHook("Stop")
 	s.follows(pull)
 }
 
 func TestAPullRequestFromAWorktreeThatTheSessionHasEntered(t *testing.T) {
-	r := newServedRig(t)
+	r := newServedFixture(t)
 	fix, busy := r.worktree("fix"), r.worktree("busy")
 	fix.start("earlier").exit()
 	busy.start("owner")
 	s := r.start("a")
 
 	r.openPull("busy")
-	s.cd(busy.Dir).fire("Stop")
+	s.cd(busy.Dir).runHook("Stop")
 	pull := r.openPull("fix")
-	s.cd(fix.Dir).fire("Stop")
+	s.cd(fix.Dir).runHook("Stop")
 	s.follows(pull)
 }
 
 func TestOnlyThisLoginsNewPullRequestsAreFollowed(t *testing.T) {
-	r := newServedRig(t)
+	r := newServedFixture(t)
 	r.git("switch", "--create", "feature")
 	r.push()
 	s := r.launch("a")
-	r.contains("the greeting", s.fire("SessionStart"), r.url(r.pull), "does not follow")
+	r.contains("the greeting", s.runHook("SessionStart"), r.url(r.pull), "does not follow")
 	r.push()
-	s.hearsNothing()
+	s.expectSilence()
 
 	r.git("switch", "--create", "shared")
-	s.sight(r.url(r.world.OpenPull(forgetest.Reviewer, "Theirs", "shared")))
-	s.hearsNothing()
-	same(t, "settings files", len(r.recorded()), 0)
+	s.printPullURL(r.url(r.world.OpenPull(forgetest.Reviewer, "Theirs", "shared")))
+	s.expectSilence()
+	expectEqual(t, "settings files", len(r.recorded()), 0)
 }
 
 func TestABranchsNextPullRequestIsFollowedToo(t *testing.T) {
 	s := onBranch(t)
 	first := s.openPull("fix")
-	s.fire("Stop")
+	s.runHook("Stop")
 	s.world.Close(first)
 	s.push()
 	s.must(s.agent.Poke(s.world.Repo()))
-	s.fire("Stop")
+	s.runHook("Stop")
 
 	second := s.openPull("fix")
-	s.fire("Stop")
+	s.runHook("Stop")
 	s.follows(second)
 }
 
 func TestAnUnsubscribeIsNotUndone(t *testing.T) {
 	s := onBranch(t)
 	found := s.openPull("fix")
-	s.fire("Stop")
+	s.runHook("Stop")
 	s.run("unwatch", strconv.Itoa(found))
 	s.push()
 	s.report(found)
-	s.fire("Stop")
+	s.runHook("Stop")
 	s.follows()
 
 	// Nor is one that comes before any hook has seen the pull request.
 	s.git("switch", "--create", "next")
 	s.run("subscribe", strconv.Itoa(s.openPull("next")))
 	s.run("unwatch", s.run("status", "--json", "watches", "--jq", ".watches[0].id"))
-	s.fire("Stop")
+	s.runHook("Stop")
 	s.follows()
 }
 
@@ -153,16 +153,16 @@ func TestOfTwoSessionsInACheckoutTheOneThatOpenedItGetsIt(t *testing.T) {
 	a := onBranch(t)
 	b := a.start("b")
 	seen := a.openPull("fix")
-	a.sight(a.url(seen))
-	b.fire("Stop")
+	a.printPullURL(a.url(seen))
+	b.runHook("Stop")
 	a.follows(seen)
 	b.follows()
 
 	// The harness's report outweighs a guess that came first.
 	a.git("switch", "--create", "next")
-	b.fire("UserPromptSubmit")
+	b.runHook("UserPromptSubmit")
 	reported := a.openPull("next")
-	b.fire("Stop")
+	b.runHook("Stop")
 	b.follows(reported)
 	a.report(reported)
 	a.follows(seen, reported)
@@ -170,7 +170,7 @@ func TestOfTwoSessionsInACheckoutTheOneThatOpenedItGetsIt(t *testing.T) {
 }
 
 func TestASessionThatMovesToTheNamedAgentKeepsWhatItHasOpened(t *testing.T) {
-	r := newGitRig(t)
+	r := newGitFixture(t)
 	r.init()
 	r.git("switch", "--create", "fix")
 	r.push()
@@ -180,41 +180,41 @@ func TestASessionThatMovesToTheNamedAgentKeepsWhatItHasOpened(t *testing.T) {
 	pull := r.openPull("fix")
 	holder.exit()
 
-	s.fire("Stop")
-	same(t, "its agent", s.id(), "builder")
-	same(t, "when it began", harness.SessionOf(s.engine()).Began.Equal(began), true)
+	s.runHook("Stop")
+	expectEqual(t, "its agent", s.id(), "builder")
+	expectEqual(t, "when it began", harness.SessionOf(s.engine()).Began.Equal(began), true)
 	s.follows(pull)
 }
 
 func TestFollowingThatFailsIsTriedAgain(t *testing.T) {
 	for name, fault := range map[string]ghtest.Fault{"an error": {Status: http.StatusForbidden}, "no answer": {Hang: true}} {
 		t.Run(name, func(t *testing.T) {
-			r := newServedRig(t)
+			r := newServedFixture(t)
 			s := r.start("a") // on the trunk, so that no search of a branch can make up for it
 			lift := r.world.Server.Fail(fault)
 			r.contains("the after-tool hook", s.report(r.pull), "tried again", fmt.Sprint("#", r.pull))
 			lift()
 			r.say(r.pull, "said-meanwhile")
-			s.hears("said-meanwhile")
+			s.expectDelivery("said-meanwhile")
 		})
 	}
 }
 
 func TestTheUserIsToldWhenFollowingKeepsFailing(t *testing.T) {
-	r := newServedRig(t)
+	r := newServedFixture(t)
 	s := r.start("a")
 	s.report(99)
-	same(t, "requests at the next prompt", r.requestsDuring(func() { s.fire("UserPromptSubmit") }), 0)
+	expectEqual(t, "requests at the next prompt", r.requestsDuring(func() { s.runHook("UserPromptSubmit") }), 0)
 
 	for _, age := range []time.Duration{time.Hour, 24 * time.Hour} {
 		s.edit(func(record *harness.Session) {
 			record.Pending[0].Opened = time.Now().Add(-age)
 			record.Pending[0].Tried = record.Pending[0].Opened
 		})
-		s.hearsNothing()
-		same(t, "the user's entries", strings.Count(r.Run("inbox", "--user"), "has kept failing"), 1)
+		s.expectSilence()
+		expectEqual(t, "the user's entries", strings.Count(r.Run("inbox", "--user"), "has kept failing"), 1)
 	}
-	same(t, "pending after a day", len(harness.SessionOf(s.engine()).Pending), 0)
+	expectEqual(t, "pending after a day", len(harness.SessionOf(s.engine()).Pending), 0)
 }
 
 func TestTheLimitOnLinksDoesNotStopASubscription(t *testing.T) {
@@ -223,6 +223,6 @@ func TestTheLimitOnLinksDoesNotStopASubscription(t *testing.T) {
 		s.run("link", strconv.Itoa(s.openPull(fmt.Sprint("earlier-", i))), "--role", string(watch.Created))
 	}
 	pull := s.openPull("fix")
-	s.fire("Stop")
+	s.runHook("Stop")
 	s.follows(pull)
 }

@@ -23,15 +23,15 @@ type addedContext struct {
 	Text  string `json:"additionalContext"`
 }
 
-func (v *visit) addContext(ctx context.Context, text string) error {
-	return v.write(ctx, reply{Context: addedContext{v.in.event, text}})
+func (v *invocation) addContext(ctx context.Context, text string) error {
+	return v.writeReply(ctx, reply{Context: addedContext{v.input.event, text}})
 }
 
-func (v *visit) continueTurn(ctx context.Context, text string) error {
-	return v.write(ctx, reply{Decision: "block", Reason: text})
+func (v *invocation) continueTurn(ctx context.Context, text string) error {
+	return v.writeReply(ctx, reply{Decision: "block", Reason: text})
 }
 
-func (v *visit) write(ctx context.Context, r reply) error {
+func (v *invocation) writeReply(ctx context.Context, r reply) error {
 	if r.ForUser = v.userMessage(); r == (reply{}) {
 		return nil
 	}
@@ -42,13 +42,13 @@ func (v *visit) write(ctx context.Context, r reply) error {
 	if err != nil {
 		return fmt.Errorf("cannot write the hook's reply: %w; events wait for the next hook", err)
 	}
-	if !v.in.confirms {
+	if !v.input.confirms {
 		return nil
 	}
 	// The plugin has still to pass the text on, and that can fail.
-	return within(context.WithoutCancel(ctx), "confirm the reply", func() error {
+	return readWithTimeout(context.WithoutCancel(ctx), "confirm the reply", func() error {
 		for {
-			answer, err := v.rest.ReadString('\n')
+			answer, err := v.stdin.ReadString('\n')
 			if strings.TrimSpace(answer) == "ok" {
 				return nil
 			} else if err != nil {

@@ -19,7 +19,7 @@ func (w *waiter) savedInput() string {
 		Session  string `json:"session_id"`
 		Dir      string `json:"cwd"`
 		Confirms bool   `json:"confirms"`
-	}{"Stop", w.in.session, w.in.dir, w.in.confirms})
+	}{"Stop", w.input.session, w.input.dir, w.input.confirms})
 	return inputVariable + "=" + string(saved)
 }
 
@@ -33,9 +33,9 @@ func resumedInput(stdin io.Reader) io.Reader {
 // reportEnd tells the user that the waiter cannot go on. A harness shows nothing of a waiter that ends without a wake.
 func (w *waiter) reportEnd(ctx context.Context, cause error) error {
 	err := fmt.Errorf("%w, so the session of %s is not woken until its next turn; "+
-		"if gh-monitor has moved, run `gh monitor setup %s` again", cause, w.Agent.ID, w.held.Harness)
+		"if gh-monitor has moved, run `gh monitor setup %s` again", cause, w.Agent.ID, w.session.Harness)
 	if load, _ := w.Workload(); !w.Agent.Derived() || !load.Idle() {
-		_ = w.WarnUser(ctx, fmt.Sprint("waiter ended ", w.in.session, os.Getpid()), err.Error()) // stderr has it too
+		_ = w.WarnUser(ctx, fmt.Sprint("waiter ended ", w.input.session, os.Getpid()), err.Error()) // stderr has it too
 	}
 	return err
 }

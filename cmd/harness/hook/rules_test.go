@@ -7,36 +7,36 @@ import (
 	"gh-monitor/cmd/render"
 )
 
-// tellsWithoutRules checks that a new request comes with nothing that the session knows already.
-func (r rig) tellsWithoutRules(event, request string) {
+// expectDeliveryWithoutRules checks that a new request comes with nothing that the session knows already.
+func (r fixture) expectDeliveryWithoutRules(event, request string) {
 	r.t.Helper()
 	r.ask(request)
-	got := r.fire(event)
+	got := r.runHook(event)
 	if !strings.Contains(got, request) || strings.Contains(got, "[gh-monitor]") || strings.Contains(got, " --as ") {
 		r.t.Fatalf("%s tells:\n%s", event, got)
 	}
 }
 
 func TestTheRulesComeOnceForEachContext(t *testing.T) {
-	r := newRig(t, "claude")
-	r.tells("SessionStart", greeting, render.SessionRules)
-	r.tellsWithoutRules("Stop", "first-request")
-	r.tellsWithoutRules("UserPromptSubmit", "second-request")
+	r := newFixture(t, "claude")
+	r.expectDelivery("SessionStart", greeting, render.SessionRules)
+	r.expectDeliveryWithoutRules("Stop", "first-request")
+	r.expectDeliveryWithoutRules("UserPromptSubmit", "second-request")
 
-	if got := r.fire("SessionStart", `"source":"compact"`); strings.Count(got, render.SessionRules) != 1 {
+	if got := r.runHook("SessionStart", `"source":"compact"`); strings.Count(got, render.SessionRules) != 1 {
 		t.Fatalf("after a compaction the session is told:\n%s", got)
 	}
-	r.tellsWithoutRules("Stop", "third-request")
+	r.expectDeliveryWithoutRules("Stop", "third-request")
 }
 
 func TestASessionThatWasNotGreetedGetsTheRulesWithItsFirstEvent(t *testing.T) {
-	r := newRig(t, "claude")
-	r.silent("Stop")
+	r := newFixture(t, "claude")
+	r.expectSilence("Stop")
 	r.ask("first-request")
-	r.tells("Stop", render.SessionRules, "first-request")
-	r.tellsWithoutRules("Stop", "second-request")
+	r.expectDelivery("Stop", render.SessionRules, "first-request")
+	r.expectDeliveryWithoutRules("Stop", "second-request")
 
-	if got := r.fire("UserPromptSubmit"); !strings.Contains(got, greeting) || strings.Contains(got, render.SessionRules) {
+	if got := r.runHook("UserPromptSubmit"); !strings.Contains(got, greeting) || strings.Contains(got, render.SessionRules) {
 		t.Fatalf("the late greeting is:\n%s", got)
 	}
 }

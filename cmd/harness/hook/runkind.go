@@ -19,12 +19,14 @@ const (
 	oneShot
 )
 
-// terminal is Claude Code's entry point when a person runs it.
-const terminal = "cli"
+// terminalEntrypoint is Claude Code's entry point when a person runs it.
+const terminalEntrypoint = "cli"
 
 func entrypoint() string { return os.Getenv("CLAUDE_CODE_ENTRYPOINT") }
 
-func (v *visit) runKind() runKind { return kindOf(v.in.harness, entrypoint(), v.caller.Arguments()) }
+func (v *invocation) runKind() runKind {
+	return kindOf(v.input.harness, entrypoint(), v.caller.Arguments())
+}
 
 // kindOf tells a run's kind from its command line. Claude Code's entry point is not enough, since a child inherits it.
 func kindOf(name harness.Name, entrypoint string, args []string) runKind {
@@ -39,7 +41,7 @@ func kindOf(name harness.Name, entrypoint string, args []string) runKind {
 		return oneShot
 	case name == harness.OpenCode && has("run"):
 		return oneShot
-	case name != harness.Claude && name != "", entrypoint == "", entrypoint == terminal:
+	case name != harness.Claude && name != "", entrypoint == "", entrypoint == terminalEntrypoint:
 		return interactive
 	case streams:
 		return streamed
@@ -48,14 +50,14 @@ func kindOf(name harness.Name, entrypoint string, args []string) runKind {
 }
 
 // unattended reports whether nobody watches the run, so that what it is told may come to nothing.
-func (v *visit) unattended() bool {
+func (v *invocation) unattended() bool {
 	kind := v.runKind()
 	return kind == oneShot || kind == streamed && os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "0"
 }
 
 // mayWait reports whether a waiter can wake the run without holding it up. Claude Code runs a waiter
 // of a one-shot run to its end, and waits half a minute for one after a stream of input has ended.
-func (v *visit) mayWait() bool {
+func (v *invocation) mayWait() bool {
 	kind := v.runKind()
 	if kind != streamed {
 		return kind == interactive

@@ -17,7 +17,7 @@ import (
 var wholeSession = []string{"SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "SessionEnd"}
 
 // files lists everything that the program keeps.
-func (r rig) files() string {
+func (r fixture) files() string {
 	var paths []string
 	for _, root := range []string{"config", "state", "cache"} {
 		_ = filepath.WalkDir(filepath.Join(r.Home, root), func(path string, _ fs.DirEntry, err error) error {
@@ -31,22 +31,22 @@ func (r rig) files() string {
 }
 
 // isIgnored checks that a whole session says nothing, asks nothing and writes nothing.
-func (r rig) isIgnored() {
+func (r fixture) isIgnored() {
 	r.t.Helper()
 	before := r.files()
 	requests := r.requestsDuring(func() {
 		for _, event := range wholeSession {
-			r.silent(event)
+			r.expectSilence(event)
 		}
 	})
-	same(r.t, "requests", requests, 0)
-	same(r.t, "files", r.files(), before)
+	expectEqual(r.t, "requests", requests, 0)
+	expectEqual(r.t, "files", r.files(), before)
 }
 
 func TestAWorktreeIsServedAndAnotherCloneIsNot(t *testing.T) {
 	for _, command := range []string{"setup claude", "init --as builder"} {
 		t.Run(command, func(t *testing.T) {
-			r := newGitRig(t)
+			r := newGitFixture(t)
 			r.needsPOSIX()
 			r.Run(strings.Fields(command)...)
 			r.contains("the worktree's id", r.worktree("fix").launch("a").greet("startup"), "fix-")
@@ -56,13 +56,13 @@ func TestAWorktreeIsServedAndAnotherCloneIsNot(t *testing.T) {
 			r.must(teatest.WriteProgram(filepath.Join(bin, "git"), []byte("#!/bin/sh\necho yes >\"$HOME/git-ran\"\n")))
 			other.Shell = other.With("PATH=" + bin)
 			other.isIgnored()
-			same(t, "git ran", r.read("git-ran"), "")
+			expectEqual(t, "git ran", r.read("git-ran"), "")
 		})
 	}
 }
 
 func TestEverywhereServesOneHarnessWhereThereIsALogin(t *testing.T) {
-	r := newGitRig(t)
+	r := newGitFixture(t)
 	home := r.in(r.Home)
 	home.Run("setup", "claude", "--everywhere")
 	s := r.launch("a")
@@ -86,11 +86,11 @@ func TestEverywhereServesOneHarnessWhereThereIsALogin(t *testing.T) {
 }
 
 func TestASessionThatOpensNothingCostsNextToNothing(t *testing.T) {
-	r := newServedRig(t)
+	r := newServedFixture(t)
 	pushed := r.worktree("pushed")
 	pushed.push()
 	for place, c := range map[string]struct {
-		rig
+		fixture
 		want int
 	}{
 		"the trunk":          {r, 0},
@@ -101,19 +101,19 @@ func TestASessionThatOpensNothingCostsNextToNothing(t *testing.T) {
 			s := c.launch(filepath.Base(c.Dir))
 			s.greet("startup")
 			for range 3 {
-				s.fire("UserPromptSubmit")
-				s.sight("http://" + r.world.Repo().Host + "/another/repository/pull/7")
-				s.hearsNothing()
+				s.runHook("UserPromptSubmit")
+				s.printPullURL("http://" + r.world.Repo().Host + "/another/repository/pull/7")
+				s.expectSilence()
 			}
 			s.exit()
 		})
-		same(t, "requests on "+place, requests, c.want)
+		expectEqual(t, "requests on "+place, requests, c.want)
 	}
-	same(t, "settings files", len(r.recorded()), 0)
+	expectEqual(t, "settings files", len(r.recorded()), 0)
 }
 
 func TestTwoWorktreesThatRanSetupDoNotShareAnAgent(t *testing.T) {
-	r := newGitRig(t)
+	r := newGitFixture(t)
 	r.Run("cycle") // which leaves the agent default for setup to find
 	fix := r.worktree("fix")
 	r.Run("setup", "claude")
@@ -125,12 +125,12 @@ func TestTwoWorktreesThatRanSetupDoNotShareAnAgent(t *testing.T) {
 	b.exit()
 	a := r.start("a")
 	r.say(pull, "for-b")
-	a.hearsNothing()
-	r.contains("the next session there", fix.launch("c").fire("SessionStart"), "for-b")
+	a.expectSilence()
+	r.contains("the next session there", fix.launch("c").runHook("SessionStart"), "for-b")
 }
 
 // setUpAsReleased leaves the files of an older release's setup and subscribe, which named no agent and no origin.
-func (r rig) setUpAsReleased() {
+func (r fixture) setUpAsReleased() {
 	r.Run("subscribe", strconv.Itoa(r.pull))
 	dir := filepath.Join(r.agent.StateDir, r.agent.Agent.Repository.Dir, "default")
 	logs, err := filepath.Glob(filepath.Join(dir, "*.jsonl"))
@@ -144,7 +144,7 @@ func (r rig) setUpAsReleased() {
 		removed = removed || without != string(text)
 		r.must(os.WriteFile(log, []byte(without), 0o600))
 	}
-	same(r.t, "the log had an origin", removed, true)
+	expectEqual(r.t, "the log had an origin", removed, true)
 
 	enlisted := map[string]string{r.Dir: r.world.Repo().String()}
 	r.must(disk.SaveJSON(filepath.Join(r.agent.StateDir, ".checkouts.json"), enlisted, disk.Volatile))
@@ -152,7 +152,7 @@ func (r rig) setUpAsReleased() {
 }
 
 func TestACheckoutThatAnOlderReleaseSetUpKeepsItsSubscription(t *testing.T) {
-	r := newGitRig(t)
+	r := newGitFixture(t)
 	r.setUpAsReleased()
 	r.Run("setup", "claude", "--everywhere")
 	fix := r.worktree("fix")
@@ -162,38 +162,38 @@ func TestACheckoutThatAnOlderReleaseSetUpKeepsItsSubscription(t *testing.T) {
 
 	s := r.start("own")
 	r.say(r.pull, "still-heard")
-	s.hears("still-heard")
+	s.expectDelivery("still-heard")
 
 	// It also keeps it, and the consent to be woken, when it needs an id to speak.
 	s.run("send", strconv.Itoa(r.pull), "--to", "reviewer", "--body", "Ready")
 	r.contains("its id", s.id(), "work-")
 	s.follows(r.pull)
-	same(t, "it can be woken", harness.CanWake(s.engine()), true)
+	expectEqual(t, "it can be woken", harness.CanWake(s.engine()), true)
 }
 
 func TestConsentToWakeCoversDerivedAgents(t *testing.T) {
-	r := newGitRig(t)
+	r := newGitFixture(t)
 	r.Run("setup", "claude", "--wake")
 	other := r.clone(r.world, "other")
 	other.Run("setup", "claude")
 	inWorktree, inOther := r.worktree("fix").start("a").engine(), other.start("b").engine()
-	same(t, "in a worktree", harness.Allowed(inWorktree, harness.Claude), true)
-	same(t, "in another harness", harness.Allowed(inWorktree, harness.Codex), false)
-	same(t, "in another clone", harness.CanWake(inOther), false)
+	expectEqual(t, "in a worktree", harness.Allowed(inWorktree, harness.Claude), true)
+	expectEqual(t, "in another harness", harness.Allowed(inWorktree, harness.Codex), false)
+	expectEqual(t, "in another clone", harness.CanWake(inOther), false)
 
 	r.Run("setup", "claude", "--everywhere", "--wake")
-	same(t, "with --everywhere", harness.CanWake(inOther), true)
+	expectEqual(t, "with --everywhere", harness.CanWake(inOther), true)
 	r.Run("setup", "claude", "--remove")
-	same(t, "after --remove", harness.CanWake(inWorktree) || harness.CanWake(inOther), false)
+	expectEqual(t, "after --remove", harness.CanWake(inWorktree) || harness.CanWake(inOther), false)
 }
 
 func TestFeedbackWorksAfterSetupAloneAndIsToldOnce(t *testing.T) {
-	r := newServedRig(t)
+	r := newServedFixture(t)
 	r.Run("config", "set", "feedback", "true")
 	r.git("switch", "--create", "feature")
 	first, second := r.start("a"), r.start("b")
 
 	r.failLint(r.pull)
-	second.hearsNothing()
-	first.hears("lint")
+	second.expectSilence()
+	first.expectDelivery("lint")
 }

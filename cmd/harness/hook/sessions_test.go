@@ -18,29 +18,29 @@ import (
 )
 
 func TestEachSessionOfACheckoutKeepsItsAgent(t *testing.T) {
-	r := newServedRig(t)
+	r := newServedFixture(t)
 	a, b := r.start("a"), r.start("b")
 	first := a.id()
-	same(t, "the second id", b.id(), first+"-2")
+	expectEqual(t, "the second id", b.id(), first+"-2")
 
-	b.fire("SessionEnd", `"reason":"clear"`)
+	b.runHook("SessionEnd", `"reason":"clear"`)
 	b.session = "b2"
-	same(t, "after /clear", b.greet("clear"), first+"-2")
+	expectEqual(t, "after /clear", b.greet("clear"), first+"-2")
 
 	// While a is away, neither a running session nor a resumed one takes its work.
 	a.report(r.pull)
 	a.exit()
 	r.say(r.pull, "for-a")
-	b.hearsNothing()
+	b.expectSilence()
 	b.exit()
 	resumed := r.launch("b2").begin("SessionStart", `"source":"resume"`)()
-	same(t, "b on resume", agentIn(forModel(resumed)), first+"-2")
+	expectEqual(t, "b on resume", agentIn(forModel(resumed)), first+"-2")
 	r.contains("the user's message", resumed.Get("systemMessage").Str, "with work and no session ("+first+")")
-	r.contains("a on resume", r.launch("a").fire("SessionStart", `"source":"resume"`), "agent "+first+" in", "for-a")
+	r.contains("a on resume", r.launch("a").runHook("SessionStart", `"source":"resume"`), "agent "+first+" in", "for-a")
 }
 
 func TestSessionsThatStartAtOnceGetAnAgentEach(t *testing.T) {
-	r := newServedRig(t)
+	r := newServedFixture(t)
 	var sessions []session
 	for i := range 4 {
 		sessions = append(sessions, r.launch(fmt.Sprint("s", i)))
@@ -53,25 +53,25 @@ func TestSessionsThatStartAtOnceGetAnAgentEach(t *testing.T) {
 	var ids []string
 	for i, reply := range replies {
 		ids = append(ids, agentIn(forModel(reply())))
-		same(t, "the agent that it is bound to", sessions[i].id(), ids[i])
+		expectEqual(t, "the agent that it is bound to", sessions[i].id(), ids[i])
 	}
 	slices.Sort(ids)
-	same(t, "the ids", strings.Join(ids, " "), strings.ReplaceAll("ID ID-2 ID-3 ID-4", "ID", ids[0]))
+	expectEqual(t, "the ids", strings.Join(ids, " "), strings.ReplaceAll("ID ID-2 ID-3 ID-4", "ID", ids[0]))
 }
 
 func TestCommandsActAsTheSessionsAgentFromAnyDirectory(t *testing.T) {
-	r := newServedRig(t)
+	r := newServedFixture(t)
 	fix := r.worktree("fix")
 	a, b := fix.start("a"), fix.start("b")
 	whoAmI := []string{"status", "--json", "agent", "--jq", ".agent"}
 
 	for _, dir := range []string{fix.Dir, r.Dir, r.Home} {
-		same(t, "in "+dir, b.cd(dir).run(whoAmI...), b.id())
+		expectEqual(t, "in "+dir, b.cd(dir).run(whoAmI...), b.id())
 	}
-	same(t, "by Codex's variable", r.With("CODEX_THREAD_ID=b").Run(whoAmI...), b.id())
-	same(t, "by ancestry", strings.TrimSpace(b.spawn(b.Command(whoAmI...), "")().Stdout), b.id())
-	same(t, "for the user", fix.Run(whoAmI...), a.id())
-	same(t, "over MCP", r.statusOverMCP("b").Get("agent").Str, b.id())
+	expectEqual(t, "by Codex's variable", r.With("CODEX_THREAD_ID=b").Run(whoAmI...), b.id())
+	expectEqual(t, "by ancestry", strings.TrimSpace(b.spawn(b.Command(whoAmI...), "")().Stdout), b.id())
+	expectEqual(t, "for the user", fix.Run(whoAmI...), a.id())
+	expectEqual(t, "over MCP", r.statusOverMCP("b").Get("agent").Str, b.id())
 
 	b.cd(r.Home).run("subscribe", strconv.Itoa(r.pull))
 	b.follows(r.pull)
@@ -79,7 +79,7 @@ func TestCommandsActAsTheSessionsAgentFromAnyDirectory(t *testing.T) {
 }
 
 // statusOverMCP calls the status tool as Codex does for a thread.
-func (r rig) statusOverMCP(thread string) gjson.Result {
+func (r fixture) statusOverMCP(thread string) gjson.Result {
 	r.t.Helper()
 	cmd := r.Command("mcp")
 	in, _ := cmd.StdinPipe()
@@ -97,26 +97,26 @@ func (r rig) statusOverMCP(thread string) gjson.Result {
 	} {
 		_, err := fmt.Fprintf(in, `{"jsonrpc":"2.0","id":%d,"method":%s}`+"\n", id+1, call)
 		r.must(err)
-		r.until("the server answers", func() bool { return strings.Count(r.read("mcp-output"), "\n") > id })
+		r.waitUntil("the server answers", func() bool { return strings.Count(r.read("mcp-output"), "\n") > id })
 		result = gjson.Get(strings.Split(r.read("mcp-output"), "\n")[id], "result.structuredContent")
 	}
 	return result
 }
 
 func TestADerivedAgentIsNoCandidateOutsideItsWorktree(t *testing.T) {
-	r := newGitRig(t)
+	r := newGitFixture(t)
 	r.init()
 	r.worktree("fix").start("a").report(r.pull)
-	same(t, "settings files", len(r.recorded()), 2)
+	expectEqual(t, "settings files", len(r.recorded()), 2)
 
 	whoAmI := []string{"status", "-R", r.world.Repo().String(), "--json", "agent", "--jq", ".agent"}
-	for _, place := range []rig{r, r.in(r.Home), r.worktree("other")} {
-		same(t, "in "+place.Dir, place.Run(whoAmI...), "builder")
+	for _, place := range []fixture{r, r.in(r.Home), r.worktree("other")} {
+		expectEqual(t, "in "+place.Dir, place.Run(whoAmI...), "builder")
 	}
 }
 
 func TestTheIDThatSetupPrintsStaysTheCheckoutsOwn(t *testing.T) {
-	r := newServedRig(t)
+	r := newServedFixture(t)
 	id := r.Run("status", "--json", "agent", "--jq", ".agent")
 	r.Run("subscribe", strconv.Itoa(r.pull), "--as", id)
 
@@ -127,15 +127,15 @@ func TestTheIDThatSetupPrintsStaysTheCheckoutsOwn(t *testing.T) {
 }
 
 func TestANumberBelongsToTheWorkingDirectorysRepository(t *testing.T) {
-	r := newServedRig(t)
+	r := newServedFixture(t)
 	s := r.start("a")
 	library := r.clone(r.world.Server.NewRepo("library"), "library")
-	same(t, "the other repository's number", library.openPull("change"), r.pull)
+	expectEqual(t, "the other repository's number", library.openPull("change"), r.pull)
 	number := strconv.Itoa(r.pull)
 	followsLibrary := func(args ...string) {
 		t.Helper()
 		s.cd(library.Dir).run(append([]string{"subscribe", number}, args...)...)
-		same(t, "the subscriptions", s.subscriptions(), library.subject(r.pull))
+		expectEqual(t, "the subscriptions", s.subscriptions(), library.subject(r.pull))
 		s.cd(library.Dir).run("unwatch", number)
 	}
 	followsLibrary()
@@ -155,7 +155,7 @@ func TestANumberBelongsToTheWorkingDirectorysRepository(t *testing.T) {
 	// There the session's own events are still its own, by id and by URL.
 	s.report(r.pull)
 	r.say(r.pull, "a-question")
-	s.hears("a-question")
+	s.expectDelivery("a-question")
 	event := gjson.Parse(s.run("inbox", "--all", "--json", "id,url")).Get("0")
 	s.cd(bound.Dir).run("reply", event.Get("url").Str, "--body", "An answer")
 	s.cd(bound.Dir).run("ack", event.Get("id").Str)
@@ -163,7 +163,7 @@ func TestANumberBelongsToTheWorkingDirectorysRepository(t *testing.T) {
 }
 
 func TestANumberFollowsARemoteThatHasChanged(t *testing.T) {
-	r := newGitRig(t)
+	r := newGitFixture(t)
 	r.Run("setup", "claude", "--everywhere")
 	s := r.start("a")
 	upstream := r
@@ -172,22 +172,22 @@ func TestANumberFollowsARemoteThatHasChanged(t *testing.T) {
 	r.git("remote", "set-url", "origin", "http://"+upstream.world.Repo().String()+".git")
 
 	s.run("subscribe", strconv.Itoa(r.pull))
-	same(t, "the subscriptions", s.subscriptions(), upstream.subject(r.pull))
+	expectEqual(t, "the subscriptions", s.subscriptions(), upstream.subject(r.pull))
 	s.exit()
-	same(t, "the user's repository", r.Run("status", "--json", "repo", "--jq", ".repo"), upstream.world.Repo().String())
+	expectEqual(t, "the user's repository", r.Run("status", "--json", "repo", "--jq", ".repo"), upstream.world.Repo().String())
 }
 
 func TestANamesakeInABoundCheckoutIsNotTheSessionsAgent(t *testing.T) {
-	r := newGitRig(t)
+	r := newGitFixture(t)
 	r.init()
 	library := r.clone(r.world.Server.NewRepo("library"), "library")
 	library.init()
 	got := r.start("a").cd(library.Dir).run("status", "--as", "builder", "--json", "repo", "--jq", ".repo")
-	same(t, "the repository", got, library.world.Repo().String())
+	expectEqual(t, "the repository", got, library.world.Repo().String())
 }
 
 func TestTheAgentOfAWorktreeThatIsGoneIsArchived(t *testing.T) {
-	r := newServedRig(t)
+	r := newServedFixture(t)
 	s := r.worktree("fix").start("a")
 	s.report(r.pull)
 	id, dir := s.id(), s.engine().Dir()
@@ -196,7 +196,7 @@ func TestTheAgentOfAWorktreeThatIsGoneIsArchived(t *testing.T) {
 
 	reply := r.launch("b").begin("SessionStart")()
 	r.contains("the user's message", reply.Get("systemMessage").Str, "1 entry waits for you", "inbox --user")
-	same(t, "the model is told of it", strings.Contains(forModel(reply), "--user"), false)
+	expectEqual(t, "the model is told of it", strings.Contains(forModel(reply), "--user"), false)
 	r.contains("the user's inbox", r.Run("inbox", "--user"), id+" is archived", "subscribe "+r.url(r.pull))
 	entry := r.Run("inbox", "--user", "--json", "id", "--jq", ".[0].id")
 	r.contains("an answer", r.Try("reply", entry, "--user", "--body", "Go on.").Stderr, "the entry stays", "is gone")
@@ -204,7 +204,7 @@ func TestTheAgentOfAWorktreeThatIsGoneIsArchived(t *testing.T) {
 
 	// The session is resumed in a worktree at the same path, which then goes too.
 	s = r.worktree("fix").launch("a")
-	same(t, "the id", s.greet("resume"), id)
+	expectEqual(t, "the id", s.greet("resume"), id)
 	second := r.openPull("fix")
 	s.report(second)
 	s.follows(second)
@@ -220,13 +220,13 @@ func TestTheAgentOfAWorktreeThatIsGoneIsArchived(t *testing.T) {
 		r.must(disk.SaveJSON(filepath.Join(dir, "retired"), time.Now().Add(-time.Duration(c.days)*24*time.Hour), disk.Volatile))
 		r.Run("inbox", "--user")
 		_, err := os.Stat(dir)
-		same(t, fmt.Sprintf("its state after %d days", c.days), err == nil, c.kept)
-		same(t, fmt.Sprintf("its settings after %d days", c.days), slices.Contains(r.recorded(), id), c.kept)
+		expectEqual(t, fmt.Sprintf("its state after %d days", c.days), err == nil, c.kept)
+		expectEqual(t, fmt.Sprintf("its settings after %d days", c.days), slices.Contains(r.recorded(), id), c.kept)
 	}
 }
 
 func TestASessionTakesTheWatchesThatWereMadeInItsCheckout(t *testing.T) {
-	r := newGitRig(t)
+	r := newGitFixture(t)
 	fix, second := r.worktree("fix"), r.openPull("second")
 	r.Run("subscribe", strconv.Itoa(r.pull))
 	fix.Run("subscribe", strconv.Itoa(second))
@@ -239,28 +239,28 @@ func TestASessionTakesTheWatchesThatWereMadeInItsCheckout(t *testing.T) {
 func TestInitTakesOverTheWatchesAndTheLiveSession(t *testing.T) {
 	for _, before := range []string{"derived", "default"} {
 		t.Run(before, func(t *testing.T) {
-			r := newGitRig(t)
+			r := newGitFixture(t)
 			if before == "default" {
 				r.Run("cycle")
 			}
 			r.Run("setup", "claude")
 			s := r.start("a")
-			same(t, "it is derived", s.binding().Derived, before == "derived")
+			expectEqual(t, "it is derived", s.binding().Derived, before == "derived")
 			s.report(r.pull)
 			waiter := s.idle()
 
 			r.init()
-			same(t, "its agent", s.id(), "builder")
+			expectEqual(t, "its agent", s.id(), "builder")
 			r.say(r.pull, "after-init")
 			r.contains("the wake", waiter().Stderr, "after-init")
-			same(t, "the next greeting", agentIn(s.fire("UserPromptSubmit")), "builder")
-			same(t, "the user's inbox", r.Run("inbox", "--user", "--json", "id"), "[]")
+			expectEqual(t, "the next greeting", agentIn(s.runHook("UserPromptSubmit")), "builder")
+			expectEqual(t, "the user's inbox", r.Run("inbox", "--user", "--json", "id"), "[]")
 		})
 	}
 }
 
 func TestHooksStartOnlySoManyTurnsAnHour(t *testing.T) {
-	r := newRig(t, "codex")
+	r := newFixture(t, "codex")
 	s := r.start("a")
 	turnsAgo := func(ago time.Duration, count int) {
 		s.edit(func(record *harness.Session) {
@@ -269,13 +269,13 @@ func TestHooksStartOnlySoManyTurnsAnHour(t *testing.T) {
 	}
 	turnsAgo(time.Minute, hook.MaxTurnsPerHour-1)
 	r.ask("the-last")
-	s.hears("the-last")
+	s.expectDelivery("the-last")
 
 	r.ask("held-back")
-	s.hearsNothing()
-	s.hearsNothing()
-	same(t, "the user's entries", strings.Count(r.Run("inbox", "--user"), "looks like a loop"), 1)
-	r.contains("the next prompt", s.fire("UserPromptSubmit"), "held-back")
+	s.expectSilence()
+	s.expectSilence()
+	expectEqual(t, "the user's entries", strings.Count(r.Run("inbox", "--user"), "looks like a loop"), 1)
+	r.contains("the next prompt", s.runHook("UserPromptSubmit"), "held-back")
 
 	// A waiter stands by at the cap, and wakes the session once the hour is over.
 	s.harness = "claude"
@@ -283,17 +283,17 @@ func TestHooksStartOnlySoManyTurnsAnHour(t *testing.T) {
 	waiter := s.idle()
 	turnsAgo(time.Hour, hook.MaxTurnsPerHour)
 	r.contains("the wake", waiter().Stderr, "an-hour-later")
-	same(t, "the turns that count", len(harness.SessionOf(s.engine()).HookTurns), 1)
+	expectEqual(t, "the turns that count", len(harness.SessionOf(s.engine()).HookTurns), 1)
 }
 
 func TestAWorktreeThatGoesAfterItsMergeLeavesNothingForTheUser(t *testing.T) {
-	r := newServedRig(t)
+	r := newServedFixture(t)
 	s := r.worktree("fix").start("a")
 	s.report(r.pull)
 	s.exit()
 	r.world.Merge(r.pull)
 	r.git("worktree", "remove", s.Dir)
 
-	same(t, "the user's inbox", r.Run("inbox", "--user", "--json", "summary"), "[]")
-	same(t, "the agent's state", r.Run("status", "--all", "--json", "state", "--jq", ".[].state"), "archived")
+	expectEqual(t, "the user's inbox", r.Run("inbox", "--user", "--json", "summary"), "[]")
+	expectEqual(t, "the agent's state", r.Run("status", "--all", "--json", "state", "--jq", ".[].state"), "archived")
 }

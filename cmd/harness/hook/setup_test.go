@@ -9,7 +9,7 @@ import (
 )
 
 func TestSetupAloneServesACheckoutAndInitMayFollow(t *testing.T) {
-	r := newBareRig(t, "claude")
+	r := newBareFixture(t, "claude")
 	repo := r.world.Repo().String()
 	if got := r.Run("setup", "claude", "-R", repo, "--dry-run", "--wake"); !strings.Contains(got, "Would create") {
 		t.Errorf("a dry run says:\n%s", got)
@@ -17,18 +17,18 @@ func TestSetupAloneServesACheckoutAndInitMayFollow(t *testing.T) {
 	if written, _ := os.ReadDir(r.Home); len(written) != 1 {
 		t.Errorf("a dry run left %v", written)
 	}
-	r.silent("SessionStart")
+	r.expectSilence("SessionStart")
 	r.Run("setup", "claude", "-R", repo)
-	r.tells("SessionStart", "is the agent default")
+	r.expectDelivery("SessionStart", "is the agent default")
 	r.init()
-	r.tells("SessionStart", greeting)
+	r.expectDelivery("SessionStart", greeting)
 	if written, _ := os.ReadDir(r.Dir); len(written) != 0 {
 		t.Errorf("setup left %v in the checkout", written)
 	}
 }
 
 func TestWakingIsOptIn(t *testing.T) {
-	r := newRig(t, "codex")
+	r := newFixture(t, "codex")
 	for _, c := range []struct {
 		flags string
 		want  bool
@@ -40,7 +40,7 @@ func TestWakingIsOptIn(t *testing.T) {
 }
 
 func TestSetupOutsideARepository(t *testing.T) {
-	r := newBareRig(t, "gemini")
+	r := newBareFixture(t, "gemini")
 	if got := r.Try("setup", "gemini", "--wake"); got.Code != 1 || r.read(".gemini", "settings.json") != "" {
 		t.Errorf("--wake with no agent: %+v", got)
 	}

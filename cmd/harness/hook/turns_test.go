@@ -18,86 +18,86 @@ func TestEventsComeOnceAndOnlyBetweenTurns(t *testing.T) {
 		"gemini": {"BeforeAgent", "BeforeAgent", "AfterTool", "AfterAgent"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r, first, prompt, tool, stop := newRig(t, name), events[0], events[1], events[2], events[3]
-			r.is(harness.None)
+			r, first, prompt, tool, stop := newFixture(t, name), events[0], events[1], events[2], events[3]
+			r.expectState(harness.None)
 			r.ask("first-request")
 			if name == "gemini" {
-				r.silent("SessionStart")
+				r.expectSilence("SessionStart")
 			}
-			r.tells(first, greeting, "first-request")
-			r.silent(prompt)
+			r.expectDelivery(first, greeting, "first-request")
+			r.expectSilence(prompt)
 			r.ask("second-request")
-			r.silent(tool, `"tool_input":{"command":"ls"}`)
-			r.silent("Notification")
-			r.silent("SubagentStop", `"agent_id":"a1"`)
-			r.silent(stop, `"agent_id":"a1"`)
-			r.is(harness.Busy)
-			r.tells(stop, "second-request", "<pr-activity")
-			r.is(harness.Busy)
+			r.expectSilence(tool, `"tool_input":{"command":"ls"}`)
+			r.expectSilence("Notification")
+			r.expectSilence("SubagentStop", `"agent_id":"a1"`)
+			r.expectSilence(stop, `"agent_id":"a1"`)
+			r.expectState(harness.Busy)
+			r.expectDelivery(stop, "second-request", "<pr-activity")
+			r.expectState(harness.Busy)
 			requests := r.world.Requests()
-			r.silent(stop, `"stop_hook_active":true`)
-			r.is(harness.Idle)
+			r.expectSilence(stop, `"stop_hook_active":true`)
+			r.expectState(harness.Idle)
 			if r.world.Requests() != requests {
 				t.Error("a hook read a source that was not due")
 			}
-			r.silent("SessionEnd")
-			r.is(harness.Exited)
+			r.expectSilence("SessionEnd")
+			r.expectState(harness.Exited)
 			r.session = "s2"
-			r.tells(first, greeting, "first-request", "second-request")
+			r.expectDelivery(first, greeting, "first-request", "second-request")
 		})
 	}
 }
 
 func TestASecondSessionDoesNotDrainTheInbox(t *testing.T) {
-	r := newRig(t, "claude")
+	r := newFixture(t, "claude")
 	other := r
 	other.session = "s2"
-	r.tells("SessionStart", greeting)
+	r.expectDelivery("SessionStart", greeting)
 	r.ask("for-the-holder")
 	for _, event := range []string{"SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"} {
-		other.silent(event)
+		other.expectSilence(event)
 	}
-	r.is(harness.Idle)
-	r.tells("Stop", "for-the-holder")
-	r.silent("SessionEnd")
-	other.tells("UserPromptSubmit", greeting, "for-the-holder")
+	r.expectState(harness.Idle)
+	r.expectDelivery("Stop", "for-the-holder")
+	r.expectSilence("SessionEnd")
+	other.expectDelivery("UserPromptSubmit", greeting, "for-the-holder")
 }
 
 func TestWhatIsNotWorthATurnRidesAlong(t *testing.T) {
-	r := newRig(t, "codex")
-	r.tells("SessionStart", greeting)
+	r := newFixture(t, "codex")
+	r.expectDelivery("SessionStart", greeting)
 	r.comment("<!-- agent-msg\nfrom: stranger\nto: builder\ntype: request\n-->\nhello")
-	r.silent("Stop")
+	r.expectSilence("Stop")
 	r.ask("worth-a-turn")
-	r.tells("Stop", "worth-a-turn", "[pr-monitor:message.untrusted")
+	r.expectDelivery("Stop", "worth-a-turn", "[pr-monitor:message.untrusted")
 }
 
 func TestAdvisoryEventsWaitForThePrompt(t *testing.T) {
-	r := newRig(t, "claude")
+	r := newFixture(t, "claude")
 	r.Run("config", "set", "event_delivery", "advisory")
-	r.tells("SessionStart", greeting)
+	r.expectDelivery("SessionStart", greeting)
 	r.ask("no-hurry")
-	r.silent("Stop")
+	r.expectSilence("Stop")
 	if got := r.Wait(r.command(r.input("Stop"), "--wait")); got.Code != 0 || got.Stderr != "" {
 		t.Fatalf("the waiter: %+v", got)
 	}
-	r.tells("UserPromptSubmit", "[ADVISORIES]", "no-hurry")
+	r.expectDelivery("UserPromptSubmit", "[ADVISORIES]", "no-hurry")
 }
 
 func TestCompactionRepeatsWhatIsOwedAndBringsNothingNew(t *testing.T) {
-	r := newRig(t, "claude")
+	r := newFixture(t, "claude")
 	r.ask("old-request")
-	r.tells("UserPromptSubmit", "old-request")
+	r.expectDelivery("UserPromptSubmit", "old-request")
 	r.ask("new-request")
-	if got := r.fire("SessionStart", `"source":"compact"`); !strings.Contains(got, greeting) || !strings.Contains(got, "old-request") || strings.Contains(got, "new-request") {
+	if got := r.runHook("SessionStart", `"source":"compact"`); !strings.Contains(got, greeting) || !strings.Contains(got, "old-request") || strings.Contains(got, "new-request") {
 		t.Errorf("after compaction:\n%s", got)
 	}
-	r.is(harness.Busy)
-	r.tells("Stop", "new-request")
+	r.expectState(harness.Busy)
+	r.expectDelivery("Stop", "new-request")
 }
 
 func TestNothingLostToASizeLimit(t *testing.T) {
-	r := newRig(t, "codex")
+	r := newFixture(t, "codex")
 	const count = 7
 	for i := range count {
 		r.ask(fmt.Sprintf("request-%d %s", i, strings.Repeat("日本語 ", 300+i/6*3000)))
@@ -105,7 +105,7 @@ func TestNothingLostToASizeLimit(t *testing.T) {
 	// The second session gets them all again, as they are still owed.
 	for _, r.session = range []string{"s1", "s2"} {
 		var all string
-		for text, turns := r.fire("SessionStart"), 0; text != ""; text, turns = r.fire("Stop"), turns+1 {
+		for text, turns := r.runHook("SessionStart"), 0; text != ""; text, turns = r.runHook("Stop"), turns+1 {
 			if all += text; len(text) > 8000 || turns > count {
 				t.Fatalf("hand-over %d has %d bytes", turns, len(text))
 			}
@@ -115,50 +115,50 @@ func TestNothingLostToASizeLimit(t *testing.T) {
 				t.Errorf("%s was told request %d %d times", r.session, i, n)
 			}
 		}
-		r.silent("SessionEnd")
+		r.expectSilence("SessionEnd")
 	}
 }
 
 func TestNothingLostToClaudesCapOnContinuing(t *testing.T) {
-	r := newRig(t, "claude")
+	r := newFixture(t, "claude")
 	for range 7 {
 		r.ask("one-more")
-		r.tells("Stop", "one-more")
+		r.expectDelivery("Stop", "one-more")
 	}
 	r.ask("the-eighth")
-	r.silent("Stop")
-	r.tells("UserPromptSubmit", "the-eighth")
+	r.expectSilence("Stop")
+	r.expectDelivery("UserPromptSubmit", "the-eighth")
 	r.ask("the-ninth")
-	r.tells("Stop", "the-ninth")
+	r.expectDelivery("Stop", "the-ninth")
 }
 
 func TestAnArchivedAgentIsToldNothing(t *testing.T) {
-	r := newRig(t, "claude")
+	r := newFixture(t, "claude")
 	r.ask("left-behind")
 	r.Run("cycle")
 	r.Run("stop")
-	r.silent("SessionStart")
-	r.silent("Stop")
+	r.expectSilence("SessionStart")
+	r.expectSilence("Stop")
 }
 
-func (r rig) created(number int, response string) []string {
+func (r fixture) created(number int, response string) []string {
 	url := fmt.Sprintf(`"http://%s/pull/%d\n"`, r.world.Repo(), number)
 	return []string{`"tool_input":{"command":"git push && gh pr create --fill"}`, `"tool_response":` + fmt.Sprintf(response, url)}
 }
 
 func TestACreatedPullIsLinkedAndFollowed(t *testing.T) {
-	r := newRig(t, "claude")
-	r.silent("PostToolUse", r.created(r.pull, `{"stdout":%s}`)...)
+	r := newFixture(t, "claude")
+	r.expectSilence("PostToolUse", r.created(r.pull, `{"stdout":%s}`)...)
 	r.comment("please-rename-it")
-	r.tells("Stop", "please-rename-it")
+	r.expectDelivery("Stop", "please-rename-it")
 
 	r.Run("config", "set", "auto_subscribe_on_pr_create", "false")
 	second := r.world.OpenPull(forgetest.Writer, "Second", "second")
-	r.silent("PostToolUse", append(r.created(second, "%s"), `"agent_id":"a1"`)...)
+	r.expectSilence("PostToolUse", append(r.created(second, "%s"), `"agent_id":"a1"`)...)
 	if got := r.Run("status", "--json", "links,watches", "--jq", `[.links[].role, .watches[].kind] | join(" ")`); got != "created created subscription" {
 		t.Errorf("links and watches: %s", got)
 	}
-	if got := r.fire("PostToolUse", r.created(99, `{"llmContent":%s}`)...); !strings.Contains(got, "failed") || !strings.Contains(got, "#99") {
+	if got := r.runHook("PostToolUse", r.created(99, `{"llmContent":%s}`)...); !strings.Contains(got, "failed") || !strings.Contains(got, "#99") {
 		t.Errorf("a pull request that cannot be read: %q", got)
 	}
 }

@@ -14,30 +14,30 @@ import (
 	"gh-monitor/cycle/event"
 )
 
-// searchPatience is the part of a hook's Deadline that looking around may take.
-const searchPatience = 3 * time.Second
+// upkeepTimeout is the part of a hook's Deadline that looking around may take.
+const upkeepTimeout = 3 * time.Second
 
-// lookAround retires the agents of worktrees that are gone, and looks for the pull requests of the
+// runUpkeep retires the agents of worktrees that are gone, and looks for the pull requests of the
 // session's branches. A later hook or the waiter repeats what fails, so only a session's start tells of it.
-func (v *visit) lookAround(ctx context.Context, occasion workspace.Occasion) {
-	ctx, cancel := context.WithTimeout(ctx, searchPatience)
+func (v *invocation) runUpkeep(ctx context.Context, occasion workspace.Occasion) {
+	ctx, cancel := context.WithTimeout(ctx, upkeepTimeout)
 	defer cancel()
 
 	_ = v.Space.RetireAbandoned(ctx)
-	if occasion == workspace.ForGreeting && v.opening {
+	if occasion == workspace.ForGreeting && v.sessionIsNew {
 		occasion = workspace.AtOpening
 	}
 
 	var err error
-	if v.branchPull, err = v.Space.TendSession(ctx, v.Engine, occasion); err != nil {
+	if v.branchPull, err = v.Space.MaintainSession(ctx, v.Engine, occasion); err != nil {
 		cause := render.OneLine(event.ClipError(err, 200))
-		v.forUser = append(v.forUser, fmt.Sprintf("this session's pull request could not be looked up or followed (%s)", cause))
+		v.userNotices = append(v.userNotices, fmt.Sprintf("this session's pull request could not be looked up or followed (%s)", cause))
 	}
 }
 
 // userMessage returns what the user is shown when a session starts, or nothing. The model does not see it.
-func (v *visit) userMessage() string {
-	if v.in.moment != started || v.in.cause == "compact" || v.held.Harness == harness.OpenCode {
+func (v *invocation) userMessage() string {
+	if v.input.phase != sessionStart || v.input.cause == "compact" || v.session.Harness == harness.OpenCode {
 		return ""
 	}
 
@@ -53,7 +53,7 @@ func (v *visit) userMessage() string {
 			ghtext.Pluralize(len(agents), "more agent"), strings.Join(agents, ", ")))
 	}
 
-	if parts = append(parts, v.forUser...); len(parts) == 0 {
+	if parts = append(parts, v.userNotices...); len(parts) == 0 {
 		return ""
 	}
 	return "gh-monitor: " + strings.Join(parts, "; ")

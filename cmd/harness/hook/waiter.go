@@ -25,28 +25,28 @@ const (
 	checkInterval = 100 * time.Millisecond
 )
 
-var errRelieved = errors.New("the session is no longer idle")
+var errNotIdle = errors.New("the session is no longer idle")
 
 // waiter is the process that wakes a session. It listens for events while the session is
 // idle. Where it can see a turn being cut short, it stands by during turns; elsewhere a prompt ends it.
 type waiter struct {
-	*visit
+	*invocation
 	self     *upgrade.Executable
 	streamed bool
-	end      time.Time
+	expires  time.Time
 }
 
-// task is what a waiter should be doing.
-type task int
+// waiterAction is what a waiter should be doing.
+type waiterAction int
 
 const (
-	listen task = iota
-	standBy
-	// followSession is for a session that the agent no longer has, and that may have moved to another.
-	followSession
-	restart
-	giveUp
-	leave
+	actionListen waiterAction = iota
+	actionStandBy
+	// actionFollowSession is for a session that the agent no longer has, and that may have moved to another.
+	actionFollowSession
+	actionRestart
+	actionGiveUp
+	actionExit
 )
 
 // Wait waits for events while the session is idle, and reports whether it has
@@ -55,32 +55,32 @@ func (h Hook) Wait(ctx context.Context) (woke bool, err error) {
 	self := upgrade.Self()
 	h.In = resumedInput(h.In)
 	v, err := h.begin(ctx)
-	if v == nil || v.in.subagent || !v.mayWait() || v.advisory() || !v.hasProspects() {
+	if v == nil || v.input.subagent || !v.mayWait() || v.advisory() || !v.canReceiveEvents() {
 		return false, err
 	}
-	w := &waiter{visit: v, self: self, streamed: v.runKind() == streamed, end: v.Clock.Now().Add(WaiterLife)}
-	if onDuty, err := w.takeDuty(ctx); !onDuty {
+	w := &waiter{invocation: v, self: self, streamed: v.runKind() == streamed, expires: v.Clock.Now().Add(WaiterLife)}
+	if onDuty, err := w.register(ctx); !onDuty {
 		return false, err
 	}
 
 	err = w.run(ctx)
-	if v.told {
-		_ = v.warnAtCap(ctx) // the next hook tries again
+	if v.replied {
+		_ = v.warnAtTurnLimit(ctx) // the next hook tries again
 	}
-	if v.told || errors.Is(err, context.Canceled) {
+	if v.replied || errors.Is(err, context.Canceled) {
 		err = nil
 	}
-	return v.told, err
+	return v.replied, err
 }
 
-// takeDuty makes this the session's one waiter, once the hook that runs beside it has given the session its agent.
-func (w *waiter) takeDuty(ctx context.Context) (onDuty bool, err error) {
+// register makes this the session's one waiter, once the hook that runs beside it has given the session its agent.
+func (w *waiter) register(ctx context.Context) (onDuty bool, err error) {
 	for giveUp := w.Clock.Now().Add(3 * Deadline); w.Clock.Now().Before(giveUp); {
 		var pointless bool
-		err = w.record(ctx, func(s *harness.Session) {
-			own := s.ID == w.in.session && s.Process == w.caller
-			seesTurns := own && standsBy(*s)
-			pointless = !w.mayHold(*s) || own && !seesTurns && w.in.moment == prompted
+		err = w.updateSession(ctx, func(s *harness.Session) {
+			own := s.ID == w.input.session && s.Process == w.caller
+			seesTurns := own && waiterSpansTurns(*s)
+			pointless = !w.mayHold(*s) || own && !seesTurns && w.input.phase == promptSubmit
 			if onDuty = own && !pointless && (seesTurns || s.State() == harness.Idle); onDuty {
 				s.Waiter = os.Getpid()
 			}
@@ -100,13 +100,13 @@ func (w *waiter) takeDuty(ctx context.Context) (onDuty bool, err error) {
 	return onDuty && err == nil, err
 }
 
-// standsBy reports whether a session's waiter lasts through its turns.
-func standsBy(s harness.Session) bool { return s.Harness == harness.Claude && s.TurnFile != "" }
+// waiterSpansTurns reports whether a session's waiter lasts through its turns.
+func waiterSpansTurns(s harness.Session) bool { return s.Harness == harness.Claude && s.TurnFile != "" }
 
-// relieveWaiter ends, at a prompt, a waiter that does not last through turns. A busy session
+// stopWaiterAtPrompt ends, at a prompt, a waiter that does not last through turns. A busy session
 // is no reason to end one: the hook that starts beside it also makes the session busy.
-func (v *visit) relieveWaiter(s *harness.Session) {
-	if v.in.moment == prompted && !standsBy(*s) {
+func (v *invocation) stopWaiterAtPrompt(s *harness.Session) {
+	if v.input.phase == promptSubmit && !waiterSpansTurns(*s) {
 		s.Waiter = 0
 	}
 }
@@ -114,7 +114,7 @@ func (v *visit) relieveWaiter(s *harness.Session) {
 // relocate reports whether the session has, or is about to get, another agent than it had.
 func (w *waiter) relocate(ctx context.Context) bool {
 	old := w.Engine
-	if _ = w.locate(ctx); w.Engine == nil {
+	if _ = w.findAgent(ctx); w.Engine == nil {
 		w.Engine = old
 	}
 	return w.Dir() != old.Dir()
@@ -123,52 +123,52 @@ func (w *waiter) relocate(ctx context.Context) bool {
 // run carries out the waiter's tasks until it has woken the session or is no longer needed.
 func (w *waiter) run(ctx context.Context) error {
 	for {
-		switch w.nextTask(w.Engine) {
-		case listen:
+		switch w.nextAction(w.Engine) {
+		case actionListen:
 			if over, err := w.listen(ctx); over {
 				return err
 			}
-		case standBy:
+		case actionStandBy:
 			if err := w.Clock.Sleep(ctx, checkInterval); err != nil {
 				return err
 			}
-		case followSession:
+		case actionFollowSession:
 			if !w.relocate(ctx) {
 				return nil
 			}
-		case restart:
+		case actionRestart:
 			return w.reportEnd(ctx, w.self.Restart(w.savedInput()))
-		case giveUp:
+		case actionGiveUp:
 			return w.reportEnd(ctx, w.self.GoneError())
-		case leave:
+		case actionExit:
 			return nil
 		}
 	}
 }
 
-// nextTask looks at the session that holds e, and at the waiter's own executable.
-func (w *waiter) nextTask(e *cycle.Engine) task {
+// nextAction looks at the session that holds e, and at the waiter's own executable.
+func (w *waiter) nextAction(e *cycle.Engine) waiterAction {
 	s, now := harness.SessionOf(e), e.Clock.Now()
 	switch {
 	case s.ID == "":
-		return followSession
-	case !w.onDuty(s), w.inputEnded(), now.After(w.end):
-		return leave
+		return actionFollowSession
+	case !w.isRegistered(s), w.inputEnded(), now.After(w.expires):
+		return actionExit
 	}
 
 	switch executable := w.self.Check(now); {
 	case executable == upgrade.Replaced:
-		return restart
+		return actionRestart
 	case executable == upgrade.Gone:
-		return giveUp
-	case s.State() == harness.Busy, atCap(s, now):
-		return standBy
+		return actionGiveUp
+	case s.State() == harness.Busy, atTurnLimit(s, now):
+		return actionStandBy
 	}
-	return listen
+	return actionListen
 }
 
-func (w *waiter) onDuty(s harness.Session) bool {
-	return s.ID == w.in.session && s.Waiter == os.Getpid() && s.Open()
+func (w *waiter) isRegistered(s harness.Session) bool {
+	return s.ID == w.input.session && s.Waiter == os.Getpid() && s.Open()
 }
 
 // inputEnded reports whether a streamed session has had its last prompt, and waits only for this process.
@@ -187,7 +187,7 @@ func (w *waiter) listen(parent context.Context) (over bool, err error) {
 	e := w.Engine
 	helpers.Go(func() {
 		defer cancel()
-		for e.Clock.Sleep(ctx, checkInterval) == nil && w.nextTask(e) == listen {
+		for e.Clock.Sleep(ctx, checkInterval) == nil && w.nextAction(e) == actionListen {
 			continue
 		}
 	})
@@ -200,18 +200,18 @@ func (w *waiter) listen(parent context.Context) (over bool, err error) {
 		},
 		Reload: w.reload,
 	})
-	interrupted := ctx.Err() != nil && parent.Err() == nil || errors.Is(err, errRelieved)
+	interrupted := ctx.Err() != nil && parent.Err() == nil || errors.Is(err, errNotIdle)
 	cancel()
 	helpers.Wait()
 
 	switch {
-	case w.told, w.advisory():
+	case w.replied, w.advisory():
 		return true, nil
 	case interrupted:
 		return false, nil
 	}
 	// When init replaces a derived agent, that is archived just before its session moves on.
-	if err == nil && w.Clock.Sleep(parent, time.Second) == nil && w.nextTask(w.Engine) == followSession {
+	if err == nil && w.Clock.Sleep(parent, time.Second) == nil && w.nextAction(w.Engine) == actionFollowSession {
 		return false, nil
 	}
 	return true, err
@@ -228,7 +228,7 @@ func (w *waiter) reload() (*cycle.Engine, error) {
 // wake holds the session's lock, so no turn can begin between the check and the reply.
 func (w *waiter) wake(ctx context.Context, events []event.Event) (taken int, err error) {
 	reply := w.continueTurn
-	if w.held.Harness != harness.OpenCode {
+	if w.session.Harness != harness.OpenCode {
 		reply = func(_ context.Context, text string) error {
 			_, err := io.WriteString(w.Err, text)
 			return err
@@ -236,18 +236,18 @@ func (w *waiter) wake(ctx context.Context, events []event.Event) (taken int, err
 	}
 	err = harness.Update(ctx, w.Engine, func(s *harness.Session) (err error) {
 		now := w.Clock.Now()
-		if ctx.Err() != nil || !w.onDuty(*s) || w.advisory() || s.State() != harness.Idle || atCap(*s, now) {
-			return errRelieved
+		if ctx.Err() != nil || !w.isRegistered(*s) || w.advisory() || s.State() != harness.Idle || atTurnLimit(*s, now) {
+			return errNotIdle
 		}
 
-		w.held = *s
-		if taken, err = w.hand(ctx, "", events, reply); err != nil || !w.told {
+		w.session = *s
+		if taken, err = w.writeEvents(ctx, "", events, reply); err != nil || !w.replied {
 			return err
 		}
-		*s = report(*s, harness.Busy, now)
-		s.Replay, s.Waiter, s.ToldRules, s.TurnBegan = w.left, 0, true, now.UTC()
+		*s = withState(*s, harness.Busy, now)
+		s.Replay, s.Waiter, s.RulesShown, s.TurnBegan = w.unreplayed, 0, true, now.UTC()
 		countTurn(s, now)
-		w.held = *s
+		w.session = *s
 		return nil
 	})
 	return taken, err

@@ -11,7 +11,7 @@ import (
 )
 
 // background starts a program, and returns what waits for its end.
-func (r rig) background(cmd *exec.Cmd) func() cmdtest.Result {
+func (r fixture) background(cmd *exec.Cmd) func() cmdtest.Result {
 	var stdout, stderr strings.Builder
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	r.must(cmd.Start())
@@ -23,15 +23,15 @@ func (r rig) background(cmd *exec.Cmd) func() cmdtest.Result {
 }
 
 // endTurn starts a waiter and then the hook beside it.
-func (r rig) endTurn() (*exec.Cmd, func() cmdtest.Result) {
+func (r fixture) endTurn() (*exec.Cmd, func() cmdtest.Result) {
 	cmd := r.command(r.input("Stop"), "--wait")
 	result := r.background(cmd)
-	r.silent("Stop")
-	r.until("the waiter is on duty", func() bool { return harness.SessionOf(r.agent).Waiter == cmd.Process.Pid && r.agent.Awaited() })
+	r.expectSilence("Stop")
+	r.waitUntil("the waiter is on duty", func() bool { return harness.SessionOf(r.agent).Waiter == cmd.Process.Pid && r.agent.Awaited() })
 	return cmd, result
 }
 
-func (r rig) quiet(got cmdtest.Result) {
+func (r fixture) quiet(got cmdtest.Result) {
 	r.t.Helper()
 	if got != (cmdtest.Result{}) {
 		r.t.Fatalf("want silence and 0, got %+v", got)
@@ -39,7 +39,7 @@ func (r rig) quiet(got cmdtest.Result) {
 }
 
 func TestOneWaiterWakesAnIdleSession(t *testing.T) {
-	r := newRig(t, "claude")
+	r := newFixture(t, "claude")
 	_, older := r.endTurn()
 	_, newer := r.endTurn()
 	r.quiet(older())
@@ -47,12 +47,12 @@ func TestOneWaiterWakesAnIdleSession(t *testing.T) {
 	if got := newer(); got.Code != hook.ExitWake || !strings.Contains(got.Stderr, "wake-up") {
 		t.Fatalf("the waiter: %+v", got)
 	}
-	r.is(harness.Busy)
-	r.silent("Stop")
+	r.expectState(harness.Busy)
+	r.expectSilence("Stop")
 }
 
 func TestANoteFromTheUserWakesAnIdleSession(t *testing.T) {
-	r := newRig(t, "claude")
+	r := newFixture(t, "claude")
 	r.Run("config", "set", "interval", "1h")
 	r.ask("deploy-it")
 	r.Run("cycle")
@@ -67,22 +67,22 @@ func TestANoteFromTheUserWakesAnIdleSession(t *testing.T) {
 }
 
 func TestAWaiterDeliversNothingToABusySession(t *testing.T) {
-	r := newRig(t, "claude")
+	r := newFixture(t, "claude")
 	_, waiter := r.endTurn()
-	r.fire("UserPromptSubmit")
+	r.runHook("UserPromptSubmit")
 	r.ask("after-the-prompt")
 	r.quiet(waiter())
-	r.tells("Stop", "after-the-prompt")
+	r.expectDelivery("Stop", "after-the-prompt")
 }
 
 // A turn can begin with no prompt. The waiter that its end starts may then be on duty
 // before the hook beside it, which keeps the session busy for as long as it runs.
 func TestAWaiterOutlastsABusySpellThatNoPromptBegan(t *testing.T) {
-	r := newRig(t, "claude")
+	r := newFixture(t, "claude")
 	_, waiter := r.endTurn()
-	r.silent("PostToolUse")
-	r.until("the waiter stops listening", func() bool { return !r.agent.Awaited() })
-	r.silent("Stop")
+	r.expectSilence("PostToolUse")
+	r.waitUntil("the waiter stops listening", func() bool { return !r.agent.Awaited() })
+	r.expectSilence("Stop")
 
 	r.ask("wake-up")
 	if got := waiter(); got.Code != hook.ExitWake || !strings.Contains(got.Stderr, "wake-up") {
@@ -91,15 +91,15 @@ func TestAWaiterOutlastsABusySpellThatNoPromptBegan(t *testing.T) {
 }
 
 func TestAWaiterEndsWithItsSession(t *testing.T) {
-	r := newRig(t, "claude")
+	r := newFixture(t, "claude")
 	_, waiter := r.endTurn()
-	r.silent("SessionEnd")
+	r.expectSilence("SessionEnd")
 	r.quiet(waiter())
 }
 
 func TestNoWaiterInAHeadlessRunOrASecondSession(t *testing.T) {
-	r := newRig(t, "claude")
-	r.silent("Stop")
+	r := newFixture(t, "claude")
+	r.expectSilence("Stop")
 	r.ask("not-for-these")
 	headless, other := r, r
 	headless.Shell, other.session = r.With("CLAUDE_CODE_ENTRYPOINT=sdk-cli"), "s2"
@@ -108,10 +108,10 @@ func TestNoWaiterInAHeadlessRunOrASecondSession(t *testing.T) {
 }
 
 func TestATerminalThatIsNeverPromptedLosesNothing(t *testing.T) {
-	r := newRig(t, "claude")
+	r := newFixture(t, "claude")
 	r.Shell = r.With("CLAUDE_CODE_ENTRYPOINT=cli")
 	r.ask("before-the-start")
-	if got := r.fire("SessionStart"); !strings.Contains(got, greeting) || strings.Contains(got, "before-the-start") {
+	if got := r.runHook("SessionStart"); !strings.Contains(got, greeting) || strings.Contains(got, "before-the-start") {
 		t.Fatalf("at the start:\n%s", got)
 	}
 	if got := r.Wait(r.command(r.input("SessionStart"), "--wait")); !strings.Contains(got.Stderr, "before-the-start") {
@@ -120,12 +120,12 @@ func TestATerminalThatIsNeverPromptedLosesNothing(t *testing.T) {
 }
 
 func TestAReplyThatThePluginDoesNotConfirmIsRepeated(t *testing.T) {
-	r := newRig(t, "opencode")
+	r := newFixture(t, "opencode")
 	r.ask("try-again")
 	for _, confirmation := range []string{"", "ok\n"} {
 		if got := r.Wait(r.command(r.input("Stop", `"confirms":true`) + confirmation)); !strings.Contains(got.Stdout, "try-again") {
 			t.Fatalf("got %+v", got)
 		}
 	}
-	r.silent("Stop")
+	r.expectSilence("Stop")
 }

@@ -15,8 +15,8 @@ type Process struct {
 	Started string `json:"started,omitempty"`
 }
 
-// entry is a row of the system's process table.
-type entry struct {
+// tableEntry is a row of the system's process table.
+type tableEntry struct {
 	name, started string
 	parent        int
 }
@@ -39,22 +39,22 @@ func (p Process) Dead() bool {
 	return now != p
 }
 
-// goBetweens start a hook for a harness and end with it.
-var goBetweens = []string{"sh", "bash", "dash", "ash", "ksh", "zsh", "fish", "nu", "busybox", "cmd", "powershell", "pwsh", "env", "timeout", "gh"}
+// launchers start a hook for a harness and end with it.
+var launchers = []string{"sh", "bash", "dash", "ash", "ksh", "zsh", "fish", "nu", "busybox", "cmd", "powershell", "pwsh", "env", "timeout", "gh"}
 
-// maxGoBetweens is enough for a shell, a wrapper script and gh.
-const maxGoBetweens = 4
+// maxLaunchers is enough for a shell, a wrapper script and gh.
+const maxLaunchers = 4
 
 // Caller is the nearest ancestor of this process that is no shell.
 func Caller() Process {
 	var caller Process
-	for pid, depth := os.Getppid(), 0; depth <= maxGoBetweens; depth++ {
+	for pid, depth := os.Getppid(), 0; depth <= maxLaunchers; depth++ {
 		found, ok := lookUp(pid)
 		if !ok {
 			break
 		}
 		caller, pid = Process{pid, found.started}, found.parent
-		if !slices.Contains(goBetweens, strings.TrimSuffix(strings.ToLower(found.name), ".exe")) {
+		if !slices.Contains(launchers, strings.TrimSuffix(strings.ToLower(found.name), ".exe")) {
 			break
 		}
 	}

@@ -11,12 +11,12 @@ import (
 // zombie is SZOMB in sys/proc.h.
 const zombie = 5
 
-func lookUp(pid int) (entry, bool) {
+func lookUp(pid int) (tableEntry, bool) {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if err != nil || pid <= 0 || int(info.Proc.P_pid) != pid || info.Proc.P_stat == zombie {
-		return entry{}, false
+		return tableEntry{}, false
 	}
-	return entry{
+	return tableEntry{
 		name:    unix.ByteSliceToString(info.Proc.P_comm[:]),
 		started: strconv.FormatInt(info.Proc.P_starttime.Nano(), 10),
 		parent:  int(info.Eproc.Ppid),

@@ -13,7 +13,7 @@ var bootID = sync.OnceValue(func() string {
 	return strings.TrimSpace(string(id))
 })
 
-func lookUp(pid int) (entry, bool) {
+func lookUp(pid int) (tableEntry, bool) {
 	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	// The name stands in brackets, and may hold brackets and blanks itself.
 	stat := string(data)
@@ -21,10 +21,10 @@ func lookUp(pid int) (entry, bool) {
 	fields := strings.Fields(stat[to+1:])
 	const state, parent, started = 0, 1, 19
 	if from < 0 || to < from || len(fields) <= started || fields[state] == "Z" || fields[state] == "X" {
-		return entry{}, false
+		return tableEntry{}, false
 	}
 	ppid, _ := strconv.Atoi(fields[parent])
-	return entry{name: stat[from+1 : to], started: bootID() + "+" + fields[started], parent: ppid}, true
+	return tableEntry{name: stat[from+1 : to], started: bootID() + "+" + fields[started], parent: ppid}, true
 }
 
 func arguments(pid int) []string {

@@ -3,6 +3,6 @@
 package process
 
 // lookUp finds nothing here, so a session ends only when its harness says so.
-func lookUp(int) (entry, bool) { return entry{}, false }
+func lookUp(int) (tableEntry, bool) { return tableEntry{}, false }
 
 func arguments(int) []string { return nil }

@@ -8,21 +8,21 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-func lookUp(pid int) (entry, bool) {
+func lookUp(pid int) (tableEntry, bool) {
 	handle, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION|windows.SYNCHRONIZE, false, uint32(pid))
 	if err != nil {
-		return entry{}, false
+		return tableEntry{}, false
 	}
 	defer func() { _ = windows.CloseHandle(handle) }()
 	// A process that has ended can be opened while anyone holds a handle to it.
 	if state, _ := windows.WaitForSingleObject(handle, 0); state == windows.WAIT_OBJECT_0 {
-		return entry{}, false
+		return tableEntry{}, false
 	}
 	var created, exited, kernel, user windows.Filetime
 	if windows.GetProcessTimes(handle, &created, &exited, &kernel, &user) != nil {
-		return entry{}, false
+		return tableEntry{}, false
 	}
-	found := entry{started: strconv.FormatInt(created.Nanoseconds(), 10)}
+	found := tableEntry{started: strconv.FormatInt(created.Nanoseconds(), 10)}
 	var basic windows.PROCESS_BASIC_INFORMATION
 	if windows.NtQueryInformationProcess(handle, windows.ProcessBasicInformation, unsafe.Pointer(&basic), uint32(unsafe.Sizeof(basic)), nil) == nil {
 		found.parent = int(basic.InheritedFromUniqueProcessId)

@@ -17,8 +17,8 @@ type addedRules struct {
 	added  []string
 }
 
-func (w Wiring) readAddedRules(at places) (*addedRules, error) {
-	r := &addedRules{wiring: w, path: filepath.Join(at.root, name+"-rules.txt")}
+func (w Wiring) readAddedRules(paths configPaths) (*addedRules, error) {
+	r := &addedRules{wiring: w, path: filepath.Join(paths.root, programName+"-rules.txt")}
 	text, err := readSettings(r.path)
 	if err != nil {
 		return nil, fmt.Errorf("nothing was changed: %s: %w; mend or delete it, and run setup again", r.path, err)
@@ -33,7 +33,7 @@ func (w Wiring) readAddedRules(at places) (*addedRules, error) {
 
 func (r *addedRules) has(rule string) bool { return slices.Contains(r.added, rule) }
 
-func (r *addedRules) note(rule string) {
+func (r *addedRules) add(rule string) {
 	if !r.has(rule) {
 		r.added = append(r.added, rule)
 	}
@@ -44,10 +44,10 @@ func (r *addedRules) untouched() bool {
 	return !r.wiring.Allow && (!r.wiring.Remove || len(r.added) == 0)
 }
 
-// part returns the list's own file. It must be planned after the edit that fills the list.
-func (r *addedRules) part() part {
+// listFile returns the list's own file. It must be planned after the edit that fills the list.
+func (r *addedRules) listFile() managedFile {
 	const header = "# The permission rules that `gh monitor setup --allow` added, and that `--remove` takes out.\n"
-	return part{path: r.path, holds: "list of the rules added", optional: true, edit: func(string) (string, error) {
+	return managedFile{path: r.path, description: "list of the rules added", optional: true, edit: func(string) (string, error) {
 		if r.wiring.Remove || len(r.added) == 0 {
 			return "", nil
 		}
@@ -60,7 +60,7 @@ func (r *addedRules) editClaude(root node) error {
 	if r.untouched() {
 		return nil
 	}
-	return root.within("permissions", "{}", func(permissions node) error {
+	return root.editMember("permissions", "{}", func(permissions node) error {
 		if err := r.editList(permissions, "allow", r.wiring.claudeRules()); err != nil {
 			return err
 		}
@@ -70,11 +70,11 @@ func (r *addedRules) editClaude(root node) error {
 
 // editList adds the rules that one of Claude Code's arrays lacks, or takes out those that were added.
 func (r *addedRules) editList(permissions node, key string, ours []string) error {
-	ruleOf := func(n node) string { return gjson.Parse(n.json()).Str }
+	ruleOf := func(n node) string { return gjson.Parse(n.compact()).Str }
 	// The user may have written one of our rules into the other array too, to overrule it.
 	belongsHere := func(rule string) bool { return isDenial(rule) == (key == "deny") }
 
-	return permissions.within(key, "[]", func(rules node) error {
+	return permissions.editMember(key, "[]", func(rules node) error {
 		if r.wiring.Remove {
 			rules.filter(func(n node) bool { return !r.has(ruleOf(n)) || !belongsHere(ruleOf(n)) })
 			return nil
@@ -82,7 +82,7 @@ func (r *addedRules) editList(permissions node, key string, ours []string) error
 		for _, rule := range ours {
 			if !slices.ContainsFunc(rules.elements(), func(n node) bool { return ruleOf(n) == rule }) {
 				rules.add("").set(encode(rule, "", ""))
-				r.note(rule)
+				r.add(rule)
 			}
 		}
 		return nil
@@ -99,7 +99,7 @@ func (r *addedRules) editOpenCode(root node) error {
 		commands = append(commands, prefix+" *")
 	}
 	for _, tool := range allowedTools {
-		tools = append(tools, name+"_"+tool)
+		tools = append(tools, programName+"_"+tool)
 	}
 
 	return withinActions(root, "permission", func(permission node) error {
@@ -116,7 +116,7 @@ func (r *addedRules) editOpenCode(root node) error {
 func (r *addedRules) editActions(actions node, keys []string) {
 	if r.wiring.Remove {
 		for _, key := range r.added {
-			if action, ok := actions.member(key); ok && action.json() == actionFor(key) {
+			if action, ok := actions.member(key); ok && action.compact() == actionFor(key) {
 				actions.drop(key)
 			}
 		}
@@ -125,7 +125,7 @@ func (r *addedRules) editActions(actions node, keys []string) {
 	for _, key := range keys {
 		if _, ok := actions.member(key); !ok {
 			actions.add(key).set(actionFor(key))
-			r.note(key)
+			r.add(key)
 		}
 	}
 }
@@ -141,7 +141,7 @@ func actionFor(key string) string {
 // withinActions edits an object of OpenCode's actions. A single action such as "ask" stands for {"*": "ask"}.
 func withinActions(parent node, key string, edit func(node) error) error {
 	if actions, ok := parent.member(key); ok && actions.Value.Value.Kind() == '"' {
-		actions.set(`{"*":` + actions.json() + `}`)
+		actions.set(`{"*":` + actions.compact() + `}`)
 	}
-	return parent.within(key, "{}", edit)
+	return parent.editMember(key, "{}", edit)
 }

@@ -12,12 +12,12 @@ import (
 	"gh-monitor/cmd/harness/hook"
 )
 
-type group struct {
-	Matcher string    `json:"matcher,omitempty"`
-	Hooks   []handler `json:"hooks"`
+type hookGroup struct {
+	Matcher string        `json:"matcher,omitempty"`
+	Hooks   []hookHandler `json:"hooks"`
 }
 
-type handler struct {
+type hookHandler struct {
 	Type    string `json:"type"`
 	Command string `json:"command"`
 	Timeout int64  `json:"timeout,omitempty"`
@@ -29,24 +29,24 @@ type handler struct {
 	RewakeMessage string `json:"rewakeMessage,omitempty"`
 }
 
-// patience is the harness's limit on a hook, well past the hook's own deadline.
-const patience = 6 * hook.Deadline
+// hookTimeout is the harness's limit on a hook, well past the hook's own deadline.
+const hookTimeout = 6 * hook.Deadline
 
 // groups returns what is registered for each event, given the line for a session's start and that for the rest.
-func (w Wiring) groups(startLine, line string) map[string]group {
-	run := handler{Type: "command", Command: line, Timeout: int64(patience.Seconds())}
+func (w Wiring) groups(startLine, line string) map[string]hookGroup {
+	run := hookHandler{Type: "command", Command: line, Timeout: int64(hookTimeout.Seconds())}
 	switch w.Harness {
 	case harness.Gemini:
-		run.Timeout = patience.Milliseconds()
+		run.Timeout = hookTimeout.Milliseconds()
 	case harness.Claude:
-		run.Status = name
+		run.Status = programName
 	}
 	start, end := run, run
 	start.Command = startLine
 	end.Timeout = 0 // each harness has a short limit of its own
 
-	on := func(matcher string, handlers ...handler) group { return group{matcher, handlers} }
-	all := map[string]group{"SessionStart": on("", start), "SessionEnd": on("", end)}
+	on := func(matcher string, handlers ...hookHandler) hookGroup { return hookGroup{matcher, handlers} }
+	all := map[string]hookGroup{"SessionStart": on("", start), "SessionEnd": on("", end)}
 	switch w.Harness {
 	case harness.Gemini:
 		all["BeforeAgent"] = on("", run)
@@ -57,10 +57,10 @@ func (w Wiring) groups(startLine, line string) map[string]group {
 		all["Stop"] = on("", run)
 		all["PostToolUse"] = on("Bash", run)
 	case harness.Claude:
-		all["SessionStart"] = on("", start, w.waiter())
+		all["SessionStart"] = on("", start, w.waiterHandler())
 		// An interrupted turn ends with no hook, so a waiter also starts with each prompt.
 		for _, event := range []string{"UserPromptSubmit", "Stop", "StopFailure"} {
-			all[event] = on("", run, w.waiter())
+			all[event] = on("", run, w.waiterHandler())
 		}
 		for _, event := range []string{"PostToolUse", "PostToolUseFailure"} {
 			all[event] = on("Bash|PowerShell|mcp__.*", run)
@@ -69,8 +69,8 @@ func (w Wiring) groups(startLine, line string) map[string]group {
 	return all
 }
 
-func (w Wiring) waiter() handler {
-	return handler{
+func (w Wiring) waiterHandler() hookHandler {
+	return hookHandler{
 		Type:          "command",
 		Command:       w.waiterLine(),
 		Timeout:       int64((hook.WaiterLife + time.Hour).Seconds()),
@@ -80,28 +80,28 @@ func (w Wiring) waiter() handler {
 	}
 }
 
-func ours(handler node) bool {
-	return hookLine(gjson.Get(handler.json(), "command").Str).isOurs()
+func isOurHandler(handler node) bool {
+	return hookLine(gjson.Get(handler.compact(), "command").Str).isOurs()
 }
 
 // wantedGroups returns the groups that belong in a file with these settings. Codex skips a changed
 // hook until the user trusts it again, so there a pinned line stays for as long as it works.
-func (w Wiring) wantedGroups(settings gjson.Result) map[string]group {
+func (w Wiring) wantedGroups(settings gjson.Result) map[string]hookGroup {
 	pinned := w.pinnedLine(runtime.GOOS)
-	if w.Harness == harness.Codex && slices.Contains(ourLines(settings, "Stop"), hookLine(pinned)) && exists(w.Program) {
+	if w.Harness == harness.Codex && slices.Contains(ourLines(settings, "Stop"), hookLine(pinned)) && isRunnable(w.Program) {
 		return w.groups(pinned, pinned)
 	}
 	return w.groups(w.line(runtime.GOOS, w.missingNotice()), w.commandLine(runtime.GOOS))
 }
 
-// hooks replaces our handlers and leaves every other. A group stays in its place,
+// editHooks replaces our handlers and leaves every other. A group stays in its place,
 // since Codex ties the user's trust in a hook to its position.
-func (w Wiring) hooks(root node) error {
-	wanted := w.wantedGroups(gjson.Parse(root.json()))
-	return root.within("hooks", "{}", func(events node) error {
+func (w Wiring) editHooks(root node) error {
+	wanted := w.wantedGroups(gjson.Parse(root.compact()))
+	return root.editMember("hooks", "{}", func(events node) error {
 		for _, event := range slices.Sorted(maps.Keys(wanted)) {
-			err := events.within(event, "[]", func(groups node) error {
-				register(groups, encode(wanted[event], "", ""), !w.Remove)
+			err := events.editMember(event, "[]", func(groups node) error {
+				registerGroup(groups, encode(wanted[event], "", ""), !w.Remove)
 				return nil
 			})
 			if err != nil {
@@ -112,14 +112,14 @@ func (w Wiring) hooks(root node) error {
 	})
 }
 
-func register(groups node, wanted string, missing bool) {
+func registerGroup(groups node, wanted string, missing bool) {
 	groups.filter(func(g node) bool {
 		handlers, ok := g.member("hooks")
-		if !ok || !slices.ContainsFunc(handlers.elements(), ours) {
+		if !ok || !slices.ContainsFunc(handlers.elements(), isOurHandler) {
 			return true
 		}
-		if slices.ContainsFunc(handlers.elements(), func(h node) bool { return !ours(h) }) {
-			handlers.filter(func(h node) bool { return !ours(h) })
+		if slices.ContainsFunc(handlers.elements(), func(h node) bool { return !isOurHandler(h) }) {
+			handlers.filter(func(h node) bool { return !isOurHandler(h) })
 			return true
 		}
 		keep := missing

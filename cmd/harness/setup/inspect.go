@@ -82,16 +82,16 @@ func Inspect(name harness.Name, checkout string) Installation {
 
 // inspect returns the hooks in the wiring's own file, or nil.
 func (w Wiring) inspect() (*Hooks, error) {
-	at, err := w.places()
+	paths, err := w.paths()
 	if err != nil {
 		return nil, err
 	}
-	text, err := readSettings(at.hooks)
+	text, err := readSettings(paths.hooks)
 	if err != nil || text == "" {
 		return nil, err
 	}
 
-	hooks := &Hooks{Scope: w.scope(), Path: at.hooks, Fix: "gh monitor setup " + string(w.Harness)}
+	hooks := &Hooks{Scope: w.scope(), Path: paths.hooks, Fix: "gh monitor setup " + string(w.Harness)}
 	if w.Project != "" {
 		hooks.Fix += " --project"
 	}
@@ -107,11 +107,11 @@ func (w Wiring) inspect() (*Hooks, error) {
 	lines := ourLines(parseSettings(text), "")
 	if len(lines) > 0 {
 		w.Program = lines[0].program()
-		w.Extension = w.Program == throughGH
+		w.Extension = w.Program == ghCommand
 	}
-	wanted, err := w.editJSON(w.Harness == harness.Gemini, w.hooks)(text)
+	wanted, err := w.editJSON(w.Harness == harness.Gemini, w.editHooks)(text)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", at.hooks, err)
+		return nil, fmt.Errorf("%s: %w", paths.hooks, err)
 	}
 	if len(lines) == 0 {
 		return nil, nil
@@ -124,16 +124,16 @@ func (w Wiring) inspect() (*Hooks, error) {
 // findProgram records what the hooks run, given the program that they try first and whether they look further.
 func (h *Hooks) findProgram(first string, searches bool) {
 	h.Program = first
-	h.ProgramExists = exists(first)
+	h.ProgramExists = isRunnable(first)
 	if h.ProgramExists || !searches {
 		return
 	}
 
-	for _, other := range []string{name, throughGH} {
+	for _, other := range []string{programName, ghCommand} {
 		switch {
-		case !exists(other):
+		case !isRunnable(other):
 			continue
-		case first == name: // nothing was recorded, so nothing is gone
+		case first == programName: // nothing was recorded, so nothing is gone
 			h.Program, h.ProgramExists = other, true
 		default:
 			h.Fallback = other
@@ -188,9 +188,9 @@ func openCodeProgram(text string) string {
 	return ""
 }
 
-// exists reports whether a path, a name on PATH or `gh monitor` can be run.
-func exists(program string) bool {
-	if program == throughGH {
+// isRunnable reports whether a path, a name on PATH or `gh monitor` can be run.
+func isRunnable(program string) bool {
+	if program == ghCommand {
 		return IsExtension()
 	}
 	_, err := exec.LookPath(program)
@@ -199,6 +199,6 @@ func exists(program string) bool {
 
 // IsExtension reports whether gh is on PATH and has this program as an extension.
 func IsExtension() bool {
-	_, err := os.Stat(filepath.Join(config.DataDir(), "extensions", name))
-	return err == nil && exists("gh")
+	_, err := os.Stat(filepath.Join(config.DataDir(), "extensions", programName))
+	return err == nil && isRunnable("gh")
 }

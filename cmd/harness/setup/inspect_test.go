@@ -26,8 +26,8 @@ func TestInspectFindsWhatSetupWrote(t *testing.T) {
 		for path, there := range map[string]bool{filepath.ToSlash(self): true, program: false} {
 			w := Wiring{Harness: name, Program: path}
 			h.apply(w)
-			at, _ := w.places()
-			want := []Hooks{{Scope: User, Path: at.hooks, Current: true, Program: path, ProgramExists: there, Fix: "gh monitor setup " + string(name)}}
+			paths, _ := w.paths()
+			want := []Hooks{{Scope: User, Path: paths.hooks, Current: true, Program: path, ProgramExists: there, Fix: "gh monitor setup " + string(name)}}
 			if diff := cmp.Diff(want, Inspect(name, h.dir).Hooks); diff != "" {
 				t.Errorf("%s:\n%s", name, diff)
 			}

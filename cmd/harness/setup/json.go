@@ -10,18 +10,18 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-// syntax is the kind of JSON that a harness reads.
-type syntax bool
+// jsonDialect is the kind of JSON that a harness reads.
+type jsonDialect bool
 
 const (
-	strict    syntax = false
-	commented syntax = true
+	strictJSON    jsonDialect = false
+	commentedJSON jsonDialect = true
 )
 
 var firstIndent = regexp.MustCompile(`\n([ \t]+)"`)
 
 // editJSON changes a document in place: its order, spacing and comments stay.
-func (w Wiring) editJSON(kind syntax, edits ...func(node) error) func(string) (string, error) {
+func (w Wiring) editJSON(kind jsonDialect, edits ...func(node) error) func(string) (string, error) {
 	return func(text string) (string, error) {
 		source := text
 		if strings.TrimSpace(text) == "" {
@@ -34,23 +34,23 @@ func (w Wiring) editJSON(kind syntax, edits ...func(node) error) func(string) (s
 		switch {
 		case err != nil:
 			return "", fmt.Errorf("it is not valid JSON (%s)", strings.TrimPrefix(err.Error(), "hujson: "))
-		case kind == strict && !doc.IsStandard():
+		case kind == strictJSON && !doc.IsStandard():
 			return "", errors.New("it has a comment or a trailing comma, which this harness does not read")
 		case doc.Value.Kind() != '{':
 			return "", errors.New("it is not a JSON object")
 		}
-		root := node{Value: &doc, unit: "  "}
+		root := node{Value: &doc, indentStep: "  "}
 		if m := firstIndent.FindStringSubmatch(source); m != nil {
-			root.unit = m[1]
+			root.indentStep = m[1]
 		}
-		before := root.json()
+		before := root.compact()
 		for _, edit := range edits {
 			if err := edit(root); err != nil {
 				return "", err
 			}
 		}
 		switch edited := doc.String(); {
-		case root.json() == before:
+		case root.compact() == before:
 			return text, nil
 		case strings.TrimSpace(edited) == "{}":
 			return "", nil

@@ -49,7 +49,7 @@ func (w Wiring) line(system, ifMissing string) string {
 	if w.scope() != User {
 		return w.scopePrefix() + byName
 	}
-	return fmt.Sprintf(`%s && exit 0; [ $? -eq %d ] || exit 1; %s`, w.call(), notFound, byName)
+	return fmt.Sprintf(`%s && exit 0; [ $? -eq %d ] || exit 1; %s`, w.hookCall(), notFound, byName)
 }
 
 // waiterLine returns the line of Claude Code's waiter, which exits 2 for a wake and 0 for anything else.
@@ -59,7 +59,7 @@ func (w Wiring) waiterLine() string {
 		return w.scopePrefix() + byName
 	}
 	return fmt.Sprintf(`%s --wait; case $? in %d) exit 2;; %d) ;; *) exit 0;; esac; %s`,
-		w.call(), hook.ExitWake, notFound, byName)
+		w.hookCall(), hook.ExitWake, notFound, byName)
 }
 
 // pinnedLine returns a line that runs one program and looks for no other, as those of the first release do.
@@ -67,9 +67,9 @@ func (w Wiring) pinnedLine(system string) string {
 	// PowerShell itself turns every failure into 1.
 	switch {
 	case !w.usesPowerShell(system):
-		return w.call() + " || exit 1"
+		return w.hookCall() + " || exit 1"
 	case w.scope() != User && w.Extension:
-		return fmt.Sprintf("%s hook %s", throughGH, w.Harness)
+		return fmt.Sprintf("%s hook %s", ghCommand, w.Harness)
 	}
 	return fmt.Sprintf("& '%s' hook %s", strings.ReplaceAll(w.Program, "'", "''"), w.Harness)
 }
@@ -78,7 +78,7 @@ func (w Wiring) usesPowerShell(system string) bool {
 	return system == "windows" && w.Harness != harness.Claude
 }
 
-func (w Wiring) call() string {
+func (w Wiring) hookCall() string {
 	return ref.Shell(filepath.ToSlash(w.Program), "hook", string(w.Harness))
 }
 
@@ -90,8 +90,8 @@ func (w Wiring) scopePrefix() string {
 }
 
 var (
-	// generated is a line that any release of setup wrote, wherever the program was and whatever its name.
-	generated = regexp.MustCompile(`^(` + pinnedPattern + `|` + searchingPattern + `)$`)
+	// generatedLine is a line that any release of setup wrote, wherever the program was and whatever its name.
+	generatedLine = regexp.MustCompile(`^(` + pinnedPattern + `|` + searchingPattern + `)$`)
 	// plainCall is a line that runs our hook and nothing else.
 	plainCall = regexp.MustCompile(`^(& )?(gh monitor|'.*gh-monitor(\.exe)?'|\S*gh-monitor(\.exe)?) hook( [a-z]+)?$`)
 	// leadingProgram is the program that a line starts with.
@@ -111,7 +111,7 @@ const (
 type hookLine string
 
 func (l hookLine) isOurs() bool {
-	return generated.MatchString(string(l)) || plainCall.MatchString(string(l))
+	return generatedLine.MatchString(string(l)) || plainCall.MatchString(string(l))
 }
 
 func (l hookLine) waits() bool { return strings.Contains(string(l), " --wait;") }
@@ -119,14 +119,16 @@ func (l hookLine) waits() bool { return strings.Contains(string(l), " --wait;") 
 // searches reports whether the line looks for the program by name.
 func (l hookLine) searches() bool { return strings.Contains(string(l), findByName) }
 
-// standsDown reports whether the line leaves its work to a hook of the user's.
-func (l hookLine) standsDown() bool { return strings.HasPrefix(string(l), "export "+ScopeVariable+"=") }
+// defersToUserHook reports whether the line leaves its work to a hook of the user's.
+func (l hookLine) defersToUserHook() bool {
+	return strings.HasPrefix(string(l), "export "+ScopeVariable+"=")
+}
 
 // program returns the path or name that the line tries first.
 func (l hookLine) program() string {
 	match := leadingProgram.FindStringSubmatch(string(l))
 	if match == nil {
-		return name
+		return programName
 	}
 	word, quoted := strings.CutPrefix(match[2], "'")
 	if !quoted {

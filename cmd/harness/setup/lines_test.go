@@ -45,11 +45,11 @@ func TestALineCarriesOnWhenTheProgramHasMoved(t *testing.T) {
 		t.Skip("needs scripts that can be run")
 	}
 	user := Wiring{Harness: harness.Claude, Program: "./recorded"}
-	project := Wiring{Harness: harness.Claude, Program: name, Project: "p"}
+	project := Wiring{Harness: harness.Claude, Program: programName, Project: "p"}
 	gemini := Wiring{Harness: harness.Gemini, Program: "./recorded"}
 	var (
-		everything  = map[string]string{"recorded": standIn, name: standIn, "gh": standIn}
-		onPath      = map[string]string{name: standIn, "gh": standIn}
+		everything  = map[string]string{"recorded": standIn, programName: standIn, "gh": standIn}
+		onPath      = map[string]string{programName: standIn, "gh": standIn}
 		extension   = map[string]string{"gh": standIn}
 		noExtension = map[string]string{"gh": "#!/bin/sh\nexit 1\n"}
 	)
@@ -70,7 +70,7 @@ func TestALineCarriesOnWhenTheProgramHasMoved(t *testing.T) {
 		"no gh":                 {user.commandLine("linux"), nil, "0", "{}", 0},
 		"a project":             {project.commandLine("linux"), extension, "0", "gh monitor hook claude input", 0},
 		"Gemini":                {gemini.commandLine("linux"), onPath, "0", "gh-monitor hook gemini input", 0},
-		"Gemini, no news":       {gemini.commandLine("linux"), map[string]string{name: "#!/bin/sh\n"}, "0", "{}", 0},
+		"Gemini, no news":       {gemini.commandLine("linux"), map[string]string{programName: "#!/bin/sh\n"}, "0", "{}", 0},
 		"a wake in place":       {user.waiterLine(), everything, "10", "recorded hook claude --wait input", 2},
 		"a wake through gh":     {user.waiterLine(), extension, "10", "gh monitor hook claude --wait input", 2},
 		"a project's wake":      {project.waiterLine(), onPath, "10", "gh-monitor hook claude --wait input", 2},
@@ -91,7 +91,7 @@ func TestALineCarriesOnWhenTheProgramHasMoved(t *testing.T) {
 }
 
 func TestALineThatTheUserHasExtendedIsTheirs(t *testing.T) {
-	for _, w := range []Wiring{{Harness: harness.Claude, Program: program}, {Harness: harness.Gemini, Program: name, Project: "p"}} {
+	for _, w := range []Wiring{{Harness: harness.Claude, Program: program}, {Harness: harness.Gemini, Program: programName, Project: "p"}} {
 		for _, line := range []string{w.line("linux", w.missingNotice()), w.commandLine("linux"), w.waiterLine()} {
 			if !hookLine(line).isOurs() || hookLine(line+"; say done").isOurs() {
 				t.Errorf("it is not told from the user's: %s", line)

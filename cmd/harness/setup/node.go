@@ -12,13 +12,13 @@ import (
 // node is a value in a document, and how to indent what is added to it.
 type node struct {
 	*hujson.Value
-	indent, unit string
+	indent, indentStep string
 }
 
-func (n node) child(v *hujson.Value) node { return node{v, n.indent + n.unit, n.unit} }
+func (n node) child(v *hujson.Value) node { return node{v, n.indent + n.indentStep, n.indentStep} }
 
-// json is the value without spacing or comments.
-func (n node) json() string {
+// compact is the value without spacing or comments.
+func (n node) compact() string {
 	bare := n.Clone()
 	bare.Minimize()
 	return bare.String()
@@ -26,8 +26,8 @@ func (n node) json() string {
 
 // set replaces the value with one of ours, given as compact JSON.
 func (n node) set(compact string) {
-	if n.json() != compact {
-		parsed, _ := hujson.Parse([]byte(encode(json.RawMessage(compact), n.indent, n.unit)))
+	if n.compact() != compact {
+		parsed, _ := hujson.Parse([]byte(encode(json.RawMessage(compact), n.indent, n.indentStep)))
 		n.Value.Value = parsed.Value
 	}
 }
@@ -71,21 +71,21 @@ func (n node) elements() (all []node) {
 	return all
 }
 
-// within edits a member, which starts as empty if it is missing and is dropped
+// editMember edits a member, which starts as empty if it is missing and is dropped
 // if the edit leaves nothing in it.
-func (n node) within(key, empty string, edit func(node) error) error {
+func (n node) editMember(key, empty string, edit func(node) error) error {
 	inner, ok := n.member(key)
 	if !ok {
 		inner = n.add(key)
 	}
-	before := inner.json()
+	before := inner.compact()
 	if before == "null" {
 		inner.set(empty)
 	} else if before[0] != empty[0] {
 		return fmt.Errorf("%q is not of the form %s", key, empty)
 	}
 	err := edit(inner)
-	if inner.json() == empty && before != empty {
+	if inner.compact() == empty && before != empty {
 		n.drop(key)
 	}
 	return err
@@ -113,7 +113,7 @@ func (n node) add(key string) node {
 // the entry that it follows.
 func (n node) openLine(end *hujson.Extra, entries int) hujson.Extra {
 	comments := bytes.TrimRight(*end, " \t\r\n")
-	line := slices.Concat(comments, []byte("\n"+n.indent+n.unit))
+	line := slices.Concat(comments, []byte("\n"+n.indent+n.indentStep))
 	if *end = (*end)[len(comments):]; entries == 0 {
 		*end = hujson.Extra("\n" + n.indent)
 	}
@@ -150,7 +150,7 @@ func (n node) setTrailingComma(comma bool) {
 func (n node) drop(key string) {
 	defer n.setTrailingComma(n.trailingComma())
 	object := n.Value.Value.(*hujson.Object)
-	object.Members = without(object.Members, &object.AfterExtra, func(m *hujson.ObjectMember) (*hujson.Extra, bool) {
+	object.Members = removeEntries(object.Members, &object.AfterExtra, func(m *hujson.ObjectMember) (*hujson.Extra, bool) {
 		return &m.Name.BeforeExtra, keyOf(*m) == key
 	})
 }
@@ -158,14 +158,14 @@ func (n node) drop(key string) {
 func (n node) filter(keep func(node) bool) {
 	defer n.setTrailingComma(n.trailingComma())
 	array := n.Value.Value.(*hujson.Array)
-	array.Elements = without(array.Elements, &array.AfterExtra, func(v *hujson.Value) (*hujson.Extra, bool) {
+	array.Elements = removeEntries(array.Elements, &array.AfterExtra, func(v *hujson.Value) (*hujson.Extra, bool) {
 		return &v.BeforeExtra, !keep(n.child(v))
 	})
 }
 
-// without takes entries out of an object or array, and keeps the comments before
+// removeEntries takes entries out of an object or array, and keeps the comments before
 // them. judge gives the space before an entry, and whether the entry goes.
-func without[T any](entries []T, end *hujson.Extra, judge func(*T) (*hujson.Extra, bool)) (kept []T) {
+func removeEntries[T any](entries []T, end *hujson.Extra, judge func(*T) (*hujson.Extra, bool)) (kept []T) {
 	var comments []byte
 	carry := func(to *hujson.Extra) {
 		if len(comments) > 0 && !bytes.HasPrefix(*to, []byte("\n")) {

@@ -12,41 +12,41 @@ import (
 )
 
 //go:embed opencode.js
-var plugin string
+var openCodePluginSource string
 
-// forwarded are the variables with which the MCP server finds its files and its
+// forwardedVariables are the variables with which the MCP server finds its files and its
 // forge. Codex passes on only those that are named.
-var forwarded = []string{
+var forwardedVariables = []string{
 	"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "BITBUCKET_TOKEN", "BITBUCKET_EMAIL",
 	"GH_HOST", "GH_REPO", "GH_CONFIG_DIR", "GH_MONITOR_AGENT",
 	"XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "DBUS_SESSION_BUS_ADDRESS", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY",
 }
 
-// server is an MCP server as Claude Code and Gemini list it.
-type server struct {
+// mcpServer is an MCP server as Claude Code and Gemini list it.
+type mcpServer struct {
 	Type    string            `json:"type,omitempty"`
 	Command string            `json:"command"`
 	Args    []string          `json:"args"`
 	Env     map[string]string `json:"env,omitempty"`
 }
 
-type localServer struct {
+type openCodeServer struct {
 	Type    string   `json:"type"`
 	Command []string `json:"command"`
 }
 
-// places are where a harness keeps its files, for one user or one checkout.
-type places struct {
-	root    string // the harness's folder
-	hooks   string // the file that registers hooks
-	servers string // the file that lists MCP servers
-	agents  string // the folder that Codex, Gemini and OpenCode all read
+// configPaths are where a harness keeps its files, for one user or one checkout.
+type configPaths struct {
+	root       string // the harness's folder
+	hooks      string // the file that registers hooks
+	mcpServers string // the file that lists MCP servers
+	agents     string // the folder that Codex, Gemini and OpenCode all read
 }
 
-func (w Wiring) places() (places, error) {
+func (w Wiring) paths() (configPaths, error) {
 	home, err := os.UserHomeDir()
 	if err != nil {
-		return places{}, fmt.Errorf("cannot find the harness's settings: %w; set HOME", err)
+		return configPaths{}, fmt.Errorf("cannot find the harness's settings: %w; set HOME", err)
 	}
 	// pick chooses the project's path, or else the user's.
 	pick := func(shared, personal string) string {
@@ -56,97 +56,97 @@ func (w Wiring) places() (places, error) {
 		return personal
 	}
 
-	at := places{agents: pick(".agents", filepath.Join(home, ".agents"))}
+	paths := configPaths{agents: pick(".agents", filepath.Join(home, ".agents"))}
 	switch w.Harness {
 	case harness.Claude:
 		moved := os.Getenv("CLAUDE_CONFIG_DIR")
-		at.root = pick(".claude", cmp.Or(moved, filepath.Join(home, ".claude")))
-		at.hooks = filepath.Join(at.root, "settings.json")
-		at.servers = pick(".mcp.json", filepath.Join(cmp.Or(moved, home), ".claude.json"))
+		paths.root = pick(".claude", cmp.Or(moved, filepath.Join(home, ".claude")))
+		paths.hooks = filepath.Join(paths.root, "settings.json")
+		paths.mcpServers = pick(".mcp.json", filepath.Join(cmp.Or(moved, home), ".claude.json"))
 	case harness.Codex:
-		at.root = pick(".codex", cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")))
-		at.hooks = filepath.Join(at.root, "hooks.json")
-		at.servers = filepath.Join(at.root, "config.toml")
+		paths.root = pick(".codex", cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")))
+		paths.hooks = filepath.Join(paths.root, "hooks.json")
+		paths.mcpServers = filepath.Join(paths.root, "config.toml")
 	case harness.Gemini:
-		at.root = pick(".gemini", filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), home), ".gemini"))
-		at.hooks = filepath.Join(at.root, "settings.json")
-		at.servers = at.hooks
+		paths.root = pick(".gemini", filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), home), ".gemini"))
+		paths.hooks = filepath.Join(paths.root, "settings.json")
+		paths.mcpServers = paths.hooks
 	default:
 		configHome := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
-		at.root = pick(".opencode", filepath.Join(configHome, "opencode"))
-		at.hooks = filepath.Join(at.root, "plugins", name+".js")
-		at.servers = filepath.Join(at.root, "opencode.json")
-		if _, err := os.Stat(at.servers + "c"); err == nil {
-			at.servers += "c"
+		paths.root = pick(".opencode", filepath.Join(configHome, "opencode"))
+		paths.hooks = filepath.Join(paths.root, "plugins", programName+".js")
+		paths.mcpServers = filepath.Join(paths.root, "opencode.json")
+		if _, err := os.Stat(paths.mcpServers + "c"); err == nil {
+			paths.mcpServers += "c"
 		}
 	}
-	return at, nil
+	return paths, nil
 }
 
-func (w Wiring) parts() ([]part, error) {
-	at, err := w.places()
+func (w Wiring) files() ([]managedFile, error) {
+	paths, err := w.paths()
 	if err != nil {
 		return nil, err
 	}
-	var parts []part
+	var files []managedFile
 	switch w.Harness {
 	case harness.Claude:
-		parts, err = w.claudeParts(at)
+		files, err = w.claudeFiles(paths)
 	case harness.Codex:
-		parts = w.codexParts(at)
+		files = w.codexFiles(paths)
 	case harness.Gemini:
-		parts = w.geminiParts(at)
+		files = w.geminiFiles(paths)
 	default:
-		parts, err = w.openCodeParts(at)
+		files, err = w.openCodeFiles(paths)
 	}
-	return append(parts, w.skillParts(at)...), err
+	return append(files, w.skillFiles(paths)...), err
 }
 
-func (w Wiring) claudeParts(at places) ([]part, error) {
-	rules, err := w.readAddedRules(at)
+func (w Wiring) claudeFiles(paths configPaths) ([]managedFile, error) {
+	rules, err := w.readAddedRules(paths)
 	if err != nil {
 		return nil, err
 	}
-	return []part{
-		{path: at.hooks, holds: w.withRules("hooks"), edit: w.editJSON(strict, w.hooks, rules.editClaude)},
-		rules.part(),
-		{path: at.servers, holds: "MCP server", edit: w.editJSON(strict, listServer(w, "mcpServers", w.claudeServer()))},
+	return []managedFile{
+		{path: paths.hooks, description: w.withRules("hooks"), edit: w.editJSON(strictJSON, w.editHooks, rules.editClaude)},
+		rules.listFile(),
+		{path: paths.mcpServers, description: "MCP server", edit: w.editJSON(strictJSON, editServerEntry(w, "mcpServers", w.claudeServer()))},
 	}, nil
 }
 
-func (w Wiring) claudeServer() server {
+func (w Wiring) claudeServer() mcpServer {
 	command := w.serverCommand()
-	return server{Type: "stdio", Command: command[0], Args: command[1:]}
+	return mcpServer{Type: "stdio", Command: command[0], Args: command[1:]}
 }
 
-func (w Wiring) codexParts(at places) []part {
-	parts := []part{
-		{path: at.hooks, holds: "hooks", edit: w.editJSON(strict, w.hooks)},
-		{path: at.servers, holds: w.withRules("MCP server"), edit: w.editCodexConfig},
+func (w Wiring) codexFiles(paths configPaths) []managedFile {
+	files := []managedFile{
+		{path: paths.hooks, description: "hooks", edit: w.editJSON(strictJSON, w.editHooks)},
+		{path: paths.mcpServers, description: w.withRules("MCP server"), edit: w.editCodexConfig},
 	}
-	return append(parts, w.rulesFile(filepath.Join(at.root, "rules", name+".rules"), w.codexRules())...)
+	return append(files, w.rulesFile(filepath.Join(paths.root, "rules", programName+".rules"), w.codexRules())...)
 }
 
-func (w Wiring) geminiParts(at places) []part {
+func (w Wiring) geminiFiles(paths configPaths) []managedFile {
 	command := w.serverCommand()
-	mcp := listServer(w, "mcpServers", server{Command: command[0], Args: command[1:], Env: tokenReferences()})
-	parts := []part{{path: at.hooks, holds: "hooks, MCP server", edit: w.editJSON(commented, w.hooks, mcp)}}
+	mcp := editServerEntry(w, "mcpServers", mcpServer{Command: command[0], Args: command[1:], Env: tokenReferences()})
+	files := []managedFile{{path: paths.hooks, description: "hooks, MCP server", edit: w.editJSON(commentedJSON, w.editHooks, mcp)}}
 	if !w.HasRules() {
-		return parts
+		return files
 	}
-	return append(parts, w.rulesFile(filepath.Join(at.root, "policies", name+".toml"), w.geminiRules())...)
+	return append(files, w.rulesFile(filepath.Join(paths.root, "policies", programName+".toml"), w.geminiRules())...)
 }
 
-func (w Wiring) openCodeParts(at places) ([]part, error) {
-	rules, err := w.readAddedRules(at)
+func (w Wiring) openCodeFiles(paths configPaths) ([]managedFile, error) {
+	rules, err := w.readAddedRules(paths)
 	if err != nil {
 		return nil, err
 	}
-	mcp := listServer(w, "mcp", localServer{"local", w.serverCommand()})
-	return []part{
-		{path: at.hooks, holds: "plugin", edit: w.own(w.openCodePlugin())},
-		{path: at.servers, holds: w.withRules("MCP server"), edit: w.editJSON(commented, mcp, rules.editOpenCode)},
-		rules.part(),
+	mcp := editServerEntry(w, "mcp", openCodeServer{"local", w.serverCommand()})
+	return []managedFile{
+		{path: paths.hooks, description: "plugin", edit: w.replaceWith(w.openCodePlugin())},
+		{path: paths.mcpServers, description: w.withRules("MCP server"), edit: w.editJSON(commentedJSON, mcp, rules.editOpenCode)},
+		rules.listFile(),
 	}, nil
 }
 
@@ -154,19 +154,19 @@ func (w Wiring) openCodeParts(at places) ([]part, error) {
 // the program as a hook does. Claude Code drops the plugin's server only for one with the same words.
 func (w Wiring) serverCommand() []string {
 	if w.Extension && (w.scope() != User || w.Harness == harness.Claude) {
-		return append(strings.Fields(throughGH), "mcp")
+		return append(strings.Fields(ghCommand), "mcp")
 	}
 	return []string{w.Program, "mcp"}
 }
 
 func (w Wiring) openCodePlugin() string {
-	return strings.Replace(plugin, `"PROGRAM"`, encode(w.Program, "", ""), 1)
+	return strings.Replace(openCodePluginSource, `"PROGRAM"`, encode(w.Program, "", ""), 1)
 }
 
 // tokenReferences names the tokens for Gemini, which withholds them from a server otherwise.
 func tokenReferences() map[string]string {
 	env := map[string]string{}
-	for _, variable := range forwarded {
+	for _, variable := range forwardedVariables {
 		if strings.HasSuffix(variable, "TOKEN") {
 			env[variable] = "${" + variable + ":-}"
 		}
@@ -174,23 +174,23 @@ func tokenReferences() map[string]string {
 	return env
 }
 
-// own edits a file that is ours alone.
-func (w Wiring) own(text string) func(string) (string, error) {
+// replaceWith edits a file that is ours alone.
+func (w Wiring) replaceWith(text string) func(string) (string, error) {
 	if w.Remove {
 		text = ""
 	}
 	return func(string) (string, error) { return text, nil }
 }
 
-// listServer registers the MCP server. What the user has added to its entry stays.
-func listServer[T any](w Wiring, key string, entry T) func(node) error {
+// editServerEntry registers the MCP server. What the user has added to its entry stays.
+func editServerEntry[T any](w Wiring, key string, entry T) func(node) error {
 	return func(root node) error {
-		return root.within(key, "{}", func(servers node) error {
+		return root.editMember(key, "{}", func(servers node) error {
 			if w.Remove {
-				servers.drop(name)
+				servers.drop(programName)
 				return nil
 			}
-			return servers.within(name, "{}", func(ours node) error {
+			return servers.editMember(programName, "{}", func(ours node) error {
 				ours.merge(encode(entry, "", ""))
 				return nil
 			})

@@ -13,14 +13,14 @@ import (
 )
 
 // pluginWiring describes the Claude Code plugin, which brings no binary and relies on the gh extension.
-var pluginWiring = Wiring{Harness: harness.Claude, Program: name, Extension: true, inPlugin: true}
+var pluginWiring = Wiring{Harness: harness.Claude, Program: programName, Extension: true, inPlugin: true}
 
 // pluginHooks returns the hooks of the plugin's manifest. Claude Code runs them in a POSIX shell on every system.
-func pluginHooks() map[string][]group {
+func pluginHooks() map[string][]hookGroup {
 	w := pluginWiring
-	hooks := map[string][]group{}
+	hooks := map[string][]hookGroup{}
 	for event, g := range w.groups(w.line("linux", w.missingNotice()), w.commandLine("linux")) {
-		hooks[event] = []group{g}
+		hooks[event] = []hookGroup{g}
 	}
 	return hooks
 }
@@ -30,19 +30,19 @@ func pluginHooks() map[string][]group {
 // and by kind, so that an older or partial registration leaves no event unanswered.
 func Duplicate(scope Scope, projectDir, event string, waiter bool) bool {
 	for _, project := range []string{"", projectDir} {
-		at, err := Wiring{Harness: harness.Claude, Project: project}.places()
+		paths, err := Wiring{Harness: harness.Claude, Project: project}.paths()
 		if err != nil {
 			continue
 		}
-		text, _ := readSettings(at.hooks)
+		text, _ := readSettings(paths.hooks)
 		if !gjson.Valid(text) {
 			continue // Claude Code does not load it either
 		}
 
 		for _, line := range ourLines(parseSettings(text), event) {
-			precedes := scope == Plugin || !line.standsDown()
+			precedes := scope == Plugin || !line.defersToUserHook()
 			// A line that searches finds what the calling hook has found.
-			runs := line.searches() || exists(line.program())
+			runs := line.searches() || isRunnable(line.program())
 			if line.waits() == waiter && precedes && runs {
 				return true
 			}
@@ -53,15 +53,15 @@ func Duplicate(scope Scope, projectDir, event string, waiter bool) bool {
 
 // inspectPlugin returns the hooks of the Claude Code plugin if it is installed and enabled, or nil.
 func inspectPlugin(checkout string) (*Hooks, error) {
-	at, err := Wiring{Harness: harness.Claude}.places()
+	paths, err := Wiring{Harness: harness.Claude}.paths()
 	if err != nil {
 		return nil, err
 	}
-	id := enabledPlugin(at.hooks, checkout)
+	id := enabledPlugin(paths.hooks, checkout)
 	if id == "" {
 		return nil, nil
 	}
-	installed, err := readSettings(filepath.Join(at.root, "plugins", "installed_plugins.json"))
+	installed, err := readSettings(filepath.Join(paths.root, "plugins", "installed_plugins.json"))
 	dir := parseSettings(installed).Get("plugins." + gjson.Escape(id) + ".0.installPath").Str
 	if dir == "" {
 		return nil, err
@@ -74,7 +74,7 @@ func inspectPlugin(checkout string) (*Hooks, error) {
 	}
 	wanted := gjson.Parse(encode(pluginHooks(), "", ""))
 	hooks.Current = reflect.DeepEqual(parseSettings(manifest).Get("hooks").Value(), wanted.Value())
-	hooks.findProgram(name, true)
+	hooks.findProgram(programName, true)
 	return hooks, nil
 }
 
@@ -94,7 +94,7 @@ func enabledPlugin(userSettings, checkout string) string {
 	}
 
 	for _, id := range slices.Sorted(maps.Keys(enabled)) {
-		if strings.HasPrefix(id, name+"@") && enabled[id].Bool() {
+		if strings.HasPrefix(id, programName+"@") && enabled[id].Bool() {
 			return id
 		}
 	}

@@ -23,19 +23,19 @@ func manifests() map[string]string {
 	authors := map[string]string{"name": "The gh-monitor authors"}
 
 	plugin := struct {
-		Name        string             `json:"name"`
-		Description string             `json:"description"`
-		Author      map[string]string  `json:"author"`
-		License     string             `json:"license"`
-		Hooks       map[string][]group `json:"hooks"`
-		Servers     map[string]server  `json:"mcpServers"`
-	}{name, description, authors, "MIT", pluginHooks(), map[string]server{name: pluginWiring.claudeServer()}}
+		Name        string                 `json:"name"`
+		Description string                 `json:"description"`
+		Author      map[string]string      `json:"author"`
+		License     string                 `json:"license"`
+		Hooks       map[string][]hookGroup `json:"hooks"`
+		Servers     map[string]mcpServer   `json:"mcpServers"`
+	}{programName, description, authors, "MIT", pluginHooks(), map[string]mcpServer{programName: pluginWiring.claudeServer()}}
 
 	marketplace := map[string]any{
-		"name":     name,
+		"name":     programName,
 		"owner":    authors,
 		"metadata": map[string]string{"description": "The Claude Code plugin of gh-monitor"},
-		"plugins":  []map[string]string{{"name": name, "source": "./", "description": description}},
+		"plugins":  []map[string]string{{"name": programName, "source": "./", "description": description}},
 	}
 	return map[string]string{
 		"plugin.json":      encode(plugin, "", "  ") + "\n",
@@ -72,7 +72,7 @@ func TestInspectFindsThePluginWhereItIsEnabled(t *testing.T) {
 
 	want := []Hooks{{
 		Scope: Plugin, Path: filepath.Join(root, ".claude-plugin", "plugin.json"),
-		Current: true, Program: name, Fix: "claude plugin update gh-monitor@a.b",
+		Current: true, Program: programName, Fix: "claude plugin update gh-monitor@a.b",
 	}}
 	if diff := cmp.Diff(want, Inspect(harness.Claude, filepath.Join(h.dir, "on")).Hooks); diff != "" {
 		t.Error(diff)
@@ -103,13 +103,13 @@ func TestOneRegistrationAnswersEachEvent(t *testing.T) {
 	h.must(os.WriteFile(filepath.Join(h.dir, ".claude", "settings.json"), []byte(releasedClaudeHooks(program)), 0o600))
 	check("beside hooks whose program is gone", Plugin, "Stop", false, false)
 
-	h.apply(Wiring{Harness: harness.Claude, Program: name, Project: project})
+	h.apply(Wiring{Harness: harness.Claude, Program: programName, Project: project})
 	check("with a project's hooks", Plugin, "Stop", false, true)
 	check("with a project's hooks", Project, "Stop", false, false)
 
 	h.apply(Wiring{Harness: harness.Claude, Program: program})
 	check("with the user's hooks", Project, "StopFailure", true, true)
 
-	h.apply(Wiring{Harness: harness.Claude, Program: name, Project: h.dir})
+	h.apply(Wiring{Harness: harness.Claude, Program: programName, Project: h.dir})
 	check("when the home directory is a project", Project, "Stop", false, false)
 }

@@ -87,7 +87,7 @@ func TestReleasedCodexHooksKeepTheirTrustWhileTheyWork(t *testing.T) {
 func TestCodexServerMovesBetweenGHAndAName(t *testing.T) {
 	const direct = "[mcp_servers.gh-monitor]\ncommand = \"gh-monitor\"\nargs = [\"mcp\", \"--as\", \"monitor\", \"-R\", \"a/b\"]\n"
 	h := newHome(t, map[string]string{"p/.codex/config.toml": direct})
-	w := Wiring{Harness: harness.Codex, Program: name, Project: filepath.Join(h.dir, "p"), Extension: true}
+	w := Wiring{Harness: harness.Codex, Program: programName, Project: filepath.Join(h.dir, "p"), Extension: true}
 
 	want := strings.NewReplacer(`"gh-monitor"`, `"gh"`, `["mcp"`, `["monitor", "mcp"`).Replace(direct)
 	if got := h.apply(w)["p/.codex/config.toml"]; got != want {

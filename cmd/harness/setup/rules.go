@@ -37,12 +37,12 @@ func (w Wiring) withRules(holds string) string {
 	return holds
 }
 
-// spellings returns the ways in which an agent is told to run this program. It is told the path only where
+// programSpellings returns the ways in which an agent is told to run this program. It is told the path only where
 // no name works. A path with a character that a rule would take for a pattern is left out.
-func (w Wiring) spellings() [][]string {
-	all := [][]string{strings.Fields(throughGH), {name}}
+func (w Wiring) programSpellings() [][]string {
+	all := [][]string{strings.Fields(ghCommand), {programName}}
 	path := filepath.ToSlash(w.Program)
-	if w.scope() == User && !w.Extension && !exists(name) && !strings.ContainsAny(path, "*?()\\\n") {
+	if w.scope() == User && !w.Extension && !isRunnable(programName) && !strings.ContainsAny(path, "*?()\\\n") {
 		all = append(all, []string{path})
 	}
 	return all
@@ -50,7 +50,7 @@ func (w Wiring) spellings() [][]string {
 
 // commandPrefixes returns each allowed command in each spelling.
 func (w Wiring) commandPrefixes() (prefixes []string) {
-	for _, program := range w.spellings() {
+	for _, program := range w.programSpellings() {
 		for _, command := range allowedCommands {
 			prefixes = append(prefixes, ref.Shell(program...)+" "+command)
 		}
@@ -60,7 +60,7 @@ func (w Wiring) commandPrefixes() (prefixes []string) {
 
 // deniedPatterns returns deniedCommand in each spelling.
 func (w Wiring) deniedPatterns() (patterns []string) {
-	for _, program := range w.spellings() {
+	for _, program := range w.programSpellings() {
 		patterns = append(patterns, ref.Shell(program...)+" "+deniedCommand)
 	}
 	return patterns
@@ -86,7 +86,7 @@ func (w Wiring) claudeRules() (rules []string) {
 		rules = append(rules, claudeShellRules(prefix+":*")...)
 	}
 	// The plugin's server has a longer name.
-	for _, server := range []string{name, "plugin_" + name + "_" + name} {
+	for _, server := range []string{programName, "plugin_" + programName + "_" + programName} {
 		for _, tool := range allowedTools {
 			rules = append(rules, "mcp__"+server+"__"+tool)
 		}
@@ -98,9 +98,9 @@ const rulesHeader = "# Written by `gh monitor setup %s --allow`, which overwrite
 
 func (w Wiring) codexRules() string {
 	text := fmt.Sprintf(rulesHeader, w.Harness)
-	for _, program := range w.spellings() {
+	for _, program := range w.programSpellings() {
 		for _, command := range allowedCommands {
-			pattern := list(slices.Concat(program, []string{command}))
+			pattern := stringArray(slices.Concat(program, []string{command}))
 			text += fmt.Sprintf("prefix_rule(pattern = %s, decision = \"allow\")\n", pattern)
 		}
 	}
@@ -113,8 +113,8 @@ func (w Wiring) geminiRules() string {
 	const deny = "decision = \"deny\"\npriority = 1\n"
 	text := fmt.Sprintf(rulesHeader, w.Harness)
 	text += fmt.Sprintf("\n[[rule]]\ntoolName = \"run_shell_command\"\ncommandPrefix = %s\n%s",
-		list(w.commandPrefixes()), allow)
-	text += fmt.Sprintf("\n[[rule]]\nmcpName = %q\ntoolName = %s\n%s", name, list(allowedTools), allow)
+		stringArray(w.commandPrefixes()), allow)
+	text += fmt.Sprintf("\n[[rule]]\nmcpName = %q\ntoolName = %s\n%s", programName, stringArray(allowedTools), allow)
 	for _, pattern := range w.deniedPatterns() {
 		expression := strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*")
 		text += fmt.Sprintf("\n[[rule]]\ntoolName = \"run_shell_command\"\ncommandRegex = %s\n%s", encode(expression, "", ""), deny)
@@ -123,9 +123,9 @@ func (w Wiring) geminiRules() string {
 }
 
 // rulesFile returns the part for a file of rules that is ours alone, or none if the file is to stay as it is.
-func (w Wiring) rulesFile(path, text string) []part {
+func (w Wiring) rulesFile(path, text string) []managedFile {
 	if !w.Allow && !w.Remove {
 		return nil
 	}
-	return []part{{path: path, holds: "permission rules", edit: w.own(text), optional: true}}
+	return []managedFile{{path: path, description: "permission rules", edit: w.replaceWith(text), optional: true}}
 }

@@ -14,11 +14,11 @@ import (
 	"gh-monitor/cycle/disk"
 )
 
-// name is what our MCP server, skill and plugin are called.
-const name = "gh-monitor"
+// programName is what our MCP server, skill and plugin are called.
+const programName = "gh-monitor"
 
-// throughGH is how gh runs this program.
-const throughGH = "gh monitor"
+// ghCommand is how gh runs this program.
+const ghCommand = "gh monitor"
 
 // Wiring is one harness and how it is to reach this program.
 type Wiring struct {
@@ -47,11 +47,11 @@ func (w Wiring) scope() Scope {
 	return User
 }
 
-// part is one file of a wiring. edit turns its text into the wanted text, where
+// managedFile is one file of a wiring. edit turns its text into the wanted text, where
 // empty stands for no file.
-type part struct {
-	path, holds string
-	edit        func(text string) (string, error)
+type managedFile struct {
+	path, description string
+	edit              func(text string) (string, error)
 	// optional keeps a file that neither exists nor is wanted out of the plan.
 	optional bool
 }
@@ -79,12 +79,12 @@ func (c Change) Action() string {
 
 // Plan reads every file and writes none, so one that is refused leaves all as they were.
 func (w Wiring) Plan() ([]Change, error) {
-	parts, err := w.parts()
+	files, err := w.files()
 	if err != nil {
 		return nil, err
 	}
 	var changes []Change
-	for _, p := range parts {
+	for _, p := range files {
 		change, err := p.plan()
 		if err != nil {
 			return nil, fmt.Errorf("nothing was changed: %w", err)
@@ -97,7 +97,7 @@ func (w Wiring) Plan() ([]Change, error) {
 }
 
 // plan reads the part's file and works out its new text.
-func (p part) plan() (Change, error) {
+func (p managedFile) plan() (Change, error) {
 	limit := sizeLimit(p.path)
 	const shorten = "shorten it and run setup again"
 
@@ -117,7 +117,7 @@ func (p part) plan() (Change, error) {
 	if len(after) > limit {
 		return Change{}, fmt.Errorf("%s would grow past the limit of %s; %s", p.path, describeSize(limit), shorten)
 	}
-	return Change{Path: p.path, Holds: p.holds, before: before, after: after}, nil
+	return Change{Path: p.path, Holds: p.description, before: before, after: after}, nil
 }
 
 // keepingEncoding hides a byte order mark and Windows line ends from edit.
@@ -154,7 +154,7 @@ func (c Change) Apply() error {
 	after := c.after
 	if info, err := os.Lstat(c.Path); after == "" && err == nil && info.Mode().IsRegular() {
 		err := os.Remove(c.Path)
-		if dir := filepath.Dir(c.Path); filepath.Base(dir) == name {
+		if dir := filepath.Dir(c.Path); filepath.Base(dir) == programName {
 			_ = os.Remove(dir) // fails, as it should, if the user has put more there
 		}
 		return disk.WriteError(c.Path, err)

@@ -195,7 +195,7 @@ func TestOurLinesAreKnownAgainOnEverySystem(t *testing.T) {
 		for system, path := range map[string]string{"linux": "/it's here/monitor", "windows": `C:\It's here\gh-monitor.exe`} {
 			w := Wiring{Harness: name, Program: path}
 			for _, line := range []string{w.commandLine(system), w.waiterLine()} {
-				if !generated.MatchString(line) && !plainCall.MatchString(line) {
+				if !generatedLine.MatchString(line) && !plainCall.MatchString(line) {
 					t.Errorf("a second setup would not know %s", line)
 				}
 			}

@@ -11,11 +11,11 @@ import (
 	"github.com/pelletier/go-toml/v2"
 )
 
-const serverTable = "[mcp_servers." + name + "]"
+const serverTable = "[mcp_servers." + programName + "]"
 
 var (
 	tableHeader = regexp.MustCompile(`^\s*\[\[?[\w."' -][^\]]*\]\]?\s*(#.*)?$`)
-	ourHeader   = regexp.MustCompile(`^\s*\[\s*mcp_servers\s*\.\s*["']?` + name + `["']?\s*(\]|\.)`)
+	ourHeader   = regexp.MustCompile(`^\s*\[\s*mcp_servers\s*\.\s*["']?` + programName + `["']?\s*(\]|\.)`)
 	commandKey  = regexp.MustCompile(`^\s*command\s*=`)
 	argsKey     = regexp.MustCompile(`^\s*args\s*=\s*\[`)
 	monitorArg  = regexp.MustCompile(`["']monitor["']\s*,[ \t]*`)
@@ -50,7 +50,7 @@ func (w Wiring) editCodexConfig(text string) (string, error) {
 		edited = repointServer(text, before, words[0], viaGH)
 	default:
 		table := fmt.Sprintf("%s\ncommand = %s\nargs = %s\nenv_vars = %s\n",
-			serverTable, encode(words[0], "", ""), list(words[1:]), list(forwarded))
+			serverTable, encode(words[0], "", ""), stringArray(words[1:]), stringArray(forwardedVariables))
 		edited = appendTable(text, table)
 	}
 	if w.Allow {
@@ -89,7 +89,7 @@ func repointServer(text string, before codexConfig, command string, viaGH bool) 
 func approveTools(text string, before codexConfig) string {
 	for _, tool := range allowedTools {
 		if before.tools[tool] == nil {
-			text = appendTable(text, fmt.Sprintf("[mcp_servers.%s.tools.%s]\napproval_mode = \"approve\"\n", name, tool))
+			text = appendTable(text, fmt.Sprintf("[mcp_servers.%s.tools.%s]\napproval_mode = \"approve\"\n", programName, tool))
 		}
 	}
 	return text
@@ -102,8 +102,8 @@ func appendTable(text, table string) string {
 	return strings.TrimSuffix(text, "\n") + "\n\n" + table
 }
 
-// list returns an array of strings as TOML and Starlark write it.
-func list(words []string) string {
+// stringArray returns an array of strings as TOML and Starlark write it.
+func stringArray(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
 		quoted[i] = encode(word, "", "")
@@ -114,23 +114,23 @@ func list(words []string) string {
 func readCodexConfig(text string) (codexConfig, error) {
 	config := codexConfig{others: map[string]any{}}
 	if err := toml.Unmarshal([]byte(text), &config.others); err != nil {
-		var at *toml.DecodeError
-		if errors.As(err, &at) {
-			line, _ := at.Position()
+		var decodeErr *toml.DecodeError
+		if errors.As(err, &decodeErr) {
+			line, _ := decodeErr.Position()
 			err = fmt.Errorf("line %d: %w", line, err)
 		}
 		return codexConfig{}, fmt.Errorf("it is not valid TOML (%w)", err)
 	}
 
 	servers, _ := config.others["mcp_servers"].(map[string]any)
-	entry, listed := servers[name].(map[string]any)
+	entry, listed := servers[programName].(map[string]any)
 	args, _ := entry["args"].([]any)
 	config.listed = listed
 	config.command, _ = entry["command"].(string)
 	config.viaGH = len(args) > 0 && args[0] == "monitor"
 	config.tools, _ = entry["tools"].(map[string]any)
 
-	delete(servers, name)
+	delete(servers, programName)
 	if servers != nil && len(servers) == 0 {
 		delete(config.others, "mcp_servers")
 	}

@@ -34,12 +34,12 @@ func parseAPI(line commandLine) (post, bool) {
 	}
 
 	p := post{edit: edit, printsURL: !line.has("--silent")}
-	p.locate(path)
+	p.setItem(path)
 	switch {
 	case !shell.Known(input):
 		p.body = shell.Unknown
 	case input != "":
-		p.fill(gjson.Parse(input))
+		p.readRequest(gjson.Parse(input))
 	default:
 		p.body, p.verdict, p.inline = fields.last("body"), verdicts[fields.last("event")], fields["comments[][body]"]
 	}
@@ -89,7 +89,7 @@ func parseGraphQL(fields fields, input gjson.Result) (post, bool) {
 		return post{}, false
 	}
 
-	p := post{edit: mutation[1] == "update", printsURL: true, lists: listingField.MatchString(query)}
+	p := post{edit: mutation[1] == "update", printsURL: true, mayListOthers: listingField.MatchString(query)}
 	for _, m := range bodyArgument.FindAllStringSubmatch(query, -1) {
 		text := m[1] + gjson.Parse(m[2]).Str
 		if variable := m[3]; variable != "" {

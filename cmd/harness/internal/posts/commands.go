@@ -98,7 +98,7 @@ func parseCommand(c shell.Command) (post, bool) {
 
 func parseGH(line commandLine) (post, bool) {
 	p := post{repo: parseRepo(line.value("-R", "--repo")), body: line.value("-b", "--body"), edit: line.has("--edit-last")}
-	p.locate(line.word(2))
+	p.setItem(line.word(2))
 
 	switch line.word(0) + " " + line.word(1) {
 	case "pr comment", "issue comment":
@@ -142,7 +142,7 @@ func parseTea(line commandLine) (post, bool) {
 		return post{}, false
 	}
 
-	p.locate(rest[0])
+	p.setItem(rest[0])
 	p.body = strings.Join(rest[1:], " ")
 	if p.body == "" && p.verdict == "" {
 		p.body = line.Stdin

@@ -61,7 +61,7 @@ func descriptionsFromScript(commands []shell.Command, output string) (receipts [
 func itemsIn(output string) (receipts []watch.Receipt) {
 	for _, m := range urlLine.FindAllStringSubmatch(output, -1) {
 		var p post
-		p.locate(m[1])
+		p.setItem(m[1])
 		if key := (forge.Item{Number: p.number, URL: m[1]}).Description().Key(); p.number > 0 && !strings.Contains(m[1], "#") {
 			receipts = append(receipts, watch.Receipt{Repo: p.repo, Number: p.number, Comment: key})
 		}

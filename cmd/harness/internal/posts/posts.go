@@ -27,7 +27,7 @@ type post struct {
 	verdict event.Type
 	edit    bool
 	// printsURL is set if the command may print the post's URL, and lists if it may print those of others too.
-	printsURL, lists bool
+	printsURL, mayListOthers bool
 }
 
 // receipts returns a receipt for each text that is known, or for the verdict of a review with none.
@@ -49,8 +49,8 @@ var verdicts = map[string]event.Type{
 	"APPROVE": event.Approved, "APPROVED": event.Approved, "REQUEST_CHANGES": event.ChangesRequested,
 }
 
-// fill takes a post's texts and verdict from the JSON of a request.
-func (p *post) fill(request gjson.Result) {
+// readRequest takes a post's texts and verdict from the JSON of a request.
+func (p *post) readRequest(request gjson.Result) {
 	p.body = request.Get("[body,comment,content].0").Str
 	p.verdict = verdicts[request.Get("[event,state].0").Str]
 	for _, text := range request.Get("comments.#.body").Array() {
@@ -61,8 +61,8 @@ func (p *post) fill(request gjson.Result) {
 // itemPath finds the repository and number in the URL or API path of a pull request.
 var itemPath = regexp.MustCompile(`([^/]+/[^/]+)/(?:pulls?|issues)/(\d+)`)
 
-// locate takes a post's place from a number, a URL or an API path. A branch says nothing.
-func (p *post) locate(item string) {
+// setItem takes a post's place from a number, a URL or an API path. A branch says nothing.
+func (p *post) setItem(item string) {
 	if m := itemPath.FindStringSubmatch(item); m != nil {
 		p.repo, item = parseRepo(m[1]), m[2]
 	}
@@ -99,7 +99,7 @@ func commentsFromScript(commands []shell.Command, output string) (receipts []wat
 		}
 
 		receipts = append(receipts, p.receipts(c.Repeated)...)
-		listed = listed || p.lists
+		listed = listed || p.mayListOthers
 		if p.printsURL {
 			printing++
 			repeated = repeated || c.Repeated
@@ -120,7 +120,7 @@ func commentsFromScript(commands []shell.Command, output string) (receipts []wat
 	}
 	for _, url := range urls {
 		var p post
-		p.locate(url)
+		p.setItem(url)
 		receipts = append(receipts, watch.Receipt{Repo: p.repo, Number: p.number, Comment: forge.CommentKey(url), Edit: edited})
 	}
 	return receipts
@@ -159,6 +159,6 @@ func FromTool(name string, arguments gjson.Result) []watch.Receipt {
 		repo:   parseRepo(arguments.Get("owner").Str + "/" + arguments.Get("repo").Str),
 		number: int(arguments.Get("[pullNumber,pull_number,pr_number,issue_number,index].0").Int()),
 	}
-	p.fill(arguments)
+	p.readRequest(arguments)
 	return p.receipts(false)
 }

@@ -23,7 +23,7 @@ func PowerShellCommands(script, dir string) []Command {
 	script = powerShellToken.ReplaceAllStringFunc(strings.ReplaceAll(script, "\r\n", "\n"), tokenInBash)
 	r := newReader(dir)
 	r.pipesStrings = true
-	r.script(script)
+	r.readScript(script)
 	return r.commands
 }
 

@@ -71,7 +71,7 @@ func resolve(dir, path string) string {
 // Commands lists the commands of a bash script that ran in dir. One that cannot be parsed has none.
 func Commands(script, dir string) []Command {
 	r := newReader(dir)
-	r.script(script)
+	r.readScript(script)
 	return r.commands
 }
 
@@ -91,22 +91,22 @@ func newReader(dir string) *reader {
 	return &reader{dirs: []string{dir}, variables: map[string]string{}, files: map[string]string{}}
 }
 
-func (r *reader) script(text string) {
+func (r *reader) readScript(text string) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil || r.depth >= maxDepth {
 		return
 	}
 	r.depth++
-	r.statements(file)
+	r.readStatements(file)
 	r.depth--
 }
 
-// statements follows each outermost statement within a node.
-func (r *reader) statements(within syntax.Node) {
+// readStatements follows each outermost statement within a node.
+func (r *reader) readStatements(within syntax.Node) {
 	syntax.Walk(within, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.Stmt:
-			r.statement(node, Unknown)
+			r.readStatement(node, Unknown)
 			return false
 		case *syntax.Assign:
 			r.assign(node)
@@ -122,40 +122,40 @@ func (r *reader) assign(a *syntax.Assign) {
 	if a.Name == nil || a.Naked {
 		return
 	}
-	value := r.word(a.Value)
+	value := r.expandWord(a.Value)
 	if a.Append || a.Array != nil || a.Index != nil {
 		value = Unknown
 	}
 	r.variables[a.Name.Value] = value
 }
 
-// statement follows one statement, and returns what it prints.
-func (r *reader) statement(s *syntax.Stmt, stdin string) (stdout string) {
+// readStatement follows one statement, and returns what it prints.
+func (r *reader) readStatement(s *syntax.Stmt, stdin string) (stdout string) {
 	stdin, stdout = r.redirectedInput(s.Redirs, stdin), Unknown
 	switch cmd := s.Cmd.(type) {
 	case nil:
 		stdout = stdin // as in $(<file)
 	case *syntax.CallExpr:
-		stdout = r.call(cmd, stdin)
+		stdout = r.readCall(cmd, stdin)
 	case *syntax.BinaryCmd:
-		first := r.statement(cmd.X, stdin)
+		first := r.readStatement(cmd.X, stdin)
 		if cmd.Op == syntax.Pipe {
-			stdout = r.statement(cmd.Y, first)
+			stdout = r.readStatement(cmd.Y, first)
 		} else {
-			r.statement(cmd.Y, stdin)
+			r.readStatement(cmd.Y, stdin)
 		}
 	case *syntax.ForClause, *syntax.WhileClause, *syntax.FuncDecl:
 		outer := r.repeated
 		r.repeated = true
-		r.statements(cmd)
+		r.readStatements(cmd)
 		r.repeated = outer
 	default:
-		r.statements(cmd)
+		r.readStatements(cmd)
 	}
 
 	for _, redirect := range s.Redirs {
 		if redirect.N == nil && (redirect.Op == syntax.RdrOut || redirect.Op == syntax.AppOut) {
-			path := r.word(redirect.Word)
+			path := r.expandWord(redirect.Word)
 			r.files = maps.Clone(r.files) // earlier commands keep theirs
 			r.files[path] = Unknown
 			if redirect.Op == syntax.RdrOut {
@@ -172,9 +172,9 @@ func (r *reader) redirectedInput(redirects []*syntax.Redirect, stdin string) str
 		case syntax.Hdoc, syntax.DashHdoc:
 			stdin = r.hereDocument(redirect)
 		case syntax.WordHdoc:
-			stdin = r.word(redirect.Word)
+			stdin = r.expandWord(redirect.Word)
 		case syntax.RdrIn:
-			stdin = r.command(nil, stdin).ReadFile(r.word(redirect.Word))
+			stdin = r.newCommand(nil, stdin).ReadFile(r.expandWord(redirect.Word))
 		}
 	}
 	return stdin
@@ -183,31 +183,31 @@ func (r *reader) redirectedInput(redirects []*syntax.Redirect, stdin string) str
 // wrappers are the programs that run the rest of their arguments as a command.
 var wrappers = []string{"env", "command", "exec", "nohup", "timeout", "xargs"}
 
-// call records a simple command, and returns what it prints.
-func (r *reader) call(call *syntax.CallExpr, stdin string) string {
+// readCall records a simple command, and returns what it prints.
+func (r *reader) readCall(call *syntax.CallExpr, stdin string) string {
 	var words []string
 	for _, w := range call.Args {
-		words = append(words, r.word(w))
+		words = append(words, r.expandWord(w))
 	}
 	if len(words) == 0 {
-		r.statements(call) // only assignments
+		r.readStatements(call) // only assignments
 		return ""
 	}
 	if r.pipesStrings && len(words) == 1 && call.Args[0].Lit() == "" {
 		return words[0]
 	}
 
-	c := r.command(words, stdin)
+	c := r.newCommand(words, stdin)
 	switch {
 	case slices.Contains(wrappers, c.Program):
 		// Their options differ, so any argument may be the program.
 		for i := range c.Args[:min(len(c.Args), maxWrapperArgs)] {
-			inner := r.command(c.Args[i:], stdin)
+			inner := r.newCommand(c.Args[i:], stdin)
 			inner.Repeated = inner.Repeated || c.Program == "xargs"
 			r.commands = append(r.commands, inner)
 		}
 	case slices.Contains([]string{"bash", "sh", "zsh"}, c.Program) && len(c.Args) >= 2 && strings.HasSuffix(c.Args[0], "c"):
-		r.script(c.Args[1])
+		r.readScript(c.Args[1])
 	case c.Program == "cd" && len(c.Args) == 1:
 		// A harness may report the directory from after the script, so that stays a candidate.
 		r.dirs = []string{resolve(r.dirs[0], c.Args[0]), r.dirs[len(r.dirs)-1]}
@@ -217,7 +217,7 @@ func (r *reader) call(call *syntax.CallExpr, stdin string) string {
 	return c.output()
 }
 
-func (r *reader) command(words []string, stdin string) Command {
+func (r *reader) newCommand(words []string, stdin string) Command {
 	c := Command{Stdin: stdin, Repeated: r.repeated, dirs: r.dirs, files: r.files}
 	if len(words) > 0 {
 		name := words[0][strings.LastIndexAny(words[0], `/\`)+1:]

@@ -16,8 +16,8 @@ var (
 
 var controlEscapes = strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\t`, "\t", `\'`, `'`, `\"`, `"`, `\\`, `\`)
 
-// word returns the value of a word, which may be nil.
-func (r *reader) word(w *syntax.Word) string {
+// expandWord returns the value of a word, which may be nil.
+func (r *reader) expandWord(w *syntax.Word) string {
 	if w == nil {
 		return ""
 	}
@@ -37,7 +37,7 @@ func (r *reader) hereDocument(redirect *syntax.Redirect) string {
 func (r *reader) expand(parts []syntax.WordPart, escape *regexp.Regexp) string {
 	var value strings.Builder
 	for _, part := range parts {
-		value.WriteString(r.part(part, escape))
+		value.WriteString(r.expandPart(part, escape))
 		if value.Len() > maxText {
 			return Unknown
 		}
@@ -45,7 +45,7 @@ func (r *reader) expand(parts []syntax.WordPart, escape *regexp.Regexp) string {
 	return value.String()
 }
 
-func (r *reader) part(part syntax.WordPart, escape *regexp.Regexp) string {
+func (r *reader) expandPart(part syntax.WordPart, escape *regexp.Regexp) string {
 	switch part := part.(type) {
 	case *syntax.Lit:
 		return escape.ReplaceAllString(part.Value, "$1")
@@ -61,11 +61,11 @@ func (r *reader) part(part syntax.WordPart, escape *regexp.Regexp) string {
 	case *syntax.CmdSubst:
 		var printed []string
 		for _, s := range part.Stmts {
-			printed = append(printed, r.statement(s, Unknown))
+			printed = append(printed, r.readStatement(s, Unknown))
 		}
 		return strings.TrimRight(strings.Join(printed, "\n"), "\n")
 	}
-	r.statements(part)
+	r.readStatements(part)
 	return Unknown
 }
 

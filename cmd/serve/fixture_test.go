@@ -32,15 +32,15 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// stepper is a clock on which serve's sleep lasts until the test says otherwise.
+// steppingClock is a clock on which serve's sleep lasts until the test says otherwise.
 // serve sleeps only when it has nothing left to do.
-type stepper struct {
+type steppingClock struct {
 	*forgetest.Clock
 	asleep chan time.Duration
 	awake  chan struct{}
 }
 
-func (c stepper) Sleep(ctx context.Context, d time.Duration) error {
+func (c steppingClock) Sleep(ctx context.Context, d time.Duration) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -49,17 +49,17 @@ func (c stepper) Sleep(ctx context.Context, d time.Duration) error {
 	return nil
 }
 
-// rig is serve in process, on the GitHub stand-in, with a harness that the test plays.
-type rig struct {
+// fixture is serve in process, on the GitHub stand-in, with a harness that the test plays.
+type fixture struct {
 	*testing.T
 	*ghtest.World
-	clock   stepper
+	clock   steppingClock
 	machine *cycletest.Machine
 	pr      int
 	opts    Options
-	// nap is how long serve means to sleep, and stop ends it.
-	nap  time.Duration
-	stop func()
+	// sleepDuration is how long serve means to sleep, and stop ends it.
+	sleepDuration time.Duration
+	stop          func()
 
 	mu     sync.Mutex
 	states map[string]harness.State
@@ -68,9 +68,9 @@ type rig struct {
 	woken  []string
 }
 
-func newRig(t *testing.T) *rig {
-	clock := stepper{forgetest.NewClock(time.Date(2026, 12, 1, 10, 0, 0, 0, time.UTC)), make(chan time.Duration), make(chan struct{})}
-	r := &rig{T: t, World: ghtest.New(t, clock.Clock), clock: clock, states: map[string]harness.State{}}
+func newFixture(t *testing.T) *fixture {
+	clock := steppingClock{forgetest.NewClock(time.Date(2026, 12, 1, 10, 0, 0, 0, time.UTC)), make(chan time.Duration), make(chan struct{})}
+	r := &fixture{T: t, World: ghtest.New(t, clock.Clock), clock: clock, states: map[string]harness.State{}}
 	r.pr = r.OpenPull(forgetest.Owner, "Sessions", "sessions")
 	r.machine = cycletest.New(t, clock.Clock, r.World)
 	r.machine.Roster.Add(string(forgetest.Reviewer), "peer")
@@ -78,24 +78,24 @@ func newRig(t *testing.T) *rig {
 	return r
 }
 
-func (r *rig) agent(id string, set ...string) *cycletest.Agent {
+func (r *fixture) agent(id string, set ...string) *cycletest.Agent {
 	return r.machine.Agent(id, forgetest.Writer, set...)
 }
 
-func (r *rig) state(e *cycle.Engine) harness.State {
+func (r *fixture) state(e *cycle.Engine) harness.State {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.states[e.Agent.ID]
 }
 
-func (r *rig) setState(id string, state harness.State) {
+func (r *fixture) setState(id string, state harness.State) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.states[id] = state
 }
 
 // route can wake the agents that have been given a state.
-func (r *rig) route(e *cycle.Engine) (harness.Waker, bool) {
+func (r *fixture) route(e *cycle.Engine) (harness.Waker, bool) {
 	return harness.Waker{Limit: 4000, Wake: func(_ context.Context, text string) error {
 		r.mu.Lock()
 		r.woken = append(r.woken, e.Agent.ID)
@@ -107,14 +107,14 @@ func (r *rig) route(e *cycle.Engine) (harness.Waker, bool) {
 	}}, r.state(e) != ""
 }
 
-func (r *rig) wakes() string {
+func (r *fixture) wakes() string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return strings.Join(r.woken, " ")
 }
 
 // launch starts serve, and leaves it running.
-func (r *rig) launch() {
+func (r *fixture) launch() {
 	ctx, cancel := context.WithCancel(context.Background())
 	machine := *r.machine.Machine
 	machine.Clock = r.clock
@@ -135,32 +135,32 @@ func (r *rig) launch() {
 }
 
 // start starts serve, and returns once it has done what is due.
-func (r *rig) start() {
+func (r *fixture) start() {
 	r.launch()
-	r.settle()
+	r.waitUntilAsleep()
 }
 
-func (r *rig) settle() { r.nap = <-r.clock.asleep }
+func (r *fixture) waitUntilAsleep() { r.sleepDuration = <-r.clock.asleep }
 
-// leap moves the clock and lets serve go on, without waiting for it.
-func (r *rig) leap(d time.Duration) {
+// advanceClock moves the clock and lets serve go on, without waiting for it.
+func (r *fixture) advanceClock(d time.Duration) {
 	r.clock.Advance(d)
 	r.clock.awake <- struct{}{}
 }
 
-// pass lets serve see what the test has done, and then run for d.
-func (r *rig) pass(d time.Duration) {
-	for step := time.Duration(0); ; step = min(r.nap, d) {
-		r.leap(step)
-		if r.settle(); step == d {
+// runFor lets serve see what the test has done, and then run for d.
+func (r *fixture) runFor(d time.Duration) {
+	for step := time.Duration(0); ; step = min(r.sleepDuration, d) {
+		r.advanceClock(step)
+		if r.waitUntilAsleep(); step == d {
 			return
 		}
 		d -= step
 	}
 }
 
-// until waits for something that happens while serve has a job running.
-func until(t *testing.T, what string, holds func() bool) {
+// waitUntil waits for something that happens while serve has a job running.
+func waitUntil(t *testing.T, what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.After(time.Minute); !holds(); {
 		select {
@@ -175,17 +175,17 @@ func header(to, kind string) string {
 	return fmt.Sprintf("<!-- agent-msg\nfrom: peer\nto: %s\ntype: %s\n-->\n", to, kind)
 }
 
-func (r *rig) tell(to, text string) {
+func (r *fixture) postStatus(to, text string) {
 	r.Comment(forgetest.Reviewer, r.pr, header(to, "status")+text)
 }
 
-func (r *rig) watch(a *cycletest.Agent, wish cycle.WatchRequest) {
+func (r *fixture) watch(a *cycletest.Agent, request cycle.WatchRequest) {
 	r.Helper()
-	_, err := a.Watch(r.Context(), wish)
+	_, err := a.Watch(r.Context(), request)
 	r.must(err)
 }
 
-func (r *rig) subscribe(a *cycletest.Agent, number int) {
+func (r *fixture) subscribe(a *cycletest.Agent, number int) {
 	r.Helper()
 	r.watch(a, cycle.WatchRequest{Subject: ref.Ref{Repo: r.Repo(), Number: number}, Subscribe: true})
 }
@@ -197,14 +197,14 @@ func drain(a *cycletest.Agent) (events []event.Event) {
 	return events
 }
 
-func (r *rig) waiting(a *cycletest.Agent, want string) []event.Event {
+func (r *fixture) expectPending(a *cycletest.Agent, want string) []event.Event {
 	r.Helper()
 	events := drain(a)
 	equal(r.T, "what waits for "+a.Agent.ID, cycletest.Brief(events), want)
 	return events
 }
 
-func (r *rig) must(err error) {
+func (r *fixture) must(err error) {
 	r.Helper()
 	if err != nil {
 		r.Fatal(err)
@@ -218,7 +218,7 @@ func equal[T comparable](t *testing.T, what string, got, want T) {
 	}
 }
 
-func says(t *testing.T, text string, parts ...string) {
+func expectContains(t *testing.T, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
@@ -233,8 +233,8 @@ func needShell(t *testing.T) {
 	}
 }
 
-// recorded reads the whole lines that a command has copied from its stdin.
-func recorded(t *testing.T, path string) (events []event.Event) {
+// readRecordedEvents reads the whole lines that a command has copied from its stdin.
+func readRecordedEvents(t *testing.T, path string) (events []event.Event) {
 	t.Helper()
 	data, err := os.ReadFile(path)
 	for line := range strings.Lines(string(data)) {

@@ -30,8 +30,8 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// rig plays a harness, in a checkout that has the agent builder.
-type rig struct {
+// fixture plays a harness, in a checkout that has the agent builder.
+type fixture struct {
 	cmdtest.Shell
 	t       *testing.T
 	world   *ghtest.World
@@ -41,10 +41,10 @@ type rig struct {
 	session string
 }
 
-// newBareRig has not run init.
-func newBareRig(t *testing.T, name string) rig {
+// newBareFixture has not run init.
+func newBareFixture(t *testing.T, name string) fixture {
 	t.Parallel()
-	r := rig{t: t, world: ghtest.New(t, forge.SystemClock{}), harness: name, session: "s1"}
+	r := fixture{t: t, world: ghtest.New(t, forge.SystemClock{}), harness: name, session: "s1"}
 	r.Shell = cmdtest.NewShell(t).With(r.world.Environ(forgetest.Writer)...)
 	r.pull = r.world.OpenPull(forgetest.Writer, "Feature", "feature")
 	r.agent = &cycle.Engine{
@@ -54,17 +54,17 @@ func newBareRig(t *testing.T, name string) rig {
 	return r
 }
 
-func newRig(t *testing.T, name string) rig {
-	r := newBareRig(t, name)
+func newFixture(t *testing.T, name string) fixture {
+	r := newBareFixture(t, name)
 	r.init()
 	return r
 }
 
-func (r rig) init() {
+func (r fixture) init() {
 	r.Run("init", "--as", "builder", "-R", r.world.Repo().String(), "--trust", string(forgetest.Reviewer)+"=reviewer")
 }
 
-func (r rig) must(err error) {
+func (r fixture) must(err error) {
 	r.t.Helper()
 	if err != nil {
 		r.t.Fatal(err)
@@ -72,29 +72,29 @@ func (r rig) must(err error) {
 }
 
 // comment posts, and stands in for the passing of the polling interval.
-func (r rig) comment(body string) {
+func (r fixture) comment(body string) {
 	r.world.Comment(forgetest.Reviewer, r.pull, body)
 	r.must(r.agent.Poke(r.world.Repo()))
 }
 
-func (r rig) ask(text string) {
+func (r fixture) ask(text string) {
 	r.comment("<!-- agent-msg\nfrom: reviewer\nto: builder\ntype: request\n-->\n" + text)
 }
 
 // input is a hook's JSON; each of more is a member.
-func (r rig) input(event string, more ...string) string {
+func (r fixture) input(event string, more ...string) string {
 	return "{" + strings.Join(append(more, fmt.Sprintf(`"hook_event_name":%q,"session_id":%q,"cwd":%q`, event, r.session, r.Dir)), ",") + "}\n"
 }
 
 // command runs from elsewhere, so only the input can say where the session is.
-func (r rig) command(input string, flags ...string) *exec.Cmd {
+func (r fixture) command(input string, flags ...string) *exec.Cmd {
 	cmd := r.Command(append([]string{"hook", r.harness}, flags...)...)
 	cmd.Dir, cmd.Stdin = r.Home, strings.NewReader(input)
 	return cmd
 }
 
-// fire runs a hook and returns the text for the model, from the one form that the event allows.
-func (r rig) fire(event string, more ...string) string {
+// runHook runs a hook and returns the text for the model, from the one form that the event allows.
+func (r fixture) runHook(event string, more ...string) string {
 	r.t.Helper()
 	got := r.Wait(r.command(r.input(event, more...)))
 	if got.Code != 0 || got.Stderr != "" {
@@ -111,9 +111,9 @@ func (r rig) fire(event string, more ...string) string {
 	return text
 }
 
-func (r rig) tells(event string, texts ...string) {
+func (r fixture) expectDelivery(event string, texts ...string) {
 	r.t.Helper()
-	got := r.fire(event)
+	got := r.runHook(event)
 	for _, text := range texts {
 		if strings.Count(got, text) != 1 {
 			r.t.Fatalf("%s does not tell %q once:\n%s", event, text, got)
@@ -121,21 +121,21 @@ func (r rig) tells(event string, texts ...string) {
 	}
 }
 
-func (r rig) silent(event string, more ...string) {
+func (r fixture) expectSilence(event string, more ...string) {
 	r.t.Helper()
-	if got := r.fire(event, more...); got != "" {
+	if got := r.runHook(event, more...); got != "" {
 		r.t.Fatalf("%s tells:\n%s", event, got)
 	}
 }
 
-func (r rig) is(want harness.State) {
+func (r fixture) expectState(want harness.State) {
 	r.t.Helper()
 	if got := harness.StateOf(r.agent); got != want {
 		r.t.Fatalf("the session is %s, want %s", got, want)
 	}
 }
 
-func (r rig) until(what string, holds func() bool) {
+func (r fixture) waitUntil(what string, holds func() bool) {
 	r.t.Helper()
 	for end := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(end) {
@@ -144,7 +144,7 @@ func (r rig) until(what string, holds func() bool) {
 	}
 }
 
-func (r rig) read(path ...string) string {
+func (r fixture) read(path ...string) string {
 	data, _ := os.ReadFile(filepath.Join(append([]string{r.Home}, path...)...))
 	return string(data)
 }

@@ -23,42 +23,42 @@ import (
 	"gh-monitor/ghext/ghtest"
 )
 
-// newGitRig works in a real clone on its trunk, in which nothing is set up.
-func newGitRig(t *testing.T) rig {
-	r := newBareRig(t, "claude")
+// newGitFixture works in a real clone on its trunk, in which nothing is set up.
+func newGitFixture(t *testing.T) fixture {
+	r := newBareFixture(t, "claude")
 	r.world.Clone(r.Dir)
 	r.Dir = workspace.Checkout(r.Dir)
 	r.Run("config", "set", "--global", "settle", "0s")
 	return r
 }
 
-// newServedRig has run setup alone.
-func newServedRig(t *testing.T) rig {
-	r := newGitRig(t)
+// newServedFixture has run setup alone.
+func newServedFixture(t *testing.T) fixture {
+	r := newGitFixture(t)
 	r.Run("setup", "claude")
 	return r
 }
 
-func (r rig) git(args ...string) {
+func (r fixture) git(args ...string) {
 	r.t.Helper()
 	r.Must(r.Program(forgetest.Program(r.t, "git"), args...))
 }
 
 // in returns the rig in another directory.
-func (r rig) in(dir string) rig {
+func (r fixture) in(dir string) fixture {
 	r.Dir = workspace.Checkout(dir)
 	return r
 }
 
 // worktree adds a linked worktree on a branch of the same name.
-func (r rig) worktree(name string) rig {
+func (r fixture) worktree(name string) fixture {
 	dir := filepath.Join(r.Home, name)
 	r.git("worktree", "add", "-B", name, dir)
 	return r.in(dir)
 }
 
 // clone makes another clone of a repository.
-func (r rig) clone(world *ghtest.World, name string) rig {
+func (r fixture) clone(world *ghtest.World, name string) fixture {
 	dir := filepath.Join(r.Home, name)
 	world.Clone(dir)
 	r.world = world
@@ -66,26 +66,28 @@ func (r rig) clone(world *ghtest.World, name string) rig {
 }
 
 // push pushes a new commit to the current branch.
-func (r rig) push() {
+func (r fixture) push() {
 	r.git("commit", "--allow-empty", "--message", "Work")
 	r.git("push", "--set-upstream", "origin", "HEAD")
 }
 
 // openPull opens a pull request as the user, in a way that no hook sees.
-func (r rig) openPull(branch string) int { return r.world.OpenPull(forgetest.Writer, "Work", branch) }
+func (r fixture) openPull(branch string) int {
+	return r.world.OpenPull(forgetest.Writer, "Work", branch)
+}
 
 // say comments as a reviewer, and stands in for the passing of the polling interval.
-func (r rig) say(pull int, body string) {
+func (r fixture) say(pull int, body string) {
 	r.pull = pull
 	r.comment(body)
 }
 
-func (r rig) url(pull int) string { return fmt.Sprintf("http://%s/pull/%d", r.world.Repo(), pull) }
+func (r fixture) url(pull int) string { return fmt.Sprintf("http://%s/pull/%d", r.world.Repo(), pull) }
 
-func (r rig) subject(pull int) string { return fmt.Sprintf("%s#%d", r.world.Repo(), pull) }
+func (r fixture) subject(pull int) string { return fmt.Sprintf("%s#%d", r.world.Repo(), pull) }
 
 // recorded lists the ids of the agents that have a settings file.
-func (r rig) recorded() (ids []string) {
+func (r fixture) recorded() (ids []string) {
 	for _, agent := range settings.Store(filepath.Join(r.Home, "config", "gh-monitor")).Registry().Agents {
 		ids = append(ids, agent.ID)
 	}
@@ -93,13 +95,13 @@ func (r rig) recorded() (ids []string) {
 }
 
 // requestsDuring counts the API requests that arrive while work runs.
-func (r rig) requestsDuring(work func()) int {
+func (r fixture) requestsDuring(work func()) int {
 	before := r.world.Requests()
 	work()
 	return r.world.Requests() - before
 }
 
-func (r rig) contains(what, text string, wanted ...string) {
+func (r fixture) contains(what, text string, wanted ...string) {
 	r.t.Helper()
 	for _, want := range wanted {
 		if !strings.Contains(text, want) {
@@ -108,7 +110,7 @@ func (r rig) contains(what, text string, wanted ...string) {
 	}
 }
 
-func same[T comparable](t *testing.T, what string, got, want T) {
+func expectEqual[T comparable](t *testing.T, what string, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Fatalf("%s: got %v, want %v", what, got, want)
@@ -117,25 +119,25 @@ func same[T comparable](t *testing.T, what string, got, want T) {
 
 // session is a harness's session, in a process of its own.
 type session struct {
-	rig
+	fixture
 	process *rpc.Client
 	kill    func()
 }
 
 // launch starts a session's process in the rig's directory, and runs no hook.
-func (r rig) launch(id string) session {
+func (r fixture) launch(id string) session {
 	r.session = id
-	s := session{rig: r}
+	s := session{fixture: r}
 	s.process, s.kill = startLauncher(r.t)
 	return s
 }
 
 // start starts a session, and begins its first turn.
-func (r rig) start(id string) session {
+func (r fixture) start(id string) session {
 	r.t.Helper()
 	s := r.launch(id)
-	s.fire("SessionStart", `"source":"startup"`)
-	s.fire("UserPromptSubmit")
+	s.runHook("SessionStart", `"source":"startup"`)
+	s.runHook("UserPromptSubmit")
 	return s
 }
 
@@ -169,8 +171,8 @@ func (s session) begin(event string, more ...string) func() gjson.Result {
 	}
 }
 
-// fire runs a hook and returns the text for the model.
-func (s session) fire(event string, more ...string) string {
+// runHook runs a hook and returns the text for the model.
+func (s session) runHook(event string, more ...string) string {
 	s.t.Helper()
 	return forModel(s.begin(event, more...)())
 }
@@ -192,46 +194,46 @@ func agentIn(greeting string) string {
 // greet starts the session for a reason, and returns the id that it is told.
 func (s session) greet(source string) string {
 	s.t.Helper()
-	return agentIn(s.fire("SessionStart", fmt.Sprintf(`"source":%q`, source)))
+	return agentIn(s.runHook("SessionStart", fmt.Sprintf(`"source":%q`, source)))
 }
 
-func (s session) hears(texts ...string) {
+func (s session) expectDelivery(texts ...string) {
 	s.t.Helper()
-	s.contains("the end of "+s.session+"'s turn", s.fire("Stop"), texts...)
+	s.contains("the end of "+s.session+"'s turn", s.runHook("Stop"), texts...)
 }
 
-func (s session) hearsNothing() {
+func (s session) expectSilence() {
 	s.t.Helper()
-	same(s.t, "the end of "+s.session+"'s turn", s.fire("Stop"), "")
+	expectEqual(s.t, "the end of "+s.session+"'s turn", s.runHook("Stop"), "")
 }
 
 // exit ends the session and its process.
 func (s session) exit() {
 	s.t.Helper()
-	s.fire("SessionEnd")
+	s.runHook("SessionEnd")
 	s.kill()
 }
 
 // idle ends the session's turn with a waiter on duty, and returns what waits for that.
 func (s session) idle() func() cmdtest.Result {
 	s.t.Helper()
-	s.hearsNothing()
+	s.expectSilence()
 	waiter := s.spawn(s.command("", "--wait"), s.input("Stop"))
-	s.until("the waiter is on duty", func() bool { return harness.SessionOf(s.engine()).HasWaiter() })
+	s.waitUntil("the waiter is on duty", func() bool { return harness.SessionOf(s.engine()).HasWaiter() })
 	return waiter
 }
 
 // report is the after-tool hook with the harness's own report of a new pull request.
 func (s session) report(pull int) string {
 	s.t.Helper()
-	return s.fire("PostToolUse", `"tool_name":"Bash","tool_input":{"command":"./ship"}`,
+	return s.runHook("PostToolUse", `"tool_name":"Bash","tool_input":{"command":"./ship"}`,
 		fmt.Sprintf(`"tool_response":{"stdout":"","gitOperation":{"pr":{"url":%q,"action":"created"}}}`, s.url(pull)))
 }
 
-// sight is the after-tool hook of a tool whose result has a URL.
-func (s session) sight(url string) {
+// printPullURL is the after-tool hook of a tool whose result has a URL.
+func (s session) printPullURL(url string) {
 	s.t.Helper()
-	s.fire("PostToolUse", `"tool_name":"mcp__forge__open"`, fmt.Sprintf(`"tool_response":[{"text":%q}]`, url))
+	s.runHook("PostToolUse", `"tool_name":"mcp__forge__open"`, fmt.Sprintf(`"tool_response":[{"text":%q}]`, url))
 }
 
 // cd returns the session in another working directory.
@@ -302,11 +304,11 @@ func (s session) follows(pulls ...int) {
 	for _, pull := range pulls {
 		want = append(want, s.subject(pull))
 	}
-	same(s.t, "the subscriptions of "+s.session, s.subscriptions(), strings.Join(want, " "))
+	expectEqual(s.t, "the subscriptions of "+s.session, s.subscriptions(), strings.Join(want, " "))
 }
 
 // failLint fails the check lint.
-func (r rig) failLint(pull int) {
+func (r fixture) failLint(pull int) {
 	r.world.SetCheck(pull, "lint", forge.CheckFailed)
 	r.must(r.agent.Poke(r.world.Repo()))
 }

@@ -39,17 +39,17 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// rig is a workspace in a private home, whose only forge is the GitHub stand-in.
+// fixture is a workspace in a private home, whose only forge is the GitHub stand-in.
 // It replaces the process's environment, so tests that use it cannot run in parallel.
-type rig struct {
+type fixture struct {
 	*Workspace
 	t     *testing.T
 	home  string
 	forge *ghtest.World
 }
 
-func newRig(t *testing.T) *rig {
-	r := &rig{t: t, home: t.TempDir(), forge: ghtest.New(t, forge.SystemClock{})}
+func newFixture(t *testing.T) *fixture {
+	r := &fixture{t: t, home: t.TempDir(), forge: ghtest.New(t, forge.SystemClock{})}
 	standIn.Store(r.forge.Server)
 
 	environ := append(forgetest.CleanEnviron(r.home), r.forge.Environ(forgetest.Writer)...)
@@ -70,7 +70,7 @@ func newRig(t *testing.T) *rig {
 	return r
 }
 
-func (r *rig) must(err error) {
+func (r *fixture) must(err error) {
 	r.t.Helper()
 	if err != nil {
 		r.t.Fatal(err)
@@ -78,7 +78,7 @@ func (r *rig) must(err error) {
 }
 
 // checkout makes a git repository, runs git in it with each line of arguments, and returns its root.
-func (r *rig) checkout(commands ...string) string {
+func (r *fixture) checkout(commands ...string) string {
 	r.t.Helper()
 	git := forgetest.Program(r.t, "git")
 	dir := r.t.TempDir()
@@ -93,14 +93,14 @@ func (r *rig) checkout(commands ...string) string {
 }
 
 // newAgent is an agent of HOST/OWNER/REPO that has not been recorded.
-func (r *rig) newAgent(repo, id string) settings.Agent {
+func (r *fixture) newAgent(repo, id string) settings.Agent {
 	r.t.Helper()
 	parsed, err := ref.ParseRepo(repo)
 	r.must(err)
 	return settings.Agent{Repository: settings.NewRepository(parsed), ID: id}
 }
 
-func (r *rig) setUp(req SetupRequest) SetupResult {
+func (r *fixture) setUp(req SetupRequest) SetupResult {
 	r.t.Helper()
 	result, err := r.SetUp(r.t.Context(), req)
 	r.must(err)
@@ -108,7 +108,7 @@ func (r *rig) setUp(req SetupRequest) SetupResult {
 }
 
 // selectBuilder finds the agent builder as init does, which asks the forge for its repository.
-func (r *rig) selectBuilder() settings.Agent {
+func (r *fixture) selectBuilder() settings.Agent {
 	r.t.Helper()
 	e, err := r.Select(r.t.Context(), Selector{Repo: r.forge.Repo().String(), As: "builder", Dir: r.home}, Create)
 	r.must(err)
@@ -116,7 +116,7 @@ func (r *rig) selectBuilder() settings.Agent {
 }
 
 // onlyAgent returns the one agent that is recorded.
-func (r *rig) onlyAgent() settings.Agent {
+func (r *fixture) onlyAgent() settings.Agent {
 	r.t.Helper()
 	agents := r.Store.Registry().Agents
 	if len(agents) != 1 {
@@ -125,13 +125,13 @@ func (r *rig) onlyAgent() settings.Agent {
 	return agents[0]
 }
 
-func (r *rig) write(path, text string) {
+func (r *fixture) write(path, text string) {
 	r.t.Helper()
 	r.must(disk.Replace(path, []byte(text), disk.FileMode, disk.Volatile))
 }
 
 // saveTeaLogins gives tea these logins for one host, which no test contacts.
-func (r *rig) saveTeaLogins(host string, names ...string) {
+func (r *fixture) saveTeaLogins(host string, names ...string) {
 	text := "logins:\n"
 	for _, name := range names {
 		text += "- {name: " + name + ", url: 'http://" + host + "', token: none}\n"
