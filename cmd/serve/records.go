@@ -13,7 +13,7 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// webhookRecord is this machine's webhook on a repository.
+// webhookRecord is what this machine stores about its webhook on a repository.
 type webhookRecord struct {
 	Repo forge.Repo `json:"repo"`
 	// ID is empty until the forge has confirmed the hook.
@@ -22,9 +22,12 @@ type webhookRecord struct {
 	Secret string `json:"secret"`
 }
 
-// matches reports whether a hook on the forge is the recorded one.
+// matches reports whether a hook on the forge is the recorded one. Until the id is known, the URL decides.
 func (r webhookRecord) matches(hook forge.Hook) bool {
-	return r.Secret != "" && (hook.ID == r.ID || r.ID == "" && hook.URL == r.URL)
+	if r.Secret == "" {
+		return false
+	}
+	return hook.ID == r.ID || (r.ID == "" && hook.URL == r.URL)
 }
 
 func recordDir(m *cycle.Machine) string { return filepath.Join(m.StateDir, ".webhooks") }
@@ -45,7 +48,7 @@ func readRecord(path string) (webhookRecord, error) {
 	return r, nil
 }
 
-// allRecords leaves out those that cannot be read, which `webhook list` reports.
+// allRecords returns this machine's webhooks. It skips unreadable records, which `webhook list` reports.
 func allRecords(m *cycle.Machine) (all []webhookRecord) {
 	files, _ := os.ReadDir(recordDir(m))
 	for _, file := range files {

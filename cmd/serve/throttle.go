@@ -8,8 +8,7 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// rateLimit bounds the reads that deliveries cause: burst of them may come at once,
-// and after that one in each every.
+// rateLimit bounds the polls that deliveries cause: burst of them at once, and then one in each interval.
 type rateLimit struct {
 	burst    int
 	interval time.Duration
@@ -20,23 +19,22 @@ var (
 	meteredRateLimit = rateLimit{burst: 3, interval: 5 * time.Minute}
 )
 
-func rateLimitFor(can forge.Capabilities) rateLimit {
-	if can.Metered {
+func rateLimitFor(capabilities forge.Capabilities) rateLimit {
+	if capabilities.Metered {
 		return meteredRateLimit
 	}
 	return defaultRateLimit
 }
 
-// minPollGap is the least time between two pokes of one repository.
+// minPollGap is the least time between two polls that a repository's deliveries cause.
 const minPollGap = 250 * time.Millisecond
 
-// throttle decides when a repository's deliveries become pokes, each of which
-// makes a read due. A delivery gets one poke as soon as the pace allows, and a
-// follow-up on a forge whose reads lag behind its deliveries.
+// throttle decides when a repository's deliveries make a poll due. A delivery gets one poll as soon as the
+// rate limit allows, and a follow-up on a forge whose API lags behind its deliveries.
 type throttle struct {
 	limit   rateLimit
 	limiter *rate.Limiter
-	// waiting is set by a delivery that no poke has followed yet.
+	// waiting is set by a delivery that no poll has followed yet.
 	waiting bool
 	// visibleAt is when reads will surely show the last delivery's change, which is
 	// readLag after it came.
@@ -45,8 +43,8 @@ type throttle struct {
 	lastPoll  time.Time
 }
 
-func newThrottle(p rateLimit) *throttle {
-	return &throttle{limit: p, limiter: rate.NewLimiter(rate.Every(p.interval), p.burst)}
+func newThrottle(limit rateLimit) *throttle {
+	return &throttle{limit: limit, limiter: rate.NewLimiter(rate.Every(limit.interval), limit.burst)}
 }
 
 func (t *throttle) recordDelivery(now time.Time, readLag time.Duration) {
@@ -61,18 +59,18 @@ func (t *throttle) recordPoll(now time.Time) {
 	t.limiter.ReserveN(now, 1)
 }
 
-// pending reports whether a poke or a follow-up is still to come.
+// pending reports whether a poll or a follow-up is still to come.
 func (t *throttle) pending() bool { return t.waiting || t.visibleAt.After(t.lastPoll) }
 
-// idle reports whether a new throttle would behave the same, so that this one can go.
+// idle reports whether a new throttle would behave the same, so that this one can be dropped.
 func (t *throttle) idle(now time.Time) bool {
 	return !t.pending() && t.limiter.TokensAt(now) >= float64(t.limit.burst)
 }
 
-// nextPoll returns the earliest time for the pending poke.
+// nextPoll returns the earliest time for the pending poll.
 func (t *throttle) nextPoll(now time.Time) time.Time {
 	missingTokens := max(1-t.limiter.TokensAt(now), 0)
-	// Tokens are floats. Rounding keeps their error from putting a poke off by a nanosecond.
+	// Tokens are floats. Rounding keeps their error from delaying a poll by a nanosecond.
 	refill := time.Duration(missingTokens * float64(t.limit.interval)).Round(time.Microsecond)
 
 	at := latest(now.Add(refill), t.lastPoll.Add(minPollGap))
@@ -82,8 +80,8 @@ func (t *throttle) nextPoll(now time.Time) time.Time {
 	return latest(at, t.visibleAt)
 }
 
-// resetIfClockMovedBack starts afresh if the clock was set back, and keeps a pending poke.
-// The limiter would otherwise earn no token until the clock had caught up.
+// resetIfClockMovedBack starts afresh if the clock was set back, but keeps a pending poll. The limiter would
+// otherwise earn no token until the clock had caught up.
 func (t *throttle) resetIfClockMovedBack(now time.Time) {
 	if !t.lastPoll.After(now) {
 		return

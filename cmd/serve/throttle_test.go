@@ -8,12 +8,12 @@ import (
 
 var noon = time.Date(2026, 12, 1, 12, 0, 0, 0, time.UTC)
 
-// pollWhenDue makes the pending poke at its earliest time, and returns that time.
+// pollWhenDue makes the pending poll at its earliest time, and returns that time.
 func pollWhenDue(t *testing.T, th *throttle, now time.Time) time.Time {
 	t.Helper()
 	th.resetIfClockMovedBack(now)
 	if !th.pending() {
-		t.Fatal("no poke is pending")
+		t.Fatal("no poll is pending")
 	}
 	at := th.nextPoll(now)
 	th.recordPoll(at)
@@ -32,7 +32,7 @@ func TestTheThrottleAllowsABurstAndThenKeepsItsPace(t *testing.T) {
 
 	want := []time.Duration{0, minPollGap, 2 * minPollGap, 5 * time.Minute, 10 * time.Minute}
 	if !slices.Equal(got, want) {
-		t.Errorf("poked after %v, want %v", got, want)
+		t.Errorf("polled after %v, want %v", got, want)
 	}
 	if th.idle(now.Add(14*time.Minute)) || !th.idle(now.Add(16*time.Minute)) {
 		t.Error("the throttle must be kept until its burst is earned back, and no longer")
@@ -51,12 +51,12 @@ func TestTheThrottleSurvivesAClockSetBack(t *testing.T) {
 
 	earlier := noon.Add(-time.Hour)
 	if at := pollWhenDue(t, th, earlier); !at.Equal(earlier) {
-		t.Errorf("the waiting delivery is poked at %v, want %v", at, earlier)
+		t.Errorf("the waiting delivery is polled at %v, want %v", at, earlier)
 	}
 	if at := pollWhenDue(t, th, earlier); at.Sub(earlier) != readLag {
 		t.Errorf("the follow-up comes after %v, want %v", at.Sub(earlier), readLag)
 	}
 	if th.pending() {
-		t.Error("a third poke is pending")
+		t.Error("a third poll is pending")
 	}
 }
