@@ -18,25 +18,28 @@ type answerWait struct {
 	Note    string     `json:"note,omitempty" jsonschema:"With wait: why an answer is missing, and what to do"`
 }
 
-// awaitAnswers waits for the answers to requests that were just posted, within the time that is left of the call.
-// Trouble is a warning, since an error would hide that they are posted.
+// awaitAnswers waits for the answers to requests that were just posted, within the time that the call has
+// left. It reports a failure as a warning, since an error would hide that the requests are posted.
 func (c *call) awaitAnswers(ctx context.Context, e *cycle.Engine, requests []string, wait time.Duration) answerWait {
-	deadline, _ := ctx.Deadline()
-	reading, cancel := context.WithDeadline(ctx, deadline.Add(-c.Timeout/10))
+	pollCtx, cancel := c.pollContext(ctx)
 	defer cancel()
-	left := time.Until(deadline) - (c.Timeout - c.longestWait())
+	deadline, _ := ctx.Deadline()
+	reserved := c.Timeout - c.longestWait()
+	wait = min(wait, time.Until(deadline)-reserved)
 
-	answers, err := e.AwaitAnswers(reading, cycle.AnswerWait{
+	answers, err := e.AwaitAnswers(pollCtx, cycle.AnswerWait{
 		Requests: requests,
-		Until:    e.Clock.Now().Add(min(wait, left)),
+		Until:    e.Clock.Now().Add(wait),
 		Reload:   func() (*cycle.Engine, error) { return c.workspace.Reload(e) },
 	})
 	if errors.Is(err, context.DeadlineExceeded) {
-		answers.Unread, err = err, nil
+		answers.Unread = err
+		err = nil
 	}
+
 	out := answerWait{Events: []eventRow{}, Pending: answers.Pending, Note: explainMissing(answers)}
 	if err == nil {
-		// The answers keep out of the room that the rest of the result needs.
+		// The answers get the space that the rest of the result leaves.
 		limit := maxRowsSize - len(encode(out)) - len(encode(requests))
 		out.Events, err = c.deliverAnswers(ctx, e, answers, limit)
 	}
@@ -54,20 +57,26 @@ func explainMissing(answers cycle.Answers) string {
 	case answers.Ended != "":
 		sentences = append(sentences, "The request stands, but the wait cannot go on: "+answers.Ended)
 	default:
-		sentences = append(sentences, answers.DescribePending(), "Do not send it again: cycle with wait_seconds brings the answer.")
+		sentences = append(sentences, answers.DescribePending(),
+			"Do not send it again: cycle with wait_seconds brings the answer.")
 	}
 	return clipText(strings.Join(sentences, " "), maxWarningsSize)
 }
 
-// deliverAnswers returns the answers, each shortened to its share of limit. They are marked once the client has them.
-func (c *call) deliverAnswers(ctx context.Context, e *cycle.Engine, answers cycle.Answers, limit int) ([]eventRow, error) {
+// deliverAnswers returns the answers, each shortened to its share of limit. They are marked as delivered once
+// the client has them.
+func (c *call) deliverAnswers(
+	ctx context.Context, e *cycle.Engine, answers cycle.Answers, limit int,
+) ([]eventRow, error) {
 	result, err := c.deliverInResult(func(hand func(cycleResult) error) error {
 		return e.DeliverAnswers(ctx, answers, func(events []event.Event) (int, error) {
 			rows := make([]eventRow, len(events))
 			for i, ev := range events {
 				rows[i] = c.rowWithin(ev, limit/len(events)-1)
 			}
-			if rows = fitRows(rows, limit); len(rows) < len(events) {
+
+			rows = fitRows(rows, limit)
+			if len(rows) < len(events) {
 				c.warn(errors.New("not every answer fits here; call cycle for the others"))
 			}
 			return len(rows), hand(cycleResult{Events: rows})

@@ -3,15 +3,12 @@ package mcpserver
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -22,30 +19,31 @@ import (
 	"gh-monitor/cycle/ref"
 )
 
-// agentArgs is the part of its arguments that every tool has.
+// agentArgs are the arguments with which every tool can choose its repository and agent.
 type agentArgs struct {
 	Repo  string `json:"repo,omitempty" jsonschema:"[HOST/]OWNER/REPO"`
 	Agent string `json:"agent,omitempty" jsonschema:"Act as"`
 }
 
-func (t agentArgs) selector(sel workspace.Selector) workspace.Selector {
-	chosen := workspace.Selector{Repo: cmp.Or(t.Repo, sel.Repo), As: cmp.Or(t.Agent, sel.As)}
-	// The server's login belongs to the server's agent; another has its own.
-	if chosen.Repo == sel.Repo && chosen.As == sel.As {
-		return sel
+// selector returns the server's selector, overridden by the call's arguments.
+func (a agentArgs) selector(defaults workspace.Selector) workspace.Selector {
+	chosen := workspace.Selector{Repo: cmp.Or(a.Repo, defaults.Repo), As: cmp.Or(a.Agent, defaults.As)}
+	// The server's login belongs to the server's agent; another agent has its own.
+	if chosen.Repo == defaults.Repo && chosen.As == defaults.As {
+		return defaults
 	}
 	return chosen
 }
 
-// withWarnings is the part of its result that every tool has.
+// withWarnings is embedded in every tool's result.
 type withWarnings struct {
 	Warnings []string `json:"warnings,omitempty"`
 }
 
 func (r *withWarnings) setWarnings(warnings []string) { r.Warnings = warnings }
 
-// call is one use of a tool. It has a workspace of its own, so that it sees the
-// logins and settings of the moment, and only its own warnings.
+// call is one use of a tool. It has a workspace of its own, so that it sees the current logins and settings,
+// and collects only its own warnings.
 type call struct {
 	*server
 	id jsonrpc.ID
@@ -59,20 +57,35 @@ type call struct {
 	resultSent bool
 }
 
+// newCall prepares a call for a request from the client.
+func (s *server) newCall(request context.Context, req *mcp.CallToolRequest, args toolArgs) *call {
+	c := &call{server: s, id: req.ID, request: request, selector: args.selector(s.Selector)}
+	c.selector.Session, _ = req.Params.Meta["threadId"].(string) // Codex names its session only here
+	c.workspace = workspace.Open(workspace.Options{Warn: c.warn})
+	c.workspace.Machine.UserEntry = s.notifier.Raise
+	return c
+}
+
 func (c *call) engine(ctx context.Context, need workspace.Need) (*cycle.Engine, error) {
 	return c.workspace.Select(ctx, c.selector, need)
 }
 
+// warn adds a warning to the call's result, or passes it to the server's Warn if the result has been sent.
 func (c *call) warn(err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if text := clipText(err.Error(), maxWarningsSize/2); c.resultSent {
+	if c.resultSent {
 		c.Warn(err)
-	} else if !slices.Contains(c.warnings, text) {
+		return
+	}
+
+	text := clipText(err.Error(), maxWarningsSize/2)
+	if !slices.Contains(c.warnings, text) {
 		c.warnings = append(c.warnings, text)
 	}
 }
 
+// takeWarnings returns the warnings that fit in the result. Any later warning goes to the server's Warn.
 func (c *call) takeWarnings() []string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -84,84 +97,26 @@ func (c *call) takeWarnings() []string {
 	return shown
 }
 
-// toolError words a failure for a caller that has arguments, not flags.
+// toolError rewords a failure for a caller that has arguments rather than flags, and appends the warnings.
 func (c *call) toolError(err error, warnings []string) error {
-	text := event.Clip(err.Error(), 1500)
+	const maxErrorLength = 1500
+	text := event.Clip(err.Error(), maxErrorLength)
 	if errors.Is(err, context.DeadlineExceeded) {
 		text += fmt.Sprintf("\nA call may take %s; make the same call again.", ref.Duration(c.Timeout))
 	}
 	if strings.Contains(text, " --") {
 		text += "\nIn a tool call, --as is the argument agent, and other flags are arguments of the same name."
 	}
-	return errors.New(render.Clean(strings.Join(append([]string{text}, warnings...), "\nWarning: ")))
-}
 
-type toolArgs interface {
-	selector(workspace.Selector) workspace.Selector
-}
-
-type toolResult[Out any] interface {
-	*Out
-	setWarnings([]string)
-}
-
-// effect is what a tool does to the world, for harnesses that ask the user first.
-type effect int
-
-const (
-	readsLog effect = iota
-	writesLog
-	readsForge
-	usesForge
-)
-
-// addTool declares a tool. A model pays for its description and those of its arguments
-// on every turn, so they leave out what a result or an error will say when it matters.
-func addTool[In toolArgs, Out any, R toolResult[Out]](s *server, name string, does effect, description string, run func(*call, context.Context, In) (Out, error)) {
-	tool := &mcp.Tool{
-		Name: name, Description: description, InputSchema: inputSchema[In](),
-		Annotations: &mcp.ToolAnnotations{
-			ReadOnlyHint: does == readsLog || does == readsForge, DestructiveHint: new(false),
-			OpenWorldHint: new(does == readsForge || does == usesForge),
-		},
+	for _, warning := range warnings {
+		text += "\nWarning: " + warning
 	}
-	mcp.AddTool(s.sdk, tool, func(request context.Context, req *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
-		ctx, cancel := context.WithTimeout(request, s.Timeout)
-		defer cancel()
-		defer context.AfterFunc(s.lifetime, cancel)()
-		s.waitForDeliveries()
-		c := &call{server: s, id: req.ID, request: request, selector: in.selector(s.Selector)}
-		c.selector.Session, _ = req.Params.Meta["threadId"].(string) // Codex names its session only here
-		c.workspace = workspace.Open(workspace.Options{Warn: c.warn})
-		c.workspace.Machine.UserEntry = s.notifier.Raise
-		out, err := run(c, ctx, in)
-		var safe Out
-		if err != nil {
-			return nil, safe, c.toolError(err, c.takeWarnings())
-		}
-		R(&out).setWarnings(c.takeWarnings())
-		text := encode(out)
-		err = json.Unmarshal([]byte(text), &safe)
-		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, safe, err
-	})
+	return errors.New(render.Clean(text))
 }
 
-// inputSchema describes a struct. The tag enum lists a field's values.
-func inputSchema[In any]() *jsonschema.Schema {
-	schema, err := jsonschema.For[In](nil)
-	if err != nil {
-		panic(err) // the types are constant, and a test lists the tools
-	}
-	for _, field := range reflect.VisibleFields(reflect.TypeFor[In]()) {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		property := schema.Properties[name]
-		for value := range strings.FieldsSeq(field.Tag.Get("enum")) {
-			property.Enum = append(property.Enum, value)
-		}
-		// Not every model's API takes a list of types.
-		if field.Type.Kind() == reflect.Slice {
-			property.Type, property.Types = "array", nil
-		}
-	}
-	return schema
+// pollContext returns a context that ends a tenth of the timeout before the call must, which leaves time to
+// deliver what a slow forge has returned so far.
+func (c *call) pollContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	deadline, _ := ctx.Deadline()
+	return context.WithDeadline(ctx, deadline.Add(-c.Timeout/10))
 }

@@ -1,11 +1,16 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
+	"gh-monitor/cmd/render"
 	"gh-monitor/cmd/workspace"
+	"gh-monitor/cycle"
+	"gh-monitor/cycle/event"
 )
 
 func (s *server) addInboxTools() {
@@ -73,5 +78,30 @@ func (c *call) ack(ctx context.Context, args ackArgs) (out ackResult, err error)
 	if err != nil {
 		return out, err
 	}
-	return ackResult{Recorded: len(args.Events)}, e.Ack(ctx, args.Events, args.Outcome, args.Note)
+
+	err = e.Ack(ctx, args.Events, args.Outcome, args.Note)
+	return ackResult{Recorded: len(args.Events)}, err
+}
+
+// readEvent returns a page of one event: of its exact body or, with a format, of the whole event as text.
+func readEvent(e *cycle.Engine, args inboxArgs) (out inboxResult, err error) {
+	id := strings.TrimSpace(args.Event)
+	found, err := e.Log(func(ev event.Event) bool { return strings.EqualFold(ev.ID, id) })
+	if err != nil {
+		return out, err
+	}
+	if len(found) == 0 {
+		return out, fmt.Errorf("%s has no event %q; give the id from a result of cycle or inbox",
+			e.Agent.ID, args.Event)
+	}
+
+	entry := found[0]
+	if args.Format == "" {
+		out.Body, out.pagination = pageOfText(entry.Body, args.Offset)
+		return out, nil
+	}
+	entry.Reason = cmp.Or(entry.Note, entry.Reason)
+	text := render.Events(render.Text, []event.Event{entry.Event}, render.Style{Whole: true})
+	out.Text, out.pagination = pageOfText(text, args.Offset)
+	return out, nil
 }

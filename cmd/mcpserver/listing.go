@@ -7,8 +7,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// trimListing leaves "additionalProperties": false out of the list of tools, where
-// a model would pay for it on every turn. Calls are still checked against the whole
+// trimListing is middleware that leaves "additionalProperties": false out of the list of tools,
+// where a model would pay for it on every turn. Calls are still checked against the whole
 // schema, so an unknown argument is refused.
 func trimListing(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {

@@ -57,43 +57,71 @@ func bodyText(body string) (string, error) {
 }
 
 func (c *call) send(ctx context.Context, args sendArgs) (out sendResult, err error) {
-	o := cycle.Outgoing{
-		Type: cmp.Or(agentmsg.Type(args.Type), agentmsg.Request), Re: args.Re,
-		Exclusive: args.Exclusive, Blocked: args.Blocked, Branch: args.Branch, Files: args.Files, Force: args.Force,
-	}
 	recipients, err := agentmsg.ParseAddressees(args.To)
 	if err != nil {
 		return out, err
 	}
-	if o.Body, err = bodyText(args.Body); err != nil {
+	body, err := bodyText(args.Body)
+	if err != nil {
 		return out, err
 	}
-	var wait time.Duration
-	if args.Wait != "" {
-		if wait, err = ref.ParseDuration(args.Wait); err != nil {
-			return out, fmt.Errorf("wait: %w", err)
-		}
-		o.Awaited = true
+	wait, err := optionalDuration("wait", args.Wait)
+	if err != nil {
+		return out, err
 	}
-	var e *cycle.Engine
-	if e, o.Number, err = c.workspace.Item(ctx, c.selector, args.Item); err != nil {
+
+	e, number, err := c.workspace.Item(ctx, c.selector, args.Item)
+	if err != nil {
 		return out, err
 	}
 	if err := c.workspace.ExpectAnswers(ctx, e, recipients); err != nil {
 		return out, err
 	}
 
-	urls, err := e.SendEach(ctx, o, recipients)
+	message := cycle.Outgoing{
+		Type:      cmp.Or(agentmsg.Type(args.Type), agentmsg.Request),
+		Number:    number,
+		Body:      body,
+		Re:        args.Re,
+		Exclusive: args.Exclusive,
+		Blocked:   args.Blocked,
+		Branch:    args.Branch,
+		Files:     args.Files,
+		Force:     args.Force,
+		Awaited:   args.Wait != "",
+	}
+	urls, err := e.SendEach(ctx, message, recipients)
 	if len(urls) > 0 {
 		out.URL = urls[0]
 	}
 	if len(recipients) > 1 {
 		out.URLs = urls
 	}
-	if err == nil && o.Awaited {
+
+	if err == nil && message.Awaited {
 		out.answerWait = c.awaitAnswers(ctx, e, urls, wait)
 	}
 	return out, err
+}
+
+// optionalDuration parses the value of a named argument. An empty value is zero.
+func optionalDuration(name, value string) (time.Duration, error) {
+	if value == "" {
+		return 0, nil
+	}
+	duration, err := ref.ParseDuration(value)
+	if err != nil {
+		return 0, fmt.Errorf("%s: %w", name, err)
+	}
+	return duration, nil
+}
+
+// replyRoles maps the kinds of a reply to their roles. A plain answer has none.
+var replyRoles = map[string]agentmsg.Role{
+	"decline":  agentmsg.Decline,
+	"question": agentmsg.Question,
+	"accept":   agentmsg.Accept,
+	"working":  agentmsg.Working,
 }
 
 type replyArgs struct {
@@ -106,24 +134,29 @@ type replyArgs struct {
 	agentArgs
 }
 
-func (c *call) reply(ctx context.Context, args replyArgs) (out postResult, err error) {
-	roles := map[string]agentmsg.Role{
-		"decline": agentmsg.Decline, "question": agentmsg.Question, "accept": agentmsg.Accept, "working": agentmsg.Working,
+func (c *call) reply(ctx context.Context, args replyArgs) (postResult, error) {
+	eta, err := optionalDuration("eta", args.ETA)
+	if err != nil {
+		return postResult{}, err
 	}
-	answer := cycle.Answer{Event: args.Event, Role: roles[args.Kind], Again: args.Again, Force: args.Force}
-	if args.ETA != "" {
-		if answer.ETA, err = ref.ParseDuration(args.ETA); err != nil {
-			return out, fmt.Errorf("eta: %w", err)
-		}
-	}
-	if answer.Body, err = bodyText(args.Body); err != nil {
-		return out, err
+	body, err := bodyText(args.Body)
+	if err != nil {
+		return postResult{}, err
 	}
 	e, err := c.workspace.Home(ctx, c.selector, workspace.Act, args.Event)
-	if err == nil {
-		out.URL, err = e.Reply(ctx, answer)
+	if err != nil {
+		return postResult{}, err
 	}
-	return out, err
+
+	url, err := e.Reply(ctx, cycle.Answer{
+		Event: args.Event,
+		Role:  replyRoles[args.Kind],
+		Body:  body,
+		ETA:   eta,
+		Again: args.Again,
+		Force: args.Force,
+	})
+	return postResult{URL: url}, err
 }
 
 type cancelArgs struct {
@@ -141,14 +174,17 @@ type cancelResult struct {
 func (c *call) cancel(ctx context.Context, args cancelArgs) (out cancelResult, err error) {
 	cancellation := cycle.Cancellation{Event: args.Event, Force: args.Force}
 	if args.Reassign != "" {
-		if cancellation.Reassign, err = agentmsg.ParseAddressee(args.Reassign); err != nil {
+		cancellation.Reassign, err = agentmsg.ParseAddressee(args.Reassign)
+		if err != nil {
 			return out, err
 		}
 	}
+
 	e, err := c.workspace.Home(ctx, c.selector, workspace.Speak, args.Event)
-	if err == nil {
-		out.Cancelled, err = e.Cancel(ctx, cancellation)
+	if err != nil {
+		return out, err
 	}
+	out.Cancelled, err = e.Cancel(ctx, cancellation)
 	return out, err
 }
 
@@ -162,17 +198,23 @@ type claimResult struct {
 	withWarnings
 }
 
+// claim claims an exclusive request. A claim that runs out of time is undecided, rather than an error.
 func (c *call) claim(ctx context.Context, args claimArgs) (out claimResult, err error) {
 	e, err := c.workspace.Home(ctx, c.selector, workspace.Speak, args.Event)
 	if err != nil {
 		return out, err
 	}
-	if out.Claim, err = e.Claim(ctx, args.Event); !errors.Is(err, context.DeadlineExceeded) {
+	out.Claim, err = e.Claim(ctx, args.Event)
+	if !errors.Is(err, context.DeadlineExceeded) {
 		return out, err
 	}
+
 	out.Claim = cycle.Claim{
-		Result: cycle.Undecided, Event: out.Event, Next: e.Command(e.Agent, "claim", args.Event),
-		Reason: fmt.Sprintf("the claim needs more than the %s that a call may take; claim again, in a shell if claim_wait is that long", ref.Duration(c.Timeout)),
+		Result: cycle.Undecided,
+		Event:  out.Event,
+		Next:   e.Command(e.Agent, "claim", args.Event),
+		Reason: fmt.Sprintf("the claim needs more than the %s that a call may take; "+
+			"claim again, in a shell if claim_wait is that long", ref.Duration(c.Timeout)),
 	}
 	return out, nil
 }

@@ -12,22 +12,26 @@ const (
 	// maxResult is small enough that no harness cuts a result short.
 	maxResult       = 10000
 	maxWarningsSize = 1200
-	// maxRowsSize is what is left of a result for its rows.
+	// maxRowsSize is what a result has left for its rows, after its warnings and its other fields.
 	maxRowsSize = maxResult - maxWarningsSize - 500
+	// minRowSize is less than any row takes.
+	minRowSize = 50
 )
 
-// encode writes JSON in which harmful characters stay spelled out when it is
-// decoded, since a harness decodes a result before the model sees it.
+// encode returns JSON in which harmful characters stay spelled out even after decoding, since a harness
+// decodes a result before the model sees it.
 func encode[T any](value T) string {
 	text, _ := render.JSON(value) // whatever is here has been in the log, as JSON
 	return render.CleanJSON(strings.TrimSpace(text))
 }
 
-// fitRows is as many rows, from the first, as take no more than limit. It is never nil.
+// fitRows returns as many of the leading rows as fit in limit bytes. The result is never nil.
 func fitRows[T any](rows []T, limit int) []T {
 	kept := []T{}
+	size := 0
 	for _, row := range rows {
-		if limit -= len(encode(row)) + 1; limit < 0 {
+		size += len(encode(row)) + len(",")
+		if size > limit {
 			break
 		}
 		kept = append(kept, row)
@@ -35,7 +39,7 @@ func fitRows[T any](rows []T, limit int) []T {
 	return kept
 }
 
-// clipText shortens text until it takes no more than limit.
+// clipText shortens a text until its JSON takes no more than limit bytes.
 func clipText(text string, limit int) string {
 	for n := limit; len(encode(text)) > limit; n = n * 3 / 4 {
 		text = event.Clip(text, n)
@@ -43,7 +47,7 @@ func clipText(text string, limit int) string {
 	return text
 }
 
-// shortenEvent makes one event take less than limit, and flags it if that changes it.
+// shortenEvent makes an event take less than limit bytes, and flags it as truncated if that changes it.
 func shortenEvent(e event.Event, limit int) event.Event {
 	size := func(e event.Event) int { return len(encode(e)) }
 	if short := render.Shorten(e, limit-1, size); size(short) < limit {
@@ -53,35 +57,43 @@ func shortenEvent(e event.Event, limit int) event.Event {
 	return bare.With(event.FlagTruncated)
 }
 
-// pageOfText is as much of a text as fits, from an offset in characters.
+// pageOfText returns as much of a text as fits in a result, from an offset in characters.
 func pageOfText(whole string, offset int) (string, pagination) {
 	text := []rune(whole)
 	start := min(max(offset, 0), len(text))
-	n := min(len(text)-start, maxRowsSize)
-	for len(encode(string(text[start:start+n]))) > maxRowsSize {
-		n = n * 7 / 8
+	length := min(len(text)-start, maxRowsSize)
+	for len(encode(string(text[start:start+length]))) > maxRowsSize {
+		length = length * 7 / 8
 	}
-	if start+n == len(text) {
+
+	end := start + length
+	if end == len(text) {
 		return string(text[start:]), pagination{}
 	}
-	return string(text[start : start+n]), pagination{NextOffset: start + n}
+	return string(text[start:end]), pagination{NextOffset: end}
 }
 
-// pagination is the part of a result that says where a listing goes on.
+// pagination is the part of a result that says where a listing continues.
 type pagination struct {
 	NextOffset int `json:"next_offset,omitempty" jsonschema:"Set if there is more: call again with this offset"`
 }
 
-// pageOfRows is the rows from offset on that fit, each made to fit alone by shrink.
+// pageOfRows returns as many rows as fit in a result, from an offset. shrink makes one row fit by itself.
 func pageOfRows[T any](rows []T, offset int, shrink func(T) T) ([]T, pagination) {
-	rest := rows[min(max(offset, 0), len(rows)):]
+	start := min(max(offset, 0), len(rows))
+	end := min(len(rows), start+maxRowsSize/minRowSize)
 	var shrunk []T
-	for _, row := range rest[:min(len(rest), maxRowsSize/50)] {
+	for _, row := range rows[start:end] {
 		shrunk = append(shrunk, shrink(row))
 	}
-	shown := fitRows(shrunk, maxRowsSize)
-	if len(shown) == len(rest) {
-		return shown, pagination{}
+
+	page := fitRows(shrunk, maxRowsSize)
+	next := start + len(page)
+	if next == len(rows) {
+		return page, pagination{}
 	}
-	return shown, pagination{NextOffset: len(rows) - len(rest) + len(shown)}
+	return page, pagination{NextOffset: next}
 }
+
+// fewerRows returns the next limit to try on the length of a list: a quarter less, and at least one less.
+func fewerRows(limit int) int { return min(limit*3/4, limit-1) }

@@ -27,37 +27,49 @@ func (c *call) status(ctx context.Context, _ agentArgs) (statusResult, error) {
 	return fitStatus(st), err
 }
 
-// fitStatus drops the text of events and the places of open threads, and then rows
-// from the longest lists, until the status fits.
-func fitStatus(st cycle.Status) statusResult {
-	lists := [][]cycle.Entry{st.Declines, st.Escalations}
-	for _, batch := range st.Batches {
-		lists = append(lists, batch.Events)
+// fitStatus makes a status fit in a result. It drops the text of events and the lists of open threads, and
+// then rows from the longest lists.
+func fitStatus(status cycle.Status) statusResult {
+	stripEntries(status.Declines)
+	stripEntries(status.Escalations)
+	for _, batch := range status.Batches {
+		stripEntries(batch.Events)
 	}
-	for _, entries := range lists {
-		for i := range entries {
-			en := &entries[i]
-			en.Body, en.Details = "", event.Details{Retries: en.Details.Retries}
-			if note := event.Clip(en.Note, 200); note != en.Note {
-				en.Note = note
-				en.Event = en.With(event.FlagTruncated)
-			}
-		}
-	}
-	for i := range st.Watches {
-		st.Watches[i].Threads = nil
+	for i := range status.Watches {
+		status.Watches[i].Threads = nil
 	}
 
-	out := statusResult{Status: st}
-	for most := 64; most >= 0 && len(encode(out)) > maxRowsSize; most = min(most*3/4, most-1) {
-		out.Omitted += truncateList(&out.Opened, most) + truncateList(&out.Owed, most) + truncateList(&out.Awaited, most) + truncateList(&out.Declines, most) +
-			truncateList(&out.Escalations, most) + truncateList(&out.Watches, most) + truncateList(&out.Links, most) + truncateList(&out.Batches, most)
+	out := statusResult{Status: status}
+	for limit := 64; limit >= 0 && len(encode(out)) > maxRowsSize; limit = fewerRows(limit) {
+		out.Omitted += truncateList(&out.Opened, limit)
+		out.Omitted += truncateList(&out.Owed, limit)
+		out.Omitted += truncateList(&out.Awaited, limit)
+		out.Omitted += truncateList(&out.Declines, limit)
+		out.Omitted += truncateList(&out.Escalations, limit)
+		out.Omitted += truncateList(&out.Watches, limit)
+		out.Omitted += truncateList(&out.Links, limit)
+		out.Omitted += truncateList(&out.Batches, limit)
 	}
 	return out
 }
 
-func truncateList[T any](rows *[]T, most int) (dropped int) {
-	dropped = max(len(*rows)-most, 0)
+// stripEntries removes the bodies and details of entries in place, and shortens their notes.
+func stripEntries(entries []cycle.Entry) {
+	const maxNoteLength = 200
+	for i := range entries {
+		entry := &entries[i]
+		entry.Body = ""
+		entry.Details = event.Details{Retries: entry.Details.Retries}
+		if note := event.Clip(entry.Note, maxNoteLength); note != entry.Note {
+			entry.Note = note
+			entry.Event = entry.With(event.FlagTruncated)
+		}
+	}
+}
+
+// truncateList cuts a list down to limit rows, and returns how many it has dropped.
+func truncateList[T any](rows *[]T, limit int) (dropped int) {
+	dropped = max(len(*rows)-limit, 0)
 	*rows = (*rows)[:len(*rows)-dropped]
 	return dropped
 }

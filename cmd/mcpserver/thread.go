@@ -24,7 +24,8 @@ type threadResult struct {
 }
 
 func (c *call) thread(ctx context.Context, args threadArgs) (threadResult, error) {
-	transcript, err := c.workspace.Transcript(ctx, c.selector, args.Item, cmp.Or(args.Limit, cycle.DefaultTranscriptLimit))
+	limit := cmp.Or(args.Limit, cycle.DefaultTranscriptLimit)
+	transcript, err := c.workspace.Transcript(ctx, c.selector, args.Item, limit)
 	if err != nil {
 		return threadResult{}, err
 	}
@@ -49,9 +50,11 @@ func fitTranscript(whole cycle.Transcript) cycle.Transcript {
 	if fits(t) {
 		return t
 	}
-	bare := render.VisibleTranscript(whole.KeepNewest(0), shortBody)
-	for most := 32; most >= 0 && len(encode(bare)) > maxListsSize; most = min(most*3/4, most-1) {
-		whole, bare = whole.CutLists(most), bare.CutLists(most)
+
+	withoutComments := render.VisibleTranscript(whole.KeepNewest(0), shortBody)
+	for rows := 32; rows >= 0 && len(encode(withoutComments)) > maxListsSize; rows = fewerRows(rows) {
+		whole = whole.CutLists(rows)
+		withoutComments = withoutComments.CutLists(rows)
 	}
 
 	for limit := render.TranscriptBody; ; limit /= 2 {

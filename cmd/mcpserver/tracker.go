@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -15,19 +16,19 @@ import (
 )
 
 const (
-	// cancelGracePeriod is how long after a result its cancellation may still come in. A
-	// client that has sent one throws the result away.
+	// cancelGracePeriod is how long after a result was written its cancellation may still arrive. A client
+	// that has sent one throws the result away.
 	cancelGracePeriod = 100 * time.Millisecond
-	// writeTimeout is how long a client that does not read may hold an agent's lock.
+	// writeTimeout is how long a client that does not read may hold up a delivery.
 	writeTimeout = 5 * time.Second
-	// maxCancellationSize is more bytes than a cancellation has.
+	// maxCancellationSize is more bytes than a cancellation has. The rest of a longer line is not examined.
 	maxCancellationSize = 16 << 10
 )
 
 var errNotReceived = errors.New("the client did not take the result")
 
-// resultTracker looks at the lines that pass between the SDK and the client, because the
-// SDK does not tell a handler what became of its result.
+// resultTracker finds out whether a result has reached the client. It watches the lines that pass between the
+// SDK and the client, because the SDK does not tell a handler what became of its result.
 type resultTracker struct {
 	out   io.Writer
 	clock forge.Clock
@@ -36,12 +37,13 @@ type resultTracker struct {
 	current *trackedResult
 }
 
-// trackedResult follows one result.
+// trackedResult is the state of the one result that is being tracked.
 type trackedResult struct {
 	id      jsonrpc.ID
 	request context.Context
-	written chan struct{}
-	// wanted ends when it is known that the result will not be used.
+	// written is set once the result has been written to the client.
+	written atomic.Bool
+	// wanted is ended, by drop, when it is known that the result will not be used.
 	wanted context.Context
 	drop   context.CancelFunc
 }
@@ -50,41 +52,47 @@ func newResultTracker(out io.Writer, clock forge.Clock) *resultTracker {
 	return &resultTracker{out: out, clock: clock}
 }
 
-// track follows the result of a request, and returns what waits to learn that
-// the client has it. One result is followed at a time.
-func (w *resultTracker) track(request context.Context, id jsonrpc.ID) (await func() error) {
-	r := &trackedResult{id: id, request: request, written: make(chan struct{}, 1)}
-	r.wanted, r.drop = context.WithCancel(context.WithoutCancel(request))
-	w.setCurrent(r)
+// track starts to track the result of a request. The function that it returns waits until the client has the
+// result, or returns errNotReceived. One result is tracked at a time.
+func (t *resultTracker) track(request context.Context, id jsonrpc.ID) (awaitReceipt func() error) {
+	result := &trackedResult{id: id, request: request}
+	result.wanted, result.drop = context.WithCancel(context.WithoutCancel(request))
+	t.setCurrent(result)
+
 	return func() error {
-		defer w.setCurrent(nil)
-		defer r.drop()
+		defer t.setCurrent(nil)
+		defer result.drop()
 		select {
-		case <-request.Done(): // which it also is after the write
-		case <-r.wanted.Done():
+		case <-request.Done(): // the SDK also ends the request after it has written the result
+		case <-result.wanted.Done():
 		case <-time.After(writeTimeout):
 		}
-		if len(r.written) == 0 || w.clock.Sleep(r.wanted, cancelGracePeriod) != nil {
+
+		if !result.written.Load() {
+			return errNotReceived
+		}
+		if cancelled := t.clock.Sleep(result.wanted, cancelGracePeriod); cancelled != nil {
 			return errNotReceived
 		}
 		return nil
 	}
 }
 
-func (w *resultTracker) setCurrent(r *trackedResult) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.current = r
+func (t *resultTracker) setCurrent(r *trackedResult) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.current = r
 }
 
-// forEachMessage visits the messages of a line, if a result is being followed.
-func (w *resultTracker) forEachMessage(line []byte, visit func(*trackedResult, gjson.Result)) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.current != nil {
-		for _, message := range gjson.ParseBytes(line).Array() { // a batch, or one
-			visit(w.current, message)
-		}
+// forEachMessage calls inspect for each JSON-RPC message in a line, if a result is being tracked.
+func (t *resultTracker) forEachMessage(line []byte, inspect func(*trackedResult, gjson.Result)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.current == nil {
+		return
+	}
+	for _, message := range gjson.ParseBytes(line).Array() { // a batch, or a single message
+		inspect(t.current, message)
 	}
 }
 
@@ -95,45 +103,52 @@ func (r *trackedResult) hasID(id gjson.Result) bool {
 	return id.Value() == r.id.Raw()
 }
 
-// Write takes one whole line from the SDK.
-func (w *resultTracker) Write(line []byte) (int, error) {
-	n, err := w.out.Write(line)
-	w.forEachMessage(line, func(r *trackedResult, m gjson.Result) {
-		good := err == nil && m.Get("result.structuredContent").Exists() && r.request.Err() == nil
-		if good && r.hasID(m.Get("id")) && len(r.written) == 0 {
-			r.written <- struct{}{}
+// Write passes one whole line from the SDK to the client, and notes whether it holds the tracked result.
+func (t *resultTracker) Write(line []byte) (int, error) {
+	n, err := t.out.Write(line)
+	if err != nil {
+		return n, err
+	}
+
+	t.forEachMessage(line, func(result *trackedResult, message gjson.Result) {
+		isResult := result.hasID(message.Get("id")) && message.Get("result.structuredContent").Exists()
+		if isResult && result.request.Err() == nil {
+			result.written.Store(true)
 		}
 	})
-	return n, err
+	return n, nil
 }
 
-// Close leaves the output to the process.
-func (w *resultTracker) Close() error { return nil }
+// Close does nothing, since the output belongs to the process.
+func (t *resultTracker) Close() error { return nil }
 
-// watchInput passes the client's input on, and notes the cancellations in it.
-func (w *resultTracker) watchInput(in io.Reader) io.Reader {
-	return io.TeeReader(in, &cancelWatcher{tracker: w})
+// watchInput returns a reader that passes the client's input on, and notes the cancellations in it.
+func (t *resultTracker) watchInput(in io.Reader) io.Reader {
+	return io.TeeReader(in, &cancelWatcher{tracker: t})
 }
 
+// cancelWatcher is written a copy of the client's input, and drops the tracked result if that cancels it.
 type cancelWatcher struct {
 	tracker *resultTracker
 	line    []byte
 }
 
-func (l *cancelWatcher) Write(data []byte) (int, error) {
+func (c *cancelWatcher) Write(data []byte) (int, error) {
 	for part := range bytes.Lines(data) {
-		if len(l.line) < maxCancellationSize {
-			l.line = append(l.line, part...)
+		if len(c.line) < maxCancellationSize {
+			c.line = append(c.line, part...)
 		}
 		if !bytes.HasSuffix(part, []byte("\n")) {
 			break
 		}
-		l.tracker.forEachMessage(l.line, func(r *trackedResult, m gjson.Result) {
-			if m.Get("method").Str == "notifications/cancelled" && r.hasID(m.Get("params.requestId")) {
-				r.drop()
+
+		c.tracker.forEachMessage(c.line, func(result *trackedResult, message gjson.Result) {
+			isCancellation := message.Get("method").Str == "notifications/cancelled"
+			if isCancellation && result.hasID(message.Get("params.requestId")) {
+				result.drop()
 			}
 		})
-		l.line = l.line[:0]
+		c.line = c.line[:0]
 	}
 	return len(data), nil
 }

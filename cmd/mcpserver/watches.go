@@ -43,10 +43,18 @@ type watchResult struct {
 	withWarnings
 }
 
-func (c *call) watch(ctx context.Context, a watchArgs) (watchResult, error) {
+func (c *call) watch(ctx context.Context, args watchArgs) (watchResult, error) {
 	return c.addWatch(ctx, workspace.WatchArgs{
-		Ref: a.Ref, Source: a.Source, On: a.On, Keep: a.Keep, Expires: a.Expires, Notify: a.Notify,
-		In: a.In, At: a.At, Note: a.Note, Wake: a.Wake,
+		Ref:     args.Ref,
+		Source:  args.Source,
+		On:      args.On,
+		Keep:    args.Keep,
+		Expires: args.Expires,
+		Notify:  args.Notify,
+		In:      args.In,
+		At:      args.At,
+		Note:    args.Note,
+		Wake:    args.Wake,
 	})
 }
 
@@ -59,19 +67,21 @@ func (c *call) subscribe(ctx context.Context, a subscribeArgs) (watchResult, err
 	return c.addWatch(ctx, workspace.WatchArgs{Subscribe: true, Ref: a.Ref, Source: a.Source, Notify: a.Notify})
 }
 
+// addWatch records a watch, a subscription or a timer. For a subscription it adds a note if nothing on this
+// machine would deliver its events.
 func (c *call) addWatch(ctx context.Context, args workspace.WatchArgs) (out watchResult, err error) {
-	e, wish, err := c.workspace.Wish(ctx, c.selector, args)
+	e, request, err := c.workspace.Wish(ctx, c.selector, args)
 	if err != nil {
 		return out, err
 	}
 
-	var deaf string
-	if args.Subscribe && !wish.ForParent {
-		deaf = listening.DeafNote(ctx, c.workspace, e, c.selector)
+	var notListening string
+	if args.Subscribe && !request.ForParent {
+		notListening = listening.DeafNote(ctx, c.workspace, e, c.selector)
 	}
-	out.Watched, err = e.Watch(ctx, wish)
-	if deaf != "" {
-		out.Notes = append(out.Notes, deaf)
+	out.Watched, err = e.Watch(ctx, request)
+	if notListening != "" {
+		out.Notes = append(out.Notes, notListening)
 	}
 	return out, err
 }
@@ -117,11 +127,13 @@ func (c *call) listWatches(ctx context.Context, args listArgs) (out listResult, 
 	return out, err
 }
 
-// shrinkWatch makes a watch fit in a result alone.
+// shrinkWatch shortens a watch until it fits in a result by itself.
 func shrinkWatch(row watchRow) watchRow {
-	note, threads := clipText(row.Note, maxRowsSize/4), fitRows(row.Threads, maxRowsSize/2)
+	note := clipText(row.Note, maxRowsSize/4)
+	threads := fitRows(row.Threads, maxRowsSize/2)
 	if note != row.Note || len(threads) < len(row.Threads) {
-		row.Note, row.Threads = note, threads
+		row.Note = note
+		row.Threads = threads
 		row.Rest = workspace.Program() + " status --all"
 	}
 	return row
