@@ -4,51 +4,36 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"gh-monitor/cycle"
-	"gh-monitor/cycle/agentmsg"
 	"gh-monitor/cycle/forge"
 	"gh-monitor/cycle/ref"
 	"gh-monitor/cycle/settings"
 )
 
-// DefaultAgent is who reads and watches where nobody has been set up.
+// DefaultAgent is the id of the agent that reads and watches where no other has been set up.
 const DefaultAgent = "default"
 
-// Need is how much a command asks of an agent.
+// Need says how much a command requires of its agent. The needs are in increasing order.
 type Need int
 
 // The needs.
 const (
 	// Look only reads the log, and records nothing.
 	Look Need = iota
-	// Keep records an agent that is new, and needs no forge for it.
+	// Keep records an agent that is new, without asking a forge.
 	Keep
 	// Act also has the forge confirm a repository that is new.
 	Act
-	// Speak also needs an id of its own, and derives one where nobody has chosen any.
+	// Speak also needs an id to send messages under, and derives one where nobody has chosen any.
 	Speak
-	// Create takes an id that is new, and leaves recording it to the caller.
+	// Create accepts an id that is new, and leaves recording it to the caller.
 	Create
 )
 
-func (sel Selector) agentID() (string, error) {
-	if text := cmp.Or(sel.As, os.Getenv("GH_MONITOR_AGENT")); text != "" {
-		return agentmsg.ParseID(text)
-	}
-	return "", nil
-}
-
-// NamesAgent reports whether a flag or GH_MONITOR_AGENT says which agent is meant.
-func (sel Selector) NamesAgent() bool {
-	id, _ := sel.agentID()
-	return id != ""
-}
-
-// Select finds the agent that a command means.
+// Select returns the engine of the agent that a command means, and records the agent if need requires that.
 func (w *Workspace) Select(ctx context.Context, sel Selector, need Need) (*cycle.Engine, error) {
 	if _, err := sel.agentID(); err != nil {
 		return nil, err
@@ -57,21 +42,23 @@ func (w *Workspace) Select(ctx context.Context, sel Selector, need Need) (*cycle
 	if err != nil {
 		return nil, err
 	}
-	agent, known, err := w.resolveAgent(place, sel, need)
-	// An agent that has only set timers must not wait for a forge to hear them.
-	unconfirmed := place.ID == "" && (need > Act || need == Act && !known)
-	if need == Create || unconfirmed || place.newAlias != "" || w.maybeRenamed(place) {
-		confirmed, failed := w.confirmRepository(ctx, agent)
-		if failed == nil {
-			w.Registry()
-			agent, known, err = w.resolveAgent(confirmed, sel, need)
-		} else if need >= Act && (!known || need == Create) {
-			return nil, cmp.Or(err, failed)
+
+	// An error here is not final: the forge may know the repository as one that is set up under an older name.
+	agent, known, agentErr := w.resolveAgent(place, sel, need)
+	if w.needsConfirming(place, need, known) {
+		confirmed, confirmErr := w.confirmRepository(ctx, agent)
+		requiresForge := need == Create || (need >= Act && !known)
+		if confirmErr == nil {
+			w.refreshRegistry()
+			agent, known, agentErr = w.resolveAgent(confirmed, sel, need)
+		} else if requiresForge {
+			return nil, cmp.Or(agentErr, confirmErr)
 		}
 	}
-	if err != nil {
-		return nil, err
+	if agentErr != nil {
+		return nil, agentErr
 	}
+
 	e, err := w.Engine(agent)
 	if err != nil {
 		return e, err
@@ -79,85 +66,107 @@ func (w *Workspace) Select(ctx context.Context, sel Selector, need Need) (*cycle
 	return e, w.recordAgent(ctx, e, known, need)
 }
 
-// recordAgent writes what a need asks for of an agent. A derived agent that has
-// nothing to read is not recorded for Act, which is also the need of a cycle.
+// needsConfirming reports whether Select should ask the forge about the repository.
+func (w *Workspace) needsConfirming(place Place, need Need, agentKnown bool) bool {
+	// A known agent that has only set timers must not wait for a forge to hear them.
+	usesForge := need > Act || (need == Act && !agentKnown)
+	neverConfirmed := place.ID == ""
+	return need == Create || (neverConfirmed && usesForge) || place.newAlias != "" || w.maybeRenamed(place)
+}
+
+// recordAgent writes what a need requires of an agent. A derived agent that has nothing to read is not
+// recorded for Act, which is also the need of a plain cycle.
 func (w *Workspace) recordAgent(ctx context.Context, e *cycle.Engine, known bool, need Need) error {
 	switch {
 	case need == Look, need == Create:
 		return nil
 	case !e.Agent.Derived() && !known:
-		defer w.Registry()
+		defer w.refreshRegistry()
 		return w.addAgent(ctx, e.Agent)
 	case need == Act && (known || e.Dormant()):
 		return nil
 	}
 
-	if err := w.Enroll(ctx, e); err != nil || need != Speak {
+	if err := w.Enroll(ctx, e); err != nil {
 		return err
 	}
-	return w.addToRoster(ctx, e)
-}
-
-// maybeRenamed reports whether a new name could be an old repository's, which
-// only the forge can tell.
-func (w *Workspace) maybeRenamed(place Place) bool {
-	onSameHost := func(r settings.Repository) bool { return ref.SameHost(r.Repo.Host, place.Repo.Host) }
-	return !place.Known && slices.ContainsFunc(w.lastRegistry().Repositories, onSameHost)
-}
-
-// resolveAgent returns an agent that can reach the forge even with an error, so that
-// the caller may yet find the repository under an older name.
-func (w *Workspace) resolveAgent(place Place, sel Selector, need Need) (agent settings.Agent, known bool, err error) {
-	registry := w.lastRegistry()
-	agents := registry.Of(place.Repository)
-	agent, err = w.chooseAgent(place.Repository, sel, need)
-	if _, known = findAgent(agents, agent.ID); known {
-		err = cmp.Or(err, registry.Problem(agent))
-	} else if err == nil && need != Create && !agent.Derived() {
-		err = w.checkNewAgentID(place, agent.ID, agents)
-	}
-	agent.Repository = place.Repository
-	if known && sel.Login == "" {
-		return agent, known, err
-	}
-	kind, login, failed := w.forgeForAgent(agent, sel.Login)
-	switch {
-	case failed == nil:
-		agent.Repository.Forge, agent.Login = kind, login
-	case sel.Login == "" && place.Forge == GitHub:
-	case need >= Act || sel.Login != "":
-		err = cmp.Or(err, failed)
-	}
-	return agent, known, err
-}
-
-// checkNewAgentID keeps a mistyped id from becoming an agent with an empty inbox.
-func (w *Workspace) checkNewAgentID(place Place, id string, agents []settings.Agent) error {
-	named := agentIDs(namedAgents(agents))
-	profile, err := w.Store.Load(place.Scope())
-	if err != nil || id == DefaultAgent || slices.Contains(profile.Roster.Agents(), id) {
-		return err
-	}
-	if near := ref.Suggest(id, named); near != "" || len(profile.Roster) > 0 && len(named) > 0 {
-		return fmt.Errorf("%s has no agent %q%s; use one of %s, or set it up with `gh monitor init --as %s`", place.Repo.Path(), id, near, strings.Join(named, ", "), id)
+	if need == Speak {
+		return w.addToRoster(ctx, e)
 	}
 	return nil
 }
 
-// Reload reads an agent's identity and settings again.
+// resolveAgent returns the agent that a command means in a repository, with its forge and login, and whether
+// it is recorded. Even with an error the agent can be used to reach the forge, so that the caller may yet
+// find the repository under an older name.
+func (w *Workspace) resolveAgent(place Place, sel Selector, need Need) (agent settings.Agent, known bool, err error) {
+	registry := w.lastRegistry()
+	agents := registry.Of(place.Repository)
+	agent, err = w.chooseAgent(place.Repository, sel, need)
+	_, known = findAgent(agents, agent.ID)
+	if known {
+		err = cmp.Or(err, registry.Problem(agent))
+	} else if err == nil && need != Create && !agent.Derived() {
+		err = w.checkNewAgentID(place, agent.ID, agents)
+	}
+
+	agent.Repository = place.Repository
+	if known && sel.Login == "" {
+		return agent, known, err
+	}
+
+	kind, login, loginErr := w.forgeForAgent(agent, sel.Login)
+	if loginErr == nil {
+		agent.Repository.Forge = kind
+		agent.Login = login
+		return agent, known, err
+	}
+
+	// A missing login matters only if one was asked for, or if the command uses a forge that is
+	// not known to be GitHub.
+	if sel.Login != "" || (need >= Act && place.Forge != GitHub) {
+		err = cmp.Or(err, loginErr)
+	}
+	return agent, known, err
+}
+
+// checkNewAgentID returns an error if an unknown id is probably mistyped, so that it does not become an agent
+// with an empty inbox.
+func (w *Workspace) checkNewAgentID(place Place, id string, agents []settings.Agent) error {
+	profile, err := w.Store.Load(place.Scope())
+	if err != nil {
+		return err
+	}
+	if id == DefaultAgent || slices.Contains(profile.Roster.Agents(), id) {
+		return nil
+	}
+
+	named := agentIDs(namedAgents(agents))
+	suggestion := ref.Suggest(id, named)
+	hasTeam := len(profile.Roster) > 0 && len(named) > 0
+	if suggestion == "" && !hasTeam {
+		return nil
+	}
+	return fmt.Errorf("%s has no agent %q%s; use one of %s, or set it up with `gh monitor init --as %s`",
+		place.Repo.Path(), id, suggestion, strings.Join(named, ", "), id)
+}
+
+// Reload returns a new engine for an agent, with its identity and settings read again.
 func (w *Workspace) Reload(e *cycle.Engine) (*cycle.Engine, error) {
-	registry := w.Registry()
-	if err := registry.Problem(e.Agent); err != nil {
+	if err := w.Registry().Problem(e.Agent); err != nil {
 		return nil, err
 	}
+
 	agent := e.Agent
 	if recorded, ok := w.agentAt(agent.Dir()); ok {
-		agent.Checkouts, agent.Parent, agent.Worktree = recorded.Checkouts, recorded.Parent, recorded.Worktree
+		agent.Checkouts = recorded.Checkouts
+		agent.Parent = recorded.Parent
+		agent.Worktree = recorded.Worktree
 	}
 	return w.Engine(agent)
 }
 
-// Client reaches the agent's own repository.
+// Client returns the forge client for the agent's own repository.
 func (w *Workspace) Client(e *cycle.Engine) (*forge.Client, error) {
 	return w.client(e.Agent, e.Repo().Host)
 }

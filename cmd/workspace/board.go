@@ -4,15 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"slices"
 
 	"gh-monitor/cycle"
 	"gh-monitor/cycle/forge"
 )
 
-// Board reads the board of the repository that the selector names, or else of all that are set up.
-// If none is, it reads that of the checkout, and outside one returns an empty board. It records nothing.
+// Board reads the board of the repository that the selector names, or else of all that are set up. If none is
+// set up it reads the checkout's, and outside a checkout it returns an empty board. It records nothing.
 func (w *Workspace) Board(ctx context.Context, sel Selector, limit int) (cycle.Board, error) {
 	places, err := w.boardPlaces(ctx, sel)
 	if err != nil {
@@ -24,8 +23,9 @@ func (w *Workspace) Board(ctx context.Context, sel Selector, limit int) (cycle.B
 	var failures cycle.Board
 	for _, place := range places {
 		repo, problems := w.boardRepo(sel, place)
-		own, unread := UserInbox(repo.Agents)
-		repos, entries = append(repos, repo), append(entries, own...)
+		repos = append(repos, repo)
+		repoEntries, unread := UserInbox(repo.Agents)
+		entries = append(entries, repoEntries...)
 		for _, err := range slices.Concat(problems, unread) {
 			failures.AddFailure(place.Repo.String(), err)
 		}
@@ -38,8 +38,7 @@ func (w *Workspace) Board(ctx context.Context, sel Selector, limit int) (cycle.B
 	return board, ctx.Err()
 }
 
-func (sel Selector) namesRepo() bool { return sel.Repo != "" || os.Getenv("GH_REPO") != "" }
-
+// boardPlaces returns the repositories that the board shows.
 func (w *Workspace) boardPlaces(ctx context.Context, sel Selector) (places []Place, err error) {
 	known := w.Registry().Repositories
 	if sel.namesRepo() || len(known) == 0 {
@@ -59,14 +58,11 @@ func (w *Workspace) boardPlaces(ctx context.Context, sel Selector) (places []Pla
 	return places, nil
 }
 
-// boardRepo gathers what this machine has for a repository, and why any agent is left out.
+// boardRepo gathers a repository's agents, settings and client, and the errors that leave any agent out.
 func (w *Workspace) boardRepo(sel Selector, place Place) (repo cycle.BoardRepo, problems []error) {
 	registry := w.lastRegistry()
 	for _, agent := range registry.Of(place.Repository) {
-		e, err := w.Engine(agent)
-		if err == nil {
-			err = registry.Problem(agent)
-		}
+		e, err := w.usableEngine(agent, registry)
 		if err != nil {
 			problems = append(problems, err)
 			continue
@@ -75,14 +71,16 @@ func (w *Workspace) boardRepo(sel Selector, place Place) (repo cycle.BoardRepo, 
 	}
 
 	// Without its settings there is no telling whom the repository trusts, so it is not read.
-	profile, err := w.Store.Load(place.Scope())
-	reader, unreachable := w.readAccessAgent(sel, place)
-	err = cmp.Or(registry.Broken[place.Dir], err, unreachable)
+	profile, settingsErr := w.Store.Load(place.Scope())
+	reader, accessErr := w.readAccessAgent(sel, place)
+	err := cmp.Or(registry.Broken[place.Dir], settingsErr, accessErr)
 	var client *forge.Client
 	if err == nil {
 		client, err = w.client(reader, place.Repo.Host)
 	}
-	repo.Repo, repo.Profile = place.Repo, profile
+
+	repo.Repo = place.Repo
+	repo.Profile = profile
 	repo.Connect = func() (*forge.Client, error) { return client, err }
 	return repo, problems
 }

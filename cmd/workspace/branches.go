@@ -27,12 +27,12 @@ type sessionBranch struct {
 
 func (b sessionBranch) key() string { return b.owner + ":" + b.name }
 
-// branchesSince lists the branch that a checkout is on, and the pushed ones that it has
-// left since a time. It leaves out the repository's own trunk.
+// branchesSince lists the branch that a checkout is on, and the pushed branches that it has left since a
+// time. It leaves out the repository's own default branch.
 func branchesSince(ctx context.Context, dir string, repo forge.Repo, since time.Time) (branches []sessionBranch) {
 	locals := append([]string{checkedOut(ctx, dir)}, branchesLeft(ctx, dir, since)...)
 	for i, local := range locals {
-		if slices.Index(locals, local) < i {
+		if repeated := slices.Contains(locals[:i], local); repeated {
 			continue
 		}
 		branch := sessionBranch{current: i == 0}
@@ -41,10 +41,13 @@ func branchesSince(ctx context.Context, dir string, repo forge.Repo, since time.
 			continue
 		}
 
-		var trunk bool
-		branch.pushed, trunk = remoteState(ctx, dir, branch.name)
+		var isDefault bool
+		branch.pushed, isDefault = remoteState(ctx, dir, branch.name)
 		inFork := branch.owner != "" && !strings.EqualFold(branch.owner, repo.Owner)
-		if (!trunk || inFork) && (branch.current || branch.pushed != "") {
+		if isDefault && !inFork {
+			continue
+		}
+		if branch.current || branch.pushed != "" {
 			branches = append(branches, branch)
 		}
 	}
@@ -55,25 +58,31 @@ func branchesSince(ctx context.Context, dir string, repo forge.Repo, since time.
 func branchesLeft(ctx context.Context, dir string, since time.Time) (left []string) {
 	reflog := git(ctx, dir, "reflog", "show", "--date=unix", "--format=%gd %gs", "--max-count=200", "HEAD", "--")
 	for _, match := range branchSwitch.FindAllStringSubmatch(reflog, -1) {
-		at, _ := strconv.ParseInt(match[1], 10, 64)
-		if at >= since.Unix() && len(left) < maxEarlierBranches && !slices.Contains(left, match[2]) {
-			left = append(left, match[2])
+		leftAt, _ := strconv.ParseInt(match[1], 10, 64)
+		branch := match[2]
+		if leftAt >= since.Unix() && len(left) < maxEarlierBranches && !slices.Contains(left, branch) {
+			left = append(left, branch)
 		}
 	}
 	return left
 }
 
-// remoteState returns the commit that the remotes have for a branch, and whether it is their default branch.
-func remoteState(ctx context.Context, dir, branch string) (commit string, trunk bool) {
+// remoteState returns the commits that the remotes have for a branch, joined into one string, and whether it
+// is their default branch.
+func remoteState(ctx context.Context, dir, branch string) (commits string, isDefault bool) {
 	refs := git(ctx, dir, "for-each-ref", "--format=%(objectname) %(symref:lstrip=3)",
 		"refs/remotes/*/"+branch, "refs/remotes/*/HEAD")
-	trunk = branch == "main" || branch == "master"
+
+	isDefault = branch == "main" || branch == "master"
 	for line := range strings.Lines(refs) {
-		object, target, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if target == "" {
-			commit += object
+		// Only a remote's HEAD has a target, which is that remote's default branch.
+		commit, target, _ := strings.Cut(strings.TrimSpace(line), " ")
+		switch target {
+		case "":
+			commits += commit
+		case branch:
+			isDefault = true
 		}
-		trunk = trunk || target == branch
 	}
-	return commit, trunk
+	return commits, isDefault
 }

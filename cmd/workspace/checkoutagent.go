@@ -13,22 +13,14 @@ import (
 
 // checkoutAgent returns the agent that is meant for a checkout's first session.
 func (w *Workspace) checkoutAgent(repo settings.Repository, checkout string, service Service) (settings.Agent, error) {
-	agents := w.lastRegistry().Of(repo)
 	if agent, ok, err := w.assignedAgent(repo, checkout); ok || err != nil {
 		return agent, err
 	}
 
-	// Where setup alone was run, the session works as the agent that a command means there, unless that works elsewhere.
+	// Where only setup was run, the session shares the agent that commands use there, unless that agent works
+	// in another checkout.
 	if service.Reason == BySetup {
-		shared := namedAgents(agents)
-		if len(shared) > 1 {
-			shared = nil
-		}
-		chosen := harness.LoadChoices(w.Machine).Agents[checkout]
-		if agent, ok := findAgent(agents, DefaultAgent); ok && (chosen == "" || chosen == DefaultAgent) {
-			shared = append(shared, agent)
-		}
-		for _, agent := range shared {
+		for _, agent := range w.sharedAgents(repo, checkout) {
 			if harness.GitDir(checkout) == "" || !w.claimedElsewhere(agent, checkout) {
 				return agent, nil
 			}
@@ -37,21 +29,45 @@ func (w *Workspace) checkoutAgent(repo settings.Repository, checkout string, ser
 	return w.derivedAgent(repo, checkout, 1), nil
 }
 
-// claimedElsewhere reports whether init, setup or a session has put an agent to work in another checkout that still exists.
-func (w *Workspace) claimedElsewhere(agent settings.Agent, checkout string) bool {
-	homes := slices.Clone(agent.Checkouts)
-	if home := w.enlistedIn(agent); home != "" {
-		homes = append(homes, home)
-	} else if dir := harness.SessionOf(w.bareEngine(agent)).Dir; dir != "" && !isMissing(dir) {
-		homes = append(homes, Checkout(dir))
-	} else if agent.ID == DefaultAgent && !w.isEnlistedFor(checkout, agent.Repository) {
-		homes = append(homes, w.checkoutsAwaitingDefault(agent.Repository)...)
+// sharedAgents returns the agents that a command could mean in a checkout that has none of its own, best
+// first: the repository's only named agent, and the default agent.
+func (w *Workspace) sharedAgents(repo settings.Repository, checkout string) (shared []settings.Agent) {
+	agents := w.lastRegistry().Of(repo)
+	if named := namedAgents(agents); len(named) == 1 {
+		shared = named
 	}
-	return slices.ContainsFunc(homes, func(home string) bool { return home != checkout && !isMissing(home) })
+
+	chosen := harness.LoadChoices(w.Machine).Agents[checkout]
+	if agent, ok := findAgent(agents, DefaultAgent); ok && (chosen == "" || chosen == DefaultAgent) {
+		shared = append(shared, agent)
+	}
+	return shared
 }
 
-// checkoutsAwaitingDefault lists the checkouts in which setup was run for a repository without naming an agent,
-// as an older release did. The first of them to have a session gets the agent default.
+// claimedElsewhere reports whether init, setup or a session has put an agent to work in another
+// checkout that still exists.
+func (w *Workspace) claimedElsewhere(agent settings.Agent, checkout string) bool {
+	claims := slices.Concat(agent.Checkouts, w.unboundCheckouts(agent, checkout))
+	return slices.ContainsFunc(claims, func(other string) bool { return other != checkout && !isMissing(other) })
+}
+
+// unboundCheckouts returns the checkouts that have a claim on an agent without init having bound it there.
+// asking is the checkout that wants the agent.
+func (w *Workspace) unboundCheckouts(agent settings.Agent, asking string) []string {
+	if checkout := w.enlistedIn(agent); checkout != "" {
+		return []string{checkout}
+	}
+	if dir := harness.SessionOf(w.bareEngine(agent)).Dir; dir != "" && !isMissing(dir) {
+		return []string{Checkout(dir)}
+	}
+	if agent.ID == DefaultAgent && !w.isEnlistedFor(asking, agent.Repository) {
+		return w.checkoutsAwaitingDefault(agent.Repository)
+	}
+	return nil
+}
+
+// checkoutsAwaitingDefault lists the checkouts in which setup was run for a repository without recording an
+// agent, as an older release did. The first of them to have a session gets the default agent.
 func (w *Workspace) checkoutsAwaitingDefault(repo settings.Repository) (checkouts []string) {
 	chosen := harness.LoadChoices(w.Machine).Agents
 	for checkout, enlisted := range harness.EnlistedCheckouts(w.Machine) {
@@ -65,17 +81,14 @@ func (w *Workspace) checkoutsAwaitingDefault(repo settings.Repository) (checkout
 	return checkouts
 }
 
-// enlistedIn returns the checkout in which setup has put an agent to work, or nothing.
-func (w *Workspace) enlistedIn(agent settings.Agent) (home string) {
+// enlistedIn returns the checkout in which setup has put an agent to work, or "".
+func (w *Workspace) enlistedIn(agent settings.Agent) (found string) {
 	for checkout, id := range harness.LoadChoices(w.Machine).Agents {
-		if id != agent.ID || isMissing(checkout) {
-			continue
-		}
-		if w.isEnlistedFor(checkout, agent.Repository) {
-			home = max(home, checkout) // the same one every time
+		if id == agent.ID && !isMissing(checkout) && w.isEnlistedFor(checkout, agent.Repository) {
+			found = max(found, checkout) // so that the order of the map does not matter
 		}
 	}
-	return home
+	return found
 }
 
 // isEnlistedFor reports whether setup was run in a checkout for a repository, under any name that it has had.
@@ -84,17 +97,22 @@ func (w *Workspace) isEnlistedFor(checkout string, repo settings.Repository) boo
 	return name == repo.Repo.String() || slices.Contains(repo.Aliases, strings.ToLower(name))
 }
 
-// CheckoutAgent returns the agent that a first session in a checkout works as, and why hooks
-// serve there. There is no agent where they do not. It makes no request and writes nothing.
-func (w *Workspace) CheckoutAgent(ctx context.Context, checkout string, name harness.Name) (*cycle.Engine, Service, error) {
+// CheckoutAgent returns the agent that a first session in a checkout works as, and why hooks serve that
+// checkout. The engine is nil if they do not. It makes no request and writes nothing.
+func (w *Workspace) CheckoutAgent(
+	ctx context.Context, checkout string, name harness.Name,
+) (*cycle.Engine, Service, error) {
 	e, _, err := w.SessionAgent(ctx, SessionRequest{
-		Harness: name, Dirs: []string{checkout}, Starting: true,
-		MayHold: func(harness.Session) bool { return true },
+		Harness:  name,
+		Dirs:     []string{checkout},
+		Starting: true,
+		MayHold:  func(harness.Session) bool { return true },
 	})
 	return e, w.serviceOf(checkout, name), err
 }
 
-// AgentForSetup returns the agent that sessions in the selector's checkout will work as once setup has been run there.
+// AgentForSetup returns the agent that sessions in the selector's checkout will work as once
+// setup has been run there.
 func (w *Workspace) AgentForSetup(ctx context.Context, sel Selector, need Need) (*cycle.Engine, error) {
 	sel.outsideSession = true
 	checkout := Checkout(sel.Dir)
@@ -115,7 +133,8 @@ func (w *Workspace) AgentForSetup(ctx context.Context, sel Selector, need Need) 
 	}
 
 	// A login that is given has to be kept, and other worktrees inherit it.
-	if agent.Repository.Forge, agent.Login, err = w.forgeForAgent(agent, sel.Login); err != nil {
+	agent.Repository.Forge, agent.Login, err = w.forgeForAgent(agent, sel.Login)
+	if err != nil {
 		return nil, fmt.Errorf("--login: %w", err)
 	}
 	if need != Look {

@@ -23,24 +23,19 @@ func (w *Workspace) CallingSession(sel Selector) (harness.Binding, bool) {
 	}
 
 	// Named agents of several repositories can share an id, but a derived id is the session's alone.
-	if binding.Checkout == checkout || binding.Derived && sel.NamesAgent() {
+	if binding.Checkout == checkout || (binding.Derived && sel.NamesAgent()) {
 		return binding, true
 	}
-	return binding, len(agentsBoundTo(checkout, w.lastRegistry().Agents)) == 0
+	return binding, !w.isBoundByInit(checkout)
 }
 
-// allows reports whether the selector names no agent, or that of a binding.
-func (sel Selector) allows(binding harness.Binding) bool {
-	id, _ := sel.agentID()
-	return id == "" || id == binding.Agent
+// isBoundByInit reports whether init has bound any agent to a checkout.
+func (w *Workspace) isBoundByInit(checkout string) bool {
+	return len(agentsBoundTo(checkout, w.lastRegistry().Agents)) > 0
 }
 
-// forBinding returns a selector for the agent of a binding.
-func (sel Selector) forBinding(binding harness.Binding) Selector {
-	return Selector{Repo: binding.Repo, As: binding.Agent, Dir: sel.Dir, Session: sel.Session}
-}
-
-// chooseAgent decides which of a repository's agents a command means. The agent need not be recorded.
+// chooseAgent decides which of a repository's agents a command means: the one that it names, or else that of
+// the calling session, or else that of the checkout. The agent need not be recorded yet.
 func (w *Workspace) chooseAgent(repo settings.Repository, sel Selector, need Need) (settings.Agent, error) {
 	checkout := Checkout(sel.Dir)
 	id, err := sel.agentID()
@@ -48,30 +43,34 @@ func (w *Workspace) chooseAgent(repo settings.Repository, sel Selector, need Nee
 		return w.agentWithID(repo, id, checkout), err
 	}
 
-	if binding, ok := w.CallingSession(sel); ok {
-		agent, ok := w.boundAgent(binding, repo)
-		switch {
-		case !ok, need == Create && !isNamed(agent):
-		case need == Speak && agent.ID == DefaultAgent:
-			return w.derivedAgent(repo, binding.Checkout, 1), nil
-		default:
+	// Create is for init, which sets up only an agent whose id somebody has chosen.
+	suitable := func(agent settings.Agent) bool { return need != Create || isNamed(agent) }
+
+	if binding, inSession := w.CallingSession(sel); inSession {
+		if agent, ok := w.boundAgent(binding, repo); ok && suitable(agent) {
+			if need == Speak && agent.ID == DefaultAgent {
+				return w.derivedAgent(repo, binding.Checkout, 1), nil
+			}
 			return agent, nil
 		}
 	}
 
 	agent, ok, err := w.assignedAgent(repo, checkout)
-	if err != nil || ok && (need != Create || isNamed(agent)) {
+	if err != nil || (ok && suitable(agent)) {
 		return agent, err
 	}
 	return w.unassignedAgent(repo, checkout, need)
 }
 
-// assignedAgent returns the agent that init or setup has named for a checkout, or else the one that has been derived from it.
+// assignedAgent returns the agent that init or setup has named for a checkout, or else the one that has been
+// derived from it.
 func (w *Workspace) assignedAgent(repo settings.Repository, checkout string) (settings.Agent, bool, error) {
 	agents := w.lastRegistry().Of(repo)
-	if bound := agentsBoundTo(checkout, agents); len(bound) > 1 {
+	bound := agentsBoundTo(checkout, agents)
+	if len(bound) > 1 {
 		return settings.Agent{}, false, ambiguousAgentError(bound)
-	} else if len(bound) == 1 {
+	}
+	if len(bound) == 1 {
 		return bound[0], true, nil
 	}
 
@@ -83,7 +82,7 @@ func (w *Workspace) assignedAgent(repo settings.Repository, checkout string) (se
 	return derived, w.isRecorded(derived), nil
 }
 
-// unassignedAgent chooses for a command in a checkout that has no agent of its own.
+// unassignedAgent chooses the agent for a command in a checkout that has none of its own.
 func (w *Workspace) unassignedAgent(repo settings.Repository, checkout string, need Need) (settings.Agent, error) {
 	agents := w.lastRegistry().Of(repo)
 	named := namedAgents(agents)
@@ -101,7 +100,8 @@ func (w *Workspace) unassignedAgent(repo settings.Repository, checkout string, n
 	case len(named) > 1:
 		return settings.Agent{}, ambiguousAgentError(named)
 	case need == Create:
-		return settings.Agent{}, errors.New("this needs an agent id; choose one with `gh monitor init --as ID`, such as builder")
+		return settings.Agent{}, errors.New("this needs an agent id; " +
+			"choose one with `gh monitor init --as ID`, such as builder")
 	case need == Speak:
 		return derived, nil
 	case !hasDefault && harness.GitDir(checkout) != "" && w.serviceOf(checkout, "").Reason != NotServed:
@@ -110,24 +110,26 @@ func (w *Workspace) unassignedAgent(repo settings.Repository, checkout string, n
 	return w.agentWithID(repo, DefaultAgent, checkout), nil
 }
 
-// agentWithID returns the recorded agent with an id, the derived one that a session
-// works as or that the checkout would get, or else a new one.
+// agentWithID returns the agent that an id means: a recorded one, the derived agent of a session or of the
+// checkout, or else a new one.
 func (w *Workspace) agentWithID(repo settings.Repository, id, checkout string) settings.Agent {
 	if agent, ok := findAgent(w.lastRegistry().Of(repo), id); ok {
 		return agent
 	}
+
 	for _, binding := range harness.Bindings(w.Machine) {
 		if agent, ok := w.boundAgent(binding, repo); ok && agent.ID == id {
 			return agent
 		}
 	}
+
 	if derived := w.derivedAgent(repo, checkout, 1); derived.ID == id {
 		return derived
 	}
 	return settings.Agent{Repository: repo, ID: id}
 }
 
-// agentAt returns the recorded agent whose state is in a directory under the state root.
+// agentAt returns the recorded agent whose state is in dir, which is relative to the state root.
 func (w *Workspace) agentAt(dir string) (settings.Agent, bool) {
 	for _, agent := range w.lastRegistry().Agents {
 		if agent.Dir() == dir {
@@ -149,9 +151,7 @@ func findAgent(agents []settings.Agent, id string) (settings.Agent, bool) {
 // isNamed reports whether somebody chose the agent's id.
 func isNamed(agent settings.Agent) bool { return agent.ID != DefaultAgent && !agent.Derived() }
 
-func namedAgents(agents []settings.Agent) []settings.Agent {
-	return slices.DeleteFunc(slices.Clone(agents), func(a settings.Agent) bool { return !isNamed(a) })
-}
+func namedAgents(agents []settings.Agent) []settings.Agent { return filter(agents, isNamed) }
 
 func agentIDs(agents []settings.Agent) []string {
 	names := make([]string, len(agents))

@@ -8,8 +8,7 @@ import (
 	"gh-monitor/cycle/settings"
 )
 
-// Unbind takes a checkout from an agent's namesakes in other repositories, and
-// lists those repositories.
+// Unbind takes a checkout from the agents with the same id in other repositories, and lists those repositories.
 //
 // Deprecated: Use SetUp, which binds and unbinds in one step.
 func (w *Workspace) Unbind(ctx context.Context, agent settings.Agent, checkout string) (left []forge.Repo, err error) {

@@ -14,8 +14,6 @@ import (
 
 	"gh-monitor/cmd/harness"
 	"gh-monitor/cycle"
-	"gh-monitor/cycle/agentmsg"
-	"gh-monitor/cycle/bus"
 	"gh-monitor/cycle/settings"
 	"gh-monitor/teaext"
 )
@@ -29,8 +27,8 @@ var (
 	sessionSuffix = regexp.MustCompile(`-\d{1,3}$`)
 )
 
-// deriveID makes an agent's id from a checkout's name. The digest tells apart
-// checkouts of the same name, on this machine and on others.
+// deriveID makes an agent's id from a checkout's name. A digest tells apart checkouts of the same name, on
+// this machine and on others.
 func deriveID(machine, checkout string) string {
 	name := notInID.ReplaceAllString(strings.ToLower(filepath.Base(checkout)), "-")
 	name = strings.Trim(name[:min(len(name), maxNameInID)], "-")
@@ -41,7 +39,7 @@ func deriveID(machine, checkout string) string {
 // derivedAgent returns the agent that a checkout's nth session gets, counted from 1, whether or not it is recorded.
 func (w *Workspace) derivedAgent(repo settings.Repository, checkout string, nth int) settings.Agent {
 	agents := w.lastRegistry().Of(repo)
-	worktrees := map[string]string{}
+	worktrees := map[string]string{} // by the id of their derived agent
 	for _, binding := range harness.Bindings(w.Machine) {
 		if binding.Derived && filepath.Dir(binding.AgentDir) == repo.Dir {
 			worktrees[binding.Agent] = binding.Checkout
@@ -64,9 +62,10 @@ func (w *Workspace) derivedAgent(repo settings.Repository, checkout string, nth 
 	return settings.Agent{Repository: repo, ID: id, Worktree: checkout}
 }
 
-// firstID returns the id for a checkout's first session. worktrees has the checkout of each derived id in use.
-// A checkout keeps the id that it has, since a machine's name can change. It never gets another's: the
-// digest is short, and some tools give all their worktrees the same name.
+// firstID returns the id for a checkout's first session. worktrees maps each derived id in use to its checkout.
+// A checkout keeps the id that it has, since a machine's name can change. It never gets another
+// checkout's id, which could otherwise happen because the digest is short and some tools give
+// all their worktrees the same name.
 func firstID(machine, checkout string, worktrees map[string]string) string {
 	taken := map[string]bool{}
 	for _, id := range slices.Sorted(maps.Keys(worktrees)) {
@@ -85,10 +84,11 @@ func firstID(machine, checkout string, worktrees map[string]string) string {
 	return id
 }
 
-// inheritedLogin chooses a tea login for a derived agent, which nobody can give --login: that of an agent
-// in another worktree of its checkout, then that of any agent of the repository, then tea's default.
+// inheritedLogin chooses a tea login for a derived agent, to which nobody can give --login. It
+// takes that of an agent in another worktree of the same clone, then that of any agent of the
+// repository, then tea's default.
 func (w *Workspace) inheritedLogin(agent settings.Agent) string {
-	others := slices.DeleteFunc(w.lastRegistry().Of(agent.Repository), func(a settings.Agent) bool { return a.Login == "" })
+	others := filter(w.lastRegistry().Of(agent.Repository), func(a settings.Agent) bool { return a.Login != "" })
 	gitDir := harness.GitDir(agent.Worktree)
 	for _, other := range others {
 		if hasWorktreeOf(gitDir, other.Checkout()) {
@@ -111,8 +111,8 @@ func (w *Workspace) isRecorded(agent settings.Agent) bool {
 	return ok
 }
 
-// Enroll makes a derived agent ready for something to follow or say. It records one that is
-// new, and brings back one that is archived. Any other agent is left as it is.
+// Enroll makes a derived agent ready to watch or to send. It records one that is new, and reactivates one
+// that is archived. Any other kind of agent is left as it is.
 func (w *Workspace) Enroll(ctx context.Context, e *cycle.Engine) error {
 	if !e.Agent.Derived() {
 		return nil
@@ -124,67 +124,6 @@ func (w *Workspace) Enroll(ctx context.Context, e *cycle.Engine) error {
 	if err := w.addAgent(ctx, e.Agent); err != nil {
 		return err
 	}
-	w.Registry()
+	w.refreshRegistry()
 	return w.takeOverDefault(ctx, e)
-}
-
-// addToRoster puts a derived agent on the roster, so that this machine's other agents trust it.
-func (w *Workspace) addToRoster(ctx context.Context, e *cycle.Engine) error {
-	if !e.Agent.Derived() || slices.Contains(e.Profile.Roster.Agents(), e.Agent.ID) {
-		return nil
-	}
-	if err := w.trustUnderOwnLogin(ctx, e, e.Agent.ID); err != nil {
-		return err
-	}
-	w.note(fmt.Sprintf("Speaking as %s, an id derived from %s. `gh monitor init --as ID` chooses another.",
-		e.Agent.ID, e.Agent.Worktree))
-	return nil
-}
-
-// ExpectAnswers lets a derived agent hear from the recipients of its message, where nobody has
-// set up a roster. It trusts them only under the agent's own login: any other is the user's to add.
-func (w *Workspace) ExpectAnswers(ctx context.Context, e *cycle.Engine, recipients []string) error {
-	agents := w.lastRegistry().Of(e.Agent.Repository)
-	chosen := slices.ContainsFunc(e.Profile.Roster.Agents(), func(id string) bool {
-		agent, _ := findAgent(agents, id)
-		return !agent.Derived()
-	})
-	if !e.Agent.Derived() || chosen || e.Profile.Roster.HasAnyID() || slices.Contains(recipients, agentmsg.Any) {
-		return nil
-	}
-
-	strangers := slices.DeleteFunc(slices.Clone(recipients), func(id string) bool {
-		return agentmsg.IsPerson(id) || e.Profile.People.Has(id) || slices.Contains(e.Profile.Roster.Agents(), id)
-	})
-	if len(strangers) == 0 {
-		return nil
-	}
-	if err := w.trustUnderOwnLogin(ctx, e, strangers...); err != nil {
-		return err
-	}
-	ids := strings.Join(strangers, ",")
-	w.note(fmt.Sprintf("An answer from %s is trusted if it comes from your own login. "+
-		"For another login, run `gh monitor trust add LOGIN=%s`.", ids, ids))
-	return nil
-}
-
-// trustUnderOwnLogin adds ids to the roster under the agent's login, and reads the agent's settings again.
-func (w *Workspace) trustUnderOwnLogin(ctx context.Context, e *cycle.Engine, ids ...string) error {
-	client, err := w.Client(e)
-	if err != nil || client.Bus == nil {
-		return err // sending says that this forge carries no messages
-	}
-	login, err := client.Account.Login(ctx)
-	if err != nil {
-		return err
-	}
-
-	err = w.Store.EditRoster(ctx, e.Agent.Repository, func(roster bus.Roster) error {
-		roster.Add(login, ids...)
-		return nil
-	})
-	if err == nil {
-		e.Profile, err = w.Store.Load(e.Agent.Scope())
-	}
-	return err
 }

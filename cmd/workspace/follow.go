@@ -18,13 +18,14 @@ import (
 // there until the agent follows it, so a forge that fails or a hook that runs out of time only delays that.
 
 const (
-	// pendingWarnAfter is how old a pending pull request is when the user is told, and pendingGiveUpAfter when attempts end.
-	pendingWarnAfter   = 15 * time.Minute
+	// pendingWarnAfter is the age at which the user is warned that a pull request is still pending.
+	pendingWarnAfter = 15 * time.Minute
+	// pendingGiveUpAfter is the age at which the attempts to follow it end.
 	pendingGiveUpAfter = 24 * time.Hour
 )
 
-// FollowOpened follows the pull requests that the harness has seen an agent's session open. That
-// outweighs another session's guess from the branch, so the other lets go of them.
+// FollowOpened follows the pull requests that the harness has seen an agent's session open. That is better
+// evidence than a match by branch, so any other agent that claimed one that way releases it.
 func (w *Workspace) FollowOpened(ctx context.Context, e *cycle.Engine, pulls []ref.Ref) error {
 	err := updateSession(ctx, e, func(s *harness.Session) {
 		for _, pull := range pulls {
@@ -41,16 +42,20 @@ func (w *Workspace) FollowOpened(ctx context.Context, e *cycle.Engine, pulls []r
 	return errors.Join(err, w.followPending(ctx, e, AfterPullURL))
 }
 
-// releaseFromOtherAgents takes a pull request from the agents, other than its owner, that found it on a branch.
+// releaseFromOtherAgents takes a pull request from the agents, other than its owner, that claimed it by its branch.
 func (w *Workspace) releaseFromOtherAgents(ctx context.Context, owner *cycle.Engine, pull ref.Ref) (err error) {
 	for _, binding := range harness.Bindings(w.Machine) {
 		if binding.AgentDir == owner.Agent.Dir() || !slices.Contains(binding.Record(w.Machine).Guessed, pullKey(pull)) {
 			continue
 		}
-		if other, ok := w.bindingEngine(ctx, binding); ok {
-			err = errors.Join(err, updateSession(ctx, other, func(s *harness.Session) { dropPending(s, pull) }))
-			err = errors.Join(err, other.Release(ctx, pull))
+		other, ok := w.bindingEngine(ctx, binding)
+		if !ok {
+			continue
 		}
+
+		dropErr := updateSession(ctx, other, func(s *harness.Session) { dropPending(s, pull) })
+		releaseErr := other.Release(ctx, pull)
+		err = errors.Join(err, dropErr, releaseErr)
 	}
 	return err
 }
@@ -64,18 +69,20 @@ func (w *Workspace) followPending(ctx context.Context, e *cycle.Engine, occasion
 		}
 
 		pull := pendingRef(pending)
-		failed := w.follow(ctx, e, pull, pending.Opened.Add(-clockSlack))
-		err = errors.Join(err, failed, updateSession(ctx, e, func(s *harness.Session) {
+		age := now.Sub(pending.Opened)
+		followErr := w.follow(ctx, e, pull, pending.Opened.Add(-clockSlack))
+		recordErr := updateSession(ctx, e, func(s *harness.Session) {
 			if i := indexPending(s, pull); i >= 0 {
 				s.Pending[i].Tried = now
 			}
-			if failed == nil || now.Sub(pending.Opened) >= pendingGiveUpAfter {
+			if followErr == nil || age >= pendingGiveUpAfter {
 				dropPending(s, pull)
 			}
-		}))
+		})
+		err = errors.Join(err, followErr, recordErr)
 
-		if failed != nil && e.Profile.AutoSubscribe && now.Sub(pending.Opened) >= pendingWarnAfter {
-			err = errors.Join(err, warnUnfollowed(ctx, e, pull, failed))
+		if followErr != nil && e.Profile.AutoSubscribe && age >= pendingWarnAfter {
+			err = errors.Join(err, warnUnfollowed(ctx, e, pull, followErr))
 		}
 	}
 	return err
@@ -83,11 +90,14 @@ func (w *Workspace) followPending(ctx context.Context, e *cycle.Engine, occasion
 
 // attemptDue reports whether to try a pending pull request now. The attempts become rarer as it ages.
 func attemptDue(pending harness.PendingPull, occasion Occasion, now time.Time, interval time.Duration) bool {
-	age := pending.Tried.Sub(pending.Opened)
-	if pending.Tried.IsZero() || occasion == AtTurnEnd && age < pendingWarnAfter {
+	if pending.Tried.IsZero() {
 		return true
 	}
-	return now.Sub(pending.Tried).Abs() >= max(interval, age/2)
+	ageAtLastTry := pending.Tried.Sub(pending.Opened)
+	if occasion == AtTurnEnd && ageAtLastTry < pendingWarnAfter {
+		return true
+	}
+	return now.Sub(pending.Tried).Abs() >= max(interval, ageAtLastTry/2)
 }
 
 // follow links a pull request as created, and subscribes to it if the settings say so. since is when it was opened.
@@ -104,7 +114,8 @@ func (w *Workspace) follow(ctx context.Context, e *cycle.Engine, pull ref.Ref, s
 	if !e.Profile.AutoSubscribe {
 		return err
 	}
-	// A subscription tells more than a link, so it makes up for one that is refused, as at the limit.
+
+	// A subscription reports more than a link, so it makes up for a link that was refused, as at the limit.
 	_, err = e.Watch(ctx, cycle.WatchRequest{Subject: pull, Subscribe: true, Since: since, Origin: sessionCheckout(e)})
 	return err
 }
@@ -127,7 +138,8 @@ func warnUnfollowed(ctx context.Context, e *cycle.Engine, pull ref.Ref, cause er
 	return e.WarnUser(ctx, "unfollowed "+pullKey(pull), summary)
 }
 
-// rememberUnwatched stops an agent's session from following a pull request by itself, once the agent has unwatched it.
+// rememberUnwatched records that the agent has unwatched a pull request, so that its session does not follow
+// it again automatically.
 func rememberUnwatched(ctx context.Context, e *cycle.Engine, pull ref.Ref) error {
 	if pull.Number == 0 || harness.SessionOf(e).ID == "" {
 		return nil
@@ -140,7 +152,8 @@ func rememberUnwatched(ctx context.Context, e *cycle.Engine, pull ref.Ref) error
 	})
 }
 
-// sessionWriteTimeout is how long a record may take to write after the forge has used up a hook's time.
+// sessionWriteTimeout is how long writing a session's record may take, even after the forge has
+// used up a hook's time.
 const sessionWriteTimeout = time.Second
 
 // updateSession changes the record of an agent's session, even when the context has ended.
@@ -171,6 +184,7 @@ func indexPending(s *harness.Session, pull ref.Ref) int {
 
 func pendingRef(p harness.PendingPull) ref.Ref { return ref.Ref{Repo: p.Repo, Number: p.Number} }
 
+// pullKey returns the form in which a session's record lists a pull request.
 func pullKey(pull ref.Ref) string {
 	pull.Repo = ref.Canonical(pull.Repo)
 	return strings.ToLower(pull.String())

@@ -21,17 +21,21 @@ const (
 	Bitbucket = "bitbucket"
 )
 
-// errSeveralLogins is why a host cannot be reached when it is open which of its tea logins to use.
+// errSeveralLogins means that tea has more than one login for a host, and none has been chosen.
 var errSeveralLogins = errors.New("tea has several logins")
 
 // client returns the client through which an agent reaches a host.
 func (w *Workspace) client(agent settings.Agent, host string) (*forge.Client, error) {
 	client, err := w.adapter(agent, host)
-	if err == nil && host == agent.Repository.Repo.Host {
+	if err != nil {
+		return nil, err
+	}
+
+	if host == agent.Repository.Repo.Host {
 		pinNames(client, agent.Repository)
 		forge.HintRepo(client, agent.Repository.Repo)
 	}
-	return client, err
+	return client, nil
 }
 
 // pinNames ties every name of a repository to its id, where the adapter can do
@@ -49,8 +53,8 @@ func pinNames(client *forge.Client, repo settings.Repository) {
 	}
 }
 
-// adapter finds the adapter for a host. On the agent's own host it uses the
-// agent's login.
+// adapter returns the client for a host, which agents with the same login share. On the agent's own host it
+// uses the agent's login.
 func (w *Workspace) adapter(agent settings.Agent, host string) (*forge.Client, error) {
 	kind, login := agent.Repository.Forge, agent.Login
 	var err error
@@ -70,14 +74,12 @@ func (w *Workspace) adapter(agent settings.Agent, host string) (*forge.Client, e
 	if client, ok := w.clients[key]; ok {
 		return client, nil
 	}
+
 	switch kind {
 	case Gitea:
-		found, err := teaLogin(login, host)
+		found, err := teaLoginForHost(login, host)
 		if err != nil {
 			return nil, err
-		}
-		if found.Host != host {
-			return nil, wrongHostError(found, host)
 		}
 		w.clients[key] = teaext.New(found, w.env, teaext.Options{})
 	case Bitbucket:
@@ -85,26 +87,26 @@ func (w *Workspace) adapter(agent settings.Agent, host string) (*forge.Client, e
 	case GitHub:
 		w.clients[key] = ghext.New(host, w.env, ghext.Options{})
 	default:
-		return nil, fmt.Errorf("%s: %q is not a forge; use github, gitea or bitbucket", w.Store.Path(agent.Repository.Scope()), kind)
+		return nil, fmt.Errorf("%s: %q is not a forge; use github, gitea or bitbucket",
+			w.Store.Path(agent.Repository.Scope()), kind)
 	}
 	return w.clients[key], nil
 }
 
-// forgeForHost decides which forge a host is, and for tea which login. It refuses a
-// host that nothing is set up for, so that no URL can draw a token to it.
+// forgeForHost returns the kind of forge on a host and, for Gitea, the name of the tea login to
+// use. login is the value of --login, if any. It refuses a host that nothing is set up for, so
+// that no URL can draw a token to it.
 func (w *Workspace) forgeForHost(host, login, agentID string) (kind, teaName string, err error) {
 	if login != "" {
-		found, err := teaLogin(login, host)
-		if err == nil && found.Host != host {
-			err = wrongHostError(found, host)
-		}
+		found, err := teaLoginForHost(login, host)
 		return Gitea, found.Name, err
 	}
+
 	if host == bbext.Host {
 		return Bitbucket, "", nil
 	}
 	all, err := teaext.Logins(teaext.Options{})
-	logins := slices.DeleteFunc(slices.Clone(all), func(l teaext.Login) bool { return l.Host != host })
+	logins := filter(all, func(l teaext.Login) bool { return l.Host == host })
 	remembered := w.rememberedLogin(host, agentID)
 	switch {
 	case len(logins) == 1:
@@ -121,13 +123,15 @@ func (w *Workspace) forgeForHost(host, login, agentID string) (kind, teaName str
 	return "", "", noLoginError(host, all)
 }
 
-// forgeForAgent is route for an agent's own host. Where tea has several logins for it, a derived agent inherits one.
+// forgeForAgent is forgeForHost for an agent's own host. Where tea has several logins for it, a
+// derived agent inherits one.
 func (w *Workspace) forgeForAgent(agent settings.Agent, login string) (kind, teaName string, err error) {
 	host := agent.Repository.Repo.Host
 	kind, teaName, err = w.forgeForHost(host, login, agent.ID)
 	if err == nil || login != "" || !agent.Derived() {
 		return kind, teaName, err
 	}
+
 	if inherited := w.inheritedLogin(agent); inherited != "" {
 		return w.forgeForHost(host, inherited, agent.ID)
 	}
@@ -139,7 +143,8 @@ func (w *Workspace) forgeForAgent(agent settings.Agent, login string) (kind, tea
 }
 
 // hasLogin reports whether this machine has a login for an agent's forge. It makes no request.
-// Several logins count even if none is chosen, so that the session is told to choose and its pull requests are kept.
+// Several logins count even if none is chosen, so that the session is told to choose and its
+// pull requests are kept.
 func (w *Workspace) hasLogin(agent settings.Agent) bool {
 	kind, _, err := w.forgeForAgent(agent, agent.Login)
 	switch kind {
@@ -151,7 +156,7 @@ func (w *Workspace) hasLogin(agent settings.Agent) bool {
 	return err == nil || errors.Is(err, errSeveralLogins)
 }
 
-// rememberedLogin is the login that an agent of that id already uses on the host.
+// rememberedLogin returns the login that an agent with that id already uses on the host, or "".
 func (w *Workspace) rememberedLogin(host, agentID string) string {
 	for _, a := range w.lastRegistry().Agents {
 		if a.ID == agentID && a.Repository.Repo.Host == host && a.Login != "" {
@@ -161,31 +166,53 @@ func (w *Workspace) rememberedLogin(host, agentID string) string {
 	return ""
 }
 
-// teaLogin finds a login by its name. host is the one to be reached, if that is known, and serves only the advice.
+// teaLogin finds a tea login by its name. host may be empty, and is used only for the advice in the error.
 func teaLogin(name, host string) (teaext.Login, error) {
 	logins, err := teaext.Logins(teaext.Options{})
-	if i := slices.IndexFunc(logins, func(l teaext.Login) bool { return strings.EqualFold(l.Name, name) }); i >= 0 {
-		return logins[i], nil
+	for _, login := range logins {
+		if strings.EqualFold(login.Name, name) {
+			return login, nil
+		}
 	}
 	return teaext.Login{}, cmp.Or(err, unknownLoginError(name, host, logins))
 }
 
-// SourceHost is the host that a value of --source stands for, where a reference
-// names none. own is the agent's repository, if there is one.
-func (w *Workspace) SourceHost(source string, own settings.Repository) (string, error) {
-	switch source = strings.ToLower(source); {
-	case source == "" || source == own.Forge || source == "forgejo" && own.Forge == Gitea:
-		return own.Repo.Host, nil
-	case source == Bitbucket:
-		return bbext.Host, nil
-	case source == GitHub:
-		return ghext.DefaultHost(), nil
-	case source != Gitea && source != "forgejo":
-		return "", fmt.Errorf("%q is not a forge; give --source github, gitea, forgejo or bitbucket", source)
+// teaLoginForHost finds a tea login by its name, and returns an error if it is for another host.
+func teaLoginForHost(name, host string) (teaext.Login, error) {
+	login, err := teaLogin(name, host)
+	if err == nil && login.Host != host {
+		return login, wrongHostError(login, host)
 	}
+	return login, err
+}
+
+// SourceHost returns the host that a value of --source stands for, for a reference that names none. own is
+// the agent's repository, if there is one.
+func (w *Workspace) SourceHost(source string, own settings.Repository) (string, error) {
+	source = strings.ToLower(source)
+	isOwnForge := source == own.Forge || (source == "forgejo" && own.Forge == Gitea)
+	if source == "" || isOwnForge {
+		return own.Repo.Host, nil
+	}
+
+	switch source {
+	case Bitbucket:
+		return bbext.Host, nil
+	case GitHub:
+		return ghext.DefaultHost(), nil
+	case Gitea, "forgejo":
+		return onlyTeaHost()
+	}
+	return "", fmt.Errorf("%q is not a forge; give --source github, gitea, forgejo or bitbucket", source)
+}
+
+// onlyTeaHost returns the host that all of tea's logins are for, or an error if there is not exactly one.
+func onlyTeaHost() (string, error) {
 	logins, err := teaext.Logins(teaext.Options{})
-	if len(logins) == 0 || slices.ContainsFunc(logins, func(l teaext.Login) bool { return l.Host != logins[0].Host }) {
-		return "", cmp.Or(err, errors.New("tea's logins do not point to one host; write the reference as HOST/OWNER/REPO#12"))
+	onOtherHost := func(l teaext.Login) bool { return l.Host != logins[0].Host }
+	if len(logins) == 0 || slices.ContainsFunc(logins, onOtherHost) {
+		return "", cmp.Or(err, errors.New("tea's logins do not point to one host; "+
+			"write the reference as HOST/OWNER/REPO#12"))
 	}
 	return logins[0].Host, nil
 }

@@ -3,27 +3,22 @@ package workspace
 import (
 	"cmp"
 	"context"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 
-	"github.com/cli/go-gh/v2/pkg/ssh"
-
-	"gh-monitor/bbext"
 	"gh-monitor/cycle/forge"
 	"gh-monitor/cycle/ref"
-	"gh-monitor/ghext"
-	"gh-monitor/teaext"
 )
 
-// Checkout is the root of the worktree that holds dir, or dir itself outside one.
+// Checkout returns the root of the worktree that holds dir, or dir itself outside one.
 func Checkout(dir string) string {
 	dir, _ = filepath.Abs(dir)
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 		dir = resolved
 	}
+
 	for at := dir; ; at = filepath.Dir(at) {
 		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
 			return at
@@ -34,7 +29,8 @@ func Checkout(dir string) string {
 	}
 }
 
-// git is empty where git is missing or fails: a checkout is never required.
+// git runs git in a directory, and returns its trimmed output. That is empty if git is missing or fails,
+// since a checkout is never required.
 func git(ctx context.Context, dir string, args ...string) string {
 	out, _ := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...).Output()
 	return strings.TrimSpace(string(out))
@@ -49,6 +45,7 @@ type remote struct {
 	repo forge.Repo
 }
 
+// remotes lists the remotes of a checkout that are on a forge.
 func remotes(ctx context.Context, dir string) (all []remote) {
 	for line := range strings.Lines(git(ctx, dir, "remote", "-v")) {
 		fields := strings.Fields(line)
@@ -56,7 +53,7 @@ func remotes(ctx context.Context, dir string) (all []remote) {
 			continue
 		}
 		if repo, ok := repoAtAddress(fields[1]); ok {
-			all = append(all, remote{fields[0], repo})
+			all = append(all, remote{name: fields[0], repo: repo})
 		}
 	}
 	return all
@@ -66,7 +63,8 @@ func remotes(ctx context.Context, dir string) (all []remote) {
 func repoAtAddress(address string) (repo forge.Repo, ok bool) {
 	// To git, what stands before a colon is an ssh host, unless it is a drive's letter.
 	host, rest, hasColon := strings.Cut(address, ":")
-	if hasColon && len(host) > 1 && !strings.ContainsAny(host, "@/") && !strings.HasPrefix(rest, "//") {
+	isBareSSHHost := hasColon && len(host) > 1 && !strings.ContainsAny(host, "@/") && !strings.HasPrefix(rest, "//")
+	if isBareSSHHost {
 		address = "git@" + address
 	}
 
@@ -75,7 +73,7 @@ func repoAtAddress(address string) (repo forge.Repo, ok bool) {
 		return forge.Repo{}, false
 	}
 	if !strings.HasPrefix(address, "http") {
-		repo.Host = sshToWeb(repo.Host, true)
+		repo.Host = webHostOfSSH(repo.Host)
 	}
 	return repo, true
 }
@@ -89,22 +87,7 @@ func remoteNamed(all []remote, name string) (forge.Repo, bool) {
 	return forge.Repo{}, false
 }
 
-// sshToWeb finds the web host behind the host of an ssh remote, which lacks the
-// port, and may be another name or an alias in the user's ssh settings.
-func sshToWeb(host string, mayBeAlias bool) string {
-	logins, _ := teaext.Logins(teaext.Options{})
-	for _, l := range logins {
-		if name, _, _ := strings.Cut(l.Host, ":"); host == name || host == l.SSHHost {
-			return l.Host
-		}
-	}
-	if host == bbext.Host || ghext.Knows(host) || !mayBeAlias {
-		return strings.TrimPrefix(host, "ssh.")
-	}
-	return sshToWeb(ssh.NewTranslator().Translate(&url.URL{Scheme: "ssh", Host: host}).Hostname(), false)
-}
-
-// ghDefault is the repository that `gh repo set-default` chose.
+// ghDefault returns the repository that `gh repo set-default` chose, if any.
 func ghDefault(ctx context.Context, dir string, all []remote) (forge.Repo, bool) {
 	for _, r := range all {
 		chosen := gitConfig(ctx, dir, "remote."+r.name+".gh-resolved")
@@ -118,18 +101,19 @@ func ghDefault(ctx context.Context, dir string, all []remote) (forge.Repo, bool)
 	return forge.Repo{}, false
 }
 
-// currentBranch names the branch as the forge knows it. A branch that tracks
-// one of another name is usually just based on it, unless git pushes there.
+// currentBranch returns the owner and name under which the forge knows the checked-out branch. A branch that
+// tracks one of another name is usually just based on it, so that name counts only if git pushes there.
 func currentBranch(ctx context.Context, dir string) (owner, branch string) {
 	return pushedAs(ctx, dir, checkedOut(ctx, dir))
 }
 
-// checkedOut returns the local name of the branch that a checkout is on, or nothing.
+// checkedOut returns the local name of the branch that a checkout is on, or "".
 func checkedOut(ctx context.Context, dir string) string {
 	return git(ctx, dir, "symbolic-ref", "--quiet", "--short", "HEAD")
 }
 
-// pushedAs is currentBranch for any local branch. No name stands for a detached head.
+// pushedAs returns the owner and name under which the forge knows a local branch. An empty local name stands
+// for a detached head.
 func pushedAs(ctx context.Context, dir, local string) (owner, branch string) {
 	if local == "" {
 		return detachedSource(ctx, dir)

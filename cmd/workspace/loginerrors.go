@@ -11,7 +11,8 @@ import (
 	"gh-monitor/teaext"
 )
 
-// noLoginError is the error for a host that nothing is set up for. logins are tea's, which are all for other hosts.
+// noLoginError returns the error for a host that nothing is set up for. logins are tea's, which
+// are all for other hosts.
 func noLoginError(host string, logins []teaext.Login) error {
 	next := fmt.Sprintf("run `%s` for Forgejo or Gitea, or `%s` for GitHub",
 		teaext.AddLoginCommand("", webAddress(host, logins)), ref.Shell("gh", "auth", "login", "--hostname", host))
@@ -26,7 +27,8 @@ func noLoginError(host string, logins []teaext.Login) error {
 	return forge.Errorf(forge.LoginNeeded, next, "there is no login for %s", host)
 }
 
-// unknownLoginError is the error for a name that is none of tea's logins. host is the one to be reached, or empty.
+// unknownLoginError returns the error for a name that is none of tea's logins. host is the one
+// to be reached, or "".
 func unknownLoginError(name, host string, logins []teaext.Login) error {
 	next := "add it with `" + teaext.AddLoginCommand(name, webAddress(host, logins)) + "`"
 	if name == teaext.EnvLogin {
@@ -45,6 +47,7 @@ func webAddress(host string, logins []teaext.Login) string {
 			return l.URL
 		}
 	}
+
 	name := (&url.URL{Host: host}).Hostname()
 	switch {
 	case host == "":
@@ -56,7 +59,8 @@ func webAddress(host string, logins []teaext.Login) string {
 }
 
 func wrongHostError(login teaext.Login, host string) error {
-	return fmt.Errorf("the tea login %s is for %s, not %s; choose another with --login, or name the repository with --repo",
+	return fmt.Errorf("the tea login %s is for %s, not %s; "+
+		"choose another with --login, or name the repository with --repo",
 		ref.Shell(login.Name), login.Host, host)
 }
 

@@ -15,7 +15,7 @@ import (
 	"gh-monitor/cycle/settings"
 )
 
-// Executable is the path of this program.
+// Executable returns the path of this program.
 func Executable() string {
 	path, err := os.Executable()
 	if err != nil {
@@ -29,7 +29,7 @@ var hasGH = sync.OnceValue(func() bool {
 	return err == nil
 })
 
-// program is how to run this tool here: through gh wherever that works.
+// program returns the words that run this tool on this machine: through gh wherever that works.
 var program = sync.OnceValue(func() []string {
 	if _, err := os.Stat(filepath.Join(config.DataDir(), "extensions", programName)); err == nil && hasGH() {
 		return []string{"gh", "monitor"}
@@ -43,7 +43,7 @@ var program = sync.OnceValue(func() []string {
 // Program returns the words that begin a command of this tool, as in an event's next.
 func Program() string { return ref.Shell(program()...) }
 
-// Spell words advice for a machine that has no gh to run this tool through.
+// Spell replaces "gh monitor" in a text with this program's own name, if the machine has no gh.
 func Spell(advice string) string {
 	if !strings.Contains(advice, "gh monitor") || hasGH() {
 		return advice
@@ -51,19 +51,24 @@ func Spell(advice string) string {
 	return strings.ReplaceAll(advice, "gh monitor", programName)
 }
 
-// command puts the agent's flags after the operands and before any other flag.
+// command returns a command line of this tool that names an agent. The agent's flags go after the operands
+// and before any other flag.
 func (w *Workspace) command(agent settings.Agent, args ...string) string {
-	at := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--") })
-	if at < 0 {
-		at = len(args)
+	firstFlag := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--") })
+	if firstFlag < 0 {
+		firstFlag = len(args)
 	}
-	repo := agent.Repository.Repo
-	where := repo.String()
-	namesakes := slices.DeleteFunc(slices.Clone(w.lastRegistry().Repositories), func(r settings.Repository) bool {
-		return !r.Named(forge.Repo{Owner: repo.Owner, Name: repo.Name})
-	})
-	if repo.Host == "github.com" && len(namesakes) == 1 {
-		where = repo.Path()
+
+	agentFlags := []string{"-R", w.shortestRepoName(agent.Repository.Repo), "--as", agent.ID}
+	return ref.Shell(slices.Concat(program(), args[:firstFlag], agentFlags, args[firstFlag:])...)
+}
+
+// shortestRepoName returns OWNER/REPO for a repository on github.com whose name no other host has here, and
+// HOST/OWNER/REPO otherwise.
+func (w *Workspace) shortestRepoName(repo forge.Repo) string {
+	sameName := reposNamed(w.lastRegistry().Repositories, forge.Repo{Owner: repo.Owner, Name: repo.Name})
+	if repo.Host == "github.com" && len(sameName) == 1 {
+		return repo.Path()
 	}
-	return ref.Shell(slices.Concat(program(), args[:at], []string{"-R", where, "--as", agent.ID}, args[at:])...)
+	return repo.String()
 }

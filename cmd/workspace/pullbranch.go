@@ -14,7 +14,8 @@ import (
 // This file reads what `gh pr checkout` and `tea pr checkout` leave in git.
 
 var (
-	// numberedRef is what a branch merges from where its pull request's own branch is out of reach: gh's form, or tea's.
+	// numberedRef is what a branch merges from where its pull request's own branch is out of
+	// reach: gh's form, or tea's.
 	numberedRef = regexp.MustCompile(`^refs/(?:pull/(\d{1,9})/head|heads/pulls/(\d{1,9}))$`)
 	// teaBranch is the local name that tea gives to a pull request's branch.
 	teaBranch = regexp.MustCompile(`^pulls/\d+$`)
@@ -23,7 +24,7 @@ var (
 // teaPrefix begins the names of the remotes and the remote branches that tea makes.
 const teaPrefix = "pulls/"
 
-// pullSource returns what pushedAs does, for a local branch that was checked out from a pull
+// pullSource returns the owner and name on the forge of a local branch that was checked out from a pull
 // request. Git itself cannot say where such a branch is pushed. ok is false for any other branch.
 func pullSource(ctx context.Context, dir, local string, all []remote) (owner, branch string, ok bool) {
 	setting := func(name string) string { return gitConfig(ctx, dir, "branch."+local+"."+name) }
@@ -67,7 +68,7 @@ func detachedSource(ctx context.Context, dir string) (owner, branch string) {
 	return "", ""
 }
 
-// forgeBranch names one of a repository's refs as Machine.Branch does.
+// forgeBranch returns the owner and name for one of a repository's refs, in the form that Machine.Branch uses.
 func forgeBranch(repo forge.Repo, gitRef string) (owner, branch string) {
 	if m := numberedRef.FindStringSubmatch(gitRef); m != nil {
 		number, _ := strconv.Atoi(m[1] + m[2]) // the pattern has matched digits

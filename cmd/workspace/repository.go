@@ -16,35 +16,15 @@ import (
 	"gh-monitor/ghext"
 )
 
-// Selector is what a command was told of its repository and agent.
-type Selector struct {
-	Repo, As, Login string
-	// Dir is the working directory. Empty is this process's.
-	Dir string
-	// Named is the repository of a reference that the command acts in. Fallback
-	// is one to use only if nothing else says. Either may lack its host.
-	Named, Fallback forge.Repo
-	// Session is the id of the session that asks, where the environment does not have it.
-	Session string
-
-	// outsideSession is set where a session that has started this process must not count.
-	outsideSession bool
-	// takesItemNumber is set for a command that takes an item's number or branch, which belong to the working directory's repository.
-	takesItemNumber bool
-}
-
-// repoText returns the repository that --repo or GH_REPO gives, or nothing.
-func (sel Selector) repoText() string { return cmp.Or(sel.Repo, os.Getenv("GH_REPO")) }
-
 // ErrNoRepository means that nothing says which repository is meant.
 var ErrNoRepository = errors.New("no repository is given, and this directory has no origin on a forge; name one with --repo [HOST/]OWNER/REPO")
 
-// Place is the repository that a Selector leads to.
+// Place finds the repository that a selector means, without asking a forge.
 type Place struct {
 	settings.Repository
-	// Known is set if it has been set up.
+	// Known is set if the repository has been set up on this machine.
 	Known bool
-	// Upstream is the repository of that remote, where origin was chosen over it.
+	// Upstream is the repository of the remote named upstream, if origin was chosen over it.
 	Upstream string
 
 	// newAlias is the name that an SSH remote has for it, if that is yet to be recorded.
@@ -58,6 +38,7 @@ func (w *Workspace) Place(ctx context.Context, sel Selector) (Place, error) {
 	if err != nil {
 		return Place{}, err
 	}
+
 	if repo.Host == "" && sel.Login != "" {
 		login, err := teaLogin(sel.Login, "")
 		if err != nil {
@@ -65,6 +46,7 @@ func (w *Workspace) Place(ctx context.Context, sel Selector) (Place, error) {
 		}
 		repo.Host = login.Host
 	}
+
 	repo, alias := onWebHost(ctx, repo, sel, registry)
 	place, err := w.placeOf(ctx, repo, upstream, sel, registry)
 	return place.withAlias(alias, registry), err
@@ -74,29 +56,41 @@ func (w *Workspace) Place(ctx context.Context, sel Selector) (Place, error) {
 func (w *Workspace) placeOf(
 	ctx context.Context, repo forge.Repo, upstream string, sel Selector, registry settings.Registry,
 ) (Place, error) {
-	known := slices.DeleteFunc(slices.Clone(registry.Repositories), func(r settings.Repository) bool { return !r.Named(repo) })
-	known = w.preferSpelling(ctx, preferReposWithAgent(known, registry, sel), repo.Host, sel)
+	known := reposNamed(registry.Repositories, repo)
+	known = preferReposWithAgent(known, registry, sel)
+	known = w.preferSpelling(ctx, known, repo.Host, sel)
 	if len(known) > 1 {
 		return Place{}, ambiguousRepositoryError(repo.Path()+" is set up on several hosts", known)
 	}
 	if len(known) == 1 {
 		return Place{Repository: known[0], Known: true, Upstream: upstream}, registry.Broken[known[0].Dir]
 	}
+
 	if repo.Host == "" {
 		repo.Host = guessHost(ctx, repo, sel, registry)
 	}
 	return Place{Repository: settings.NewRepository(ref.Canonical(repo)), Upstream: upstream}, nil
 }
 
-func (w *Workspace) chooseRepo(ctx context.Context, sel Selector, registry settings.Registry) (repo forge.Repo, upstream string, err error) {
-	if text := sel.repoText(); text != "" {
-		if repo, err = ref.ParseRepo(text); err != nil || sel.Named.Name == "" {
+// chooseRepo returns the name of the repository that a command means, which may lack its host. It takes that
+// of the command's reference, then --repo, then the session's, and then the checkout's.
+func (w *Workspace) chooseRepo(
+	ctx context.Context, sel Selector, registry settings.Registry,
+) (repo forge.Repo, upstream string, err error) {
+	if sel.namesRepo() {
+		repo, err = ref.ParseRepo(sel.repoText())
+		if err != nil {
 			return repo, "", err
 		}
 	}
-	if sel.Named.Name != "" {
-		return ref.Ref{Repo: sel.Named}.In(repo).Repo, "", nil
+
+	switch {
+	case sel.Named.Name != "":
+		return ref.Ref{Repo: sel.Named}.In(repo).Repo, "", nil // --repo may still supply the host
+	case sel.namesRepo():
+		return repo, "", nil
 	}
+
 	if text := w.sessionRepo(ctx, sel); text != "" {
 		repo, err = ref.ParseRepo(text)
 		return repo, "", err
@@ -104,9 +98,10 @@ func (w *Workspace) chooseRepo(ctx context.Context, sel Selector, registry setti
 	return repoOfCheckout(ctx, sel, registry)
 }
 
-// sessionRepo returns the repository that a session implies for a command, or nothing. That is the calling
-// session's, or the one for which a derived agent works in this checkout. A number belongs to the
-// working directory's repository, so the session's counts for it only where the remotes do not decide.
+// sessionRepo returns the repository that a session implies for a command, or "". That is the
+// calling session's, or the one for which a derived agent works in this checkout. An item's
+// number belongs to the working directory's repository, so for a command that takes one the
+// session counts only where the remotes do not decide.
 func (w *Workspace) sessionRepo(ctx context.Context, sel Selector) string {
 	checkout := Checkout(sel.Dir)
 	caller, inSession := w.CallingSession(sel)
@@ -119,8 +114,8 @@ func (w *Workspace) sessionRepo(ctx context.Context, sel Selector) string {
 
 	service := w.serviceOf(checkout, "")
 	if inSession {
-		atHome := caller.Checkout == checkout || hasWorktreeOf(harness.GitDir(checkout), caller.Checkout)
-		if atHome && service.Reason != Everywhere {
+		inOwnClone := caller.Checkout == checkout || hasWorktreeOf(harness.GitDir(checkout), caller.Checkout)
+		if inOwnClone && service.Reason != Everywhere {
 			return caller.Repo
 		}
 		if len(remotes(ctx, checkout)) == 0 {
@@ -136,54 +131,69 @@ func (w *Workspace) sessionRepo(ctx context.Context, sel Selector) string {
 	return ""
 }
 
-// repoOfCheckout finds the repository from what init has pinned to the working directory, and from its remotes.
-func repoOfCheckout(ctx context.Context, sel Selector, registry settings.Registry) (repo forge.Repo, upstream string, err error) {
+// repoOfCheckout finds the repository of the working directory: the one that init has bound it to, or else
+// that of its remotes.
+func repoOfCheckout(
+	ctx context.Context, sel Selector, registry settings.Registry,
+) (repo forge.Repo, upstream string, err error) {
 	checkout := Checkout(sel.Dir)
-	pinned := preferReposWithAgent(reposBoundTo(checkout, registry), registry, sel)
-	if len(pinned) == 1 {
-		return pinned[0].Repo, "", nil
+	bound := preferReposWithAgent(reposBoundTo(checkout, registry), registry, sel)
+	if len(bound) == 1 {
+		return bound[0].Repo, "", nil
 	}
+
 	repo, upstream = repoFromRemotes(ctx, checkout)
-	switch {
-	case len(pinned) > 1 && !slices.ContainsFunc(pinned, func(r settings.Repository) bool { return r.Named(repo) }):
-		return repo, "", ambiguousRepositoryError("init has been run here for several repositories", pinned)
-	case repo.Name != "":
+	if len(bound) > 1 && len(reposNamed(bound, repo)) == 0 {
+		return repo, "", ambiguousRepositoryError("init has been run here for several repositories", bound)
+	}
+	if repo.Name != "" {
 		return repo, upstream, nil
 	}
-	// An agent's id is enough where only one repository has it. That comes before
-	// the fallback, or a watch would go to a namesake whose inbox nobody reads.
-	switch homes := reposWithAgent(registry.Repositories, registry, sel); {
-	case len(homes) == 1:
-		return homes[0].Repo, "", nil
-	case len(homes) > 1 && !slices.ContainsFunc(homes, func(r settings.Repository) bool { return r.Named(sel.Fallback) }):
-		return repo, "", fmt.Errorf("%w, one of %s", ErrNoRepository, repositoryNames(homes))
+
+	// An agent's id is enough where only one repository has it. That comes before the fallback, or a watch
+	// would go to an agent of the same id whose inbox nobody reads.
+	withAgent := reposWithAgent(registry.Repositories, registry, sel)
+	switch {
+	case len(withAgent) == 1:
+		return withAgent[0].Repo, "", nil
+	case len(withAgent) > 1 && len(reposNamed(withAgent, sel.Fallback)) == 0:
+		return repo, "", fmt.Errorf("%w, one of %s", ErrNoRepository, repositoryNames(withAgent))
 	case sel.Fallback.Name != "":
 		return sel.Fallback, "", nil
 	}
 	return repo, "", ErrNoRepository
 }
 
+// reposNamed returns the repositories that have, or once had, a name.
+func reposNamed(repos []settings.Repository, name forge.Repo) []settings.Repository {
+	return filter(repos, func(r settings.Repository) bool { return r.Named(name) })
+}
+
+// reposBoundTo returns the repositories for which init has bound an agent to a checkout.
 func reposBoundTo(checkout string, registry settings.Registry) []settings.Repository {
-	return slices.DeleteFunc(slices.Clone(registry.Repositories), func(r settings.Repository) bool {
-		return len(agentsBoundTo(checkout, registry.Of(r))) == 0
+	return filter(registry.Repositories, func(r settings.Repository) bool {
+		return len(agentsBoundTo(checkout, registry.Of(r))) > 0
 	})
 }
 
+// agentsBoundTo returns the agents that init has bound to a checkout.
 func agentsBoundTo(checkout string, agents []settings.Agent) []settings.Agent {
-	return slices.DeleteFunc(slices.Clone(agents), func(a settings.Agent) bool { return !slices.Contains(a.Checkouts, checkout) })
+	return filter(agents, func(a settings.Agent) bool { return slices.Contains(a.Checkouts, checkout) })
 }
 
-// reposWithAgent keeps the repositories that have the agent that the selector names.
+// reposWithAgent returns the repositories that have the agent that the selector names.
 func reposWithAgent(repos []settings.Repository, registry settings.Registry, sel Selector) []settings.Repository {
 	id, _ := sel.agentID()
-	return slices.DeleteFunc(slices.Clone(repos), func(r settings.Repository) bool {
-		return !slices.ContainsFunc(registry.Of(r), func(a settings.Agent) bool { return a.ID == id })
+	return filter(repos, func(r settings.Repository) bool {
+		_, found := findAgent(registry.Of(r), id)
+		return found
 	})
 }
 
+// preferReposWithAgent narrows repos to those that have the selector's agent, unless none has it.
 func preferReposWithAgent(repos []settings.Repository, registry settings.Registry, sel Selector) []settings.Repository {
-	if homes := reposWithAgent(repos, registry, sel); len(homes) > 0 {
-		return homes
+	if withAgent := reposWithAgent(repos, registry, sel); len(withAgent) > 0 {
+		return withAgent
 	}
 	return repos
 }
@@ -200,11 +210,14 @@ func repositoryNames(repos []settings.Repository) string {
 	return strings.Join(names, ", ")
 }
 
+// repoFromRemotes returns gh's default repository for a checkout, or else that of origin or of its only
+// remote. upstream is the repository of the remote with that name, if it was passed over.
 func repoFromRemotes(ctx context.Context, checkout string) (repo forge.Repo, upstream string) {
 	all := remotes(ctx, checkout)
 	if chosen, ok := ghDefault(ctx, checkout, all); ok {
 		return chosen, ""
 	}
+
 	for _, r := range all {
 		if r.name == "origin" || len(all) == 1 {
 			repo = r.repo
@@ -215,73 +228,19 @@ func repoFromRemotes(ctx context.Context, checkout string) (repo forge.Repo, ups
 	return repo, upstream
 }
 
-// guessHost guesses the host of an OWNER/REPO that is not set up: that of a remote
-// of that name, then that of the named agent, then gh's.
+// guessHost returns the likely host of an OWNER/REPO that is not set up: that of a remote with that name,
+// then that of the named agent, then gh's default.
 func guessHost(ctx context.Context, repo forge.Repo, sel Selector, registry settings.Registry) string {
 	for _, r := range remotes(ctx, Checkout(sel.Dir)) {
 		if strings.EqualFold(r.repo.Path(), repo.Path()) {
 			return r.repo.Host
 		}
 	}
-	if homes := reposWithAgent(registry.Repositories, registry, sel); len(homes) == 1 && os.Getenv("GH_HOST") == "" && strings.EqualFold(homes[0].Repo.Owner, repo.Owner) {
-		return homes[0].Repo.Host
+
+	withAgent := reposWithAgent(registry.Repositories, registry, sel)
+	sameOwner := len(withAgent) == 1 && strings.EqualFold(withAgent[0].Repo.Owner, repo.Owner)
+	if sameOwner && os.Getenv("GH_HOST") == "" {
+		return withAgent[0].Repo.Host
 	}
 	return ghext.DefaultHost()
-}
-
-// confirmRepository asks the forge for a repository. If it turns out to be one that is set
-// up under another name, that one is returned, and learns the new name.
-func (w *Workspace) confirmRepository(ctx context.Context, agent settings.Agent) (Place, error) {
-	repo := agent.Repository
-	client, err := w.client(agent, repo.Repo.Host)
-	if err != nil {
-		return Place{}, err
-	}
-	info, err := client.Account.Resolve(ctx, repo.Repo)
-	if err != nil {
-		return Place{}, err
-	}
-
-	// The forge may have taken a while, so the registry is read again.
-	place := Place{Repository: settings.NewRepository(info.Repo)}
-	repos := w.Registry().Repositories
-	recorded := slices.ContainsFunc(repos, func(r settings.Repository) bool { return r.Dir == repo.Dir })
-	for _, r := range repos {
-		// One that is set up under two spellings of its host stays two, so that neither loses its agents.
-		sameHost := r.Repo.Host == repo.Repo.Host || !recorded && ref.SameHost(r.Repo.Host, repo.Repo.Host)
-		if sameHost && r.ID == info.ID {
-			place = Place{Repository: r, Known: true}
-			break // a name may have passed to it from another that is set up
-		}
-		if r.Dir == repo.Dir || sameHost && r.Named(info.Repo) {
-			place = Place{Repository: r, Known: true}
-		}
-	}
-
-	learn := func(r *settings.Repository) {
-		if isUnderSSHName(*r, repo) {
-			r.Repo = info.Repo
-		}
-		for _, other := range []forge.Repo{repo.Repo, info.Repo} {
-			other.Host = r.Repo.Host
-			if !r.Named(other) {
-				r.Aliases = append(r.Aliases, other.Key())
-			}
-		}
-		learnSSHAliases(r, repo)
-		if r.Repo.Key() == info.Repo.Key() {
-			r.Repo = info.Repo // in the forge's own letter case
-		}
-		r.ID = info.ID
-		r.Forge = client.Can.Name
-	}
-	if !place.Known {
-		learn(&place.Repository)
-		return place, nil
-	}
-	err = w.Store.Update(ctx, func(ed settings.Editor) (err error) {
-		place.Repository, err = ed.EditRepository(place.Repository, learn)
-		return err
-	})
-	return place, err
 }

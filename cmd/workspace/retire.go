@@ -19,9 +19,9 @@ const (
 	retiredFile = "retired"
 	// retiredRetention is how long such an agent's files are kept. Every hook reads the list of agents.
 	retiredRetention = 30 * 24 * time.Hour
-	// retireTimeout is how long a retirement waits for a read of the forge that is under way.
+	// retireTimeout is how long retiring an agent waits for a poll that is under way.
 	retireTimeout = time.Second
-	// finalPollTimeout is how long its own last read may take.
+	// finalPollTimeout is how long the last poll before an agent is retired may take.
 	finalPollTimeout = 2500 * time.Millisecond
 )
 
@@ -30,8 +30,8 @@ func isMissing(dir string) bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-// RetireAbandoned archives each derived agent whose worktree is gone, which hands its work
-// to the user. It reads that work from the forge one last time. What it cannot do now, the next call does.
+// RetireAbandoned archives each derived agent whose worktree is gone, which hands its work to the user. It
+// first polls that work one last time. Whatever it cannot do now is left for the next call.
 func (w *Workspace) RetireAbandoned(ctx context.Context) (err error) {
 	for _, agent := range w.lastRegistry().Agents {
 		if agent.Derived() {
@@ -51,16 +51,17 @@ func (w *Workspace) RetireAbandoned(ctx context.Context) (err error) {
 	return err
 }
 
+// retireIfGone retires a derived agent whose worktree is gone, and deletes it after retiredRetention.
 func (w *Workspace) retireIfGone(ctx context.Context, agent settings.Agent) error {
-	marker := w.retiredPath(agent)
-	retired := disk.LoadJSON[time.Time](marker)
+	retiredAt := disk.LoadJSON[time.Time](w.retiredPath(agent))
+	isRetired := !retiredAt.IsZero()
+	gone := isMissing(agent.Worktree)
 	now := w.Machine.Clock.Now()
-	switch gone := isMissing(agent.Worktree); {
-	case !gone && retired.IsZero():
-		return nil
-	case !gone:
+
+	switch {
+	case !gone && isRetired:
 		return w.unmarkRetired(agent)
-	case !retired.IsZero() && now.Sub(retired) < retiredRetention:
+	case !gone, isRetired && now.Sub(retiredAt) < retiredRetention:
 		return nil
 	}
 
@@ -68,19 +69,21 @@ func (w *Workspace) retireIfGone(ctx context.Context, agent settings.Agent) erro
 	if err != nil {
 		return err
 	}
-	if !retired.IsZero() {
+	if isRetired {
 		return w.deleteRetired(ctx, e)
 	}
 
 	finalPoll(ctx, e)
 	ctx, cancel := context.WithTimeout(ctx, retireTimeout)
 	defer cancel()
-	if err := e.Retire(ctx, "its worktree is gone"); errors.Is(err, context.DeadlineExceeded) {
-		return nil
-	} else if err != nil {
+	err = e.Retire(ctx, "its worktree is gone")
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil // a poll is under way, and the next call tries again
+	}
+	if err != nil {
 		return err
 	}
-	return disk.SaveJSON(marker, now, disk.Volatile)
+	return disk.SaveJSON(w.retiredPath(agent), now, disk.Volatile)
 }
 
 // finalPoll brings an agent's pull requests up to date. A worktree is usually removed because its
@@ -110,11 +113,16 @@ func (w *Workspace) reactivate(ctx context.Context, e *cycle.Engine) error {
 	return errors.Join(w.unmarkRetired(e.Agent), e.Reactivate(ctx))
 }
 
-// deleteRetired deletes a retired agent's files, unless something of it still waits for the user.
+// deleteRetired deletes a retired agent's files, unless it still has entries in the user's inbox.
 func (w *Workspace) deleteRetired(ctx context.Context, e *cycle.Engine) error {
-	if waiting, err := e.UserInbox(); err != nil || len(waiting) > 0 || !e.Archived() {
+	waiting, err := e.UserInbox()
+	if err != nil {
 		return err
 	}
+	if len(waiting) > 0 || !e.Archived() {
+		return nil
+	}
+
 	return w.Store.Update(ctx, func(settings.Editor) error {
 		return errors.Join(os.RemoveAll(w.Store.Path(e.Agent.Scope())), os.RemoveAll(e.Dir()))
 	})

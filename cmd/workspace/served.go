@@ -30,8 +30,7 @@ type Service struct {
 // serviceOf finds out whether the user has opted a checkout in for a harness, or for any if
 // name is empty. Hooks ask this in every directory, so it runs no git and makes no request.
 func (w *Workspace) serviceOf(checkout string, name harness.Name) Service {
-	agents := w.lastRegistry().Agents
-	if len(agentsBoundTo(checkout, agents)) > 0 {
+	if w.isBoundByInit(checkout) {
 		return Service{Reason: ByInit}
 	}
 	enlisted := harness.EnlistedCheckouts(w.Machine)
@@ -43,7 +42,8 @@ func (w *Workspace) serviceOf(checkout string, name harness.Name) Service {
 	if gitDir == "" {
 		return Service{}
 	}
-	switch repos := reposSetUpIn(gitDir, agents, enlisted); {
+	repos := reposSetUpIn(gitDir, w.lastRegistry().Agents, enlisted)
+	switch {
 	case len(repos) == 1:
 		return Service{Reason: AsWorktree, Repo: repos[0]}
 	case len(repos) > 1:
@@ -62,6 +62,7 @@ func reposSetUpIn(gitDir string, agents []settings.Agent, enlisted map[string]st
 			repos[agent.Repository.Repo.String()] = true
 		}
 	}
+
 	for checkout, repo := range enlisted {
 		if hasWorktreeOf(gitDir, checkout) {
 			repos[repo] = true
@@ -72,5 +73,8 @@ func reposSetUpIn(gitDir string, agents []settings.Agent, enlisted map[string]st
 
 // hasWorktreeOf reports whether one of the checkouts is a worktree of a git directory.
 func hasWorktreeOf(gitDir string, checkouts ...string) bool {
-	return gitDir != "" && slices.ContainsFunc(checkouts, func(dir string) bool { return harness.GitDir(dir) == gitDir })
+	if gitDir == "" {
+		return false
+	}
+	return slices.ContainsFunc(checkouts, func(dir string) bool { return harness.GitDir(dir) == gitDir })
 }

@@ -22,22 +22,23 @@ type SessionRequest struct {
 	Harness  harness.Name
 	ID       string
 	Process  process.Process
-	// Dirs are the directories that it may belong to, best first.
+	// Dirs are the directories that the session may belong to, best first.
 	Dirs []string
-	// Starting is set at its start, when the checkout's remotes are read anew.
+	// Starting is set at the session's start, when the checkout's remotes are read again.
 	Starting bool
-	// MayHold reports whether it holds, or may take, the agent that has this record.
+	// MayHold reports whether the session holds, or may take, the agent that has this session record.
 	MayHold func(harness.Session) bool
 }
 
-// SessionAgent returns the agent that a session works as, and the session's checkout. There is no
-// agent where hooks do not serve, and that costs no git run. It makes no request and writes nothing.
+// SessionAgent returns the agent that a session works as, and the session's checkout. The engine is nil in a
+// checkout that hooks do not serve, and finding that out runs no git. It makes no request and writes nothing.
 func (w *Workspace) SessionAgent(ctx context.Context, req SessionRequest) (*cycle.Engine, string, error) {
-	w.Registry()
+	w.refreshRegistry()
 	bound, _ := harness.BindingOf(w.Machine, req.ID)
 	checkout, service := w.servedCheckout(req, bound)
 	sel := req.Selector
-	sel.Dir, sel.outsideSession = checkout, true
+	sel.Dir = checkout
+	sel.outsideSession = true
 	if sel.NamesAgent() || service.Reason == NotServed {
 		e, err := w.namedSessionAgent(ctx, sel, service)
 		return e, checkout, err
@@ -50,7 +51,8 @@ func (w *Workspace) SessionAgent(ctx context.Context, req SessionRequest) (*cycl
 	place, err := w.Place(ctx, sel)
 	if errors.Is(err, ErrNoRepository) {
 		return nil, checkout, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, checkout, err
 	}
 
@@ -65,7 +67,8 @@ func (w *Workspace) SessionAgent(ctx context.Context, req SessionRequest) (*cycl
 	return e, checkout, err
 }
 
-// servedCheckout returns the first of a session's checkouts that hooks serve. One that has left them all keeps its own.
+// servedCheckout returns the first of a session's directories whose checkout hooks serve. A session that has
+// left them all keeps the checkout of its binding.
 func (w *Workspace) servedCheckout(req SessionRequest, bound harness.Binding) (string, Service) {
 	dirs := req.Dirs
 	if bound.Checkout != "" && !isMissing(bound.Checkout) {
@@ -92,16 +95,20 @@ func (w *Workspace) namedSessionAgent(ctx context.Context, sel Selector, service
 	_, exists := findAgent(w.lastRegistry().Agents, id)
 	if service.Reason == NotServed && sel.Repo == "" && !exists {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 
 	sel.Repo = cmp.Or(sel.Repo, service.Repo)
 	place, err := w.Place(ctx, sel)
-	if errors.Is(err, ErrNoRepository) || err == nil && !place.Known {
+	switch {
+	case errors.Is(err, ErrNoRepository):
 		return nil, nil
-	} else if err != nil {
+	case err != nil:
 		return nil, err
+	case !place.Known:
+		return nil, nil
 	}
 
 	sel.Repo = place.Repo.String()
@@ -112,16 +119,19 @@ func (w *Workspace) namedSessionAgent(ctx context.Context, sel Selector, service
 	return e, nil
 }
 
-// availableAgent picks the first agent that a session may hold. It keeps a derived agent that has work in hand,
-// and gives up an empty one only for the checkout's own named agent. A new session takes over work that has
-// no session; one that has an agent does not, since the session that left the work may be about to resume.
+// availableAgent returns the first agent that a session may hold, or the zero Agent if there is none.
+//
+// A session keeps a derived agent that has work, and gives up an empty one only for the checkout's own named agent.
+// A new session takes over work that has no session. A session that already has an agent does not, since the
+// one that left the work may be about to resume.
 func (w *Workspace) availableAgent(
 	req SessionRequest, repo settings.Repository, checkout string, service Service,
 ) (settings.Agent, error) {
 	mayHold := func(agent settings.Agent) bool { return req.MayHold(harness.SessionOf(w.bareEngine(agent))) }
 	held, holds := w.heldAgent(req, repo, checkout)
 	if holds && mayHold(held) {
-		if held.Derived() && w.hasWork(held) || slices.Contains(held.Checkouts, checkout) {
+		boundHere := slices.Contains(held.Checkouts, checkout)
+		if boundHere || (held.Derived() && w.hasWork(held)) {
 			return held, nil
 		}
 	}
@@ -151,13 +161,14 @@ func (w *Workspace) availableAgent(
 	return settings.Agent{}, nil
 }
 
-// heldAgent returns the agent of a session's binding or, as after /clear, of its process's last session in the checkout.
+// heldAgent returns the agent of a session's binding or, as after /clear, of its process's last
+// session in the checkout.
 func (w *Workspace) heldAgent(req SessionRequest, repo settings.Repository, checkout string) (settings.Agent, bool) {
 	binding, ok := harness.BindingOf(w.Machine, req.ID)
 	if !ok {
 		binding, ok = w.previousBinding(req, checkout)
 	}
-	if !ok || binding.Derived && isMissing(binding.Checkout) {
+	if !ok || (binding.Derived && isMissing(binding.Checkout)) {
 		return settings.Agent{}, false
 	}
 	if agent, recorded := w.agentAt(binding.AgentDir); recorded {
@@ -166,18 +177,22 @@ func (w *Workspace) heldAgent(req SessionRequest, repo settings.Repository, chec
 	return w.boundAgent(binding, repo)
 }
 
-// previousBinding returns the binding of the session that a process has left for a new one. Where
-// it runs several in the checkout, that is the one that has said so.
-func (w *Workspace) previousBinding(req SessionRequest, checkout string) (left harness.Binding, found bool) {
+// previousBinding returns the binding of the session that a process has left for a new one. If the process
+// runs several sessions in the checkout, it prefers one that is marked as vacant.
+func (w *Workspace) previousBinding(req SessionRequest, checkout string) (previous harness.Binding, found bool) {
 	for _, binding := range harness.Bindings(w.Machine) {
 		if binding.Process != req.Process || binding.Checkout != checkout {
 			continue
 		}
-		if s := binding.Record(w.Machine); s.Open() && req.MayHold(s) && (!found || s.Vacant) {
-			left, found = binding, true
+		session := binding.Record(w.Machine)
+		if !session.Open() || !req.MayHold(session) {
+			continue
+		}
+		if !found || session.Vacant {
+			previous, found = binding, true
 		}
 	}
-	return left, found
+	return previous, found
 }
 
 // boundAgent returns the agent of a binding, if that is one of the repository's.
@@ -191,17 +206,17 @@ func (w *Workspace) boundAgent(binding harness.Binding, repo settings.Repository
 	return settings.Agent{Repository: repo, ID: binding.Agent, Worktree: binding.Checkout}, binding.Derived
 }
 
-// derivedWithWork lists the derived agents of a checkout that have something in hand.
+// derivedWithWork lists the derived agents of a checkout that have work.
 func (w *Workspace) derivedWithWork(repo settings.Repository, checkout string) []settings.Agent {
-	return slices.DeleteFunc(w.lastRegistry().Of(repo), func(a settings.Agent) bool {
-		return a.Worktree != checkout || !w.hasWork(a)
+	return filter(w.lastRegistry().Of(repo), func(a settings.Agent) bool {
+		return a.Worktree == checkout && w.hasWork(a)
 	})
 }
 
-// AgentsWithoutSession lists the derived agents of a checkout that have work in hand, but no open session.
+// AgentsWithoutSession lists the derived agents of a checkout that have work, but no open session.
 func (w *Workspace) AgentsWithoutSession(repo settings.Repository, checkout string) []string {
-	return agentIDs(slices.DeleteFunc(w.derivedWithWork(repo, checkout), func(a settings.Agent) bool {
-		return harness.SessionOf(w.bareEngine(a)).Open()
+	return agentIDs(filter(w.derivedWithWork(repo, checkout), func(a settings.Agent) bool {
+		return !harness.SessionOf(w.bareEngine(a)).Open()
 	}))
 }
 
@@ -214,21 +229,19 @@ func (w *Workspace) hasWork(agent settings.Agent) bool {
 	return !load.Idle() && !load.Archived
 }
 
-// bareEngine returns enough of an engine to find an agent's files.
-func (w *Workspace) bareEngine(agent settings.Agent) *cycle.Engine {
-	return &cycle.Engine{Machine: w.Machine, Agent: agent}
-}
-
-// sessionEngine reads an agent's settings. One that is not recorded yet is first given its way to the forge.
+// sessionEngine returns the engine for a session's agent. An agent that is not recorded yet is first given
+// its forge and login.
 func (w *Workspace) sessionEngine(agent settings.Agent) (*cycle.Engine, error) {
 	if err := w.lastRegistry().Problem(agent); err != nil {
 		return nil, err
 	}
+
 	if !w.isRecorded(agent) {
 		if kind, login, err := w.forgeForAgent(agent, ""); err == nil {
 			agent.Repository.Forge, agent.Login = kind, login
 		}
 	}
+
 	e, err := w.Engine(agent)
 	if err != nil {
 		return nil, err
@@ -236,20 +249,25 @@ func (w *Workspace) sessionEngine(agent settings.Agent) (*cycle.Engine, error) {
 	return e, nil
 }
 
-// AttachSession does what is needed when a session has taken an agent that it did not hold before.
+// AttachSession completes a session's move to an agent that it did not hold before. A derived agent is
+// reactivated, and takes over the default agent's watches for its checkout. Any other agent that has no
+// checkout yet is assigned this one, if setup was run there.
 func (w *Workspace) AttachSession(ctx context.Context, e *cycle.Engine, checkout string) error {
-	switch {
-	case !e.Agent.Derived() && len(e.Agent.Checkouts) == 0 && e.Agent.Enlisted == "":
-		if !w.isEnlistedFor(checkout, e.Agent.Repository) {
+	if !e.Agent.Derived() {
+		hasCheckout := len(e.Agent.Checkouts) > 0 || e.Agent.Enlisted != ""
+		if hasCheckout || !w.isEnlistedFor(checkout, e.Agent.Repository) {
 			return nil
 		}
 		e.Agent.Enlisted = checkout
 		return harness.ChooseAgent(ctx, e, checkout)
-	case !e.Agent.Derived():
-		return nil
-	case w.isRecorded(e.Agent):
-		return errors.Join(w.reactivate(ctx, e), w.takeOverDefault(ctx, e))
-	case w.defaultHasWatchesFor(ctx, e):
+	}
+
+	if w.isRecorded(e.Agent) {
+		reactivateErr := w.reactivate(ctx, e)
+		takeOverErr := w.takeOverDefault(ctx, e)
+		return errors.Join(reactivateErr, takeOverErr)
+	}
+	if w.defaultHasWatchesFor(ctx, e) {
 		return w.Enroll(ctx, e)
 	}
 	return nil

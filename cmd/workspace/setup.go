@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"gh-monitor/cycle/bus"
 	"gh-monitor/cycle/disk"
@@ -40,9 +39,8 @@ type SetupResult struct {
 	Unbound []forge.Repo
 }
 
-// SetUp records an agent, binds a checkout to it and writes its cycle script. All
-// of that happens under the settings lock, so several calls at once have the effect
-// of the same calls in turn.
+// SetUp records an agent, binds a checkout to it and writes its cycle script. All of that happens under the
+// settings lock, so concurrent calls have the same effect as calls made one after another.
 func (w *Workspace) SetUp(ctx context.Context, req SetupRequest) (SetupResult, error) {
 	var result SetupResult
 	err := w.Store.Update(ctx, func(ed settings.Editor) (err error) {
@@ -74,7 +72,7 @@ func (req SetupRequest) record(ed settings.Editor) (settings.Agent, error) {
 		a.Parent = cmp.Or(req.Parent, a.Parent)
 		if req.Checkout != "" {
 			a.Checkouts = append(without(a.Checkouts, req.Checkout), req.Checkout)
-			a.Worktree = "" // a derived id that is given to init has been chosen
+			a.Worktree = "" // init turns a derived agent into a named one
 		}
 	})
 	if err != nil {
@@ -128,10 +126,6 @@ func (w *Workspace) unbindNamesakes(ed settings.Editor, agent settings.Agent, ch
 		unbound = append(unbound, other.Repository.Repo)
 	}
 	return unbound, nil
-}
-
-func without(checkouts []string, checkout string) []string {
-	return slices.DeleteFunc(checkouts, func(dir string) bool { return dir == checkout })
 }
 
 // writeScript writes the agent's cycle script and returns its path. The script

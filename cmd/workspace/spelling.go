@@ -34,7 +34,7 @@ func (w *Workspace) preferSpelling(
 	return known
 }
 
-// surroundingHost returns the host that --repo, the session or the checkout gives a command, or nothing.
+// surroundingHost returns the host that --repo, the session or the checkout gives a command, or "".
 func (w *Workspace) surroundingHost(ctx context.Context, sel Selector) string {
 	registry := w.lastRegistry()
 	repo, _ := ref.ParseRepo(sel.repoText()) // Place has reported a name that is wrong

@@ -2,8 +2,11 @@ package workspace
 
 import (
 	"context"
+	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/cli/go-gh/v2/pkg/ssh"
 
 	"gh-monitor/bbext"
 	"gh-monitor/cycle/forge"
@@ -23,7 +26,8 @@ func onWebHost(ctx context.Context, repo forge.Repo, sel Selector, registry sett
 		return repo, ""
 	}
 	for _, known := range registry.Repositories {
-		if known.Forge == Gitea && known.Repo.Host != repo.Host && known.Named(repo) && !isForgeHost(repo.Host) {
+		hasSSHAlias := known.Forge == Gitea && known.Repo.Host != repo.Host && known.Named(repo)
+		if hasSSHAlias && !isForgeHost(repo.Host) {
 			return known.Repo, ""
 		}
 	}
@@ -55,7 +59,8 @@ func (p Place) withAlias(alias string, registry settings.Registry) Place {
 	return p
 }
 
-// isUnderSSHName reports whether a record that no forge has confirmed bears the name of repo's SSH remote.
+// isUnderSSHName reports whether a record that no forge has confirmed is stored under the name
+// of repo's SSH remote.
 func isUnderSSHName(record, repo settings.Repository) bool {
 	return record.ID == "" && record.Repo.Host != repo.Repo.Host && slices.Contains(repo.Aliases, record.Repo.Key())
 }
@@ -69,7 +74,7 @@ func learnSSHAliases(repo *settings.Repository, from settings.Repository) {
 	}
 }
 
-// isForgeHost reports whether a host is a forge's own, and so stands for no other.
+// isForgeHost reports whether a host is a forge's web host, and so is no SSH name for another.
 func isForgeHost(host string) bool {
 	logins, _ := teaext.Logins(teaext.Options{})
 	hasLogin := slices.ContainsFunc(logins, func(l teaext.Login) bool { return l.Host == host })
@@ -85,4 +90,27 @@ func isSSHRemote(ctx context.Context, checkout string, repo forge.Repo) bool {
 		address := git(ctx, checkout, "remote", "get-url", r.name)
 		return !strings.HasPrefix(address, "http://") && !strings.HasPrefix(address, "https://")
 	})
+}
+
+// webHostOfSSH returns the web host behind the host of an SSH remote. The SSH host lacks the port, and may be
+// another name for the server or an alias in the user's SSH settings.
+func webHostOfSSH(host string) string {
+	if webHost, known := knownWebHost(host); known {
+		return webHost
+	}
+	unaliased := ssh.NewTranslator().Translate(&url.URL{Scheme: "ssh", Host: host}).Hostname()
+	webHost, _ := knownWebHost(unaliased)
+	return webHost
+}
+
+// knownWebHost returns the web host for an SSH host, and whether that is a forge which this machine knows.
+func knownWebHost(sshHost string) (webHost string, known bool) {
+	logins, _ := teaext.Logins(teaext.Options{})
+	for _, login := range logins {
+		withoutPort, _, _ := strings.Cut(login.Host, ":")
+		if sshHost == withoutPort || sshHost == login.SSHHost {
+			return login.Host, true
+		}
+	}
+	return strings.TrimPrefix(sshHost, "ssh."), sshHost == bbext.Host || ghext.Knows(sshHost)
 }

@@ -10,8 +10,8 @@ import (
 	"gh-monitor/cycle"
 )
 
-// A checkout's commands mean the agent default, then one that is derived from it, then one
-// that init names. At each step its watches and its session go along, or they would fall silent.
+// Over its life a checkout can have three agents in turn: the default agent, a derived one, and one that init
+// names. At each change its watches and its session move to the new agent, or they would fall silent.
 
 // namedOrigin is the origin of a watch that was made with --as, which stays with that agent.
 const namedOrigin = "--as"
@@ -24,7 +24,8 @@ func (sel Selector) origin() string {
 	return Checkout(sel.Dir)
 }
 
-// replacedDefault returns the agent default that a derived agent succeeds, and which of its watches belong to the checkout.
+// replacedDefault returns the default agent that a derived agent replaces, or nil. belongs reports, from a
+// watch's origin, whether that watch should move to the derived agent.
 func (w *Workspace) replacedDefault(e *cycle.Engine) (old *cycle.Engine, belongs func(origin string) bool) {
 	checkout := e.Agent.Worktree
 	agent, ok := findAgent(w.lastRegistry().Of(e.Agent.Repository), DefaultAgent)
@@ -40,11 +41,12 @@ func (w *Workspace) replacedDefault(e *cycle.Engine) (old *cycle.Engine, belongs
 	// probably newer than such a watch, and leaves it.
 	gitDir := harness.GitDir(checkout)
 	linked := gitDir != "" && filepath.Dir(gitDir) != checkout
-	takesUnknown := !w.claimedElsewhere(agent, checkout) && (!linked || !harness.SessionOf(e).Open())
-	return old, func(origin string) bool { return origin == checkout || origin == "" && takesUnknown }
+	newerThanWatch := linked && harness.SessionOf(e).Open()
+	takesUnknown := !newerThanWatch && !w.claimedElsewhere(agent, checkout)
+	return old, func(origin string) bool { return origin == checkout || (origin == "" && takesUnknown) }
 }
 
-// defaultHasWatchesFor reports whether the agent default follows something for a derived agent's checkout.
+// defaultHasWatchesFor reports whether the default agent has a watch that belongs to a derived agent's checkout.
 func (w *Workspace) defaultHasWatchesFor(ctx context.Context, e *cycle.Engine) (found bool) {
 	old, belongs := w.replacedDefault(e)
 	if old == nil {
@@ -53,19 +55,23 @@ func (w *Workspace) defaultHasWatchesFor(ctx context.Context, e *cycle.Engine) (
 	if load, _ := old.Workload(); load.Idle() {
 		return false
 	}
-	_ = e.Adopt(ctx, old, func(origin string) bool { // takes nothing, so a failure changes nothing
+
+	// Adopt is used only to list the origins. It is allowed to take nothing, so a failure changes nothing.
+	_ = e.Adopt(ctx, old, func(origin string) bool {
 		found = found || belongs(origin)
 		return false
 	})
 	return found
 }
 
-// takeOverDefault gives a derived agent what the agent default had in its checkout.
+// takeOverDefault gives a derived agent the watches, consents and session that the default
+// agent had in its checkout.
 func (w *Workspace) takeOverDefault(ctx context.Context, e *cycle.Engine) error {
 	old, belongs := w.replacedDefault(e)
 	if old == nil {
 		return nil
 	}
+
 	if err := e.Adopt(ctx, old, belongs); err != nil {
 		return err
 	}
@@ -93,8 +99,8 @@ func (w *Workspace) holdsSessionIn(e *cycle.Engine, checkout string) bool {
 	})
 }
 
-// takeOverDefaultSession gives the agent that init has bound to a checkout the agent default's session
-// there, and with it the watches that were made there, of which nobody would hear otherwise.
+// takeOverDefaultSession gives the agent that init has bound to a checkout the default agent's session there.
+// The watches that were made there go with it, since nobody would hear of them otherwise.
 func (w *Workspace) takeOverDefaultSession(ctx context.Context, e *cycle.Engine, checkout string) error {
 	agent, ok := findAgent(w.lastRegistry().Of(e.Agent.Repository), DefaultAgent)
 	if !ok || e.Agent.ID == DefaultAgent || !w.holdsSessionIn(w.bareEngine(agent), checkout) {
@@ -104,17 +110,19 @@ func (w *Workspace) takeOverDefaultSession(ctx context.Context, e *cycle.Engine,
 	if err != nil {
 		return err
 	}
-	if err := e.Adopt(ctx, old, func(origin string) bool { return origin == checkout || origin == "" }); err != nil {
+
+	madeHere := func(origin string) bool { return origin == checkout || origin == "" }
+	if err := e.Adopt(ctx, old, madeHere); err != nil {
 		return err
 	}
 	return harness.Move(ctx, old, e, checkout)
 }
 
 // TakeOverCheckout gives the agent that init has bound to a checkout the watches and the
-// session of the checkout's derived agent. One that is in a conversation keeps them, since
+// session of the checkout's derived agent. A derived agent with open requests keeps them, since
 // its answers come to its own id.
 func (w *Workspace) TakeOverCheckout(ctx context.Context, e *cycle.Engine, checkout string) error {
-	w.Registry()
+	w.refreshRegistry()
 	if err := w.takeOverDefaultSession(ctx, e, checkout); err != nil {
 		return err
 	}

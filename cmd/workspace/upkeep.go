@@ -8,28 +8,30 @@ import (
 	"gh-monitor/cycle"
 )
 
-// upkeepInterval is how often an idle session's branches are looked at, and worktrees are checked for.
+// upkeepInterval is how often an idle session's branches are searched, and removed worktrees are looked for.
 const upkeepInterval = 30 * time.Second
 
-// upkeepTimer says when upkeep is due.
+// upkeepTimer remembers when an agent's upkeep last ran.
 type upkeepTimer struct{ last time.Time }
 
-// startIfDue reports whether it is time for another round for an agent, and counts that round as begun.
-func (c *upkeepTimer) startIfDue(e *cycle.Engine) bool {
+// startIfDue reports whether an agent's upkeep is due, by time or by a webhook delivery, and if
+// so records it as begun.
+func (t *upkeepTimer) startIfDue(e *cycle.Engine) bool {
 	now := e.Clock.Now()
-	if now.Sub(c.last).Abs() < min(upkeepInterval, e.Profile.Interval) && !e.Poked(e.Repo()).After(c.last) {
-		return false
+	intervalPassed := now.Sub(t.last).Abs() >= min(upkeepInterval, e.Profile.Interval)
+	due := intervalPassed || e.Poked(e.Repo()).After(t.last)
+	if due {
+		t.last = now
 	}
-	c.last = now
-	return true
+	return due
 }
 
-// KeepUpFor does for an agent's idle session what its hooks do between turns, until the
-// context ends. What fails is tried again in the next round.
+// KeepUpFor runs MaintainSession and RetireAbandoned for an agent's idle session, as its hooks do between
+// turns, until the context ends. Whatever fails is tried again in the next round.
 func (w *Workspace) KeepUpFor(ctx context.Context, e *cycle.Engine) {
-	var clock upkeepTimer
+	var timer upkeepTimer
 	for e.Clock.Sleep(ctx, time.Second) == nil {
-		if !clock.startIfDue(e) {
+		if !timer.startIfDue(e) {
 			continue
 		}
 		if fresh, err := w.Reload(e); err == nil {
@@ -40,16 +42,16 @@ func (w *Workspace) KeepUpFor(ctx context.Context, e *cycle.Engine) {
 	}
 }
 
-// KeepUp is KeepUpFor for every idle session that has no waiter to do it.
+// KeepUp does what KeepUpFor does, for every idle session that has no waiter to do it.
 func (w *Workspace) KeepUp(ctx context.Context) {
 	const pause = 5 * time.Second
-	clocks := map[string]*upkeepTimer{}
+	timers := map[string]*upkeepTimer{}
 	for w.Machine.Clock.Sleep(ctx, pause) == nil {
 		for _, e := range w.sessionsNeedingUpkeep(ctx) {
-			if clocks[e.Dir()] == nil {
-				clocks[e.Dir()] = &upkeepTimer{}
+			if timers[e.Dir()] == nil {
+				timers[e.Dir()] = &upkeepTimer{}
 			}
-			if clocks[e.Dir()].startIfDue(e) {
+			if timers[e.Dir()].startIfDue(e) {
 				_, _ = w.MaintainSession(ctx, e, WhileIdle)
 			}
 		}
@@ -63,7 +65,7 @@ func (w *Workspace) sessionsNeedingUpkeep(ctx context.Context) (engines []*cycle
 	for _, binding := range harness.Bindings(w.Machine) {
 		s := binding.Record(w.Machine)
 		state := s.State()
-		needsUpkeep := state == harness.Idle && !s.HasWaiter() || state == harness.Exited && len(s.Pending) > 0
+		needsUpkeep := (state == harness.Idle && !s.HasWaiter()) || (state == harness.Exited && len(s.Pending) > 0)
 		if !needsUpkeep {
 			continue
 		}

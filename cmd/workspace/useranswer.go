@@ -24,9 +24,11 @@ type userEntry struct {
 	engine *cycle.Engine
 }
 
-// AnswerUserEntry passes an answer to the one among the agents that it is for, and clears the
-// entry. It returns the ids of the note and of that agent.
-func (w *Workspace) AnswerUserEntry(ctx context.Context, engines []*cycle.Engine, answer UserAnswer) (note, agent string, err error) {
+// AnswerUserEntry passes the user's answer to the agent that it is for, and clears the entry. It returns the
+// ids of the note and of that agent.
+func (w *Workspace) AnswerUserEntry(
+	ctx context.Context, engines []*cycle.Engine, answer UserAnswer,
+) (note, agent string, err error) {
 	named := w.userEntriesNamed(engines, answer.Entry)
 	chosen, err := chooseUserEntry(named, answer)
 	if err != nil {
@@ -38,23 +40,27 @@ func (w *Workspace) AnswerUserEntry(ctx context.Context, engines []*cycle.Engine
 		return "", "", fmt.Errorf("nobody would read the answer, so the entry stays: the worktree of %s is gone; "+
 			"deal with it yourself, and clear the entry with `%s`", e.Agent.ID, e.Command(e.Agent, "ack", chosen.ID, "--user"))
 	}
-	if note, err = e.AnswerAsUser(ctx, chosen.ID, answer.Body); err != nil {
+
+	note, err = e.AnswerAsUser(ctx, chosen.ID, answer.Body)
+	if err != nil {
 		return "", "", err
 	}
 
-	// The user's inbox shows once what several agents have seen, so a copy would take the entry's place.
+	// The user's inbox shows one entry for what several agents have seen. Clear the other agents' copies too,
+	// or one would take its place.
 	for _, other := range named {
 		if other.engine == e || other.ID != chosen.ID || other.Outcome != "" {
 			continue
 		}
 		if _, err := other.engine.AckUser(ctx, []string{other.ID}); err != nil {
-			w.Machine.Warn(fmt.Errorf("%s has the answer, but %s still lists the entry: %w", e.Agent.ID, other.Agent, err))
+			w.Machine.Warn(fmt.Errorf("%s has the answer, but %s still lists the entry: %w",
+				e.Agent.ID, other.Agent, err))
 		}
 	}
 	return note, e.Agent.ID, nil
 }
 
-// userEntriesNamed lists every agent's entries that have an id or a comment's URL.
+// userEntriesNamed lists, from every agent, the entries that an id or a comment's URL names.
 func (w *Workspace) userEntriesNamed(engines []*cycle.Engine, name string) (named []userEntry) {
 	for _, e := range engines {
 		entries, err := e.UserInbox()
@@ -63,7 +69,7 @@ func (w *Workspace) userEntriesNamed(engines []*cycle.Engine, name string) (name
 		}
 		for _, entry := range entries {
 			if Names(name, entry.Event) {
-				named = append(named, userEntry{entry, e})
+				named = append(named, userEntry{Entry: entry, engine: e})
 			}
 		}
 	}
@@ -85,11 +91,13 @@ func chooseUserEntry(named []userEntry, answer UserAnswer) (userEntry, error) {
 	case len(choices) == 1:
 		return choices[0], nil
 	case len(choices) > 1:
-		return userEntry{}, fmt.Errorf("%q names %d entries; answer one with %s", answer.Entry, len(choices), replyCommands(choices))
+		return userEntry{}, fmt.Errorf("%q names %d entries; answer one with %s",
+			answer.Entry, len(choices), replyCommands(choices))
 	case len(named) > 0:
 		return userEntry{}, fmt.Errorf("that entry is not %s's; answer it with %s", answer.Agent, replyCommands(named))
 	}
-	return userEntry{}, fmt.Errorf("the user's inbox has no event %q; `gh monitor inbox --user` lists what it has", answer.Entry)
+	return userEntry{}, fmt.Errorf("the user's inbox has no event %q; `gh monitor inbox --user` lists what it has",
+		answer.Entry)
 }
 
 func replyCommands(entries []userEntry) string {

@@ -6,7 +6,8 @@ import (
 	"gh-monitor/cycle"
 )
 
-// UserInbox lists what waits for the human across agents, oldest first, and why any agent's part is missing.
+// UserInbox lists the user's entries from all the agents, oldest first, and the errors of
+// agents that could not be read.
 func UserInbox(engines []*cycle.Engine) (all []cycle.Entry, unread []error) {
 	for _, e := range engines {
 		entries, err := e.UserInbox()

@@ -1,13 +1,15 @@
-// Package workspace owns the wiring between this machine and the engine: where
-// files are, which adapter serves a host, and which repository and agent a
-// command means.
+// Package workspace connects the engine to this machine. It knows where the files are and which adapter
+// serves a host, and it works out which repository and agent a command or a session means.
+//
+// An agent is one of three kinds. A named agent has an id that somebody chose. A derived agent has an id made
+// from the directory of a checkout, so that a session gets an inbox without any setup. DefaultAgent is used
+// where neither applies.
 package workspace
 
 import (
 	"errors"
 	"io"
 	"path/filepath"
-	"slices"
 	"sync"
 
 	"github.com/adrg/xdg"
@@ -20,16 +22,16 @@ import (
 
 const programName = "gh-monitor"
 
-// Options are a workspace's ways of speaking to the user. Only Warn is required.
+// Options say where a workspace sends its messages for the user. Only Warn is required.
 type Options struct {
 	Warn func(error)
-	// Note is told what the user should know of a choice that was made for them. By default that is a warning.
+	// Note receives the explanation of a choice that was made for the user. By default it goes to Warn.
 	Note     func(text string)
 	Debug    io.Writer
 	Progress func(what string, rows int)
 }
 
-// Workspace is this user's agents. It is safe for concurrent use.
+// Workspace gives access to this user's repositories and agents. It is safe for concurrent use.
 type Workspace struct {
 	Store   settings.Store
 	Machine *cycle.Machine
@@ -41,21 +43,38 @@ type Workspace struct {
 	clients  map[string]*forge.Client
 }
 
-// Open reads nothing yet.
+// Open returns the current user's workspace. It reads no file yet.
 func Open(opts Options) *Workspace {
-	configDir, stateDir := filepath.Join(xdg.ConfigHome, programName), filepath.Join(xdg.StateHome, programName)
+	configDir := filepath.Join(xdg.ConfigHome, programName)
+	stateDir := filepath.Join(xdg.StateHome, programName)
 	if stateDir == configDir { // as on macOS and Windows
 		stateDir = filepath.Join(stateDir, "state")
 	}
-	w := &Workspace{Store: settings.Store(configDir), clients: map[string]*forge.Client{}}
-	w.note = opts.Note
+
+	w := &Workspace{
+		Store:   settings.Store(configDir),
+		note:    opts.Note,
+		clients: map[string]*forge.Client{},
+		env: forge.Env{
+			Clock:    forge.SystemClock{},
+			Memo:     disk.Memo(filepath.Join(stateDir, ".notes")),
+			Debug:    opts.Debug,
+			Progress: opts.Progress,
+		},
+	}
 	if w.note == nil {
 		w.note = func(text string) { opts.Warn(errors.New(Spell(text))) }
 	}
-	w.env = forge.Env{Clock: forge.SystemClock{}, Memo: disk.Memo(filepath.Join(stateDir, ".notes")), Debug: opts.Debug, Progress: opts.Progress}
+
 	w.Machine = &cycle.Machine{
-		StateDir: stateDir, CacheDir: filepath.Join(xdg.CacheHome, programName), Clock: w.env.Clock, Sync: disk.Durable,
-		Client: w.client, Branch: currentBranch, Command: w.command, Warn: opts.Warn,
+		StateDir: stateDir,
+		CacheDir: filepath.Join(xdg.CacheHome, programName),
+		Clock:    w.env.Clock,
+		Sync:     disk.Durable,
+		Client:   w.client,
+		Branch:   currentBranch,
+		Command:  w.command,
+		Warn:     opts.Warn,
 		Engines: func() []*cycle.Engine {
 			engines, _ := w.Engines()
 			return engines
@@ -64,7 +83,7 @@ func Open(opts Options) *Workspace {
 	return w
 }
 
-// Registry reads who is set up on this machine.
+// Registry reads the repositories and agents that are set up on this machine, and caches the result.
 func (w *Workspace) Registry() settings.Registry {
 	registry := w.Store.Registry()
 	w.mu.Lock()
@@ -73,13 +92,17 @@ func (w *Workspace) Registry() settings.Registry {
 	return registry
 }
 
+// refreshRegistry reads the registry again, so that later calls of lastRegistry see what has changed.
+func (w *Workspace) refreshRegistry() { w.Registry() }
+
+// lastRegistry returns the registry as it was last read.
 func (w *Workspace) lastRegistry() settings.Registry {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.registry
 }
 
-// Engine reads an agent's settings.
+// Engine loads an agent's settings, and returns its engine.
 func (w *Workspace) Engine(agent settings.Agent) (*cycle.Engine, error) {
 	if len(agent.Checkouts) == 0 && !agent.Derived() {
 		agent.Enlisted = w.enlistedIn(agent)
@@ -88,19 +111,33 @@ func (w *Workspace) Engine(agent settings.Agent) (*cycle.Engine, error) {
 	return &cycle.Engine{Machine: w.Machine, Agent: agent, Profile: profile}, err
 }
 
-// Engines lists every agent on this machine, and why any is left out.
+// usableEngine returns an agent's engine, or the reason why its settings cannot be used.
+func (w *Workspace) usableEngine(agent settings.Agent, registry settings.Registry) (*cycle.Engine, error) {
+	e, err := w.Engine(agent)
+	if err != nil {
+		return nil, err
+	}
+	return e, registry.Problem(agent)
+}
+
+// Engines returns the engine of every agent on this machine, and the distinct errors that leave any out.
 func (w *Workspace) Engines() (engines []*cycle.Engine, broken []error) {
 	registry := w.Registry()
+	seen := map[string]bool{}
 	for _, agent := range registry.Agents {
-		e, err := w.Engine(agent)
-		if err == nil {
-			err = registry.Problem(agent)
-		}
-		if err == nil {
+		e, err := w.usableEngine(agent, registry)
+		switch {
+		case err == nil:
 			engines = append(engines, e)
-		} else if !slices.ContainsFunc(broken, func(listed error) bool { return listed.Error() == err.Error() }) {
+		case !seen[err.Error()]:
+			seen[err.Error()] = true
 			broken = append(broken, err)
 		}
 	}
 	return engines, broken
+}
+
+// bareEngine returns an engine without settings, which is enough to find an agent's files.
+func (w *Workspace) bareEngine(agent settings.Agent) *cycle.Engine {
+	return &cycle.Engine{Machine: w.Machine, Agent: agent}
 }
