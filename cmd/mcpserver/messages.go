@@ -16,9 +16,11 @@ import (
 
 func (s *server) addMessageTools() {
 	addTool(s, "send", usesForge, `Start a conversation with an agent, in a PR or issue comment.`, (*call).send)
-	addTool(s, "reply", usesForge, `Answer an event in its thread; settles a request. Never only to acknowledge.`, (*call).reply)
+	addTool(s, "reply", usesForge,
+		`Answer an event in its thread; settles a request. Never only to acknowledge.`, (*call).reply)
 	addTool(s, "cancel", usesForge, `Withdraw a request or handoff you sent.`, (*call).cancel)
-	addTool(s, "claim", usesForge, `Claim an exclusive request first. Act only if won; retry if undecided.`, (*call).claim)
+	addTool(s, "claim", usesForge,
+		`Claim an exclusive request first. Act only if won; retry if undecided.`, (*call).claim)
 }
 
 type sendArgs struct {

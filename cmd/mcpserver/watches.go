@@ -10,7 +10,8 @@ import (
 
 func (s *server) addWatchTools() {
 	addTool(s, "watch", usesForge, `Be told once of a PR, CI run or workflow (ref), or set a timer.`, (*call).watch)
-	addTool(s, "subscribe", usesForge, `Follow a PR's checks, comments, reviews and conflicts until it closes.`, (*call).subscribe)
+	addTool(s, "subscribe", usesForge,
+		`Follow a PR's checks, comments, reviews and conflicts until it closes.`, (*call).subscribe)
 	// Without a ref, unwatch asks the forge for the branch's pull request.
 	addTool(s, "unwatch", usesForge, `End watches, subscriptions or timers.`, (*call).unwatch)
 	addTool(s, "list_watches", readsLog, `List your watches, subscriptions and timers.`, (*call).listWatches)

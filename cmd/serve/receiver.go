@@ -105,7 +105,8 @@ func (rc receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-var errUnsigned = errors.New("the delivery is not signed with a known secret; add the hook with `gh monitor webhook add`")
+var errUnsigned = errors.New("the delivery is not signed with a known secret; " +
+	"add the hook with `gh monitor webhook add`")
 
 // authenticate reads a delivery's body, and returns the repository whose secret signed it.
 func (rc receiver) authenticate(w http.ResponseWriter, r *http.Request) (forge.Repo, error) {

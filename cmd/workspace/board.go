@@ -50,7 +50,8 @@ func (w *Workspace) boardPlaces(ctx context.Context, sel Selector) (places []Pla
 	}
 
 	if here, err := w.Place(ctx, sel); err == nil && !here.Known {
-		w.note("This checkout's repository is not set up here; see its board with `gh monitor board -R " + here.Repo.String() + "`.")
+		w.note("This checkout's repository is not set up here; " +
+			"see its board with `gh monitor board -R " + here.Repo.String() + "`.")
 	}
 	for _, repo := range known {
 		places = append(places, Place{Repository: repo, Known: true})

@@ -179,7 +179,8 @@ func dropPending(s *harness.Session, pull ref.Ref) {
 }
 
 func indexPending(s *harness.Session, pull ref.Ref) int {
-	return slices.IndexFunc(s.Pending, func(p harness.PendingPull) bool { return pullKey(pendingRef(p)) == pullKey(pull) })
+	key := pullKey(pull)
+	return slices.IndexFunc(s.Pending, func(p harness.PendingPull) bool { return pullKey(pendingRef(p)) == key })
 }
 
 func pendingRef(p harness.PendingPull) ref.Ref { return ref.Ref{Repo: p.Repo, Number: p.Number} }

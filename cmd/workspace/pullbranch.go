@@ -55,7 +55,8 @@ func pullSource(ctx context.Context, dir, local string, all []remote) (owner, br
 // detachedSource returns the branch on which tea has left a checkout with a detached head, or nothing.
 // A commit that another remote branch has too could be either's, and a fork copies every branch.
 func detachedSource(ctx context.Context, dir string) (owner, branch string) {
-	refs := strings.Fields(git(ctx, dir, "for-each-ref", "--points-at=HEAD", "--format=%(refname:lstrip=2)", "refs/remotes"))
+	listing := git(ctx, dir, "for-each-ref", "--points-at=HEAD", "--format=%(refname:lstrip=2)", "refs/remotes")
+	refs := strings.Fields(listing)
 	if len(refs) != 1 {
 		return "", ""
 	}

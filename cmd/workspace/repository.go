@@ -17,7 +17,8 @@ import (
 )
 
 // ErrNoRepository means that nothing says which repository is meant.
-var ErrNoRepository = errors.New("no repository is given, and this directory has no origin on a forge; name one with --repo [HOST/]OWNER/REPO")
+var ErrNoRepository = errors.New("no repository is given, and this directory has no origin on a forge; " +
+	"name one with --repo [HOST/]OWNER/REPO")
 
 // Place finds the repository that a selector means, without asking a forge.
 type Place struct {

@@ -38,7 +38,8 @@ func (w *Workspace) AnswerUserEntry(
 	// Such an agent is archived as soon as its poll lock is free.
 	if e.Agent.Derived() && isMissing(e.Agent.Worktree) {
 		return "", "", fmt.Errorf("nobody would read the answer, so the entry stays: the worktree of %s is gone; "+
-			"deal with it yourself, and clear the entry with `%s`", e.Agent.ID, e.Command(e.Agent, "ack", chosen.ID, "--user"))
+			"deal with it yourself, and clear the entry with `%s`",
+			e.Agent.ID, e.Command(e.Agent, "ack", chosen.ID, "--user"))
 	}
 
 	note, err = e.AnswerAsUser(ctx, chosen.ID, answer.Body)
