@@ -9,14 +9,15 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// addedRules edits permission rules in a file that also has the user's. It lists those that it has added in
-// a file beside it, so that a removal spares a rule that the user had written in the same words.
+// addedRules edits our permission rules in a file that also has the user's. It lists the rules that it has
+// added in a second file, so that a removal spares a rule that the user had written in the same words.
 type addedRules struct {
 	wiring Wiring
 	path   string
 	added  []string
 }
 
+// readAddedRules reads the list of the rules that earlier runs have added.
 func (w Wiring) readAddedRules(paths configPaths) (*addedRules, error) {
 	r := &addedRules{wiring: w, path: filepath.Join(paths.root, programName+"-rules.txt")}
 	text, err := readSettings(r.path)
@@ -44,15 +45,16 @@ func (r *addedRules) untouched() bool {
 	return !r.wiring.Allow && (!r.wiring.Remove || len(r.added) == 0)
 }
 
-// listFile returns the list's own file. It must be planned after the edit that fills the list.
+// listFile returns the file that lists the added rules. It must be planned after the edit that fills the list.
 func (r *addedRules) listFile() managedFile {
 	const header = "# The permission rules that `gh monitor setup --allow` added, and that `--remove` takes out.\n"
-	return managedFile{path: r.path, description: "list of the rules added", optional: true, edit: func(string) (string, error) {
+	edit := func(string) (string, error) {
 		if r.wiring.Remove || len(r.added) == 0 {
 			return "", nil
 		}
 		return header + strings.Join(r.added, "\n") + "\n", nil
-	}}
+	}
+	return managedFile{path: r.path, description: "list of the rules added", edit: edit, optional: true}
 }
 
 // editClaude edits the arrays permissions.allow and permissions.deny. Any deny or ask rule wins over an allow rule.
@@ -81,7 +83,7 @@ func (r *addedRules) editList(permissions node, key string, ours []string) error
 		}
 		for _, rule := range ours {
 			if !slices.ContainsFunc(rules.elements(), func(n node) bool { return ruleOf(n) == rule }) {
-				rules.add("").set(encode(rule, "", ""))
+				rules.add("").set(compactJSON(rule))
 				r.add(rule)
 			}
 		}
@@ -122,6 +124,7 @@ func (r *addedRules) editActions(actions node, keys []string) {
 		}
 		return
 	}
+
 	for _, key := range keys {
 		if _, ok := actions.member(key); !ok {
 			actions.add(key).set(actionFor(key))
@@ -140,7 +143,7 @@ func actionFor(key string) string {
 
 // withinActions edits an object of OpenCode's actions. A single action such as "ask" stands for {"*": "ask"}.
 func withinActions(parent node, key string, edit func(node) error) error {
-	if actions, ok := parent.member(key); ok && actions.Value.Value.Kind() == '"' {
+	if actions, ok := parent.member(key); ok && actions.kind() == '"' {
 		actions.set(`{"*":` + actions.compact() + `}`)
 	}
 	return parent.editMember(key, "{}", edit)

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/cli/go-gh/v2/pkg/config"
@@ -28,7 +29,7 @@ const (
 	Plugin  Scope = "plugin"
 )
 
-// Installation is what a harness's settings hold of our hooks, as seen from one checkout.
+// Installation describes which of our hooks a harness's settings register, as seen from one checkout.
 type Installation struct {
 	Harness harness.Name
 	// Hooks has an entry for each scope that registers them, in order of precedence.
@@ -40,7 +41,7 @@ type Installation struct {
 // Installed reports whether any scope registers the hooks.
 func (i Installation) Installed() bool { return len(i.Hooks) > 0 }
 
-// Hooks are our hooks in one file.
+// Hooks describes our hooks in one settings file.
 type Hooks struct {
 	Scope Scope
 	Path  string
@@ -109,7 +110,12 @@ func (w Wiring) inspect() (*Hooks, error) {
 		w.Program = lines[0].program()
 		w.Extension = w.Program == ghCommand
 	}
-	wanted, err := w.editJSON(w.Harness == harness.Gemini, w.editHooks)(text)
+
+	dialect := strictJSON
+	if w.Harness == harness.Gemini {
+		dialect = commentedJSON
+	}
+	wanted, err := editJSON(dialect, w.editHooks)(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", paths.hooks, err)
 	}
@@ -121,7 +127,8 @@ func (w Wiring) inspect() (*Hooks, error) {
 	return hooks, nil
 }
 
-// findProgram records what the hooks run, given the program that they try first and whether they look further.
+// findProgram records what the hooks run. first is the program that they try first, and searches says whether
+// they look for another if that is gone.
 func (h *Hooks) findProgram(first string, searches bool) {
 	h.Program = first
 	h.ProgramExists = isRunnable(first)
@@ -129,16 +136,15 @@ func (h *Hooks) findProgram(first string, searches bool) {
 		return
 	}
 
-	for _, other := range []string{programName, ghCommand} {
-		switch {
-		case !isRunnable(other):
-			continue
-		case first == programName: // nothing was recorded, so nothing is gone
-			h.Program, h.ProgramExists = other, true
-		default:
-			h.Fallback = other
-		}
-		return
+	alternatives := []string{programName, ghCommand}
+	found := slices.IndexFunc(alternatives, isRunnable)
+	switch {
+	case found < 0:
+	case first == programName: // no path was recorded, so none is gone
+		h.Program = alternatives[found]
+		h.ProgramExists = true
+	default:
+		h.Fallback = alternatives[found]
 	}
 }
 
@@ -181,6 +187,7 @@ func ourLines(settings gjson.Result, event string) (lines []hookLine) {
 
 var programOfPlugin = regexp.MustCompile(`(?m)^const program = (.*)$`)
 
+// openCodeProgram returns the program that an installed OpenCode plugin runs, or "".
 func openCodeProgram(text string) string {
 	if match := programOfPlugin.FindStringSubmatch(text); match != nil {
 		return gjson.Parse(match[1]).Str

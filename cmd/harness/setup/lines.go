@@ -11,8 +11,9 @@ import (
 	"gh-monitor/cycle/ref"
 )
 
-// ScopeVariable is set by the lines of a project's and the plugin's hooks in Claude Code, so that
-// they can stand down; see Duplicate. It is no flag, because an older binary would refuse one.
+// ScopeVariable is the environment variable that the hooks of a project and of the plugin set
+// in Claude Code, so that they can defer to the user's hooks; see Duplicate. It is not a flag,
+// because an older binary would refuse one.
 const ScopeVariable = "GH_MONITOR_HOOK_SCOPE"
 
 const (
@@ -22,7 +23,7 @@ const (
 	notFound = 127
 )
 
-// commandLine returns the line of an ordinary hook, which is silent if the program cannot be found.
+// commandLine returns the shell command of an ordinary hook, which is silent if the program cannot be found.
 func (w Wiring) commandLine(system string) string { return w.line(system, "{}") }
 
 // missingNotice returns the reply that tells the user that the program is gone. Only a session's start gives it.
@@ -31,8 +32,9 @@ func (w Wiring) missingNotice() string {
 	return `{"systemMessage":"gh-monitor was not found, so no events will arrive. ` + advice + `."}`
 }
 
-// line runs the recorded program, or else the one that it finds by name, or else prints the reply ifMissing.
-// It never exits 2, which blocks a prompt or continues a turn, and which is also how Go ends on a fatal error.
+// line returns a hook's shell command. That runs the recorded program, or else one that it finds by name, or
+// else prints the reply ifMissing.
+// It never exits with 2, which blocks a prompt or continues a turn, and which is also how Go ends on a fatal error.
 func (w Wiring) line(system, ifMissing string) string {
 	if w.usesPowerShell(system) {
 		return w.pinnedLine(system)
@@ -44,7 +46,8 @@ func (w Wiring) line(system, ifMissing string) string {
 		run = `reply=$("$@" hook gemini) && { printf %s "${reply:-"{}"}"; exit 0; }`
 	}
 	// gh exits 1 for a missing extension, as a hook that fails does. --version tells them apart.
-	byName := fmt.Sprintf(`%s; %s; "$@" --version >/dev/null 2>&1 && exit 1; echo %s`, findByName, run, ref.Shell(ifMissing))
+	byName := fmt.Sprintf(`%s; %s; "$@" --version >/dev/null 2>&1 && exit 1; echo %s`,
+		findByName, run, ref.Shell(ifMissing))
 
 	if w.scope() != User {
 		return w.scopePrefix() + byName
@@ -54,7 +57,8 @@ func (w Wiring) line(system, ifMissing string) string {
 
 // waiterLine returns the line of Claude Code's waiter, which exits 2 for a wake and 0 for anything else.
 func (w Wiring) waiterLine() string {
-	byName := fmt.Sprintf(`%s; "$@" hook %s --wait; [ $? -eq %d ] || exit 0; exit 2`, findByName, w.Harness, hook.ExitWake)
+	byName := fmt.Sprintf(`%s; "$@" hook %s --wait; [ $? -eq %d ] || exit 0; exit 2`,
+		findByName, w.Harness, hook.ExitWake)
 	if w.scope() != User {
 		return w.scopePrefix() + byName
 	}
@@ -78,10 +82,12 @@ func (w Wiring) usesPowerShell(system string) bool {
 	return system == "windows" && w.Harness != harness.Claude
 }
 
+// hookCall returns the words that run the recorded program as a hook, quoted for a POSIX shell.
 func (w Wiring) hookCall() string {
 	return ref.Shell(filepath.ToSlash(w.Program), "hook", string(w.Harness))
 }
 
+// scopePrefix returns the start of a line that sets ScopeVariable, or "" for a harness other than Claude Code.
 func (w Wiring) scopePrefix() string {
 	if w.Harness != harness.Claude {
 		return ""
@@ -114,12 +120,13 @@ func (l hookLine) isOurs() bool {
 	return generatedLine.MatchString(string(l)) || plainCall.MatchString(string(l))
 }
 
+// waits reports whether the line starts a waiter.
 func (l hookLine) waits() bool { return strings.Contains(string(l), " --wait;") }
 
 // searches reports whether the line looks for the program by name.
 func (l hookLine) searches() bool { return strings.Contains(string(l), findByName) }
 
-// defersToUserHook reports whether the line leaves its work to a hook of the user's.
+// defersToUserHook reports whether the line does nothing where a hook of the user's does the same work.
 func (l hookLine) defersToUserHook() bool {
 	return strings.HasPrefix(string(l), "export "+ScopeVariable+"=")
 }
@@ -130,13 +137,16 @@ func (l hookLine) program() string {
 	if match == nil {
 		return programName
 	}
+
+	isPowerShell := match[1] != ""
 	word, quoted := strings.CutPrefix(match[2], "'")
 	if !quoted {
 		return word
 	}
-	quote := `'\''`
-	if match[1] != "" {
-		quote = "''" // PowerShell's
+
+	escapedQuote := `'\''`
+	if isPowerShell {
+		escapedQuote = "''"
 	}
-	return strings.ReplaceAll(strings.TrimSuffix(word, "'"), quote, "'")
+	return strings.ReplaceAll(strings.TrimSuffix(word, "'"), escapedQuote, "'")
 }

@@ -9,30 +9,36 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-// node is a value in a document, and how to indent what is added to it.
+// node is a value in a JSON document, with what is needed to indent whatever is added to it.
 type node struct {
-	*hujson.Value
+	value *hujson.Value
+	// indent is that of the value's own line, and indentStep is what each level adds.
 	indent, indentStep string
 }
 
-func (n node) child(v *hujson.Value) node { return node{v, n.indent + n.indentStep, n.indentStep} }
+func (n node) child(value *hujson.Value) node {
+	return node{value: value, indent: n.indent + n.indentStep, indentStep: n.indentStep}
+}
 
-// compact is the value without spacing or comments.
+// kind returns the first character of the value's type, such as '{' or '"'.
+func (n node) kind() hujson.Kind { return n.value.Value.Kind() }
+
+// compact returns the value as JSON without spacing or comments.
 func (n node) compact() string {
-	bare := n.Clone()
+	bare := n.value.Clone()
 	bare.Minimize()
 	return bare.String()
 }
 
-// set replaces the value with one of ours, given as compact JSON.
+// set replaces the value with one of ours, given as compact JSON. An equal value keeps its layout.
 func (n node) set(compact string) {
 	if n.compact() != compact {
 		parsed, _ := hujson.Parse([]byte(encode(json.RawMessage(compact), n.indent, n.indentStep)))
-		n.Value.Value = parsed.Value
+		n.value.Value = parsed.Value
 	}
 }
 
-// merge sets each member of one of our objects, and of the objects in it.
+// merge sets each member of one of our objects, and merges the objects among them in turn. Other members stay.
 func (n node) merge(compact string) {
 	parsed, _ := hujson.Parse([]byte(compact))
 	for _, m := range parsed.Value.(*hujson.Object).Members {
@@ -40,7 +46,7 @@ func (n node) merge(compact string) {
 		if !ok {
 			target = n.add(keyOf(m))
 		}
-		if target.Value.Value.Kind() == '{' && m.Value.Value.Kind() == '{' {
+		if target.kind() == '{' && m.Value.Value.Kind() == '{' {
 			target.merge(m.Value.String())
 		} else {
 			target.set(m.Value.String())
@@ -50,9 +56,9 @@ func (n node) merge(compact string) {
 
 func keyOf(m hujson.ObjectMember) string { return m.Name.Value.(hujson.Literal).String() }
 
-// member is the last one of that name, which is the one that a harness reads.
+// member returns an object's last member of that name, which is the one that a harness reads.
 func (n node) member(key string) (node, bool) {
-	if object, ok := n.Value.Value.(*hujson.Object); ok {
+	if object, ok := n.value.Value.(*hujson.Object); ok {
 		for i, m := range slices.Backward(object.Members) {
 			if keyOf(m) == key {
 				return n.child(&object.Members[i].Value), true
@@ -62,8 +68,9 @@ func (n node) member(key string) (node, bool) {
 	return node{}, false
 }
 
+// elements returns the elements of an array, or none for any other value.
 func (n node) elements() (all []node) {
-	if array, ok := n.Value.Value.(*hujson.Array); ok {
+	if array, ok := n.value.Value.(*hujson.Array); ok {
 		for i := range array.Elements {
 			all = append(all, n.child(&array.Elements[i]))
 		}
@@ -71,19 +78,21 @@ func (n node) elements() (all []node) {
 	return all
 }
 
-// editMember edits a member, which starts as empty if it is missing and is dropped
-// if the edit leaves nothing in it.
+// editMember edits an object's member. empty is "{}" or "[]": a missing member starts as that, and a member
+// that the edit reduces to that is dropped.
 func (n node) editMember(key, empty string, edit func(node) error) error {
 	inner, ok := n.member(key)
 	if !ok {
 		inner = n.add(key)
 	}
+
 	before := inner.compact()
 	if before == "null" {
 		inner.set(empty)
 	} else if before[0] != empty[0] {
 		return fmt.Errorf("%q is not of the form %s", key, empty)
 	}
+
 	err := edit(inner)
 	if inner.compact() == empty && before != empty {
 		n.drop(key)
@@ -91,97 +100,120 @@ func (n node) editMember(key, empty string, edit func(node) error) error {
 	return err
 }
 
-// add appends a null on a line of its own, to an object under key or to an array.
+// add appends a null on a line of its own, and returns it. key is its name in an object, and is
+// ignored in an array.
 func (n node) add(key string) node {
 	null := hujson.Value{Value: hujson.Literal("null")}
 	if n.trailingComma() {
 		null.AfterExtra = hujson.Extra{}
 	}
-	if object, ok := n.Value.Value.(*hujson.Object); ok {
+
+	if object, ok := n.value.Value.(*hujson.Object); ok {
 		null.BeforeExtra = hujson.Extra(" ")
-		name := hujson.Value{BeforeExtra: n.openLine(&object.AfterExtra, len(object.Members)), Value: hujson.String(key)}
+		name := hujson.Value{Value: hujson.String(key)}
+		name.BeforeExtra = n.openLine(&object.AfterExtra, len(object.Members))
 		object.Members = append(object.Members, hujson.ObjectMember{Name: name, Value: null})
 		return n.child(&object.Members[len(object.Members)-1].Value)
 	}
-	array := n.Value.Value.(*hujson.Array)
+
+	array := n.value.Value.(*hujson.Array)
 	null.BeforeExtra = n.openLine(&array.AfterExtra, len(array.Elements))
 	array.Elements = append(array.Elements, null)
 	return n.child(&array.Elements[len(array.Elements)-1])
 }
 
-// openLine is the space before a new last entry. A comment at the end stays with
-// the entry that it follows.
+// openLine returns the space to put before a new last entry. end is the space before the closing bracket. A
+// comment there is moved into the result, so that it stays with the entry that it follows.
 func (n node) openLine(end *hujson.Extra, entries int) hujson.Extra {
 	comments := bytes.TrimRight(*end, " \t\r\n")
 	line := slices.Concat(comments, []byte("\n"+n.indent+n.indentStep))
-	if *end = (*end)[len(comments):]; entries == 0 {
+
+	if entries == 0 {
 		*end = hujson.Extra("\n" + n.indent)
+	} else {
+		*end = (*end)[len(comments):]
 	}
 	return line
 }
 
-// last is the last value in an object or array, and the space before its end.
+// last returns the last value in an object or array, and the space before its closing bracket.
+// Both are nil if it is empty.
 func (n node) last() (*hujson.Value, *hujson.Extra) {
-	if object, ok := n.Value.Value.(*hujson.Object); ok && len(object.Members) > 0 {
+	if object, ok := n.value.Value.(*hujson.Object); ok && len(object.Members) > 0 {
 		return &object.Members[len(object.Members)-1].Value, &object.AfterExtra
 	}
-	if array, ok := n.Value.Value.(*hujson.Array); ok && len(array.Elements) > 0 {
+	if array, ok := n.value.Value.(*hujson.Array); ok && len(array.Elements) > 0 {
 		return &array.Elements[len(array.Elements)-1], &array.AfterExtra
 	}
 	return nil, nil
 }
 
-// trailingComma goes by hujson's rule: any space after the last value, even none, means one.
+// trailingComma reports whether the last entry has a comma after it. hujson shows that by a space after the
+// last value that is not nil, even if it is empty.
 func (n node) trailingComma() bool {
 	last, _ := n.last()
 	return last != nil && last.AfterExtra != nil
 }
 
 func (n node) setTrailingComma(comma bool) {
-	switch last, end := n.last(); {
-	case last == nil:
-	case comma:
+	last, end := n.last()
+	if last == nil {
+		return
+	}
+
+	if comma {
 		last.AfterExtra = append(hujson.Extra{}, last.AfterExtra...)
-	default:
-		*end, last.AfterExtra = slices.Concat(last.AfterExtra, *end), nil
+	} else {
+		*end = slices.Concat(last.AfterExtra, *end)
+		last.AfterExtra = nil
 	}
 }
 
+// drop removes an object's members of that name.
 func (n node) drop(key string) {
-	defer n.setTrailingComma(n.trailingComma())
-	object := n.Value.Value.(*hujson.Object)
-	object.Members = removeEntries(object.Members, &object.AfterExtra, func(m *hujson.ObjectMember) (*hujson.Extra, bool) {
-		return &m.Name.BeforeExtra, keyOf(*m) == key
-	})
+	hadComma := n.trailingComma()
+	object := n.value.Value.(*hujson.Object)
+	inspect := func(m *hujson.ObjectMember) (*hujson.Extra, bool) { return &m.Name.BeforeExtra, keyOf(*m) == key }
+	object.Members = removeEntries(object.Members, &object.AfterExtra, inspect)
+	n.setTrailingComma(hadComma)
 }
 
+// filter removes the elements of an array for which keep returns false.
 func (n node) filter(keep func(node) bool) {
-	defer n.setTrailingComma(n.trailingComma())
-	array := n.Value.Value.(*hujson.Array)
-	array.Elements = removeEntries(array.Elements, &array.AfterExtra, func(v *hujson.Value) (*hujson.Extra, bool) {
-		return &v.BeforeExtra, !keep(n.child(v))
-	})
+	hadComma := n.trailingComma()
+	array := n.value.Value.(*hujson.Array)
+	inspect := func(v *hujson.Value) (*hujson.Extra, bool) { return &v.BeforeExtra, !keep(n.child(v)) }
+	array.Elements = removeEntries(array.Elements, &array.AfterExtra, inspect)
+	n.setTrailingComma(hadComma)
 }
 
-// removeEntries takes entries out of an object or array, and keeps the comments before
-// them. judge gives the space before an entry, and whether the entry goes.
-func removeEntries[T any](entries []T, end *hujson.Extra, judge func(*T) (*hujson.Extra, bool)) (kept []T) {
-	var comments []byte
-	carry := func(to *hujson.Extra) {
-		if len(comments) > 0 && !bytes.HasPrefix(*to, []byte("\n")) {
+// removeEntries takes entries out of an object or array, but keeps the comments before them. end is the space
+// before the closing bracket. inspect returns the space before an entry, and whether to remove it.
+func removeEntries[T any](
+	entries []T, end *hujson.Extra, inspect func(*T) (before *hujson.Extra, remove bool),
+) (kept []T) {
+	var comments []byte // those of the entries that were removed since the last that was kept
+	moveCommentsTo := func(space *hujson.Extra) {
+		if len(comments) > 0 && !bytes.HasPrefix(*space, []byte("\n")) {
 			comments = append(comments, '\n')
 		}
-		*to, comments = slices.Concat(comments, *to), nil
+		*space = slices.Concat(comments, *space)
+		comments = nil
 	}
+
 	for i := range entries {
-		if before, goes := judge(&entries[i]); goes {
+		before, remove := inspect(&entries[i])
+		if remove {
 			comments = append(comments, bytes.TrimRight(*before, " \t\r\n")...)
-		} else {
-			carry(before)
-			kept = append(kept, entries[i])
+			continue
 		}
+		moveCommentsTo(before)
+		kept = append(kept, entries[i])
 	}
-	if carry(end); len(kept) == 0 && len(entries) > 0 && len(bytes.TrimSpace(*end)) == 0 {
+	moveCommentsTo(end)
+
+	emptied := len(kept) == 0 && len(entries) > 0
+	if emptied && len(bytes.TrimSpace(*end)) == 0 {
 		*end = nil
 	}
 	return kept

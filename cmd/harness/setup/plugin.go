@@ -25,9 +25,10 @@ func pluginHooks() map[string][]hookGroup {
 	return hooks
 }
 
-// Duplicate reports whether Claude Code, in a project directory, also runs a hook that does the work of
-// this one and takes precedence: the user's over the project's, and both over the plugin's. It goes by event
-// and by kind, so that an older or partial registration leaves no event unanswered.
+// Duplicate reports whether Claude Code, in a project directory, also runs a hook that does the work of this
+// one and takes precedence over it. The user's hooks come before the project's, and both before the plugin's.
+// It compares by event and by whether the hook is a waiter, so that an older or partial registration leaves
+// no event unanswered.
 func Duplicate(scope Scope, projectDir, event string, waiter bool) bool {
 	for _, project := range []string{"", projectDir} {
 		paths, err := Wiring{Harness: harness.Claude, Project: project}.paths()
@@ -67,12 +68,16 @@ func inspectPlugin(checkout string) (*Hooks, error) {
 		return nil, err
 	}
 
-	hooks := &Hooks{Scope: Plugin, Path: filepath.Join(dir, ".claude-plugin", "plugin.json"), Fix: "claude plugin update " + id}
+	hooks := &Hooks{
+		Scope: Plugin,
+		Path:  filepath.Join(dir, ".claude-plugin", "plugin.json"),
+		Fix:   "claude plugin update " + id,
+	}
 	manifest, err := readSettings(hooks.Path)
 	if manifest == "" {
 		return nil, err
 	}
-	wanted := gjson.Parse(encode(pluginHooks(), "", ""))
+	wanted := gjson.Parse(compactJSON(pluginHooks()))
 	hooks.Current = reflect.DeepEqual(parseSettings(manifest).Get("hooks").Value(), wanted.Value())
 	hooks.findProgram(programName, true)
 	return hooks, nil

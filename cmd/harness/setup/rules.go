@@ -30,19 +30,21 @@ func isDenial(rule string) bool { return strings.Contains(rule, deniedCommand) }
 // Gemini does not load a project's policies.
 func (w Wiring) HasRules() bool { return w.Harness != harness.Gemini || w.Project == "" }
 
-func (w Wiring) withRules(holds string) string {
+// withRules adds the permission rules to a file's description, if this run writes them.
+func (w Wiring) withRules(description string) string {
 	if w.Allow {
-		return holds + ", permission rules"
+		return description + ", permission rules"
 	}
-	return holds
+	return description
 }
 
-// programSpellings returns the ways in which an agent is told to run this program. It is told the path only where
-// no name works. A path with a character that a rule would take for a pattern is left out.
+// programSpellings returns the ways in which an agent may be told to run this program. It is given the path
+// only where no name works. A path with a character that a rule would take for a pattern is left out.
 func (w Wiring) programSpellings() [][]string {
 	all := [][]string{strings.Fields(ghCommand), {programName}}
 	path := filepath.ToSlash(w.Program)
-	if w.scope() == User && !w.Extension && !isRunnable(programName) && !strings.ContainsAny(path, "*?()\\\n") {
+	needsPath := w.scope() == User && !w.Extension && !isRunnable(programName)
+	if needsPath && !strings.ContainsAny(path, "*?()\\\n") {
 		all = append(all, []string{path})
 	}
 	return all
@@ -107,7 +109,8 @@ func (w Wiring) codexRules() string {
 	return text
 }
 
-// geminiRules allow with the lowest priority, so that any rule of the user's wins. The denial is just above them.
+// geminiRules returns Gemini's policy file. Its rules allow with the lowest priority, so that any rule of the
+// user's wins. The denial is just above them.
 func (w Wiring) geminiRules() string {
 	const allow = "decision = \"allow\"\npriority = 0\n"
 	const deny = "decision = \"deny\"\npriority = 1\n"
@@ -117,12 +120,13 @@ func (w Wiring) geminiRules() string {
 	text += fmt.Sprintf("\n[[rule]]\nmcpName = %q\ntoolName = %s\n%s", programName, stringArray(allowedTools), allow)
 	for _, pattern := range w.deniedPatterns() {
 		expression := strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*")
-		text += fmt.Sprintf("\n[[rule]]\ntoolName = \"run_shell_command\"\ncommandRegex = %s\n%s", encode(expression, "", ""), deny)
+		text += fmt.Sprintf("\n[[rule]]\ntoolName = \"run_shell_command\"\ncommandRegex = %s\n%s",
+			compactJSON(expression), deny)
 	}
 	return text
 }
 
-// rulesFile returns the part for a file of rules that is ours alone, or none if the file is to stay as it is.
+// rulesFile returns a file of rules that is ours alone, or none if the file is to stay as it is.
 func (w Wiring) rulesFile(path, text string) []managedFile {
 	if !w.Allow && !w.Remove {
 		return nil

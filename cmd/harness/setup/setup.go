@@ -1,5 +1,5 @@
-// Package setup owns wiring this program into a harness: which files that takes,
-// and editing them so that everything else in them stays as it was.
+// Package setup registers this program's hooks, MCP server, skill and permission rules with a harness. It
+// knows which files each harness reads, and edits them so that everything else in them stays as it was.
 package setup
 
 import (
@@ -17,25 +17,28 @@ import (
 // programName is what our MCP server, skill and plugin are called.
 const programName = "gh-monitor"
 
-// ghCommand is how gh runs this program.
+// ghCommand is the command with which gh runs this program as an extension.
 const ghCommand = "gh monitor"
 
-// Wiring is one harness and how it is to reach this program.
+// Wiring describes what setup is to write for one harness, and how that harness runs this program.
 type Wiring struct {
 	Harness harness.Name
 	// Program is this program's path, or its name on PATH.
 	Program string
-	// Project, if set, is the checkout whose shared settings are meant. Otherwise
-	// it is the user's own.
+	// Project, if set, is the checkout whose shared settings are edited. Otherwise the user's own are.
 	Project string
-	Remove  bool
+	// Remove takes out what setup has written, instead of writing it.
+	Remove bool
 	// Extension is set if gh runs this program as `gh monitor`.
 	Extension bool
 	// Allow adds the permission rules for an unattended agent. Without it, those that are there stay.
 	Allow bool
 
-	inPlugin bool // it describes the Claude Code plugin
+	inPlugin bool // the wiring describes the Claude Code plugin
 }
+
+// editFunc turns a file's text into the wanted text. An empty text stands for no file.
+type editFunc func(text string) (string, error)
 
 func (w Wiring) scope() Scope {
 	switch {
@@ -47,16 +50,17 @@ func (w Wiring) scope() Scope {
 	return User
 }
 
-// managedFile is one file of a wiring. edit turns its text into the wanted text, where
-// empty stands for no file.
+// managedFile is one file that setup writes or edits.
 type managedFile struct {
-	path, description string
-	edit              func(text string) (string, error)
-	// optional keeps a file that neither exists nor is wanted out of the plan.
+	path string
+	// description says what of ours the file holds.
+	description string
+	edit        editFunc
+	// optional keeps the file out of the plan if it neither exists nor is wanted.
 	optional bool
 }
 
-// Change is what becomes of one file.
+// Change is the planned change to one file.
 type Change struct {
 	Path string
 	// Holds says what of ours is in it.
@@ -64,7 +68,7 @@ type Change struct {
 	before, after string
 }
 
-// Action is create, update, delete or keep.
+// Action returns "create", "update", "delete" or "keep".
 func (c Change) Action() string {
 	switch {
 	case c.before == c.after:
@@ -77,61 +81,66 @@ func (c Change) Action() string {
 	return "update"
 }
 
-// Plan reads every file and writes none, so one that is refused leaves all as they were.
+// Plan works out the change to every file without writing any, so that a file which cannot be edited leaves
+// them all as they were.
 func (w Wiring) Plan() ([]Change, error) {
 	files, err := w.files()
 	if err != nil {
 		return nil, err
 	}
+
 	var changes []Change
-	for _, p := range files {
-		change, err := p.plan()
+	for _, file := range files {
+		change, err := file.plan()
 		if err != nil {
 			return nil, fmt.Errorf("nothing was changed: %w", err)
 		}
-		if !p.optional || change.before != "" || change.after != "" {
+		staysAbsent := change.before == "" && change.after == ""
+		if !file.optional || !staysAbsent {
 			changes = append(changes, change)
 		}
 	}
 	return changes, nil
 }
 
-// plan reads the part's file and works out its new text.
-func (p managedFile) plan() (Change, error) {
-	limit := sizeLimit(p.path)
+// plan reads the file and works out its new text.
+func (f managedFile) plan() (Change, error) {
+	limit := sizeLimit(f.path)
 	const shorten = "shorten it and run setup again"
 
-	data, err := disk.ReadLimited(p.path, limit)
+	data, err := disk.ReadLimited(f.path, limit)
 	switch {
 	case errors.Is(err, disk.ErrTooLarge):
-		return Change{}, fmt.Errorf("%s is larger than the limit of %s; %s", p.path, describeSize(limit), shorten)
+		return Change{}, fmt.Errorf("%s is larger than the limit of %s; %s", f.path, describeSize(limit), shorten)
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return Change{}, fmt.Errorf("%w; make it readable and run setup again", err)
 	}
 
 	before := string(data)
-	after, err := keepingEncoding(before, p.edit)
+	after, err := keepingEncoding(before, f.edit)
 	if err != nil {
-		return Change{}, fmt.Errorf("%s: %w; mend the file and run setup again", p.path, err)
+		return Change{}, fmt.Errorf("%s: %w; mend the file and run setup again", f.path, err)
 	}
 	if len(after) > limit {
-		return Change{}, fmt.Errorf("%s would grow past the limit of %s; %s", p.path, describeSize(limit), shorten)
+		return Change{}, fmt.Errorf("%s would grow past the limit of %s; %s", f.path, describeSize(limit), shorten)
 	}
-	return Change{Path: p.path, Holds: p.description, before: before, after: after}, nil
+	return Change{Path: f.path, Holds: f.description, before: before, after: after}, nil
 }
 
-// keepingEncoding hides a byte order mark and Windows line ends from edit.
-func keepingEncoding(text string, edit func(string) (string, error)) (string, error) {
-	body, marked := strings.CutPrefix(text, "\ufeff")
-	windows := strings.Contains(body, "\r\n") && strings.Count(body, "\r\n") == strings.Count(body, "\n")
-	if windows {
+// keepingEncoding runs edit on a text without its byte order mark and Windows line ends, and then restores them.
+func keepingEncoding(text string, edit editFunc) (string, error) {
+	body, hasBOM := strings.CutPrefix(text, "\ufeff")
+	usesCRLF := strings.Contains(body, "\r\n") && strings.Count(body, "\r\n") == strings.Count(body, "\n")
+	if usesCRLF {
 		body = strings.ReplaceAll(body, "\r\n", "\n")
 	}
+
 	body, err := edit(body)
-	if windows {
+
+	if usesCRLF {
 		body = strings.ReplaceAll(body, "\n", "\r\n")
 	}
-	if marked && body != "" {
+	if hasBOM && body != "" {
 		body = "\ufeff" + body
 	}
 	return body, err
@@ -142,24 +151,39 @@ func (c Change) Apply() error {
 	if c.before == c.after {
 		return nil
 	}
+
 	// Claude Code rewrites its own file as it runs.
-	now, err := disk.ReadLimited(c.Path, sizeLimit(c.Path))
-	if errors.Is(err, disk.ErrTooLarge) || string(now) != c.before {
+	current, err := disk.ReadLimited(c.Path, sizeLimit(c.Path))
+	if errors.Is(err, disk.ErrTooLarge) || string(current) != c.before {
 		return fmt.Errorf("%s changed while setup was reading it; run setup again", c.Path)
 	}
+
+	text := c.after
+	if text == "" && isRegularFile(c.Path) {
+		return removeFile(c.Path)
+	}
+	if text == "" && isJSON(c.Path) {
+		text = "{}\n" // a link is emptied rather than deleted, and must stay valid
+	}
+
 	mode := disk.FileMode
 	if info, err := os.Stat(c.Path); err == nil {
 		mode = info.Mode().Perm()
 	}
-	after := c.after
-	if info, err := os.Lstat(c.Path); after == "" && err == nil && info.Mode().IsRegular() {
-		err := os.Remove(c.Path)
-		if dir := filepath.Dir(c.Path); filepath.Base(dir) == programName {
-			_ = os.Remove(dir) // fails, as it should, if the user has put more there
-		}
-		return disk.WriteError(c.Path, err)
-	} else if after == "" && isJSON(c.Path) {
-		after = "{}\n"
+	return disk.Replace(c.Path, []byte(text), mode, disk.Durable)
+}
+
+// isRegularFile reports whether a path is a file, and not a link to one.
+func isRegularFile(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// removeFile deletes a file, and its directory if that is ours and is empty.
+func removeFile(path string) error {
+	err := os.Remove(path)
+	if dir := filepath.Dir(path); filepath.Base(dir) == programName {
+		_ = os.Remove(dir) // fails, as it should, if the user has put more there
 	}
-	return disk.Replace(c.Path, []byte(after), mode, disk.Durable)
+	return disk.WriteError(path, err)
 }

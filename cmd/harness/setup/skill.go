@@ -8,40 +8,51 @@ import (
 	"gh-monitor/skills"
 )
 
-// skillFiles places the skill so that each harness finds one copy. Codex reads it from .agents. Gemini and
-// OpenCode read that folder as well as their own, so they have a copy of their own only while Codex has none.
+// skillFiles returns the copies of the skill to write or delete, so that each harness finds exactly one.
+// Codex reads it from .agents. Gemini and OpenCode read that folder as well as their own, so they have a copy
+// of their own only while Codex has none.
 func (w Wiring) skillFiles(paths configPaths) []managedFile {
 	own, shared := skillPath(paths.root), skillPath(paths.agents)
-	wanted := managedFile{path: own, description: "skill", edit: w.replaceWith(skills.Monitor)}
-	if w.Harness == harness.Claude {
-		return []managedFile{wanted}
+	if w.Harness == harness.Codex {
+		return w.codexSkillFiles(own, shared)
 	}
 
-	if w.Harness != harness.Codex {
-		if _, err := os.Stat(shared); err != nil || !w.hasHooksOf(harness.Codex) {
-			return []managedFile{wanted}
+	if w.Harness != harness.Claude {
+		if _, err := os.Stat(shared); err == nil && w.hasHooksOf(harness.Codex) {
+			return append([]managedFile{keptSkill(shared)}, redundantSkill(own, shared)...)
 		}
-		return append([]managedFile{keptSkill(shared)}, redundantSkill(own, shared)...)
 	}
+	return []managedFile{w.skillFile(own)}
+}
 
-	// The first release wrote the skill to Codex's own folder.
-	wanted.path = shared
-	files := append([]managedFile{wanted}, redundantSkill(own, shared)...)
+// codexSkillFiles writes the shared copy and deletes those that it makes redundant. For a removal it gives
+// Gemini and OpenCode their own copies back.
+func (w Wiring) codexSkillFiles(own, shared string) []managedFile {
+	sharedFile := w.skillFile(shared)
+	others := redundantSkill(own, shared) // the first release wrote the skill to Codex's own folder
+
 	for _, other := range []harness.Name{harness.Gemini, harness.OpenCode} {
-		theirs, err := Wiring{Harness: other, Project: w.Project}.paths()
+		otherPaths, err := Wiring{Harness: other, Project: w.Project}.paths()
 		if err != nil || !w.hasHooksOf(other) {
 			continue
 		}
-		switch path := skillPath(theirs.root); {
+
+		path := skillPath(otherPaths.root)
+		switch {
 		case !w.Remove:
-			files = append(files, redundantSkill(path, shared)...)
+			others = append(others, redundantSkill(path, shared)...)
 		case resolveLinks(path) == resolveLinks(shared):
-			files[0] = keptSkill(shared)
+			sharedFile = keptSkill(shared)
 		default:
-			files = append(files, keptSkill(path))
+			others = append(others, keptSkill(path))
 		}
 	}
-	return files
+	return append([]managedFile{sharedFile}, others...)
+}
+
+// skillFile returns the copy of the skill that this wiring writes or removes.
+func (w Wiring) skillFile(path string) managedFile {
+	return managedFile{path: path, description: "skill", edit: w.replaceWith(skills.Monitor)}
 }
 
 func skillPath(root string) string { return filepath.Join(root, "skills", programName, "SKILL.md") }
@@ -52,18 +63,17 @@ func (w Wiring) hasHooksOf(other harness.Name) bool {
 	return hooks != nil
 }
 
-// keptSkill writes a copy that another harness needs, even while this one's wiring is removed.
+// keptSkill returns a copy that another harness needs, which is written even while this one's wiring is removed.
 func keptSkill(path string) managedFile {
-	return managedFile{path: path, description: "skill", edit: func(string) (string, error) { return skills.Monitor, nil }}
+	return managedFile{path: path, description: "skill", edit: fixedText(skills.Monitor)}
 }
 
-// redundantSkill deletes the copy at path, unless links make it the same file as shared.
+// redundantSkill returns the deletion of the copy at path, unless links make it the same file as shared.
 func redundantSkill(path, shared string) []managedFile {
 	if resolveLinks(path) == resolveLinks(shared) {
 		return nil
 	}
-	deleted := func(string) (string, error) { return "", nil }
-	return []managedFile{{path: path, description: "spare copy of the skill", edit: deleted, optional: true}}
+	return []managedFile{{path: path, description: "spare copy of the skill", edit: fixedText(""), optional: true}}
 }
 
 // resolveLinks follows the links in a path whose end may not exist yet.

@@ -32,11 +32,11 @@ type codexConfig struct {
 	tools map[string]any
 }
 
-// editCodexConfig edits by lines, since no TOML writer keeps comments, and then
-// checks that nothing but our server has changed.
+// editCodexConfig edits our server in Codex's config.toml. It works on lines, since no TOML writer keeps
+// comments, and then checks that nothing but our server has changed.
 func (w Wiring) editCodexConfig(text string) (string, error) {
 	before, err := readCodexConfig(text)
-	if err != nil || w.Remove && !before.listed {
+	if err != nil || (w.Remove && !before.listed) {
 		return text, err
 	}
 	words := w.serverCommand()
@@ -50,7 +50,7 @@ func (w Wiring) editCodexConfig(text string) (string, error) {
 		edited = repointServer(text, before, words[0], viaGH)
 	default:
 		table := fmt.Sprintf("%s\ncommand = %s\nargs = %s\nenv_vars = %s\n",
-			serverTable, encode(words[0], "", ""), stringArray(words[1:]), stringArray(forwardedVariables))
+			serverTable, compactJSON(words[0]), stringArray(words[1:]), stringArray(forwardedVariables))
 		edited = appendTable(text, table)
 	}
 	if w.Allow {
@@ -63,7 +63,8 @@ func (w Wiring) editCodexConfig(text string) (string, error) {
 		asWanted = !after.listed
 	}
 	if err != nil || !asWanted || !reflect.DeepEqual(before.others, after.others) {
-		return "", errors.New("its MCP servers are written in a form that cannot be edited safely; give each a table such as " + serverTable)
+		return "", errors.New("its MCP servers are written in a form that cannot be edited safely; " +
+			"give each a table such as " + serverTable)
 	}
 	return edited, nil
 }
@@ -74,7 +75,7 @@ func repointServer(text string, before codexConfig, command string, viaGH bool) 
 	return rewriteServer(text, func(line string) string {
 		switch {
 		case commandKey.MatchString(line) && before.command != command:
-			return "command = " + encode(command, "", "") + "\n"
+			return "command = " + compactJSON(command) + "\n"
 		case argsKey.MatchString(line) && viaGH && !before.viaGH:
 			return strings.Replace(line, "[", `["monitor", `, 1)
 		case dropMonitor && monitorArg.MatchString(line):
@@ -89,7 +90,8 @@ func repointServer(text string, before codexConfig, command string, viaGH bool) 
 func approveTools(text string, before codexConfig) string {
 	for _, tool := range allowedTools {
 		if before.tools[tool] == nil {
-			text = appendTable(text, fmt.Sprintf("[mcp_servers.%s.tools.%s]\napproval_mode = \"approve\"\n", programName, tool))
+			text = appendTable(text, fmt.Sprintf("[mcp_servers.%s.tools.%s]\napproval_mode = \"approve\"\n",
+				programName, tool))
 		}
 	}
 	return text
@@ -106,7 +108,7 @@ func appendTable(text, table string) string {
 func stringArray(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		quoted[i] = encode(word, "", "")
+		quoted[i] = compactJSON(word)
 	}
 	return "[" + strings.Join(quoted, ", ") + "]"
 }
@@ -137,8 +139,8 @@ func readCodexConfig(text string) (codexConfig, error) {
 	return config, nil
 }
 
-// rewriteServer passes the lines of our server's tables through change. Comments
-// and blank lines stay, but for the one that stood before a table that is gone.
+// rewriteServer passes the lines of our server's tables through change. Comments and blank lines stay, except
+// for the blank line before a table that is removed.
 func rewriteServer(text string, change func(line string) string) string {
 	var edited bytes.Buffer
 	inside := false

@@ -11,11 +11,13 @@ import (
 )
 
 // postingPath matches the REST paths that take a comment, a reply or a review, or the edit of one.
-var postingPath = regexp.MustCompile(`/(?:issues|pulls)/(?:[^/]+/)?(?:comments|reviews)(?:/[^/]+(?:/replies|/events)?)?/?$`)
+var postingPath = regexp.MustCompile(
+	`/(?:issues|pulls)/(?:[^/]+/)?(?:comments|reviews)(?:/[^/]+(?:/replies|/events)?)?/?$`)
 
 // parseAPI returns what `gh api` or `tea api` posts, and whether it posts at all.
 func parseAPI(line commandLine) (post, bool) {
-	fields, input := line.fields(), ""
+	fields := line.fields()
+	var input string
 	if file := line.value("--input"); file != "" {
 		input = line.ReadFile(file)
 	}
@@ -29,7 +31,8 @@ func parseAPI(line commandLine) (post, bool) {
 		method = http.MethodPost
 	}
 	edit := method == http.MethodPatch || method == http.MethodPut
-	if method != http.MethodPost && !edit || !postingPath.MatchString(path) {
+	writes := method == http.MethodPost || edit
+	if !writes || !postingPath.MatchString(path) {
 		return post{}, false
 	}
 
@@ -41,7 +44,9 @@ func parseAPI(line commandLine) (post, bool) {
 	case input != "":
 		p.readRequest(gjson.Parse(input))
 	default:
-		p.body, p.verdict, p.inline = fields.last("body"), verdicts[fields.last("event")], fields["comments[][body]"]
+		p.body = fields.last("body")
+		p.verdict = verdicts[fields.last("event")]
+		p.inline = fields["comments[][body]"]
 	}
 	return p, true
 }
@@ -59,10 +64,13 @@ func (f fields) last(key string) string {
 func (l commandLine) fields() fields {
 	all := fields{}
 	for _, f := range l.flags {
-		typed := f.name == "-F" || f.name == "--Field" || f.name == "--field" && l.Program == "gh"
-		if !typed && f.name != "-f" && f.name != "--field" && f.name != "--raw-field" {
+		// Only a typed field can read a file. --field is typed in gh, and raw in tea.
+		typed := f.name == "-F" || f.name == "--Field" || (f.name == "--field" && l.Program == "gh")
+		raw := f.name == "-f" || f.name == "--field" || f.name == "--raw-field"
+		if !typed && !raw {
 			continue
 		}
+
 		key, value, _ := strings.Cut(f.value, "=")
 		if file, fromFile := strings.CutPrefix(value, "@"); fromFile && typed {
 			value = l.ReadFile(file)
@@ -82,6 +90,7 @@ var (
 	listingField = regexp.MustCompile(`\b(?:nodes|edges|replyTo)\s*\{`)
 )
 
+// parseGraphQL returns what a GraphQL request posts, and whether it posts at all.
 func parseGraphQL(fields fields, input gjson.Result) (post, bool) {
 	query := fields.last("query") + input.Get("query").Str
 	mutation := postingMutation.FindStringSubmatch(query)
@@ -89,19 +98,23 @@ func parseGraphQL(fields fields, input gjson.Result) (post, bool) {
 		return post{}, false
 	}
 
-	p := post{edit: mutation[1] == "update", printsURL: true, mayListOthers: listingField.MatchString(query)}
-	for _, m := range bodyArgument.FindAllStringSubmatch(query, -1) {
-		text := m[1] + gjson.Parse(m[2]).Str
-		if variable := m[3]; variable != "" {
-			text = fields.last(variable) + input.Get("variables."+variable).Str
+	var bodies []string
+	for _, match := range bodyArgument.FindAllStringSubmatch(query, -1) {
+		blockString, quotedString, variable := match[1], match[2], match[3]
+		if variable != "" {
+			bodies = append(bodies, fields.last(variable)+input.Get("variables."+variable).Str)
+		} else {
+			bodies = append(bodies, blockString+gjson.Parse(quotedString).Str)
 		}
-		p.inline = append(p.inline, text)
 	}
-	if len(p.inline) > 0 {
-		p.body, p.inline = p.inline[0], p.inline[1:]
+
+	p := post{edit: mutation[1] == "update", printsURL: true, mayListOthers: listingField.MatchString(query)}
+	if len(bodies) > 0 {
+		p.body = bodies[0]
+		p.inline = bodies[1:]
 	}
-	if m := eventArgument.FindStringSubmatch(query); m != nil {
-		p.verdict = verdicts[m[1]]
+	if match := eventArgument.FindStringSubmatch(query); match != nil {
+		p.verdict = verdicts[match[1]]
 	}
 	return p, true
 }

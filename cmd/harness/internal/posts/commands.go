@@ -8,7 +8,7 @@ import (
 	"gh-monitor/cycle/event"
 )
 
-// commandLine is the arguments of gh or tea, taken apart.
+// commandLine is a command of gh or tea, with its arguments split into flags and other words.
 type commandLine struct {
 	shell.Command
 	words []string
@@ -19,6 +19,7 @@ type flag struct{ name, value string }
 
 // valueFlags are the flags that take a value in the commands that post.
 var valueFlags = strings.Fields(`-R --repo -b --body -F --body-file --attach -X --method -f --raw-field --field --Field
+
 	-H --header --input -q --jq -t --template --hostname --cache -p --preview -l --login --remote -o --output`)
 
 func parseCommandLine(c shell.Command) commandLine {
@@ -35,18 +36,19 @@ func parseCommandLine(c shell.Command) commandLine {
 		}
 
 		name, value, hasValue := strings.Cut(arg, "=")
-		if arg[1] != '-' && len(arg) > 2 {
+		if isShortWithValue := arg[1] != '-' && len(arg) > 2; isShortWithValue {
 			name, value, hasValue = arg[:2], strings.TrimPrefix(arg[2:], "="), true
 		}
 		if !hasValue && line.takesValue(name) && i+1 < len(c.Args) {
 			i++
 			value = c.Args[i]
 		}
-		line.flags = append(line.flags, flag{name, value})
+		line.flags = append(line.flags, flag{name: name, value: value})
 	}
 	return line
 }
 
+// takesValue reports whether a flag takes the next argument as its value.
 func (l commandLine) takesValue(name string) bool {
 	switch name {
 	case "-c", "--comment":
@@ -84,6 +86,7 @@ func parseCommand(c shell.Command) (post, bool) {
 	if c.Program != "gh" && c.Program != "tea" {
 		return post{}, false
 	}
+
 	switch line := parseCommandLine(c); {
 	case line.has("-h", "--help"):
 		return post{}, false
@@ -96,8 +99,13 @@ func parseCommand(c shell.Command) (post, bool) {
 	}
 }
 
+// parseGH returns what a command of gh other than api posts, and whether it posts at all.
 func parseGH(line commandLine) (post, bool) {
-	p := post{repo: parseRepo(line.value("-R", "--repo")), body: line.value("-b", "--body"), edit: line.has("--edit-last")}
+	p := post{
+		repo: parseRepo(line.value("-R", "--repo")),
+		body: line.value("-b", "--body"),
+		edit: line.has("--edit-last"),
+	}
 	p.setItem(line.word(2))
 
 	switch line.word(0) + " " + line.word(1) {
@@ -126,6 +134,7 @@ func parseGH(line commandLine) (post, bool) {
 	return p, true
 }
 
+// parseTea returns what a command of tea other than api posts, and whether it posts at all.
 func parseTea(line commandLine) (post, bool) {
 	p := post{repo: parseRepo(line.value("-r", "--repo"))}
 	isPull := slices.Contains([]string{"pulls", "pull", "pr"}, line.word(0))
@@ -134,9 +143,11 @@ func parseTea(line commandLine) (post, bool) {
 	case line.word(0) == "comment" || line.word(0) == "c":
 		rest = line.words[1:]
 	case isPull && slices.Contains([]string{"approve", "lgtm", "a"}, line.word(1)):
-		rest, p.verdict = line.words[2:], event.Approved
+		rest = line.words[2:]
+		p.verdict = event.Approved
 	case isPull && line.word(1) == "reject":
-		rest, p.verdict = line.words[2:], event.ChangesRequested
+		rest = line.words[2:]
+		p.verdict = event.ChangesRequested
 	}
 	if len(rest) == 0 {
 		return post{}, false

@@ -12,7 +12,8 @@ import (
 	"gh-monitor/cycle/watch"
 )
 
-// parseCreation returns the description of the issue or pull request that a command opens, and whether it opens one.
+// parseCreation returns the description of the issue or pull request that a command opens, and
+// whether it opens one.
 func parseCreation(c shell.Command) (post, bool) {
 	if c.Program != "gh" && c.Program != "tea" {
 		return post{}, false
@@ -36,7 +37,7 @@ func parseCreation(c shell.Command) (post, bool) {
 
 // descriptionsFromScript returns the receipts for the descriptions of the items that a script has opened.
 func descriptionsFromScript(commands []shell.Command, output string) (receipts []watch.Receipt) {
-	var printing int
+	var creations int
 	var needsURLs, mayNameOthers bool
 	for _, c := range commands {
 		p, creates := parseCreation(c)
@@ -46,12 +47,13 @@ func descriptionsFromScript(commands []shell.Command, output string) (receipts [
 		}
 		receipts = append(receipts, p.receipts(c.Repeated)...)
 		needsURLs = needsURLs || p.needsURL()
-		printing++
+		creations++
 	}
 
 	// gh also prints the URL of a pull request that exists already, which may be a person's.
 	created := itemsIn(output)
-	if needsURLs && !mayNameOthers && len(created) <= printing && !strings.Contains(output, "already exists") {
+	allAreNew := len(created) <= creations && !strings.Contains(output, "already exists")
+	if needsURLs && !mayNameOthers && allAreNew {
 		receipts = append(receipts, created...)
 	}
 	return asDescriptions(receipts)
@@ -59,12 +61,17 @@ func descriptionsFromScript(commands []shell.Command, output string) (receipts [
 
 // itemsIn returns a receipt for the description of each item whose URL an output has on a line of its own.
 func itemsIn(output string) (receipts []watch.Receipt) {
-	for _, m := range urlLine.FindAllStringSubmatch(output, -1) {
+	for _, match := range urlLine.FindAllStringSubmatch(output, -1) {
+		url := match[1]
 		var p post
-		p.setItem(m[1])
-		if key := (forge.Item{Number: p.number, URL: m[1]}).Description().Key(); p.number > 0 && !strings.Contains(m[1], "#") {
-			receipts = append(receipts, watch.Receipt{Repo: p.repo, Number: p.number, Comment: key})
+		p.setItem(url)
+		isCommentURL := strings.Contains(url, "#")
+		if p.number <= 0 || isCommentURL {
+			continue
 		}
+
+		key := forge.Item{Number: p.number, URL: url}.Description().Key()
+		receipts = append(receipts, watch.Receipt{Repo: p.repo, Number: p.number, Comment: key})
 	}
 	return receipts
 }
@@ -74,10 +81,10 @@ var creatingTool = regexp.MustCompile(`(?i)(?:^|_)(?:create_(?:issue|pull_reques
 
 // descriptionFromTool returns the receipt for the description that an MCP tool has written, if any.
 func descriptionFromTool(arguments gjson.Result) []watch.Receipt {
-	p := post{repo: parseRepo(arguments.Get("owner").Str + "/" + arguments.Get("repo").Str), body: arguments.Get("body").Str}
 	if method := arguments.Get("method").Str; method != "" && method != "create" {
 		return nil
 	}
+	p := post{repo: repoOfTool(arguments), body: arguments.Get("body").Str}
 	return asDescriptions(p.receipts(false))
 }
 

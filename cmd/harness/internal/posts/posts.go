@@ -1,6 +1,6 @@
-// Package posts owns recognising the comments, reviews and descriptions that an agent's
-// tool call has posted. It errs towards missing one: that costs the agent a turn,
-// while taking a person's comment for the agent's would lose it.
+// Package posts recognises the comments, reviews and descriptions that an agent's tool call has posted, and
+// returns a receipt for each. It errs towards missing one: that only costs the agent a turn, while taking a
+// person's comment for the agent's own would lose that comment.
 package posts
 
 import (
@@ -26,16 +26,18 @@ type post struct {
 	inline  []string
 	verdict event.Type
 	edit    bool
-	// printsURL is set if the command may print the post's URL, and lists if it may print those of others too.
-	printsURL, mayListOthers bool
+	// printsURL is set if the command may print the post's URL.
+	printsURL bool
+	// mayListOthers is set if it may print the URLs of other comments too.
+	mayListOthers bool
 }
 
 // receipts returns a receipt for each text that is known, or for the verdict of a review with none.
 func (p post) receipts(repeated bool) (receipts []watch.Receipt) {
 	for _, text := range append([]string{p.body}, p.inline...) {
 		if shell.Known(text) && strings.TrimSpace(text) != "" {
-			words := watch.DigestWords(text)
-			receipts = append(receipts, watch.Receipt{Repo: p.repo, Number: p.number, Words: words, Repeated: repeated})
+			receipt := watch.Receipt{Repo: p.repo, Number: p.number, Words: watch.DigestWords(text), Repeated: repeated}
+			receipts = append(receipts, receipt)
 		}
 	}
 	if p.verdict != "" && strings.TrimSpace(p.body) == "" {
@@ -49,8 +51,9 @@ var verdicts = map[string]event.Type{
 	"APPROVE": event.Approved, "APPROVED": event.Approved, "REQUEST_CHANGES": event.ChangesRequested,
 }
 
-// readRequest takes a post's texts and verdict from the JSON of a request.
+// readRequest sets a post's texts and verdict from the JSON of a request.
 func (p *post) readRequest(request gjson.Result) {
+	// In gjson, "[a,b].0" is the first of those fields that exists.
 	p.body = request.Get("[body,comment,content].0").Str
 	p.verdict = verdicts[request.Get("[event,state].0").Str]
 	for _, text := range request.Get("comments.#.body").Array() {
@@ -61,12 +64,14 @@ func (p *post) readRequest(request gjson.Result) {
 // itemPath finds the repository and number in the URL or API path of a pull request.
 var itemPath = regexp.MustCompile(`([^/]+/[^/]+)/(?:pulls?|issues)/(\d+)`)
 
-// setItem takes a post's place from a number, a URL or an API path. A branch says nothing.
+// setItem sets a post's repository and number from a number, a URL or an API path. A branch's name gives neither.
 func (p *post) setItem(item string) {
+	number := item
 	if m := itemPath.FindStringSubmatch(item); m != nil {
-		p.repo, item = parseRepo(m[1]), m[2]
+		p.repo = parseRepo(m[1])
+		number = m[2]
 	}
-	p.number, _ = strconv.Atoi(strings.TrimPrefix(item, "#"))
+	p.number, _ = strconv.Atoi(strings.TrimPrefix(number, "#"))
 }
 
 var repoPath = regexp.MustCompile(`(?:^|/)([\w.-]+)/([\w.-]+?)(?:\.git)?$`)
@@ -87,21 +92,22 @@ func FromScript(commands []shell.Command, output string) []watch.Receipt {
 	return append(commentsFromScript(commands, output), descriptionsFromScript(commands, output)...)
 }
 
-// commentsFromScript returns the receipts for a script's comments and reviews.
+// commentsFromScript returns the receipts for a script's comments and reviews. A post is recognised by its
+// text or, if the script does not show that, by the URL that it printed.
 func commentsFromScript(commands []shell.Command, output string) (receipts []watch.Receipt) {
-	var printing int
-	var needsURLs, repeated, listed, edited bool
+	var expectedURLs int
+	var needsURLs, repeated, mayListOthers, edited bool
 	for _, c := range commands {
 		p, isPost := parseCommand(c)
 		if !isPost {
-			listed = listed || mayListComments(c)
+			mayListOthers = mayListOthers || mayListComments(c)
 			continue
 		}
 
 		receipts = append(receipts, p.receipts(c.Repeated)...)
-		listed = listed || p.mayListOthers
+		mayListOthers = mayListOthers || p.mayListOthers
 		if p.printsURL {
-			printing++
+			expectedURLs++
 			repeated = repeated || c.Repeated
 		}
 		if p.needsURL() {
@@ -109,19 +115,20 @@ func commentsFromScript(commands []shell.Command, output string) (receipts []wat
 			edited = edited || p.edit
 		}
 	}
-	if !needsURLs || listed {
+	if !needsURLs || mayListOthers {
 		return receipts
 	}
 
 	// The output is of the whole script, so it counts only if the posts can account for all of it.
 	urls := commentURLs(output)
-	if len(urls) > printing && !repeated {
+	if len(urls) > expectedURLs && !repeated {
 		return receipts
 	}
 	for _, url := range urls {
 		var p post
 		p.setItem(url)
-		receipts = append(receipts, watch.Receipt{Repo: p.repo, Number: p.number, Comment: forge.CommentKey(url), Edit: edited})
+		receipt := watch.Receipt{Repo: p.repo, Number: p.number, Comment: forge.CommentKey(url), Edit: edited}
+		receipts = append(receipts, receipt)
 	}
 	return receipts
 }
@@ -135,9 +142,11 @@ var (
 
 // commentURLs lists the comments and reviews that an output names as its result.
 func commentURLs(output string) (urls []string) {
-	for _, m := range slices.Concat(urlLine.FindAllStringSubmatch(output, -1), urlField.FindAllStringSubmatch(output, -1)) {
-		if forge.CommentKey(m[1]) != "" && !slices.Contains(urls, m[1]) {
-			urls = append(urls, m[1])
+	matches := slices.Concat(urlLine.FindAllStringSubmatch(output, -1), urlField.FindAllStringSubmatch(output, -1))
+	for _, match := range matches {
+		url := match[1]
+		if forge.CommentKey(url) != "" && !slices.Contains(urls, url) {
+			urls = append(urls, url)
 		}
 	}
 	return urls
@@ -145,20 +154,27 @@ func commentURLs(output string) (urls []string) {
 
 // postingTool matches the name of an MCP tool that writes a comment or a review, after its server's name.
 var postingTool = regexp.MustCompile(
-	`(?i)(?:^|_)(?:add|create|post|submit|update|edit|reply)_(?:[a-z]+_)*(?:comment|review|reply)|(?:comment|review)_write$`)
+	`(?i)(?:^|_)(?:add|create|post|submit|update|edit|reply)_(?:[a-z]+_)*(?:comment|review|reply)` +
+		`|(?:comment|review)_write$`)
 
 // FromTool returns the receipts, without their times, for what an MCP tool has posted.
 func FromTool(name string, arguments gjson.Result) []watch.Receipt {
 	if creatingTool.MatchString(name) {
 		return descriptionFromTool(arguments)
 	}
+
 	if !postingTool.MatchString(name) {
 		return nil
 	}
 	p := post{
-		repo:   parseRepo(arguments.Get("owner").Str + "/" + arguments.Get("repo").Str),
+		repo:   repoOfTool(arguments),
 		number: int(arguments.Get("[pullNumber,pull_number,pr_number,issue_number,index].0").Int()),
 	}
 	p.readRequest(arguments)
 	return p.receipts(false)
+}
+
+// repoOfTool returns the repository that the arguments of an MCP tool name.
+func repoOfTool(arguments gjson.Result) forge.Repo {
+	return parseRepo(arguments.Get("owner").Str + "/" + arguments.Get("repo").Str)
 }

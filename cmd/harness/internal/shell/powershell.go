@@ -17,8 +17,8 @@ var powerShellToken = regexp.MustCompile(`(?sm)` + strings.Join([]string{
 
 var powerShellEscape = regexp.MustCompile(`(?s)\x60.|\\|""`)
 
-// PowerShellCommands is Commands for PowerShell, as far as a script keeps to programs,
-// strings, variables and pipes. One with a block has none.
+// PowerShellCommands lists the commands of a PowerShell script, by translating it to bash. That works as far
+// as the script keeps to programs, strings, variables and pipes. A script with a block gives no commands.
 func PowerShellCommands(script, dir string) []Command {
 	script = powerShellToken.ReplaceAllStringFunc(strings.ReplaceAll(script, "\r\n", "\n"), tokenInBash)
 	r := newReader(dir)
@@ -27,6 +27,7 @@ func PowerShellCommands(script, dir string) []Command {
 	return r.commands
 }
 
+// tokenInBash translates one match of powerShellToken into bash.
 func tokenInBash(token string) string {
 	singleQuoted := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 	switch {

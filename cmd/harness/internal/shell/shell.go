@@ -1,5 +1,5 @@
-// Package shell owns reading a script that an agent has run, to learn which programs
-// it started and with what. It runs nothing. What only running would tell is Unknown.
+// Package shell reads a script that an agent has run, to learn which programs it started and with what
+// arguments and input. It runs nothing: a value that only running the script would reveal is Unknown.
 package shell
 
 import (
@@ -40,12 +40,13 @@ type Command struct {
 	files map[string]string // what the script had written by then, by path
 }
 
-// ReadFile returns the text of a file that the command names, or of its input for "-".
-// Unless the script itself shows that text, it is the file's present one.
+// ReadFile returns the text of a file that the command names, or of its input for "-". If the script does not
+// show what it wrote there, the file is read from disk as it is now.
 func (c Command) ReadFile(path string) string {
 	if path == "-" || path == "/dev/stdin" {
 		return c.Stdin
 	}
+
 	if text, written := c.files[path]; written && Known(text) {
 		return text
 	}
@@ -91,6 +92,7 @@ func newReader(dir string) *reader {
 	return &reader{dirs: []string{dir}, variables: map[string]string{}, files: map[string]string{}}
 }
 
+// readScript parses a script and collects its commands.
 func (r *reader) readScript(text string) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil || r.depth >= maxDepth {
@@ -101,7 +103,7 @@ func (r *reader) readScript(text string) {
 	r.depth--
 }
 
-// readStatements follows each outermost statement within a node.
+// readStatements reads each outermost statement within a node.
 func (r *reader) readStatements(within syntax.Node) {
 	syntax.Walk(within, func(node syntax.Node) bool {
 		switch node := node.(type) {
@@ -129,9 +131,10 @@ func (r *reader) assign(a *syntax.Assign) {
 	r.variables[a.Name.Value] = value
 }
 
-// readStatement follows one statement, and returns what it prints.
+// readStatement collects the commands of one statement, and returns what it prints.
 func (r *reader) readStatement(s *syntax.Stmt, stdin string) (stdout string) {
-	stdin, stdout = r.redirectedInput(s.Redirs, stdin), Unknown
+	stdin = r.redirectedInput(s.Redirs, stdin)
+	stdout = Unknown
 	switch cmd := s.Cmd.(type) {
 	case nil:
 		stdout = stdin // as in $(<file)
@@ -153,19 +156,29 @@ func (r *reader) readStatement(s *syntax.Stmt, stdin string) (stdout string) {
 		r.readStatements(cmd)
 	}
 
-	for _, redirect := range s.Redirs {
-		if redirect.N == nil && (redirect.Op == syntax.RdrOut || redirect.Op == syntax.AppOut) {
-			path := r.expandWord(redirect.Word)
-			r.files = maps.Clone(r.files) // earlier commands keep theirs
-			r.files[path] = Unknown
-			if redirect.Op == syntax.RdrOut {
-				r.files[path] = stdout
-			}
-		}
-	}
+	r.recordOutput(s.Redirs, stdout)
 	return stdout
 }
 
+// recordOutput remembers the text of each file to which a statement's output is redirected.
+func (r *reader) recordOutput(redirects []*syntax.Redirect, stdout string) {
+	for _, redirect := range redirects {
+		writesFile := redirect.Op == syntax.RdrOut || redirect.Op == syntax.AppOut
+		if redirect.N != nil || !writesFile {
+			continue
+		}
+
+		path := r.expandWord(redirect.Word)
+		r.files = maps.Clone(r.files) // earlier commands keep theirs
+		if redirect.Op == syntax.AppOut {
+			r.files[path] = Unknown
+		} else {
+			r.files[path] = stdout
+		}
+	}
+}
+
+// redirectedInput returns a statement's input after its redirections.
 func (r *reader) redirectedInput(redirects []*syntax.Redirect, stdin string) string {
 	for _, redirect := range redirects {
 		switch redirect.Op {
@@ -206,7 +219,7 @@ func (r *reader) readCall(call *syntax.CallExpr, stdin string) string {
 			inner.Repeated = inner.Repeated || c.Program == "xargs"
 			r.commands = append(r.commands, inner)
 		}
-	case slices.Contains([]string{"bash", "sh", "zsh"}, c.Program) && len(c.Args) >= 2 && strings.HasSuffix(c.Args[0], "c"):
+	case c.runsInlineScript():
 		r.readScript(c.Args[1])
 	case c.Program == "cd" && len(c.Args) == 1:
 		// A harness may report the directory from after the script, so that stays a candidate.
@@ -221,7 +234,8 @@ func (r *reader) newCommand(words []string, stdin string) Command {
 	c := Command{Stdin: stdin, Repeated: r.repeated, dirs: r.dirs, files: r.files}
 	if len(words) > 0 {
 		name := words[0][strings.LastIndexAny(words[0], `/\`)+1:]
-		c.Program, c.Args = strings.TrimSuffix(name, ".exe"), words[1:]
+		c.Program = strings.TrimSuffix(name, ".exe")
+		c.Args = words[1:]
 	}
 	return c
 }
@@ -239,8 +253,14 @@ func (c Command) output() string {
 		return strings.Join(c.Args, " ")
 	case c.Program == "printf" && n == 1:
 		return controlEscapes.Replace(c.Args[0])
-	case c.Program == "printf" && n > 1 && (c.Args[0] == `%s\n` || c.Args[0] == "%s" && n == 2):
+	case c.Program == "printf" && n > 1 && (c.Args[0] == `%s\n` || (c.Args[0] == "%s" && n == 2)):
 		return strings.Join(c.Args[1:], "\n")
 	}
 	return Unknown
+}
+
+// runsInlineScript reports whether the command is a shell that is given a script with -c or -lc.
+func (c Command) runsInlineScript() bool {
+	isShell := slices.Contains([]string{"bash", "sh", "zsh"}, c.Program)
+	return isShell && len(c.Args) >= 2 && strings.HasSuffix(c.Args[0], "c")
 }

@@ -24,6 +24,7 @@ func (r *reader) expandWord(w *syntax.Word) string {
 	return r.expand(w.Parts, bareEscape)
 }
 
+// hereDocument returns the text of a here-document.
 func (r *reader) hereDocument(redirect *syntax.Redirect) string {
 	if redirect.Hdoc == nil {
 		return ""
@@ -34,6 +35,7 @@ func (r *reader) hereDocument(redirect *syntax.Redirect) string {
 	return r.expand(redirect.Hdoc.Parts, documentEscape)
 }
 
+// expand returns the value of a word's parts. escape matches what a backslash escapes in them.
 func (r *reader) expand(parts []syntax.WordPart, escape *regexp.Regexp) string {
 	var value strings.Builder
 	for _, part := range parts {
