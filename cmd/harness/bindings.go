@@ -3,7 +3,6 @@ package harness
 import (
 	"cmp"
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -12,8 +11,8 @@ import (
 	"gh-monitor/cycle/disk"
 )
 
-// Binding says which agent a session works as. An agent has one at most: that of
-// the session that holds it, or held it last.
+// Binding records which agent a session works as. An agent has at most one binding: that of the session that
+// holds it, or held it last.
 type Binding struct {
 	Session  string          `json:"session"`
 	Process  process.Process `json:"process"`
@@ -51,8 +50,13 @@ func (b Binding) Record(m *cycle.Machine) Session {
 // free, and forgets the session, so that serve does not resume one that is open.
 func Bind(ctx context.Context, e *cycle.Engine, s Session, checkout string) error {
 	binding := Binding{
-		Session: s.ID, Process: s.Process, Checkout: cmp.Or(e.Agent.Worktree, checkout),
-		Repo: e.Repo().String(), Agent: e.Agent.ID, AgentDir: e.Agent.Dir(), Derived: e.Agent.Derived(),
+		Session:  s.ID,
+		Process:  s.Process,
+		Checkout: cmp.Or(e.Agent.Worktree, checkout),
+		Repo:     e.Repo().String(),
+		Agent:    e.Agent.ID,
+		AgentDir: e.Agent.Dir(),
+		Derived:  e.Agent.Derived(),
 	}
 	before := Bindings(e.Machine)
 	if slices.Contains(before, binding) {
@@ -77,7 +81,7 @@ func Bind(ctx context.Context, e *cycle.Engine, s Session, checkout string) erro
 	})
 }
 
-// clearSession makes the binding's agent forget its session, so that the next one arrives as a new one.
+// clearSession erases the session from the record of the binding's agent, so that the next session starts afresh.
 func (b Binding) clearSession(ctx context.Context, m *cycle.Machine) error {
 	return updateIn(ctx, filepath.Join(m.StateDir, b.AgentDir), func(held *Session) error {
 		if held.ID == b.Session {
@@ -98,8 +102,8 @@ func Unbind(ctx context.Context, m *cycle.Machine, binding Binding) error {
 	})
 }
 
-// Move passes the session that holds one agent on to another, unless an open session holds
-// that. Its waiter follows it, and it is greeted anew with its next prompt.
+// Move passes the session that holds one agent on to another agent, unless an open session holds that one.
+// The session's waiter follows it, and the session is greeted again with its next prompt.
 func Move(ctx context.Context, from, to *cycle.Engine, checkout string) error {
 	moving := SessionOf(from)
 	if moving.ID == "" {
@@ -119,54 +123,4 @@ func Move(ctx context.Context, from, to *cycle.Engine, checkout string) error {
 		return err
 	}
 	return Bind(ctx, to, moving, checkout)
-}
-
-// sessionIDVariables are those in which harnesses tell a session's commands its id.
-var sessionIDVariables = []string{"CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "OPENCODE_SESSION_ID"}
-
-// CallingSession returns the binding of the session that this process was started from.
-// id is the session's id, if the caller has been told it; checkout is where this process works.
-func CallingSession(m *cycle.Machine, id, checkout string) (Binding, bool) {
-	bindings := Bindings(m)
-	if len(bindings) == 0 {
-		return Binding{}, false
-	}
-
-	ids := []string{id}
-	if id == "" {
-		for _, variable := range sessionIDVariables {
-			ids = append(ids, os.Getenv(variable))
-		}
-	}
-	// A program that a session has started can outlive it, and keeps its environment.
-	current := func(b Binding) bool { return b.Record(m).Reported != Exited }
-	return findCaller(bindings, ids, process.Ancestors(), checkout, current)
-}
-
-// findCaller picks the binding of the nearest ancestor that runs a session, since one harness
-// can be started from another. Without a matching id, as in Gemini or in an MCP server after
-// /clear, an ancestor counts only in its own checkout. In a sandbox no ancestor may be visible.
-func findCaller(
-	bindings []Binding, ids []string, ancestors []process.Process, checkout string, current func(Binding) bool,
-) (Binding, bool) {
-	matching := func(matches func(Binding) bool) []Binding {
-		return slices.DeleteFunc(slices.Clone(bindings), func(b Binding) bool { return !matches(b) || !current(b) })
-	}
-	named := matching(func(b Binding) bool { return slices.Contains(ids, b.Session) })
-
-	for _, ancestor := range ancestors {
-		if i := slices.IndexFunc(named, func(b Binding) bool { return b.Process == ancestor }); i >= 0 {
-			return named[i], true
-		}
-		here := matching(func(b Binding) bool { return b.Process == ancestor && b.Checkout == checkout })
-		if len(here) == 1 {
-			return here[0], true
-		}
-	}
-
-	if len(named) == 0 {
-		return Binding{}, false
-	}
-	inCheckout := slices.IndexFunc(named, func(b Binding) bool { return b.Checkout == checkout })
-	return named[max(0, inCheckout)], true
 }

@@ -8,13 +8,13 @@ import (
 	"gh-monitor/cycle/disk"
 )
 
-// checkouts has the repository of each checkout in which setup was run. It names
-// no agent, so an init that comes later finds no rival there.
+// checkouts maps each checkout in which setup was run to its repository. It names no agent, so that a later
+// init can bind any agent there.
 type checkouts map[string]string
 
 func checkoutsPath(m *cycle.Machine) string { return filepath.Join(m.StateDir, ".checkouts.json") }
 
-// Enlist has hooks serve a checkout, whether or not init bound an agent to it.
+// Enlist records that setup was run in a checkout, so that hooks serve it even if init has bound no agent to it.
 func Enlist(ctx context.Context, e *cycle.Engine, checkout string) error {
 	return disk.UpdateJSON(ctx, checkoutsPath(e.Machine), disk.Durable, func(all *checkouts) error {
 		if *all == nil {
@@ -25,7 +25,7 @@ func Enlist(ctx context.Context, e *cycle.Engine, checkout string) error {
 	})
 }
 
-// Enlisted is the repository for which setup was run in a checkout, or empty.
+// Enlisted returns the repository for which setup was run in a checkout, or "".
 func Enlisted(m *cycle.Machine, checkout string) string {
 	return disk.LoadJSON[checkouts](checkoutsPath(m))[checkout]
 }

@@ -8,13 +8,13 @@ import (
 	"gh-monitor/cycle/disk"
 )
 
-// Choices is what the user has told setup, beyond the checkouts in which it was run.
+// Choices is what the user has chosen with setup, beyond the checkouts in which it was run.
 type Choices struct {
 	// Everywhere has the harnesses whose hooks serve every checkout.
 	Everywhere map[Name]bool `json:"everywhere,omitempty"`
-	// Agents has the agent that works in a checkout to which init has bound none, by checkout.
+	// Agents maps a checkout to the id of the agent that works there, where init has bound none.
 	Agents map[string]string `json:"agents,omitempty"`
-	// Waking has the consents for agents that nobody has named, by GitDir or under AllCheckouts.
+	// Waking has the consents for agents that init has not named. Each key is a GitDir or AllCheckouts.
 	Waking map[string]consents `json:"waking,omitempty"`
 }
 
@@ -28,7 +28,7 @@ func LoadChoices(m *cycle.Machine) Choices { return disk.LoadJSON[Choices](choic
 
 // ServesEverywhere reports whether a harness serves every checkout. An empty name asks about any harness.
 func (c Choices) ServesEverywhere(name Name) bool {
-	return c.Everywhere[name] || name == "" && len(c.Everywhere) > 0
+	return c.Everywhere[name] || (name == "" && len(c.Everywhere) > 0)
 }
 
 // ServeEverywhere makes a harness's hooks serve every checkout, or only those that are set up.
@@ -47,6 +47,7 @@ func ChooseAgent(ctx context.Context, e *cycle.Engine, checkout string) error {
 	return editChoices(ctx, e.Machine, func(c *Choices) { c.Agents[checkout] = e.Agent.ID })
 }
 
+// editChoices changes the stored choices under their lock. The maps that change is given are not nil.
 func editChoices(ctx context.Context, m *cycle.Machine, change func(*Choices)) error {
 	return disk.UpdateJSON(ctx, choicesPath(m), disk.Durable, func(c *Choices) error {
 		if c.Everywhere == nil {

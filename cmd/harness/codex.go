@@ -9,21 +9,33 @@ import (
 	"golang.org/x/net/websocket"
 )
 
-// idleCodexInvocation returns how to wake a Codex that is open and between turns, if it is time to.
-func (s Session) idleCodexInvocation(now time.Time, text string) (invocation, bool) {
+// idleCodexInvocation returns how to wake a Codex that is open and between turns. ready is false until it has
+// been idle for codexExitDelay.
+func (s Session) idleCodexInvocation(now time.Time, text string) (inv invocation, ready bool) {
 	end := s.turnEnd()
-	since := s.Since
+	idleSince := s.Since
 	if s.Reported == Busy {
-		since = end.at // no hook has reported it
+		idleSince = end.at // no hook has reported the end of the turn
 	}
-	settled := now.Sub(since).Abs() >= codexExitDelay
+	ready = now.Sub(idleSince).Abs() >= codexExitDelay
 
 	// After an interrupt Codex takes a message into its queue, but holds it there until the next turn.
 	if end.aborted {
-		talk := func(daemon io.ReadWriteCloser) error { return startCodexTurn(daemon, s.ID, text) }
-		return invocation{args: []string{"app-server", "proxy"}, dialogue: talk}, settled
+		dialogue := func(daemon io.ReadWriteCloser) error { return startCodexTurn(daemon, s.ID, text) }
+		return invocation{args: []string{"app-server", "proxy"}, dialogue: dialogue}, ready
 	}
-	return invocation{args: []string{"queue", "--resume", "--thread", s.ID, "--message=" + text}}, settled
+	return invocation{args: []string{"queue", "--resume", "--thread", s.ID, "--message=" + text}}, ready
+}
+
+// turnStartParams are the parameters of the daemon's method turn/start.
+type turnStartParams struct {
+	Input    []turnInput `json:"input"`
+	ThreadID string      `json:"threadId"`
+}
+
+type turnInput struct {
+	Text string `json:"text"`
+	Type string `json:"type"`
 }
 
 // rpcMessage is a message of the protocol of Codex's daemon, which is JSON-RPC over a WebSocket.
@@ -48,17 +60,20 @@ func startCodexTurn(daemon io.ReadWriteCloser, thread, text string) error {
 		return fmt.Errorf("no answer from Codex's daemon: %w", err)
 	}
 
-	if err := callRPC(conn, "initialize", json.RawMessage(`{"clientInfo":{"name":"gh-monitor","version":"1"}}`)); err != nil {
+	clientInfo := json.RawMessage(`{"clientInfo":{"name":"gh-monitor","version":"1"}}`)
+	if err := callRPC(conn, "initialize", clientInfo); err != nil {
 		return err
 	}
 	if err := websocket.JSON.Send(conn, rpcMessage{Method: "initialized"}); err != nil {
 		return err
 	}
-	input := []map[string]string{{"type": "text", "text": text}}
-	return callRPC(conn, "turn/start", map[string]any{"threadId": thread, "input": input})
+
+	input := []turnInput{{Type: "text", Text: text}}
+	return callRPC(conn, "turn/start", turnStartParams{ThreadID: thread, Input: input})
 }
 
-// callRPC calls a method and waits for its reply. It answers nothing that the daemon asks: that is for the user's terminal.
+// callRPC calls a method and waits for its reply. It ignores the daemon's own requests, which are for the
+// user's terminal to answer.
 func callRPC(conn *websocket.Conn, method string, params any) error {
 	if err := websocket.JSON.Send(conn, rpcMessage{ID: method, Method: method, Params: params}); err != nil {
 		return fmt.Errorf("cannot send %s: %w", method, err)

@@ -10,11 +10,11 @@ import (
 	"gh-monitor/cycle/disk"
 )
 
-// consents has the harnesses in which an agent may be woken, each with the path
-// that its program had then: a service manager gives serve a short PATH.
+// consents has the harnesses in which the user has allowed an agent to be woken. Each maps to the path that
+// its program had then, because a service manager gives serve a short PATH.
 type consents map[Name]string
 
-// with returns the consents with one given or withdrawn.
+// with returns a copy of the consents in which one is given or withdrawn.
 func (c consents) with(name Name, allow bool) consents {
 	changed := consents{}
 	maps.Copy(changed, c)
@@ -70,8 +70,8 @@ func InheritConsents(ctx context.Context, from, to *cycle.Engine) error {
 	})
 }
 
-// AllowIn is Allow for the agents that sessions get by themselves, now or later.
-// scope is a GitDir, or AllCheckouts.
+// AllowIn gives or withdraws consent for the agents that sessions get automatically, now or later. scope is a
+// GitDir, or AllCheckouts.
 func AllowIn(ctx context.Context, m *cycle.Machine, scope string, name Name, allow bool) error {
 	return editChoices(ctx, m, func(c *Choices) {
 		c.Waking[scope] = c.Waking[scope].with(name, allow)
@@ -87,7 +87,7 @@ func AllowedIn(m *cycle.Machine, scope string, name Name) bool {
 	return ok
 }
 
-// programPath prefers the path that setup saw, for as long as it exists.
+// programPath returns the path at which setup saw a harness's program, or its bare name if that path is gone.
 func programPath(e *cycle.Engine, name Name) string {
 	if path, err := exec.LookPath(consentsOf(e)[name]); err == nil {
 		return path

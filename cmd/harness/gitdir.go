@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// GitDir returns the directory that all the worktrees of a checkout's repository share, or
-// nothing outside git. It reads git's files itself, since hooks ask this in every directory.
+// GitDir returns the git directory that a checkout shares with its other worktrees, or "" outside git. It
+// reads git's files itself rather than run git, since hooks ask this in every directory.
 func GitDir(checkout string) string {
 	if checkout == "" {
 		return ""

@@ -1,6 +1,6 @@
-// Package harness owns what is known of the program in which an agent runs:
-// which session holds the agent, whether it is busy, idle or gone, and how it
-// can be woken. Its subpackages answer hooks and write a harness's settings.
+// Package harness describes the programs in which agents run, such as Claude Code and Codex. It records which
+// session holds an agent and whether that session is busy, idle or gone, and it knows how to wake one.
+// Its subpackages answer a harness's hooks and write its settings.
 package harness
 
 import (
@@ -11,7 +11,7 @@ import (
 	"gh-monitor/cycle/ref"
 )
 
-// Name is a harness, and the name of its program.
+// Name identifies a harness. It is also the name of the harness's program.
 type Name string
 
 // The harnesses.
@@ -22,19 +22,23 @@ const (
 	OpenCode Name = "opencode"
 )
 
-var names = []string{"claude", "codex", "gemini", "opencode"}
-
 // Names lists the harnesses.
 func Names() []Name { return []Name{Claude, Codex, Gemini, OpenCode} }
 
-// ParseName reads a harness's name, or that of its npm package.
+// ParseName returns the harness that a text names. It also accepts the name of the harness's npm package.
 func ParseName(text string) (Name, error) {
 	name := strings.ToLower(strings.TrimSpace(text))
 	for _, suffix := range []string{"-code", "-cli", "-ai"} {
 		name = strings.TrimSuffix(name, suffix)
 	}
-	if !slices.Contains(names, name) {
-		return "", fmt.Errorf("%q is not a harness%s; use one of %s, or set wake_command for another", text, ref.Suggest(name, names), strings.Join(names, ", "))
+	if slices.Contains(Names(), Name(name)) {
+		return Name(name), nil
 	}
-	return Name(name), nil
+
+	var known []string
+	for _, harness := range Names() {
+		known = append(known, string(harness))
+	}
+	return "", fmt.Errorf("%q is not a harness%s; use one of %s, or set wake_command for another",
+		text, ref.Suggest(name, known), strings.Join(known, ", "))
 }

@@ -25,23 +25,27 @@ const transcriptTail = 64 << 10
 type claudeStatus struct {
 	Session string `json:"sessionId"`
 	Status  string `json:"status"`
-	// Changed is in milliseconds.
+	// Changed is when the status last changed, in Unix milliseconds.
 	Changed int64 `json:"statusUpdatedAt"`
 }
 
 // betweenTurns reports whether no turn runs. The status is "shell" while only a background command does.
 func (c claudeStatus) betweenTurns() bool { return c.Status == "idle" || c.Status == "shell" }
 
-// FindTurnFile returns the value for a session's TurnFile. transcript is the path that its hook was given.
+// FindTurnFile returns the value for a session's TurnFile, or "" if its harness keeps no such file.
+// transcript is the path that its hook was given.
 func (s Session) FindTurnFile(transcript string) string {
 	if s.Harness == Codex {
 		return transcript
 	}
+	if s.Harness != Claude {
+		return ""
+	}
 
 	home, _ := os.UserHomeDir()
-	config := cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude"))
-	path := filepath.Join(config, "sessions", strconv.Itoa(s.Process.PID)+".json")
-	if s.Harness != Claude || disk.LoadJSON[claudeStatus](path).Status == "" {
+	configDir := cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude"))
+	path := filepath.Join(configDir, "sessions", strconv.Itoa(s.Process.PID)+".json")
+	if disk.LoadJSON[claudeStatus](path).Status == "" {
 		return ""
 	}
 	return path
@@ -57,7 +61,7 @@ type turnEnd struct {
 // turnEnded reports whether the harness's own file says that the latest turn is over.
 func (s Session) turnEnded() bool { return !s.turnEnd().at.IsZero() }
 
-// turnEnd returns the end of the latest turn that a hook has reported.
+// turnEnd returns how the latest turn that a hook has reported ended, according to the session's TurnFile.
 func (s Session) turnEnd() turnEnd {
 	if s.TurnFile == "" || s.TurnBegan.IsZero() {
 		return turnEnd{}
@@ -76,7 +80,7 @@ func (s Session) turnEnd() turnEnd {
 	return end
 }
 
-// codexTurnEnd returns the end of the last turn in a transcript. One that failed ends as complete.
+// codexTurnEnd returns the end of the last turn in a transcript. Codex logs a failed turn as complete.
 func codexTurnEnd(transcript []byte) turnEnd {
 	for _, line := range slices.Backward(bytes.Split(transcript, []byte("\n"))) {
 		if !bytes.HasPrefix(line, []byte("{")) || gjson.GetBytes(line, "type").Str != "event_msg" {
@@ -92,6 +96,7 @@ func codexTurnEnd(transcript []byte) turnEnd {
 	return turnEnd{}
 }
 
+// readTail returns the last transcriptTail bytes of a file, or nil if it cannot be read.
 func readTail(path string) []byte {
 	file, err := os.Open(path)
 	if err != nil {

@@ -15,53 +15,80 @@ import (
 	"gh-monitor/cmd/render"
 )
 
-// inheritedSessionVariables would make a harness take itself for a part of the session
-// from which serve was started.
+// invocation is one run of a harness's program, to wake a session. The text of the wake is on stdin, or else
+// inside one argument that starts with words of our own, so that it cannot become a flag.
+type invocation struct {
+	args  []string
+	stdin string
+	// dialogue, if set, passes the text on instead, by talking to the program over its stdin and stdout.
+	dialogue func(io.ReadWriteCloser) error
+}
+
+// inheritedSessionVariables are kept from a harness that serve starts. They would make it take itself for a
+// part of the session from which serve was started.
 var inheritedSessionVariables = []string{
-	"CLAUDECODE", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_CHILD_SESSION",
-	"CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN", "CODEX_THREAD_ID", "CODEX_SESSION_ID",
-	"GEMINI_CLI", "GEMINI_SESSION_ID", "OPENCODE", "OPENCODE_PID", "OPENCODE_SESSION_ID",
+	"CLAUDECODE", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID",
+	"CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN",
+	"CODEX_THREAD_ID", "CODEX_SESSION_ID",
+	"GEMINI_CLI", "GEMINI_SESSION_ID",
+	"OPENCODE", "OPENCODE_PID", "OPENCODE_SESSION_ID",
 	"GH_REPO", "GH_EXTENSION",
 }
 
-func (c invocation) run(ctx context.Context, program, dir, agent string) error {
+// run starts a harness's program in dir on behalf of an agent, and waits for it to end.
+func (inv invocation) run(ctx context.Context, program, dir, agent string) error {
 	path, err := exec.LookPath(program)
 	if err != nil {
 		return fmt.Errorf("cannot find %s; run `gh monitor setup %[1]s --wake` again where it is on PATH", program)
 	}
 	name := filepath.Base(path)
-	if ext := strings.ToLower(filepath.Ext(path)); c.stdin == "" && (ext == ".cmd" || ext == ".bat") {
-		return fmt.Errorf("%s is a batch file, so a shell would read the events; put the program's .exe first on PATH and run setup --wake again", name)
+	extension := strings.ToLower(filepath.Ext(path))
+	isBatchFile := extension == ".cmd" || extension == ".bat"
+	if isBatchFile && inv.stdin == "" {
+		return fmt.Errorf("%s is a batch file, so a shell would read the events; "+
+			"put the program's .exe first on PATH and run setup --wake again", name)
 	}
-	cmd := exec.CommandContext(ctx, path, c.args...)
+
 	var stderr tailWriter
-	cmd.Dir, cmd.Stdin, cmd.Stderr = dir, strings.NewReader(c.stdin), &stderr
-	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(variable string) bool {
-		key, _, _ := strings.Cut(variable, "=")
-		return slices.Contains(inheritedSessionVariables, key)
-	})
-	// A program from npm needs the node that was installed beside it.
-	cmd.Env = append(cmd.Env, "GH_MONITOR_AGENT="+agent, "PATH="+os.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(path))
+	cmd := exec.CommandContext(ctx, path, inv.args...)
+	cmd.Dir = dir
+	cmd.Stdin = strings.NewReader(inv.stdin)
+	cmd.Stderr = &stderr
+	cmd.Env = wakeEnvironment(cmd.Environ(), path, agent)
 	cmd.Cancel = func() error {
-		if cmd.Process.Signal(os.Interrupt) != nil {
+		if err := cmd.Process.Signal(os.Interrupt); err != nil {
 			return cmd.Process.Kill()
 		}
 		return nil
 	}
 	// A daemon that the harness starts may keep stderr open.
 	cmd.WaitDelay = 2 * time.Second
-	if err := c.execute(cmd); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return fmt.Errorf("%s %s failed in %s: %w: %s; check that it runs there without a prompt", name, c.args[0], dir, err, render.OneLine(string(stderr)))
+
+	if err := inv.execute(cmd); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return fmt.Errorf("%s %s failed in %s: %w: %s; check that it runs there without a prompt",
+			name, inv.args[0], dir, err, render.OneLine(string(stderr)))
 	}
 	return nil
+}
+
+// wakeEnvironment returns the environment for the harness's program at path, given serve's own.
+func wakeEnvironment(inherited []string, path, agent string) []string {
+	env := slices.DeleteFunc(inherited, func(variable string) bool {
+		key, _, _ := strings.Cut(variable, "=")
+		return slices.Contains(inheritedSessionVariables, key)
+	})
+
+	// A program from npm needs the node that was installed beside it.
+	searchPath := os.Getenv("PATH") + string(os.PathListSeparator) + filepath.Dir(path)
+	return append(env, "GH_MONITOR_AGENT="+agent, "PATH="+searchPath)
 }
 
 // dialogueTimeout is how long a program may take over a dialogue.
 const dialogueTimeout = 30 * time.Second
 
-// execute runs the program to its end, or to the end of the call's dialogue.
-func (c invocation) execute(cmd *exec.Cmd) error {
-	if c.dialogue == nil {
+// execute runs the program to its end, or to the end of the dialogue if there is one.
+func (inv invocation) execute(cmd *exec.Cmd) error {
+	if inv.dialogue == nil {
 		return cmd.Run()
 	}
 
@@ -76,12 +103,15 @@ func (c invocation) execute(cmd *exec.Cmd) error {
 	}
 
 	// Closing both pipes ends a read that waits, and tells a child of the program to end as well.
-	hangUp := func() { _, _ = in.Close(), out.Close() }
+	hangUp := func() {
+		_ = in.Close()
+		_ = out.Close()
+	}
 	timer := time.AfterFunc(dialogueTimeout, hangUp)
-	err := c.dialogue(struct {
+	err := inv.dialogue(struct {
 		io.Reader
 		io.WriteCloser
-	}{out, in})
+	}{Reader: out, WriteCloser: in})
 	timer.Stop()
 
 	hangUp()
@@ -90,7 +120,7 @@ func (c invocation) execute(cmd *exec.Cmd) error {
 	return err
 }
 
-// tailWriter keeps the end of what is written to it.
+// tailWriter keeps the last bytes that are written to it.
 type tailWriter []byte
 
 func (t *tailWriter) Write(p []byte) (int, error) {

@@ -22,61 +22,65 @@ type State string
 const (
 	// None means that no session was ever seen.
 	None State = "none"
-	// Busy is in a turn, or waiting on the user.
-	Busy   State = "busy"
-	Idle   State = "idle"
+	// Busy means that the session is in a turn, which includes waiting for the user's permission.
+	Busy State = "busy"
+	// Idle means that the session is open and between turns.
+	Idle State = "idle"
+	// Exited means that the session has ended.
 	Exited State = "exited"
 )
 
-// Session is the session that holds an agent, or held it last.
+// Session is the stored record of the session that holds an agent, or held it last.
 type Session struct {
 	Harness Name            `json:"harness"`
 	ID      string          `json:"id"`
-	Dir     string          `json:"dir"` // where it was first seen
+	Dir     string          `json:"dir"` // where the session was first seen
 	Process process.Process `json:"process"`
-	// Reported is its state as of its last hook, and Since when that began.
+	// Reported is the state as of the last hook, and Since is when that state began.
 	Reported State     `json:"state"`
 	Since    time.Time `json:"since"`
-	// Service is set if it lives in OpenCode's background service.
+	// Service is set if the session lives in OpenCode's background service.
 	Service bool `json:"service,omitempty"`
-	// Vacant is set once its process has left it for another session.
+	// Vacant is set once the process has left this session for another, as after /clear.
 	Vacant bool `json:"vacant,omitempty"`
-	// Viewer is a process that may have it open without having said so.
+	// Viewer is a process that may have the session open without having said so.
 	Viewer process.Process `json:"viewer,omitzero"`
 
-	// Greeted is set once it has been told who it is.
+	// Greeted is set once the session has been told which agent it is.
 	Greeted bool `json:"greeted,omitempty"`
-	// RulesShown is set while its context holds the rules for triage.
+	// RulesShown is set while the model's context holds the rules for triage.
 	RulesShown bool `json:"told_rules,omitempty"`
-	// Replay lists the owed events that only an earlier session was shown.
+	// Replay lists the ids of the open events that only an earlier session was shown.
 	Replay []string `json:"replay,omitempty"`
-	// Continued counts how often in a row its turn was kept from ending.
+	// Continued counts how often in a row a hook has kept the turn from ending.
 	Continued int `json:"continued,omitempty"`
-	// Waiter is the id of the one process that may wake it.
+	// Waiter is the id of the one process that may wake the session: a hook that runs in the background, and
+	// waits for events while the session is idle.
 	Waiter int `json:"waiter,omitempty"`
 
-	// Began is when it was opened, and TurnBegan when its latest turn began.
+	// Began is when the session was opened, and TurnBegan is when its latest turn began.
 	Began     time.Time `json:"began,omitzero"`
 	TurnBegan time.Time `json:"turn_began,omitzero"`
-	// Prompts counts its turns.
+	// Prompts counts the prompts that the session has had.
 	Prompts int `json:"prompts,omitempty"`
 	// TurnFile is the harness's own file that shows the end of a turn for which no hook runs.
 	TurnFile string `json:"turn_file,omitempty"`
 	// HookTurns has the times at which hooks started the agent's recent turns.
 	HookTurns []time.Time `json:"hook_turns,omitempty"`
 
-	// OtherWorktree is another worktree in which it has worked.
+	// OtherWorktree is the last worktree, besides its own checkout, in which the session has worked.
 	OtherWorktree string `json:"visited,omitempty"`
-	// Branches has the search for the pull request of each branch that it has been on, by OWNER:BRANCH.
+	// Branches has the last search for a pull request on each branch that the session has been on, by OWNER:BRANCH.
 	Branches map[string]BranchSearch `json:"branches,omitempty"`
-	// Opened lists the pull requests that it was seen to open, and Guessed those that were found on its branches.
+	// Opened lists the pull requests that the session was seen to open, and Guessed those that
+	// were found on its branches.
 	Opened  []string `json:"opened,omitempty"`
 	Guessed []string `json:"guessed,omitempty"`
 	// Pending lists those of them that are not followed yet.
 	Pending []PendingPull `json:"pending,omitempty"`
-	// Unwatched lists the pull requests that its agent has stopped following on purpose.
+	// Unwatched lists the pull requests that the agent has stopped following on purpose.
 	Unwatched []string `json:"unwatched,omitempty"`
-	// NewestPull is the highest number of a pull request whose URL one of its tools has printed.
+	// NewestPull is the highest number of a pull request whose URL one of the session's tools has printed.
 	NewestPull int `json:"newest_pull,omitempty"`
 }
 
@@ -103,7 +107,7 @@ type PendingPull struct {
 	Tried  time.Time `json:"tried,omitzero"`
 }
 
-// State is the reported state, unless the session's process has died or its turn was cut short.
+// State returns the reported state, unless the session's process has died or its turn was cut short.
 func (s Session) State() State {
 	switch {
 	case s.ID == "":
@@ -125,10 +129,10 @@ func (s Session) HasWaiter() bool {
 	return running && s.Open()
 }
 
-// StateOf is the state of the session that holds the agent.
+// StateOf returns the state of the session that holds the agent.
 func StateOf(e *cycle.Engine) State { return SessionOf(e).State() }
 
-// SessionOf is the session that holds the agent, or the zero Session.
+// SessionOf returns the record of the session that holds the agent, or the zero Session.
 func SessionOf(e *cycle.Engine) Session { return disk.LoadJSON[Session](sessionPath(e)) }
 
 // Update changes the record of the session under its lock.
@@ -141,9 +145,11 @@ func updateIn(ctx context.Context, agentDir string, change func(*Session) error)
 	return disk.UpdateJSON(ctx, sessionPathIn(agentDir), disk.Volatile, change)
 }
 
-// EndWaiter relieves the waiter of an agent's session, if it has one and affected agrees.
-// agentDir is under the state root.
-func EndWaiter(ctx context.Context, m *cycle.Machine, agentDir string, affected func(Session) bool) (ended bool, err error) {
+// EndWaiter tells the waiter of an agent's session to exit, if there is one and affected returns true for the
+// session. agentDir is relative to the state root.
+func EndWaiter(
+	ctx context.Context, m *cycle.Machine, agentDir string, affected func(Session) bool,
+) (ended bool, err error) {
 	dir := filepath.Join(m.StateDir, agentDir)
 	if s := disk.LoadJSON[Session](sessionPathIn(dir)); !s.HasWaiter() || !affected(s) {
 		return false, nil

@@ -19,17 +19,28 @@ import (
 )
 
 const (
-	// commandStart is where a shell takes a word for a program.
-	commandStart = `(?:^|[;&|({\x60\n]|\s-l?c\s+['"])\s*(?:(?:\w+=\S*|if|then|else|do|env|command|time)\s+)*(?:[^\s;&|]*[/\\])?`
-	someFlags    = `(?:\s+-[\w-]+(?:[= ][^\s-]\S*)?)*\s+`
+	// commandStart matches what can come before a program's name in a shell.
+	commandStart = `(?:^|[;&|({\x60\n]|\s-l?c\s+['"])\s*` + // the start of a command
+		`(?:(?:\w+=\S*|if|then|else|do|env|command|time)\s+)*` + // assignments, keywords and wrappers
+		`(?:[^\s;&|]*[/\\])?` // the program's directory
+	// someFlags matches the flags between two words of a command.
+	someFlags = `(?:\s+-[\w-]+(?:[= ][^\s-]\S*)?)*\s+`
+
+	ghCreate  = `gh(?:\.exe)?` + someFlags + `pr` + someFlags + `(?:create|new)`
+	teaCreate = `tea(?:\.exe)?` + someFlags + `(?:pulls?|pr)` + someFlags + `(?:create|c)`
 )
 
 var (
-	createCommand   = regexp.MustCompile(commandStart + `(?:gh(?:\.exe)?` + someFlags + `pr` + someFlags + `(?:create|new)|tea(?:\.exe)?` + someFlags + `(?:pulls?|pr)` + someFlags + `(?:create|c))\b`)
-	terminalEscapes = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)`)
-	// pullLine is a pull request's URL on a line of its own, as both programs end their output.
+	// createCommand matches a command that opens a pull request.
+	createCommand = regexp.MustCompile(commandStart + `(?:` + ghCreate + `|` + teaCreate + `)\b`)
+	// pullLine matches a pull request's URL on a line of its own, with which both programs end their output.
 	pullLine = regexp.MustCompile(`^(?:Output: )?(https?://\S+/pulls?/\d+)$`)
+
+	terminalEscapes = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)`)
 )
+
+// alreadyExists is what gh prints before the URL of a pull request that it did not create.
+const alreadyExists = "already exists:"
 
 // createdPulls lists the pull requests that a shell command has opened.
 func createdPulls(command, output string) (pulls []ref.Ref) {
@@ -37,10 +48,11 @@ func createdPulls(command, output string) (pulls []ref.Ref) {
 	if creates == 0 {
 		return nil
 	}
+
 	var previous string
 	for line := range strings.Lines(terminalEscapes.ReplaceAllString(output, "")) {
 		line = strings.TrimSpace(line)
-		if m := pullLine.FindStringSubmatch(line); m != nil && !strings.HasSuffix(previous, "already exists:") {
+		if m := pullLine.FindStringSubmatch(line); m != nil && !strings.HasSuffix(previous, alreadyExists) {
 			if pull, err := ref.ParseItem(m[1]); err == nil && !slices.Contains(pulls, pull) {
 				pulls = append(pulls, pull)
 			}
@@ -69,42 +81,44 @@ func newestPull(text string, repo settings.Repository) (newest int) {
 // openedPulls lists the pull requests that a tool has opened, by the harness's report or else by its command.
 func (in input) openedPulls() []ref.Ref {
 	pulls := createdPulls(in.command, in.output)
+
 	// The report also says "created" when gh answers that the pull request exists already.
-	if reported, err := ref.ParseItem(in.openedPull); err == nil && !strings.Contains(in.output, "already exists:") {
-		if !slices.Contains(pulls, reported) {
-			pulls = append(pulls, reported)
-		}
+	reported, err := ref.ParseItem(in.openedPull)
+	isCreated := err == nil && !strings.Contains(in.output, alreadyExists)
+	if isCreated && !slices.Contains(pulls, reported) {
+		pulls = append(pulls, reported)
 	}
 	return pulls
 }
 
-// followCreated follows the pull requests that a tool has opened. It says nothing unless that fails,
-// since the agent counts on being told.
-func (v *invocation) followCreated(ctx context.Context) error {
-	pulls := v.input.openedPulls()
+// followCreated follows the pull requests that a tool has opened. It replies only if that fails, since the
+// agent counts on getting their events.
+func (inv *invocation) followCreated(ctx context.Context) error {
+	pulls := inv.input.openedPulls()
 	if len(pulls) == 0 {
-		return v.searchAfterPullURL(ctx)
+		return inv.searchAfterPullURL(ctx)
 	}
-	if v.Archived() {
+	if inv.engine.Archived() {
 		return nil
 	}
 
-	err := v.Space.FollowOpened(ctx, v.Engine, pulls)
+	err := inv.hook.Space.FollowOpened(ctx, inv.engine, pulls)
 	if err == nil {
 		return nil
 	}
 	cause := render.OneLine(event.ClipError(err, 300))
 	text := fmt.Sprintf("[gh-monitor] Following the new pull request failed, and will be tried again: %q\n", cause)
-	return v.addContext(ctx, text)
+	return inv.addContext(ctx, text)
 }
 
-// searchAfterPullURL looks at the session's branches when a tool names a pull request that is newer than
-// any before. The branch decides whose it is; looking at once keeps it from a second session in the checkout.
-func (v *invocation) searchAfterPullURL(ctx context.Context) error {
-	newest := newestPull(v.input.response, v.Agent.Repository)
-	if newest <= v.session.NewestPull {
+// searchAfterPullURL searches the session's branches when a tool prints the URL of a pull request that is
+// newer than any before. The branch decides whose it is. Searching at once keeps a second session in the
+// checkout from claiming it.
+func (inv *invocation) searchAfterPullURL(ctx context.Context) error {
+	newest := newestPull(inv.input.response, inv.engine.Agent.Repository)
+	if newest <= inv.session.NewestPull {
 		return nil
 	}
-	_, _ = v.Space.MaintainSession(ctx, v.Engine, workspace.AfterPullURL) // the turn's end tries again
-	return v.updateSession(ctx, func(s *harness.Session) { s.NewestPull = newest })
+	_, _ = inv.hook.Space.MaintainSession(ctx, inv.engine, workspace.AfterPullURL) // the turn's end tries again
+	return inv.updateSession(ctx, func(s *harness.Session) { s.NewestPull = newest })
 }

@@ -13,111 +13,155 @@ import (
 	"gh-monitor/cycle/event"
 )
 
-// maxReplySize is how many bytes of a reply reach the model whole. Claude Code cuts at
-// 10,000 characters and Codex at about 2,500 tokens; the others have no cap.
-var maxReplySize = map[harness.Name]int{harness.Claude: 9_500, harness.Codex: 8_000, harness.Gemini: 16_000, harness.OpenCode: 16_000}
+// maxReplySize is how many bytes of a reply reach the model whole. Claude Code cuts a reply at 10,000
+// characters and Codex at about 2,500 tokens; the others have no limit.
+var maxReplySize = map[harness.Name]int{
+	harness.Claude:   9_500,
+	harness.Codex:    8_000,
+	harness.Gemini:   16_000,
+	harness.OpenCode: 16_000,
+}
+
+// replyFunc writes a text for the model, in the form that the hook's event requires.
+type replyFunc func(ctx context.Context, text string) error
 
 const moreEventsNotice = "[gh-monitor] More events wait, and come with the next hand-over.\n"
 
-// deliveryOptions is what a hand-over includes, beside the open items to replay.
+// deliveryOptions say what a reply includes, besides the open items that are due to be replayed.
 type deliveryOptions struct {
-	greet bool
-	// newEvents includes new events; with waking, only if one is worth a turn.
-	newEvents, onlyIfWaking bool
-	reply                   func(ctx context.Context, text string) error
+	greet     bool
+	newEvents bool
+	// onlyIfWaking holds the new events back unless one of them is worth a turn.
+	onlyIfWaking bool
+	reply        replyFunc
 }
 
-func (v *invocation) deliver(ctx context.Context, o deliveryOptions) error {
+// deliver polls if that is due, and writes at most one reply.
+func (inv *invocation) deliver(ctx context.Context, opts deliveryOptions) error {
 	var greeting string
-	if o.greet && v.canReceiveEvents() {
-		greeting = v.greeting()
+	if opts.greet && inv.canReceiveEvents() {
+		greeting = inv.greeting()
 	}
-	hand := func(fresh []event.Event) (int, error) { return v.writeEvents(ctx, greeting, fresh, o.reply) }
+	write := func(events []event.Event) (int, error) { return inv.writeEvents(ctx, greeting, events, opts.reply) }
+
 	var err error
 	switch {
-	case o.newEvents:
-		_, err = v.Cycle(ctx, cycle.Due, cycle.Delivery{
-			Hand: hand, Waking: o.onlyIfWaking, Recheck: o.greet, Once: true, Fold: true, Unattended: v.unattended(),
+	case opts.newEvents:
+		_, err = inv.engine.Cycle(ctx, cycle.Due, cycle.Delivery{
+			Hand:       write,
+			Waking:     opts.onlyIfWaking,
+			Recheck:    opts.greet,
+			Once:       true,
+			Fold:       true,
+			Unattended: inv.unattended(),
 		})
-	case o.greet && v.hasOpenNotices():
-		_, err = v.Cycle(ctx, cycle.Due, cycle.Delivery{Recheck: true})
+	case opts.greet && inv.hasOpenNotices():
+		_, err = inv.engine.Cycle(ctx, cycle.Due, cycle.Delivery{Recheck: true})
 	}
-	if !v.replied && !errors.Is(ctx.Err(), context.Canceled) && (err == nil || errors.Is(err, context.DeadlineExceeded)) {
-		_, err = hand(nil)
+
+	// Without new events there may still be a greeting or open items, even if the forge was too slow.
+	cancelled := errors.Is(ctx.Err(), context.Canceled)
+	failed := err != nil && !errors.Is(err, context.DeadlineExceeded)
+	if inv.replied || cancelled || failed {
+		return err
 	}
+	_, err = write(nil)
 	return err
 }
 
-// writeEvents writes one reply, unless there is nothing to say, and returns how many of
-// the fresh events are in it.
-func (v *invocation) writeEvents(ctx context.Context, greeting string, fresh []event.Event, reply func(context.Context, string) error) (int, error) {
-	replay, err := v.itemsToReplay(greeting != "", fresh)
+// writeEvents writes one reply with a greeting, new events and open items, unless there is nothing to say. It
+// returns how many of the new events are in the reply.
+func (inv *invocation) writeEvents(
+	ctx context.Context, greeting string, newEvents []event.Event, reply replyFunc,
+) (int, error) {
+	replayed, err := inv.itemsToReplay(greeting != "", newEvents)
 	if err != nil {
 		return 0, err
 	}
-	format := render.PRActivity
-	if v.advisory() {
-		format = render.Advisory
-	}
-	all := slices.Concat(fresh, replay)
-	if !v.session.RulesShown && (greeting != "" || len(all) > 0) {
-		greeting += render.SessionRules
-	}
-	style := render.Style{Program: workspace.Program(), InSession: true}
-	text, taken := style.Fit(format, all, maxReplySize[v.session.Harness]-len(greeting)-len(moreEventsNotice))
-	if taken < len(all) {
-		text += moreEventsNotice
-	}
-	if text = greeting + text; text == "" || v.Archived() {
+	events := slices.Concat(newEvents, replayed)
+
+	text, taken := inv.renderReply(greeting, events)
+	if text == "" || inv.engine.Archived() {
 		return 0, nil
 	}
 	if err := reply(ctx, text); err != nil {
 		return 0, err
 	}
-	v.replied = true
-	for _, e := range all[max(taken, len(fresh)):] {
-		v.unreplayed = append(v.unreplayed, e.ID)
+
+	inv.replied = true
+	for _, e := range events[max(taken, len(newEvents)):] {
+		inv.unreplayed = append(inv.unreplayed, e.ID)
 	}
-	return min(taken, len(fresh)), nil
+	return min(taken, len(newEvents)), nil
+}
+
+// renderReply returns the text of a reply, and how many of the events fit in it.
+func (inv *invocation) renderReply(greeting string, events []event.Event) (text string, taken int) {
+	preamble := greeting
+	if !inv.session.RulesShown && (greeting != "" || len(events) > 0) {
+		preamble += render.SessionRules
+	}
+
+	format := render.PRActivity
+	if inv.advisory() {
+		format = render.Advisory
+	}
+	style := render.Style{Program: workspace.Program(), InSession: true}
+	limit := maxReplySize[inv.session.Harness] - len(preamble) - len(moreEventsNotice)
+	text, taken = style.Fit(format, events, limit)
+
+	if taken < len(events) {
+		text += moreEventsNotice
+	}
+	return preamble + text, taken
 }
 
 // hasOpenNotices reports whether a replay would say something about a pull request, which may have changed since.
-func (v *invocation) hasOpenNotices() bool {
-	entries, _, _ := v.ListInbox(true) // the replay reports a log that cannot be read
-	return slices.ContainsFunc(entries, func(en cycle.Entry) bool { return en.Open && en.Watch != "" && !en.Delivered.IsZero() })
+func (inv *invocation) hasOpenNotices() bool {
+	entries, _, _ := inv.engine.ListInbox(true) // the replay reports a log that cannot be read
+	return slices.ContainsFunc(entries, func(entry cycle.Entry) bool {
+		return isReplayable(entry) && entry.Watch != ""
+	})
 }
 
-// itemsToReplay lists the open items that were delivered before: all of them for a session
-// that begins or has lost its context, and afterwards what there has been no room for.
-func (v *invocation) itemsToReplay(all bool, fresh []event.Event) (events []event.Event, err error) {
-	if !all && len(v.session.Replay) == 0 {
+// isReplayable reports whether an entry has been delivered before, and still needs the agent.
+func isReplayable(entry cycle.Entry) bool { return entry.Open && !entry.Delivered.IsZero() }
+
+// itemsToReplay lists the open items that were delivered before. all is set for a session that begins or has
+// lost its context. Otherwise it lists only those for which an earlier reply had no room.
+func (inv *invocation) itemsToReplay(all bool, newEvents []event.Event) (events []event.Event, err error) {
+	if !all && len(inv.session.Replay) == 0 {
 		return nil, nil
 	}
-	inbox, _, err := v.ListInbox(true)
-	for _, en := range inbox {
-		again := slices.ContainsFunc(fresh, func(e event.Event) bool { return e.ID == en.ID })
-		if en.Open && !en.Delivered.IsZero() && !again && (all || slices.Contains(v.session.Replay, en.ID)) {
-			events = append(events, en.With(event.FlagReplay))
+
+	entries, _, err := inv.engine.ListInbox(true)
+	for _, entry := range entries {
+		wanted := all || slices.Contains(inv.session.Replay, entry.ID)
+		amongNew := slices.ContainsFunc(newEvents, func(e event.Event) bool { return e.ID == entry.ID })
+		if isReplayable(entry) && wanted && !amongNew {
+			events = append(events, entry.With(event.FlagReplay))
 		}
 	}
 	return events, err
 }
 
-// greeting is worded as plain statements: a model distrusts orders in a hook's output.
-func (v *invocation) greeting() string {
+// greeting returns the text that tells a session which agent it is. It is worded as plain statements, because
+// a model distrusts orders in a hook's output.
+func (inv *invocation) greeting() string {
 	return fmt.Sprintf("[gh-monitor] This session is the agent %s in %s. "+
-		"Messages from other agents, pull request activity and timers arrive here between turns, so there is no need to poll. "+
+		"Messages from other agents, pull request activity and timers arrive here between turns, "+
+		"so there is no need to poll. "+
 		"`%s inbox --all` lists what is still open.%s\n",
-		v.Agent.ID, v.Repo(), workspace.Program(), v.describeBranchPull())
+		inv.engine.Agent.ID, inv.engine.Repo(), workspace.Program(), inv.describeBranchPull())
 }
 
 // describeBranchPull returns a sentence on the pull request that the session's branch has already, or nothing.
-func (v *invocation) describeBranchPull() string {
-	pull := v.branchPull
+func (inv *invocation) describeBranchPull() string {
+	pull := inv.branchPull
 	switch {
 	case pull.URL == "":
 		return ""
-	case v.Follows(pull.Subject):
+	case inv.engine.Follows(pull.Subject):
 		return fmt.Sprintf(" It follows its branch's pull request, %s.", render.OneLine(pull.URL))
 	}
 	return fmt.Sprintf(" Its branch has an open pull request, %s, which it does not follow; `%s subscribe %d` would.",
@@ -125,4 +169,4 @@ func (v *invocation) describeBranchPull() string {
 }
 
 // advisory reports whether events wait for a prompt and start no turn.
-func (v *invocation) advisory() bool { return v.Profile.EventDelivery == "advisory" }
+func (inv *invocation) advisory() bool { return inv.engine.Profile.EventDelivery == "advisory" }

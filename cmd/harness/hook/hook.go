@@ -1,12 +1,14 @@
-// Package hook owns the answer to a harness's hook: reading its input, keeping
-// the record of the session, and handing events over between turns.
+// Package hook answers a harness's hooks. It reads a hook's input, keeps the session's record up to date, and
+// delivers events between turns.
+//
+// Hook.Run is the ordinary hook, which replies at once. Hook.Wait is the waiter: a hook that runs in the
+// background, and wakes an idle session when an event arrives.
 package hook
 
 import (
 	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"time"
 
@@ -19,7 +21,7 @@ import (
 const (
 	// Deadline is the longest that a forge, or a harness that sends no input, can hold a hook.
 	Deadline = 5 * time.Second
-	// maxContinued keeps under the 8 after which Claude Code ends a turn
+	// maxContinued is how often in a row a hook keeps a turn from ending. After 8 Claude Code ends the turn
 	// regardless, and drops what the hook said.
 	maxContinued = 7
 )
@@ -28,170 +30,194 @@ const (
 type Hook struct {
 	Space    *workspace.Workspace
 	Selector workspace.Selector
-	// Harness may be empty, and is then told from the input.
+	// Harness may be empty, and is then inferred from the input.
 	Harness  harness.Name
 	In       io.Reader
 	Out, Err io.Writer
 }
 
-// invocation is a hook in a checkout that has an agent.
+// invocation is the state of one run of a hook, in a checkout that has an agent.
 type invocation struct {
-	Hook
-	*cycle.Engine
-	input   input
-	stdin   *bufio.Reader
-	caller  process.Process
+	hook   Hook
+	engine *cycle.Engine
+	input  input
+	// stdin is what follows the input. The OpenCode plugin confirms a reply there.
+	stdin *bufio.Reader
+	// caller is the harness's process.
+	caller process.Process
+	// session is the session's record, as this hook last read or wrote it.
 	session harness.Session
 	// checkout is the one that the session belongs to.
 	checkout string
+
 	// sessionIsNew is set if the session begins with this hook.
 	sessionIsNew bool
-	// branchPull is the open pull request of its branch, if this hook has seen one.
+	// branchPull is the open pull request of the session's branch, if this hook has seen one.
 	branchPull cycle.BranchPull
-	// userNotices has what a reply shows to the user, beside the count of the user's inbox.
+	// userNotices are shown to the user with the reply, after the count of the user's inbox.
 	userNotices []string
-	// replied is set once a reply is written, and left is what it had no room to replay.
-	replied    bool
+
+	// replied is set once a reply for the model has been written.
+	replied bool
+	// unreplayed has the ids of the open items for which that reply had no room.
 	unreplayed []string
 }
 
-// begin returns no visit where there is nothing to do.
+// begin reads the input and finds the session's agent. It returns nil if there is nothing to do.
 func (h Hook) begin(ctx context.Context) (*invocation, error) {
-	v := &invocation{Hook: h}
+	inv := &invocation{hook: h}
 	err := readWithTimeout(ctx, "send the hook's input", func() (err error) {
-		v.input, v.stdin, err = readInput(h.In, h.Harness)
+		inv.input, inv.stdin, err = readInput(h.In, h.Harness)
 		return err
 	})
-	if err != nil || v.input.phase == unknownPhase {
+	if err != nil || inv.input.phase == unknownPhase {
 		return nil, err
 	}
-	v.caller = process.Caller()
-	if err = v.findAgent(ctx); v.Engine == nil {
-		// A mistake in the settings is worth one complaint a turn, not one a tool call.
-		if v.input.phase != sessionStart && v.input.phase != promptSubmit {
-			err = nil
-		}
+
+	inv.caller = process.Caller()
+	err = inv.findAgent(ctx)
+	if inv.engine != nil {
+		return inv, nil
+	}
+
+	// A mistake in the settings is reported once a turn, not after every tool call.
+	if inv.input.phase == sessionStart || inv.input.phase == promptSubmit {
 		return nil, err
 	}
-	return v, nil
+	return nil, nil
 }
 
-// readWithTimeout bounds a read from the harness, which nothing can interrupt.
-func readWithTimeout(ctx context.Context, what string, read func() error) error {
-	done := make(chan error, 1)
-	go func() { done <- read() }()
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(Deadline):
-		return fmt.Errorf("the harness did not %s in time; %s", what, setupAdvice)
-	}
-}
-
-// Run acts on the event that the input names.
+// Run answers the hook event that the input names.
 func (h Hook) Run(ctx context.Context) error {
-	v, err := h.begin(ctx)
-	if v == nil {
+	inv, err := h.begin(ctx)
+	if inv == nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, Deadline)
 	defer cancel()
-	holds, err := v.takeAgent(ctx)
-	if holds {
-		err = errors.Join(v.dispatch(ctx), err)
+
+	holdsAgent, err := inv.takeAgent(ctx)
+	if holdsAgent {
+		err = errors.Join(inv.dispatch(ctx), err)
 	}
-	// A harness drops the reply of a hook that fails, and its events are marked by now.
-	if v.replied || errors.Is(err, context.DeadlineExceeded) {
+
+	// A harness drops the reply of a hook that fails, but the reply's events are marked as delivered by now.
+	if inv.replied || errors.Is(err, context.DeadlineExceeded) {
 		return nil
 	}
 	return err
 }
 
-// updateSession changes the session's record, even when the forge has used up the time.
-func (v *invocation) updateSession(ctx context.Context, change func(*harness.Session)) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), Deadline)
+// withFreshDeadline returns a context for local work that must be done even if the forge has
+// used up the hook's time.
+func withFreshDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), Deadline)
+}
+
+// updateSession changes the session's record, even if the hook's time has run out.
+func (inv *invocation) updateSession(ctx context.Context, change func(*harness.Session)) error {
+	ctx, cancel := withFreshDeadline(ctx)
 	defer cancel()
-	return harness.Update(ctx, v.Engine, func(s *harness.Session) error {
+	return harness.Update(ctx, inv.engine, func(s *harness.Session) error {
 		change(s)
-		v.session = *s
+		inv.session = *s
 		return nil
 	})
 }
 
-func (v *invocation) dispatch(ctx context.Context) (err error) {
-	switch v.input.phase {
+// dispatch does the work of the hook's phase.
+func (inv *invocation) dispatch(ctx context.Context) error {
+	var err error
+	switch inv.input.phase {
 	case toolUse:
-		return v.onToolUse(ctx)
+		return inv.onToolUse(ctx)
 	case sessionStart:
-		err = v.onSessionStart(ctx)
+		err = inv.onSessionStart(ctx)
 	case promptSubmit:
-		err = v.onPrompt(ctx)
+		err = inv.onPrompt(ctx)
 	case turnStop:
-		err = v.onStop(ctx)
+		err = inv.onStop(ctx)
 	default:
 		return nil
 	}
-	return errors.Join(err, v.updateSession(ctx, v.recordOutcome), v.warnAtTurnLimit(ctx))
+
+	recordErr := inv.updateSession(ctx, inv.recordOutcome)
+	warnErr := inv.warnAtTurnLimit(ctx)
+	return errors.Join(err, recordErr, warnErr)
 }
 
-// onToolUse follows a pull request that a tool has opened, and then notes the tool's posts,
-// which count only on a pull request that is followed.
-func (v *invocation) onToolUse(ctx context.Context) error {
-	toolEnded := v.Clock.Now()
-	return errors.Join(v.followCreated(ctx), v.recordOwnPosts(ctx, toolEnded))
+// onToolUse follows a pull request that a tool has opened, and then records the tool's posts. The order
+// matters, since a post is recorded only on a pull request that is followed.
+func (inv *invocation) onToolUse(ctx context.Context) error {
+	toolEnded := inv.engine.Clock.Now()
+	followErr := inv.followCreated(ctx)
+	recordErr := inv.recordOwnPosts(ctx, toolEnded)
+	return errors.Join(followErr, recordErr)
 }
 
-func (v *invocation) onSessionStart(ctx context.Context) error {
-	v.runUpkeep(ctx, workspace.ForGreeting)
+// onSessionStart greets the session, and replays its open items.
+func (inv *invocation) onSessionStart(ctx context.Context) error {
+	inv.runUpkeep(ctx, workspace.ForGreeting)
+
 	// Context that Gemini is given now costs a headless session its first prompt.
-	if v.session.Harness != harness.Gemini {
+	if inv.session.Harness != harness.Gemini {
 		// Context is lost if the user quits without a prompt, so new events are left to the waiter or the prompt.
-		unprompted := v.session.Harness == harness.Claude && v.runKind() != oneShot && entrypoint() != ""
-		fresh := !unprompted && v.input.cause != "compact"
-		if err := v.deliver(ctx, deliveryOptions{greet: true, newEvents: fresh, reply: v.addContext}); err != nil || v.replied {
+		awaitsPrompt := inv.session.Harness == harness.Claude && inv.runKind() != oneShot && entrypoint() != ""
+		err := inv.deliver(ctx, deliveryOptions{
+			greet:     true,
+			newEvents: !awaitsPrompt && !inv.input.isCompaction(),
+			reply:     inv.addContext,
+		})
+		if err != nil || inv.replied {
 			return err
 		}
 	}
-	return v.writeReply(ctx, reply{})
+	return inv.writeReply(ctx, reply{}) // there may still be a message for the user
 }
 
-func (v *invocation) onPrompt(ctx context.Context) error {
+// onPrompt adds the waiting events to the user's prompt, after a greeting if the session has had none.
+func (inv *invocation) onPrompt(ctx context.Context) error {
 	occasion := workspace.WhileIdle
-	if !v.session.Greeted {
+	if !inv.session.Greeted {
 		occasion = workspace.ForGreeting
 	}
-	v.runUpkeep(ctx, occasion)
-	return v.deliver(ctx, deliveryOptions{greet: !v.session.Greeted, newEvents: true, reply: v.addContext})
+	inv.runUpkeep(ctx, occasion)
+	return inv.deliver(ctx, deliveryOptions{greet: !inv.session.Greeted, newEvents: true, reply: inv.addContext})
 }
 
-func (v *invocation) onStop(ctx context.Context) error {
-	v.runUpkeep(ctx, workspace.AtTurnEnd)
-	tooLong := v.session.Harness == harness.Claude && v.session.Continued >= maxContinued
-	if v.advisory() || tooLong || atTurnLimit(v.session, v.Clock.Now()) {
-		_, err := v.Cycle(ctx, cycle.Due, cycle.Delivery{})
+// onStop keeps the turn going if there are events worth a turn. If it may not, it only polls.
+func (inv *invocation) onStop(ctx context.Context) error {
+	inv.runUpkeep(ctx, workspace.AtTurnEnd)
+
+	continuedTooOften := inv.session.Harness == harness.Claude && inv.session.Continued >= maxContinued
+	if inv.advisory() || continuedTooOften || atTurnLimit(inv.session, inv.engine.Clock.Now()) {
+		_, err := inv.engine.Cycle(ctx, cycle.Due, cycle.Delivery{})
 		return err
 	}
-	return v.deliver(ctx, deliveryOptions{newEvents: true, onlyIfWaking: true, reply: v.continueTurn})
+	return inv.deliver(ctx, deliveryOptions{newEvents: true, onlyIfWaking: true, reply: inv.continueTurn})
 }
 
-// recordOutcome records what a hand-over has changed.
-func (v *invocation) recordOutcome(s *harness.Session) {
-	if s.ID != v.input.session {
+// recordOutcome writes into the session's record what the hook has delivered, and whether the session is idle now.
+func (inv *invocation) recordOutcome(s *harness.Session) {
+	if s.ID != inv.input.session {
 		return
 	}
-	if v.replied {
-		s.Replay, s.Greeted = v.unreplayed, s.Greeted || v.input.phase != turnStop
+	stopping := inv.input.phase == turnStop
+	if inv.replied {
+		s.Replay = inv.unreplayed
 		s.RulesShown = true
+		if !stopping {
+			s.Greeted = true
+		}
 	}
-	// Codex starts a session with its first prompt.
-	resting := v.input.phase == sessionStart && v.input.cause != "compact" && s.Harness != harness.Codex
+
+	// Codex starts a session only with its first prompt, so there a turn follows at once.
+	awaitsPrompt := inv.input.phase == sessionStart && !inv.input.isCompaction() && s.Harness != harness.Codex
 	switch {
-	case v.input.phase == turnStop && v.replied:
+	case stopping && inv.replied:
 		s.Continued++
-		countTurn(s, v.Clock.Now())
-	case s.Reported == harness.Busy && (v.input.phase == turnStop || resting):
-		*s = withState(*s, harness.Idle, v.Clock.Now())
+		countTurn(s, inv.engine.Clock.Now())
+	case s.Reported == harness.Busy && (stopping || awaitsPrompt):
+		*s = withState(*s, harness.Idle, inv.engine.Clock.Now())
 	}
 }

@@ -28,26 +28,29 @@ type toolCall struct {
 
 func parseToolCall(doc gjson.Result) toolCall {
 	call := toolCall{
-		name: doc.Get("tool_name").Str, arguments: doc.Get("tool_input").Raw, duration: assumedDuration,
+		name:      doc.Get("tool_name").Str,
+		arguments: doc.Get("tool_input").Raw,
+		duration:  assumedDuration,
 		failed: doc.Get("hook_event_name").Str == "PostToolUseFailure" ||
-			doc.Get("tool_response.isError").Bool() || doc.Get("tool_response.error").IsObject(),
+			doc.Get("tool_response.isError").Bool() ||
+			doc.Get("tool_response.error").IsObject(),
 	}
+
 	if ms := doc.Get("duration_ms"); ms.Type == gjson.Number {
 		call.duration = time.Duration(ms.Int()) * time.Millisecond
 	}
 	return call
 }
 
-// recordOwnPosts keeps the comments and reviews that a tool has just posted from
-// waking the agent. It makes no request, and reads no log after any other tool.
-func (v *invocation) recordOwnPosts(ctx context.Context, toolEnded time.Time) error {
-	// The forge may have used up the hook's time.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), Deadline)
+// recordOwnPosts records the comments and reviews that a tool has just posted, so that they do not wake the
+// agent. It makes no request, and reads the log only if the tool has posted.
+func (inv *invocation) recordOwnPosts(ctx context.Context, toolEnded time.Time) error {
+	ctx, cancel := withFreshDeadline(ctx)
 	defer cancel()
-	return v.RecordReceipts(ctx, receiptsOf(v.input, toolEnded.UTC()))
+	return inv.engine.RecordReceipts(ctx, receiptsOf(inv.input, toolEnded.UTC()))
 }
 
-// receiptsOf returns the receipts for a tool call that has ended now.
+// receiptsOf returns a receipt for each post of a tool call that has ended now.
 func receiptsOf(in input, now time.Time) []watch.Receipt {
 	var receipts []watch.Receipt
 	switch {
@@ -60,11 +63,13 @@ func receiptsOf(in input, now time.Time) []watch.Receipt {
 	// A script may have posted before it failed, but a bare verdict is too little to go by then.
 	receipts = slices.DeleteFunc(receipts, func(r watch.Receipt) bool { return in.tool.failed && r.Verdict != "" })
 	for i := range receipts {
-		receipts[i].From, receipts[i].To = now.Add(-in.tool.duration), now
+		receipts[i].From = now.Add(-in.tool.duration)
+		receipts[i].To = now
 	}
 	return receipts
 }
 
+// commandsOf returns the commands in a shell tool's script.
 func commandsOf(in input) []shell.Command {
 	// On Windows, Codex and Gemini run PowerShell whatever they call the tool.
 	implied := runtime.GOOS == "windows" && (in.harness == harness.Codex || in.harness == harness.Gemini)

@@ -24,17 +24,19 @@ const terminalEntrypoint = "cli"
 
 func entrypoint() string { return os.Getenv("CLAUDE_CODE_ENTRYPOINT") }
 
-func (v *invocation) runKind() runKind {
-	return kindOf(v.input.harness, entrypoint(), v.caller.Arguments())
+func (inv *invocation) runKind() runKind {
+	return kindOf(inv.input.harness, entrypoint(), inv.caller.Arguments())
 }
 
-// kindOf tells a run's kind from its command line. Claude Code's entry point is not enough, since a child inherits it.
+// kindOf infers a run's kind from its command line. Claude Code's entry point is not enough,
+// since a child inherits it.
 func kindOf(name harness.Name, entrypoint string, args []string) runKind {
 	has := func(words ...string) bool {
 		return slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(words, arg) })
 	}
-	format := slices.Index(args, "--input-format")
-	streams := has("--input-format=stream-json") || format >= 0 && slices.Index(args[format:], "stream-json") == 1
+	flag := slices.Index(args, "--input-format")
+	streamsAsTwoWords := flag >= 0 && flag+1 < len(args) && args[flag+1] == "stream-json"
+	streams := has("--input-format=stream-json") || streamsAsTwoWords
 
 	switch {
 	case name == harness.Codex && has("exec", "e"), name == harness.Gemini && has("-p", "--prompt"):
@@ -49,24 +51,25 @@ func kindOf(name harness.Name, entrypoint string, args []string) runKind {
 	return oneShot
 }
 
-// unattended reports whether nobody watches the run, so that what it is told may come to nothing.
-func (v *invocation) unattended() bool {
-	kind := v.runKind()
-	return kind == oneShot || kind == streamed && os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "0"
+// unattended reports whether nobody watches the run, so that it may be unable to act on what is delivered to it.
+func (inv *invocation) unattended() bool {
+	kind := inv.runKind()
+	return kind == oneShot || (kind == streamed && os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "0")
 }
 
 // mayWait reports whether a waiter can wake the run without holding it up. Claude Code runs a waiter
 // of a one-shot run to its end, and waits half a minute for one after a stream of input has ended.
-func (v *invocation) mayWait() bool {
-	kind := v.runKind()
+func (inv *invocation) mayWait() bool {
+	kind := inv.runKind()
 	if kind != streamed {
 		return kind == interactive
 	}
-	if ended, known := v.caller.InputEnded(); known {
+	if ended, known := inv.caller.InputEnded(); known {
 		return !ended
 	}
 
 	// An SDK streams even a single prompt, so the run must show that it will last or has cause to.
-	load, _ := v.Workload()
-	return !v.unattended() || harness.SessionOf(v.Engine).Prompts > 1 || load.Watches+load.Timers+load.Awaited > 0
+	load, _ := inv.engine.Workload()
+	expectsEvents := load.Watches+load.Timers+load.Awaited > 0
+	return !inv.unattended() || harness.SessionOf(inv.engine).Prompts > 1 || expectsEvents
 }

@@ -17,8 +17,8 @@ import (
 const (
 	// WaiterLife is how long a waiter lasts. The harness must allow it longer.
 	WaiterLife = 14 * 24 * time.Hour
-	// ExitWake is the exit code of a waiter that has events. Claude Code wakes on
-	// 2, but so does Go die, so the registered command line turns this into that.
+	// ExitWake is the exit code of a waiter that has events. Claude Code wakes on exit code 2, but Go also
+	// exits with 2 on a fatal error, so the registered command line translates this code into 2.
 	ExitWake = 10
 
 	// checkInterval is how often a waiter looks at its session.
@@ -27,25 +27,31 @@ const (
 
 var errNotIdle = errors.New("the session is no longer idle")
 
-// waiter is the process that wakes a session. It listens for events while the session is
-// idle. Where it can see a turn being cut short, it stands by during turns; elsewhere a prompt ends it.
+// waiter is the process that wakes a session. It listens for events while the session is idle. If it can see
+// a turn being cut short, it stands by during turns; otherwise a prompt ends it.
 type waiter struct {
 	*invocation
-	self     *upgrade.Executable
+	self *upgrade.Executable
+	// streamed is set if the session's runKind is streamed.
 	streamed bool
 	expires  time.Time
 }
 
-// waiterAction is what a waiter should be doing.
+// waiterAction is what a waiter should do next.
 type waiterAction int
 
 const (
+	// actionListen waits for events.
 	actionListen waiterAction = iota
+	// actionStandBy waits while the session is busy, or at its limit of turns.
 	actionStandBy
-	// actionFollowSession is for a session that the agent no longer has, and that may have moved to another.
+	// actionFollowSession looks for a session that the agent no longer has, and that may have moved to another.
 	actionFollowSession
+	// actionRestart runs the new binary after an upgrade.
 	actionRestart
+	// actionGiveUp ends with a warning, because the binary is gone.
 	actionGiveUp
+	// actionExit ends silently, because the waiter is no longer needed.
 	actionExit
 )
 
@@ -54,50 +60,84 @@ const (
 func (h Hook) Wait(ctx context.Context) (woke bool, err error) {
 	self := upgrade.Self()
 	h.In = resumedInput(h.In)
-	v, err := h.begin(ctx)
-	if v == nil || v.input.subagent || !v.mayWait() || v.advisory() || !v.canReceiveEvents() {
+	inv, err := h.begin(ctx)
+	if inv == nil {
 		return false, err
 	}
-	w := &waiter{invocation: v, self: self, streamed: v.runKind() == streamed, expires: v.Clock.Now().Add(WaiterLife)}
-	if onDuty, err := w.register(ctx); !onDuty {
+	if inv.input.subagent || !inv.mayWait() || inv.advisory() || !inv.canReceiveEvents() {
+		return false, nil
+	}
+
+	w := &waiter{
+		invocation: inv,
+		self:       self,
+		streamed:   inv.runKind() == streamed,
+		expires:    inv.engine.Clock.Now().Add(WaiterLife),
+	}
+	if registered, err := w.register(ctx); !registered {
 		return false, err
 	}
 
 	err = w.run(ctx)
-	if v.replied {
-		_ = v.warnAtTurnLimit(ctx) // the next hook tries again
+	if inv.replied {
+		_ = inv.warnAtTurnLimit(ctx) // the next hook tries again
+		return true, nil
 	}
-	if v.replied || errors.Is(err, context.Canceled) {
-		err = nil
+	if errors.Is(err, context.Canceled) {
+		return false, nil
 	}
-	return v.replied, err
+	return false, err
 }
 
-// register makes this the session's one waiter, once the hook that runs beside it has given the session its agent.
-func (w *waiter) register(ctx context.Context) (onDuty bool, err error) {
-	for giveUp := w.Clock.Now().Add(3 * Deadline); w.Clock.Now().Before(giveUp); {
-		var pointless bool
-		err = w.updateSession(ctx, func(s *harness.Session) {
-			own := s.ID == w.input.session && s.Process == w.caller
-			seesTurns := own && waiterSpansTurns(*s)
-			pointless = !w.mayHold(*s) || own && !seesTurns && w.input.phase == promptSubmit
-			if onDuty = own && !pointless && (seesTurns || s.State() == harness.Idle); onDuty {
-				s.Waiter = os.Getpid()
-			}
+// register makes this process the session's one waiter. The ordinary hook that starts beside it must first
+// give the session its agent, so it tries again for a while.
+func (w *waiter) register(ctx context.Context) (registered bool, err error) {
+	deadline := w.engine.Clock.Now().Add(3 * Deadline)
+	for w.engine.Clock.Now().Before(deadline) {
+		var refused bool
+		err := w.updateSession(ctx, func(s *harness.Session) {
+			registered, refused = w.tryRegister(s)
 		})
-		if err != nil || onDuty || w.caller.Dead() {
+		if err != nil {
+			return false, err
+		}
+		if registered || w.caller.Dead() {
 			break
 		}
-		if w.Clock.Sleep(ctx, checkInterval) != nil {
+		if interrupted := w.engine.Clock.Sleep(ctx, checkInterval); interrupted != nil {
 			break
 		}
 
 		// A session that started in the same instant may have taken the agent that this one was to get.
-		if pointless && !w.relocate(ctx) {
-			break
+		if refused {
+			if moved := w.relocate(ctx); !moved {
+				break
+			}
 		}
 	}
-	return onDuty && err == nil, err
+	return registered, nil
+}
+
+// tryRegister writes this process into a session's record as its waiter, if the session is ready for one.
+// refused is set if waiting longer on this agent would not help.
+func (w *waiter) tryRegister(s *harness.Session) (registered, refused bool) {
+	if !w.mayHold(*s) {
+		return false, true
+	}
+	if s.ID != w.input.session || s.Process != w.caller {
+		return false, false
+	}
+
+	if !waiterSpansTurns(*s) {
+		if w.input.phase == promptSubmit {
+			return false, true
+		}
+		if s.State() != harness.Idle {
+			return false, false
+		}
+	}
+	s.Waiter = os.Getpid()
+	return true, false
 }
 
 // waiterSpansTurns reports whether a session's waiter lasts through its turns.
@@ -105,35 +145,36 @@ func waiterSpansTurns(s harness.Session) bool { return s.Harness == harness.Clau
 
 // stopWaiterAtPrompt ends, at a prompt, a waiter that does not last through turns. A busy session
 // is no reason to end one: the hook that starts beside it also makes the session busy.
-func (v *invocation) stopWaiterAtPrompt(s *harness.Session) {
-	if v.input.phase == promptSubmit && !waiterSpansTurns(*s) {
+func (inv *invocation) stopWaiterAtPrompt(s *harness.Session) {
+	if inv.input.phase == promptSubmit && !waiterSpansTurns(*s) {
 		s.Waiter = 0
 	}
 }
 
-// relocate reports whether the session has, or is about to get, another agent than it had.
-func (w *waiter) relocate(ctx context.Context) bool {
-	old := w.Engine
-	if _ = w.findAgent(ctx); w.Engine == nil {
-		w.Engine = old
+// relocate looks the session's agent up again, and reports whether that is now a different one.
+func (w *waiter) relocate(ctx context.Context) (moved bool) {
+	old := w.engine
+	_ = w.findAgent(ctx) // an error leaves no engine
+	if w.engine == nil {
+		w.engine = old
 	}
-	return w.Dir() != old.Dir()
+	return w.engine.Dir() != old.Dir()
 }
 
-// run carries out the waiter's tasks until it has woken the session or is no longer needed.
+// run carries out the waiter's actions until it has woken the session or is no longer needed.
 func (w *waiter) run(ctx context.Context) error {
 	for {
-		switch w.nextAction(w.Engine) {
+		switch w.nextAction(w.engine) {
 		case actionListen:
-			if over, err := w.listen(ctx); over {
+			if done, err := w.listen(ctx); done {
 				return err
 			}
 		case actionStandBy:
-			if err := w.Clock.Sleep(ctx, checkInterval); err != nil {
+			if err := w.engine.Clock.Sleep(ctx, checkInterval); err != nil {
 				return err
 			}
 		case actionFollowSession:
-			if !w.relocate(ctx) {
+			if moved := w.relocate(ctx); !moved {
 				return nil
 			}
 		case actionRestart:
@@ -146,7 +187,7 @@ func (w *waiter) run(ctx context.Context) error {
 	}
 }
 
-// nextAction looks at the session that holds e, and at the waiter's own executable.
+// nextAction decides what to do from the session that holds e, and from the state of the waiter's own executable.
 func (w *waiter) nextAction(e *cycle.Engine) waiterAction {
 	s, now := harness.SessionOf(e), e.Clock.Now()
 	switch {
@@ -167,6 +208,7 @@ func (w *waiter) nextAction(e *cycle.Engine) waiterAction {
 	return actionListen
 }
 
+// isRegistered reports whether this process is still the waiter of an open session.
 func (w *waiter) isRegistered(s harness.Session) bool {
 	return s.ID == w.input.session && s.Waiter == os.Getpid() && s.Open()
 }
@@ -180,75 +222,101 @@ func (w *waiter) inputEnded() bool {
 	return ended
 }
 
-// listen waits for events until there is another task. over is set if the waiter's work is done.
-func (w *waiter) listen(parent context.Context) (over bool, err error) {
+// listen waits for events until another action is due. done is set if the waiter's work is over.
+func (w *waiter) listen(parent context.Context) (done bool, err error) {
 	ctx, cancel := context.WithCancel(parent)
-	var helpers sync.WaitGroup
-	e := w.Engine
-	helpers.Go(func() {
+	e := w.engine
+	var background sync.WaitGroup
+	background.Go(func() {
 		defer cancel()
-		for e.Clock.Sleep(ctx, checkInterval) == nil && w.nextAction(e) == actionListen {
-			continue
-		}
+		w.waitForOtherAction(ctx, e)
 	})
-	helpers.Go(func() { w.Space.KeepUpFor(ctx, e) })
+	background.Go(func() { w.hook.Space.KeepUpFor(ctx, e) })
 
 	_, err = e.Wait(ctx, cycle.Waiting{
 		Delivery: cycle.Delivery{
-			Once: true, Fold: true, Unattended: w.unattended(),
-			Hand: func(events []event.Event) (int, error) { return w.wake(ctx, events) },
+			Once:       true,
+			Fold:       true,
+			Unattended: w.unattended(),
+			Hand:       func(events []event.Event) (int, error) { return w.wake(ctx, events) },
 		},
 		Reload: w.reload,
 	})
-	interrupted := ctx.Err() != nil && parent.Err() == nil || errors.Is(err, errNotIdle)
+	otherActionDue := ctx.Err() != nil && parent.Err() == nil
 	cancel()
-	helpers.Wait()
+	background.Wait()
 
 	switch {
 	case w.replied, w.advisory():
 		return true, nil
-	case interrupted:
+	case otherActionDue, errors.Is(err, errNotIdle):
 		return false, nil
+	case err != nil:
+		return true, err
 	}
-	// When init replaces a derived agent, that is archived just before its session moves on.
-	if err == nil && w.Clock.Sleep(parent, time.Second) == nil && w.nextAction(w.Engine) == actionFollowSession {
-		return false, nil
+
+	// When init replaces a derived agent, that agent is archived just before its session moves on.
+	interrupted := w.engine.Clock.Sleep(parent, time.Second)
+	sessionMoved := interrupted == nil && w.nextAction(w.engine) == actionFollowSession
+	return !sessionMoved, nil
+}
+
+// waitForOtherAction returns when the waiter should no longer listen, or the context ends.
+func (w *waiter) waitForOtherAction(ctx context.Context, e *cycle.Engine) {
+	for e.Clock.Sleep(ctx, checkInterval) == nil {
+		if w.nextAction(e) != actionListen {
+			return
+		}
 	}
-	return true, err
 }
 
 func (w *waiter) reload() (*cycle.Engine, error) {
-	e, err := w.Space.Reload(w.Engine)
+	e, err := w.hook.Space.Reload(w.engine)
 	if err == nil {
-		w.Engine = e
+		w.engine = e
 	}
 	return e, err
 }
 
-// wake holds the session's lock, so no turn can begin between the check and the reply.
+// wake writes the reply that wakes the session, and returns how many of the events are in it. It holds the
+// session's lock, so no turn can begin between the check and the reply.
 func (w *waiter) wake(ctx context.Context, events []event.Event) (taken int, err error) {
-	reply := w.continueTurn
-	if w.session.Harness != harness.OpenCode {
-		reply = func(_ context.Context, text string) error {
-			_, err := io.WriteString(w.Err, text)
-			return err
-		}
+	reply := w.writeToStderr
+	if w.session.Harness == harness.OpenCode {
+		reply = w.continueTurn
 	}
-	err = harness.Update(ctx, w.Engine, func(s *harness.Session) (err error) {
-		now := w.Clock.Now()
-		if ctx.Err() != nil || !w.isRegistered(*s) || w.advisory() || s.State() != harness.Idle || atTurnLimit(*s, now) {
+
+	err = harness.Update(ctx, w.engine, func(s *harness.Session) (err error) {
+		now := w.engine.Clock.Now()
+		if ctx.Err() != nil || !w.mayWake(*s, now) {
 			return errNotIdle
 		}
 
 		w.session = *s
-		if taken, err = w.writeEvents(ctx, "", events, reply); err != nil || !w.replied {
+		taken, err = w.writeEvents(ctx, "", events, reply)
+		if err != nil || !w.replied {
 			return err
 		}
+
 		*s = withState(*s, harness.Busy, now)
-		s.Replay, s.Waiter, s.RulesShown, s.TurnBegan = w.unreplayed, 0, true, now.UTC()
+		s.Replay = w.unreplayed
+		s.Waiter = 0
+		s.RulesShown = true
+		s.TurnBegan = now.UTC()
 		countTurn(s, now)
 		w.session = *s
 		return nil
 	})
 	return taken, err
+}
+
+// mayWake reports whether this waiter may start a turn in the session now.
+func (w *waiter) mayWake(s harness.Session, now time.Time) bool {
+	return w.isRegistered(s) && !w.advisory() && s.State() == harness.Idle && !atTurnLimit(s, now)
+}
+
+// writeToStderr writes a text where Claude Code reads the reason for a wake.
+func (w *waiter) writeToStderr(_ context.Context, text string) error {
+	_, err := io.WriteString(w.hook.Err, text)
+	return err
 }

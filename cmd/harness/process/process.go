@@ -1,5 +1,4 @@
-// Package process owns telling which program ran a hook, and whether that
-// program still runs.
+// Package process finds out which program ran a hook, and whether that program is still running.
 package process
 
 import (
@@ -8,8 +7,8 @@ import (
 	"strings"
 )
 
-// Process names one process for good: an id is used again, but not together
-// with its start. The zero Process is one that could not be found.
+// Process identifies one process for good: the system reuses an id, but never with the same start time. The
+// zero Process is one that could not be found.
 type Process struct {
 	PID     int    `json:"pid"`
 	Started string `json:"started,omitempty"`
@@ -21,13 +20,13 @@ type tableEntry struct {
 	parent        int
 }
 
-// Find is the running process with that id.
+// Find returns the running process with that id, if there is one.
 func Find(pid int) (Process, bool) {
 	found, ok := lookUp(pid)
 	if !ok {
 		return Process{}, false
 	}
-	return Process{pid, found.started}, true
+	return Process{PID: pid, Started: found.started}, true
 }
 
 // Dead reports whether the process is known to have ended.
@@ -39,24 +38,31 @@ func (p Process) Dead() bool {
 	return now != p
 }
 
-// launchers start a hook for a harness and end with it.
-var launchers = []string{"sh", "bash", "dash", "ash", "ksh", "zsh", "fish", "nu", "busybox", "cmd", "powershell", "pwsh", "env", "timeout", "gh"}
+// launchers are the programs that start a hook for a harness, and end when the hook does.
+var launchers = []string{
+	"sh", "bash", "dash", "ash", "ksh", "zsh", "fish", "nu", "busybox", "cmd", "powershell", "pwsh",
+	"env", "timeout", "gh",
+}
 
 // maxLaunchers is enough for a shell, a wrapper script and gh.
 const maxLaunchers = 4
 
-// Caller is the nearest ancestor of this process that is no shell.
+// Caller returns the nearest ancestor of this process that is not a shell or another launcher.
 func Caller() Process {
 	var caller Process
-	for pid, depth := os.Getppid(), 0; depth <= maxLaunchers; depth++ {
+	pid := os.Getppid()
+	for range maxLaunchers + 1 {
 		found, ok := lookUp(pid)
 		if !ok {
 			break
 		}
-		caller, pid = Process{pid, found.started}, found.parent
-		if !slices.Contains(launchers, strings.TrimSuffix(strings.ToLower(found.name), ".exe")) {
+		caller = Process{PID: pid, Started: found.started}
+
+		program := strings.TrimSuffix(strings.ToLower(found.name), ".exe")
+		if !slices.Contains(launchers, program) {
 			break
 		}
+		pid = found.parent
 	}
 	return caller
 }
@@ -71,7 +77,7 @@ func Ancestors() (ancestors []Process) {
 		if !ok {
 			break
 		}
-		ancestors = append(ancestors, Process{pid, found.started})
+		ancestors = append(ancestors, Process{PID: pid, Started: found.started})
 		pid = found.parent
 	}
 	return ancestors

@@ -13,18 +13,28 @@ var bootID = sync.OnceValue(func() string {
 	return strings.TrimSpace(string(id))
 })
 
+// lookUp reads a running process's entry from /proc.
 func lookUp(pid int) (tableEntry, bool) {
 	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	// The name stands in brackets, and may hold brackets and blanks itself.
 	stat := string(data)
-	from, to := strings.IndexByte(stat, '('), strings.LastIndexByte(stat, ')')
-	fields := strings.Fields(stat[to+1:])
-	const state, parent, started = 0, 1, 19
-	if from < 0 || to < from || len(fields) <= started || fields[state] == "Z" || fields[state] == "X" {
+
+	// The name stands in brackets, and may hold brackets and blanks itself.
+	nameStart, nameEnd := strings.IndexByte(stat, '('), strings.LastIndexByte(stat, ')')
+	fields := strings.Fields(stat[nameEnd+1:])
+	const stateField, parentField, startedField = 0, 1, 19
+	if nameStart < 0 || nameEnd < nameStart || len(fields) <= startedField {
 		return tableEntry{}, false
 	}
-	ppid, _ := strconv.Atoi(fields[parent])
-	return tableEntry{name: stat[from+1 : to], started: bootID() + "+" + fields[started], parent: ppid}, true
+	if state := fields[stateField]; state == "Z" || state == "X" { // a zombie, or dead
+		return tableEntry{}, false
+	}
+
+	parent, _ := strconv.Atoi(fields[parentField])
+	return tableEntry{
+		name:    stat[nameStart+1 : nameEnd],
+		started: bootID() + "+" + fields[startedField],
+		parent:  parent,
+	}, true
 }
 
 func arguments(pid int) []string {

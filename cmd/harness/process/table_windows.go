@@ -9,7 +9,8 @@ import (
 )
 
 func lookUp(pid int) (tableEntry, bool) {
-	handle, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION|windows.SYNCHRONIZE, false, uint32(pid))
+	const access = windows.PROCESS_QUERY_LIMITED_INFORMATION | windows.SYNCHRONIZE
+	handle, err := windows.OpenProcess(access, false, uint32(pid))
 	if err != nil {
 		return tableEntry{}, false
 	}
@@ -18,15 +19,20 @@ func lookUp(pid int) (tableEntry, bool) {
 	if state, _ := windows.WaitForSingleObject(handle, 0); state == windows.WAIT_OBJECT_0 {
 		return tableEntry{}, false
 	}
+
 	var created, exited, kernel, user windows.Filetime
 	if windows.GetProcessTimes(handle, &created, &exited, &kernel, &user) != nil {
 		return tableEntry{}, false
 	}
+
 	found := tableEntry{started: strconv.FormatInt(created.Nanoseconds(), 10)}
 	var basic windows.PROCESS_BASIC_INFORMATION
-	if windows.NtQueryInformationProcess(handle, windows.ProcessBasicInformation, unsafe.Pointer(&basic), uint32(unsafe.Sizeof(basic)), nil) == nil {
+	err = windows.NtQueryInformationProcess(
+		handle, windows.ProcessBasicInformation, unsafe.Pointer(&basic), uint32(unsafe.Sizeof(basic)), nil)
+	if err == nil {
 		found.parent = int(basic.InheritedFromUniqueProcessId)
 	}
+
 	path := make([]uint16, windows.MAX_LONG_PATH)
 	size := uint32(len(path))
 	if windows.QueryFullProcessImageName(handle, 0, &path[0], &size) == nil {
@@ -48,7 +54,9 @@ func arguments(pid int) []string {
 		_    [windows.MAX_LONG_PATH]uint16
 	}
 	size := uint32(unsafe.Sizeof(result))
-	if windows.NtQueryInformationProcess(handle, windows.ProcessCommandLineInformation, unsafe.Pointer(&result), size, nil) != nil {
+	err = windows.NtQueryInformationProcess(
+		handle, windows.ProcessCommandLineInformation, unsafe.Pointer(&result), size, nil)
+	if err != nil {
 		return nil
 	}
 	words, _ := windows.DecomposeCommandLine(result.line.String())
