@@ -16,17 +16,17 @@ func TestSendWaitsForItsAnswerWithinTheTimeOut(t *testing.T) {
 	s := newFixture(t)
 	c := connect(t, s.builder, "--timeout", "5s")
 	const args = `{"item":"1","to":"reviewer","body":"Review it.","wait":%q}`
-	contains(t, c.text(true, "send", args, "soon"), "not a duration")
-	contains(t, c.text(true, "send", `{"item":"1","to":"reviewer","body":"x","type":"done","wait":"1s"}`), "gets no answer")
+	expectContains(t, c.text(true, "send", args, "soon"), "not a duration")
+	expectContains(t, c.text(true, "send", `{"item":"1","to":"reviewer","body":"x","type":"done","wait":"1s"}`), "gets no answer")
 
 	got := c.call("send", args, "9d")
 	url := got.Get("url").Str
-	want(t, got, "[events,pending]", fmt.Sprintf("[[],[%q]]", url))
-	contains(t, got.Get("note").Str, "the request stands")
+	expectJSON(t, got, "[events,pending]", fmt.Sprintf("[[],[%q]]", url))
+	expectContains(t, got.Get("note").Str, "the request stands")
 
 	s.reviewer.Run("send", "1", "--to", "builder", "--body", "Something else.")
 	s.reviewer.Run("reply", url, "--body", "Approved.")
-	want(t, connect(t, s.builder).call("send", args, "0s"), "[url,events.#.body,pending]", fmt.Sprintf(`[%q,["Approved."]]`, url))
+	expectJSON(t, connect(t, s.builder).call("send", args, "0s"), "[url,events.#.body,pending]", fmt.Sprintf(`[%q,["Approved."]]`, url))
 	if posted := s.Bodies(1); len(posted) != 3 {
 		t.Errorf("want the request once, got %q", posted)
 	}
@@ -44,9 +44,9 @@ func TestLongAnswersShareAResultAndAreDeliveredOnce(t *testing.T) {
 	tester.Run("send", "1", "--to", "builder", "--body", "Something else.")
 
 	got := c.call("send", args)
-	want(t, got, "events.#.[from,flags]", `[["reviewer",["truncated"]],["tester",["truncated"]]]`)
-	contains(t, got.Get("events.1.rest").Str, "inbox")
-	want(t, c.call("cycle", `{}`), "events.#.body", `["Something else."]`)
+	expectJSON(t, got, "events.#.[from,flags]", `[["reviewer",["truncated"]],["tester",["truncated"]]]`)
+	expectContains(t, got.Get("events.1.rest").Str, "inbox")
+	expectJSON(t, c.call("cycle", `{}`), "events.#.body", `["Something else."]`)
 }
 
 func TestNoAnswerIsLostToACancelledSend(t *testing.T) {
@@ -67,5 +67,5 @@ func TestNoAnswerIsLostToACancelledSend(t *testing.T) {
 		t.Fatalf("the call was not cancelled: %v", err)
 	}
 	lift()
-	want(t, c.call("cycle", `{}`), "events.#.body", `["Approved."]`)
+	expectJSON(t, c.call("cycle", `{}`), "events.#.body", `["Approved."]`)
 }

@@ -21,7 +21,7 @@ import (
 func TestNothingLostToACancelledCall(t *testing.T) {
 	s := newFixture(t)
 	c := connect(t, s.reviewer)
-	s.ask("Review it.")
+	s.sendRequest("Review it.")
 	// The 👀 comes after the event is in the log, and before it is handed over.
 	lift := s.Server.Fail(ghtest.Fault{Path: "/reactions", Method: "POST", Hang: true})
 	ctx, cancel := context.WithCancel(t.Context())
@@ -33,14 +33,14 @@ func TestNothingLostToACancelledCall(t *testing.T) {
 	if _, err := c.try(ctx, "cycle", `{}`); !errors.Is(err, context.Canceled) {
 		t.Fatalf("the call was not cancelled: %v", err)
 	}
-	want(t, c.call("inbox", `{}`), "entries.#", "1")
+	expectJSON(t, c.call("inbox", `{}`), "entries.#", "1")
 	lift()
-	want(t, c.call("cycle", `{}`), "events.#.body", `["Review it."]`)
+	expectJSON(t, c.call("cycle", `{}`), "events.#.body", `["Review it."]`)
 }
 
 func TestNothingLostToAClosedPipe(t *testing.T) {
 	s := newFixture(t)
-	s.ask("Review it.")
+	s.sendRequest("Review it.")
 	cmd := s.reviewer.Command("mcp")
 	in, _ := cmd.StdinPipe()
 	out, _ := cmd.StdoutPipe()
@@ -54,8 +54,8 @@ func TestNothingLostToAClosedPipe(t *testing.T) {
 	if cmd.Wait() == nil {
 		t.Error("the server did not report the broken pipe")
 	}
-	contains(t, s.reviewer.Run("inbox"), "Review it.")
-	contains(t, s.reviewer.Run("cycle"), "Review it.")
+	expectContains(t, s.reviewer.Run("inbox"), "Review it.")
+	expectContains(t, s.reviewer.Run("cycle"), "Review it.")
 }
 
 // callbackClock is a clock during whose sleep something happens.
@@ -119,10 +119,10 @@ func TestIndependentClient(t *testing.T) {
 	s.builder.Init(s, "tester", forgetest.Owner)
 	sh := s.builder.With("NODE_PATH=" + filepath.Join(modules, "node_modules"))
 	got := gjson.Parse(sh.Must(sh.Program(node, script, cmdtest.Binary(t))))
-	want(t, got, "unused", "[]")
-	want(t, got, "claim", "won")
-	want(t, got, "answers", `["Released."]`)
-	want(t, got, "afterCancel", `["Canary."]`)
+	expectJSON(t, got, "unused", "[]")
+	expectJSON(t, got, "claim", "won")
+	expectJSON(t, got, "answers", `["Released."]`)
+	expectJSON(t, got, "afterCancel", `["Canary."]`)
 }
 
 func TestARequestComesBeforePassiveEventsWhichAreFolded(t *testing.T) {
@@ -132,10 +132,10 @@ func TestARequestComesBeforePassiveEventsWhichAreFolded(t *testing.T) {
 	for range 300 {
 		s.OpenIssue(forgetest.Owner, "News")
 	}
-	s.ask("Review it.")
+	s.sendRequest("Review it.")
 
 	got := c.call("cycle", `{}`)
-	want(t, got, "events.#.type", `["message.request","item.opened"]`)
-	want(t, got, "events.1.details.count", "300")
-	want(t, c.call("cycle", `{}`), "events.#", "0")
+	expectJSON(t, got, "events.#.type", `["message.request","item.opened"]`)
+	expectJSON(t, got, "events.1.details.count", "300")
+	expectJSON(t, c.call("cycle", `{}`), "events.#", "0")
 }

@@ -51,8 +51,8 @@ func (c *call) inbox(ctx context.Context, args inboxArgs) (out inboxResult, err 
 	entries, unlisted, err := e.ListInbox(args.All)
 	out.MoreOpen = unlisted
 	rows := make([]entryRow, len(entries))
-	for i, en := range entries {
-		rows[i].Entry = en
+	for i, entry := range entries {
+		rows[i].Entry = entry
 	}
 	out.Entries, out.pagination = pageOfRows(rows, args.Offset, c.shrinkEntry)
 	return out, err

@@ -7,7 +7,7 @@ import (
 
 func TestToolsMarkedAsLocalMakeNoRequest(t *testing.T) {
 	s := newFixture(t)
-	s.ask("Review it.")
+	s.sendRequest("Review it.")
 	c := connect(t, s.reviewer)
 	id := c.call("cycle", `{}`).Get("events.0.id").Str
 	listed, err := c.ListTools(t.Context(), nil)
@@ -40,7 +40,7 @@ func TestWhatTheListLeavesOutIsToldWhenItMatters(t *testing.T) {
 	if _, err := c.ListTools(t.Context(), nil); err != nil {
 		t.Fatal(err)
 	}
-	contains(t, c.text(true, "watch", `{"in":"1h","colour":"red"}`), "colour")
-	contains(t, c.text(true, "watch", `{"ref":"1","on":["conflicts"]}`), "pr.merge.conflict")
-	contains(t, c.text(true, "watch", `{"ref":"1","expires":"90d"}`), "30")
+	expectContains(t, c.text(true, "watch", `{"in":"1h","colour":"red"}`), "colour")
+	expectContains(t, c.text(true, "watch", `{"ref":"1","on":["conflicts"]}`), "pr.merge.conflict")
+	expectContains(t, c.text(true, "watch", `{"ref":"1","expires":"90d"}`), "30")
 }

@@ -41,7 +41,7 @@ func newFixture(t *testing.T) fixture {
 	return s
 }
 
-func (s fixture) ask(body string) {
+func (s fixture) sendRequest(body string) {
 	s.Comment(forgetest.Owner, 1, "<!-- agent-msg\nfrom: builder\nto: reviewer\ntype: request\n-->\n"+body)
 }
 
@@ -87,14 +87,14 @@ func (c client) call(tool, format string, args ...any) gjson.Result {
 	return gjson.Parse(c.text(false, tool, format, args...))
 }
 
-func want(t *testing.T, got gjson.Result, path, value string) {
+func expectJSON(t *testing.T, got gjson.Result, path, value string) {
 	t.Helper()
 	if got.Get(path).String() != value {
 		t.Fatalf("%s is not %q in %s", path, value, got)
 	}
 }
 
-func contains(t *testing.T, text, part string) {
+func expectContains(t *testing.T, text, part string) {
 	t.Helper()
 	if !strings.Contains(text, part) {
 		t.Fatalf("no %q in %s", part, text)
@@ -124,9 +124,9 @@ func TestStartsOutsideARepository(t *testing.T) {
 	if slices.Sort(names); strings.Join(names, " ") != "ack cancel claim cycle inbox list_watches reply send status subscribe thread unwatch watch" {
 		t.Errorf("tools: %v", names)
 	}
-	contains(t, c.text(true, "cycle", `{}`), "no repository is given")
+	expectContains(t, c.text(true, "cycle", `{}`), "no repository is given")
 	id := c.call("watch", `{"ref":"1","repo":%q}`, s.Repo()).Get("id").Str
-	want(t, c.call("list_watches", `{"repo":%q}`, s.Repo()), "watches.0.id", id)
+	expectJSON(t, c.call("list_watches", `{"repo":%q}`, s.Repo()), "watches.0.id", id)
 }
 
 func TestConversation(t *testing.T) {
@@ -134,18 +134,18 @@ func TestConversation(t *testing.T) {
 	builder, reviewer := connect(t, s.builder), connect(t, s.reviewer)
 	url := builder.call("send", `{"item":"1","to":"reviewer","body":"Review it."}`).Get("url").Str
 	got := reviewer.call("cycle", `{"wait_seconds":30}`)
-	want(t, got, "events.#.url", fmt.Sprintf("[%q]", url))
+	expectJSON(t, got, "events.#.url", fmt.Sprintf("[%q]", url))
 	id := got.Get("events.0.id").Str
-	want(t, reviewer.call("inbox", `{}`), "entries.#(delivered).id", id)
-	want(t, reviewer.call("cycle", `{}`), "events", "[]")
-	want(t, builder.call("status", `{"agent":"reviewer"}`), "owed.0.id", id)
-	contains(t, reviewer.text(true, "ack", `{"events":[%q]}`, id), "waiting for an answer")
+	expectJSON(t, reviewer.call("inbox", `{}`), "entries.#(delivered).id", id)
+	expectJSON(t, reviewer.call("cycle", `{}`), "events", "[]")
+	expectJSON(t, builder.call("status", `{"agent":"reviewer"}`), "owed.0.id", id)
+	expectContains(t, reviewer.text(true, "ack", `{"events":[%q]}`, id), "waiting for an answer")
 	reviewer.call("reply", `{"event":%q,"kind":"decline","body":"Not mine."}`, id)
-	want(t, reviewer.call("inbox", `{}`), "entries", "[]")
+	expectJSON(t, reviewer.call("inbox", `{}`), "entries", "[]")
 	got = builder.call("cycle", `{}`)
-	want(t, got, "events.0.[body,flags]", `["Not mine.",["declined"]]`)
+	expectJSON(t, got, "events.0.[body,flags]", `["Not mine.",["declined"]]`)
 	builder.call("ack", `{"events":[%s],"outcome":"escalated"}`, got.Get("events.0.id").Raw)
-	want(t, builder.call("status", `{}`), "escalations.0.id", got.Get("events.0.id").Str)
+	expectJSON(t, builder.call("status", `{}`), "escalations.0.id", got.Get("events.0.id").Str)
 }
 
 func TestOpenItemsAndCancelling(t *testing.T) {
@@ -153,29 +153,29 @@ func TestOpenItemsAndCancelling(t *testing.T) {
 	s.builder.Run("trust", "add", string(forgetest.Reviewer)+"=tester")
 	builder, reviewer := connect(t, s.builder), connect(t, s.reviewer)
 	sent := builder.call("send", `{"item":"1","to":"reviewer, tester","body":"Review it."}`)
-	want(t, sent, "urls.#", "2")
+	expectJSON(t, sent, "urls.#", "2")
 	id := reviewer.call("cycle", `{}`).Get("events.0.id").Str
 	reviewer.call("reply", `{"event":%q,"kind":"working","eta":"2h"}`, id)
-	contains(t, reviewer.text(true, "reply", `{"event":%q}`, id), "the body is empty")
-	want(t, reviewer.call("cycle", `{"resume":true,"wait_seconds":30}`), "events.#.[id,flags]", fmt.Sprintf(`[[%q,["replay"]]]`, id))
+	expectContains(t, reviewer.text(true, "reply", `{"event":%q}`, id), "the body is empty")
+	expectJSON(t, reviewer.call("cycle", `{"resume":true,"wait_seconds":30}`), "events.#.[id,flags]", fmt.Sprintf(`[[%q,["replay"]]]`, id))
 	reviewer.call("reply", `{"event":%q,"body":"Approved."}`, id)
 
-	want(t, builder.call("cycle", `{}`), "events.#.type", `["message.response","message.status"]`)
-	want(t, builder.call("inbox", `{}`), "[entries,more_open]", "[[],1]")
-	want(t, builder.call("inbox", `{"all":true}`), "entries.#.[body,open]", `[["Approved.",true]]`)
-	want(t, builder.call("cycle", `{"resume":true}`), "events.#.[body,flags]", `[["Approved.",["replay"]]]`)
+	expectJSON(t, builder.call("cycle", `{}`), "events.#.type", `["message.response","message.status"]`)
+	expectJSON(t, builder.call("inbox", `{}`), "[entries,more_open]", "[[],1]")
+	expectJSON(t, builder.call("inbox", `{"all":true}`), "entries.#.[body,open]", `[["Approved.",true]]`)
+	expectJSON(t, builder.call("cycle", `{"resume":true}`), "events.#.[body,flags]", `[["Approved.",["replay"]]]`)
 
 	cancelled := builder.call("cancel", `{"event":%q,"reassign":"reviewer"}`, sent.Get("urls.1").Str)
-	want(t, reviewer.call("cycle", `{}`), "events.#.url", fmt.Sprintf("[%q]", cancelled.Get("reassigned").Str))
+	expectJSON(t, reviewer.call("cycle", `{}`), "events.#.url", fmt.Sprintf("[%q]", cancelled.Get("reassigned").Str))
 }
 
 func TestResumingSaysWhereTheOpenItemsThatDoNotFitAre(t *testing.T) {
 	s := newFixture(t)
 	for range 3 {
-		s.ask(strings.Repeat("word ", 1000))
+		s.sendRequest(strings.Repeat("word ", 1000))
 	}
 	s.reviewer.Run("cycle")
-	contains(t, connect(t, s.reviewer).call("cycle", `{"resume":true}`).Get("warnings.0").Str, "inbox with all lists them")
+	expectContains(t, connect(t, s.reviewer).call("cycle", `{"resume":true}`).Get("warnings.0").Str, "inbox with all lists them")
 }
 
 func TestWatches(t *testing.T) {
@@ -183,10 +183,10 @@ func TestWatches(t *testing.T) {
 	c := connect(t, s.builder)
 	id := c.call("subscribe", `{"ref":"1"}`).Get("id").Str
 	timer := c.call("watch", `{"in":"1h","note":"Canary."}`).Get("id").Str
-	want(t, c.call("list_watches", `{}`), "watches.#", "2")
-	want(t, c.call("unwatch", `{"ref":%q}`, timer), "ended.0", timer)
+	expectJSON(t, c.call("list_watches", `{}`), "watches.#", "2")
+	expectJSON(t, c.call("unwatch", `{"ref":%q}`, timer), "ended.0", timer)
 	s.Merge(1)
-	want(t, c.call("cycle", `{}`), `events.#(type=="pr.merged").watch`, id)
+	expectJSON(t, c.call("cycle", `{}`), `events.#(type=="pr.merged").watch`, id)
 }
 
 func TestBadArguments(t *testing.T) {
@@ -203,7 +203,7 @@ func TestBadArguments(t *testing.T) {
 		{"cycle", `{"wait":1}`, "wait"},
 		{"status", `{"agent":"buildr"}`, "--as is the argument agent"},
 	} {
-		contains(t, c.text(true, row[0], "%s", row[1]), row[2])
+		expectContains(t, c.text(true, row[0], "%s", row[1]), row[2])
 	}
 	if posted := s.Bodies(1); len(posted) > 0 {
 		t.Errorf("posted %q", posted)
@@ -216,10 +216,10 @@ func TestClaim(t *testing.T) {
 	url := s.builder.Run("send", "1", "--to", "any", "--exclusive", "--body", "Release.")
 	s.reviewer.Run("config", "set", "claim_wait", "1h", "--agent")
 	c := connect(t, s.reviewer, "--timeout", "3s")
-	want(t, c.call("claim", `{"event":%q}`, url), "result", "undecided")
+	expectJSON(t, c.call("claim", `{"event":%q}`, url), "result", "undecided")
 	s.reviewer.Run("config", "set", "claim_wait", "0s", "--agent")
-	want(t, connect(t, s.reviewer).call("claim", `{"event":%q}`, url), "result", "won")
-	want(t, connect(t, tester).call("claim", `{"event":%q}`, url), "[result,holder]", `["lost","reviewer"]`)
+	expectJSON(t, connect(t, s.reviewer).call("claim", `{"event":%q}`, url), "result", "won")
+	expectJSON(t, connect(t, tester).call("claim", `{"event":%q}`, url), "[result,holder]", `["lost","reviewer"]`)
 	if posted := s.Bodies(1); len(posted) != 2 {
 		t.Errorf("want the request and one claim, got %q", posted)
 	}
@@ -228,7 +228,7 @@ func TestClaim(t *testing.T) {
 func TestCallsEndInTime(t *testing.T) {
 	s := newFixture(t)
 	c := connect(t, s.reviewer, "--timeout", "4s")
-	want(t, c.call("cycle", `{"wait_seconds":9000000000000}`), "events", "[]")
+	expectJSON(t, c.call("cycle", `{"wait_seconds":9000000000000}`), "events", "[]")
 	s.Server.Fail(ghtest.Fault{Hang: true})
 	c.text(true, "cycle", `{}`)
 }
@@ -236,31 +236,31 @@ func TestCallsEndInTime(t *testing.T) {
 func TestWarningsReachTheClient(t *testing.T) {
 	s := newFixture(t)
 	c := connect(t, s.reviewer)
-	s.ask("Review it.")
+	s.sendRequest("Review it.")
 	s.Lock(1)
 	s.Server.Fail(ghtest.Fault{Path: "/pulls/comments", Status: 502})
 	got := c.call("cycle", `{}`)
-	want(t, got, "events.0.body", "Review it.")
-	contains(t, got.Get("warnings").Raw, "could not mark")
-	contains(t, got.Get("warnings").Raw, "502")
-	want(t, c.call("inbox", `{}`), "warnings", "")
-	contains(t, c.text(true, "cycle", `{}`), "502")
+	expectJSON(t, got, "events.0.body", "Review it.")
+	expectContains(t, got.Get("warnings").Raw, "could not mark")
+	expectContains(t, got.Get("warnings").Raw, "502")
+	expectJSON(t, c.call("inbox", `{}`), "warnings", "")
+	expectContains(t, c.text(true, "cycle", `{}`), "502")
 }
 
 func TestTheRestWaits(t *testing.T) {
 	s := newFixture(t)
 	c := connect(t, s.reviewer)
 	long := strings.Repeat("長い\u202e文\"", 4000)
-	s.ask(long)
+	s.sendRequest(long)
 	const more = 60
 	for i := range more {
-		s.ask(fmt.Sprint(i, strings.Repeat(" words", 100)))
+		s.sendRequest(fmt.Sprint(i, strings.Repeat(" words", 100)))
 	}
 	var told, listed []string
 	for again := true; again; {
 		got := c.call("cycle", `{}`)
 		if len(told) == 0 {
-			want(t, got, "events.0.flags", `["truncated"]`)
+			expectJSON(t, got, "events.0.flags", `["truncated"]`)
 		}
 		for _, id := range got.Get("events.#.id").Array() {
 			told = append(told, id.Str)

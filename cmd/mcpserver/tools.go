@@ -27,10 +27,10 @@ type toolResult[Out any] interface {
 type effect int
 
 const (
-	readsLog effect = iota
-	writesLog
-	readsForge
-	usesForge
+	readsLog   effect = iota // reads only the local log
+	writesLog                // changes the local log
+	readsForge               // reads the forge, and changes nothing
+	usesForge                // reads the forge, and may change it or the log
 )
 
 func (e effect) annotations() *mcp.ToolAnnotations {
@@ -92,7 +92,8 @@ func inputSchema[In any]() *jsonschema.Schema {
 		}
 		// Not every model's API takes a list of types.
 		if field.Type.Kind() == reflect.Slice {
-			property.Type, property.Types = "array", nil
+			property.Type = "array"
+			property.Types = nil
 		}
 	}
 	return schema

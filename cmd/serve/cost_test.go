@@ -27,8 +27,8 @@ func openPulls(r *fixture, n int) (pulls []int) {
 	return pulls
 }
 
-// pullNews comments on one pull request in each minute, and fails another's check in each tenth.
-func pullNews(r *fixture, pulls []int) func(int) {
+// pullActivity comments on one pull request in each minute, and fails another's check in each tenth.
+func pullActivity(r *fixture, pulls []int) func(int) {
 	return func(n int) {
 		if r.Comment(forgetest.Reviewer, pulls[n%len(pulls)], "A remark."); n%10 == 0 {
 			r.SetCheck(pulls[n/10], "test", forge.CheckFailed)
@@ -59,7 +59,7 @@ var workloads = map[string]workload{
 			}
 			r.clock.Advance(3 * time.Second)
 		}
-		return pullNews(r, pulls), (minutes + 3) * len(agents)
+		return pullActivity(r, pulls), (minutes + 3) * len(agents)
 	},
 	"each watches its own pull request": func(r *fixture, agents []*cycletest.Agent) (func(int), int) {
 		pulls := openPulls(r, 10)
@@ -67,7 +67,7 @@ var workloads = map[string]workload{
 			r.subscribe(agents[i%len(agents)], number)
 			r.clock.Advance(3 * time.Second)
 		}
-		return pullNews(r, pulls), minutes + 3
+		return pullActivity(r, pulls), minutes + 3
 	},
 	"all watch a workflow": func(r *fixture, agents []*cycletest.Agent) (func(int), int) {
 		r.AddWorkflow("ci.yml", "CI")
@@ -87,8 +87,8 @@ var workloads = map[string]workload{
 	},
 }
 
-// cost counts from the agents' first look at the repository.
-func cost(t *testing.T, size int, load workload) (requests, charged int) {
+// countRequests counts from the agents' first look at the repository.
+func countRequests(t *testing.T, size int, load workload) (requests, charged int) {
 	r := newFixture(t)
 	var agents []*cycletest.Agent
 	for i := range size {
@@ -116,8 +116,8 @@ func TestTenAgentsCostWhatOneDoes(t *testing.T) {
 	for name, load := range workloads {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			one, oneCharged := cost(t, 1, load)
-			ten, tenCharged := cost(t, 10, load)
+			one, oneCharged := countRequests(t, 1, load)
+			ten, tenCharged := countRequests(t, 10, load)
 			t.Logf("requests %d and %d, charged %d and %d", one, ten, oneCharged, tenCharged)
 			if ten*10 > one*12 || tenCharged*10 > oneCharged*12 {
 				t.Error("ten agents cost more than 1.2 times one")

@@ -171,12 +171,12 @@ func waitUntil(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-func header(to, kind string) string {
+func messageHeader(to, kind string) string {
 	return fmt.Sprintf("<!-- agent-msg\nfrom: peer\nto: %s\ntype: %s\n-->\n", to, kind)
 }
 
 func (r *fixture) postStatus(to, text string) {
-	r.Comment(forgetest.Reviewer, r.pr, header(to, "status")+text)
+	r.Comment(forgetest.Reviewer, r.pr, messageHeader(to, "status")+text)
 }
 
 func (r *fixture) watch(a *cycletest.Agent, request cycle.WatchRequest) {

@@ -11,7 +11,7 @@ import (
 func TestMessagesAreServedWhileWatchesLackGraphQL(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
-		stage         func(*ghtest.Server)
+		arrange       func(*ghtest.Server)
 		during, after string
 	}{
 		"spent": {
@@ -28,7 +28,7 @@ func TestMessagesAreServedWhileWatchesLackGraphQL(t *testing.T) {
 			a := r.agent("builder")
 			r.subscribe(a, r.pr)
 			r.start()
-			c.stage(r.Server)
+			c.arrange(r.Server)
 			r.runFor(10 * time.Minute)
 			r.expectPending(a, c.during)
 

@@ -19,7 +19,7 @@ import (
 	"gh-monitor/ghext/ghtest"
 )
 
-func refused(t *testing.T, result cmdtest.Result, parts ...string) {
+func expectRefusal(t *testing.T, result cmdtest.Result, parts ...string) {
 	t.Helper()
 	equal(t, "exit code, with "+result.Stderr, result.Code, 1)
 	expectContains(t, result.Stderr, parts...)
@@ -44,7 +44,7 @@ func TestWebhookCommands(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w, shell, address := world(t), cmdtest.NewShell(t), sink(t)
+			w, shell, address := world(t), cmdtest.NewShell(t), discardAddress(t)
 			var printed string
 			webhook := func(as forgetest.User, args ...string) cmdtest.Result {
 				result := shell.With(w.Environ(as)...).With("GH_DEBUG=1").Try(append(append([]string{"webhook", "-R", w.Repo().String()}, w.Flags(as)...), args...)...)
@@ -60,8 +60,8 @@ func TestWebhookCommands(t *testing.T) {
 			other, err := admin.AddHook(t.Context(), w.Repo(), address+"/other", "theirs")
 			equal(t, "another's hook", err, nil)
 
-			refused(t, webhook(forgetest.Writer, "add", "--url", address), "admin")
-			refused(t, webhook(forgetest.Owner, "add", "--url", "hooks.example.com"), "https://")
+			expectRefusal(t, webhook(forgetest.Writer, "add", "--url", address), "admin")
+			expectRefusal(t, webhook(forgetest.Owner, "add", "--url", "hooks.example.com"), "https://")
 			equal(t, "left behind", len(secretFiles(shell.Home))+count(), 1)
 
 			id := strings.TrimSpace(webhook(forgetest.Owner, "add", "--url", address).Stdout)
@@ -80,7 +80,7 @@ func TestWebhookCommands(t *testing.T) {
 			equal(t, "list", webhook(forgetest.Owner, "list").Stdout, id+"\t"+address+"\tactive\n")
 			equal(t, "list as JSON", webhook(forgetest.Owner, "list", "--json", "state").Stdout, `[{"state":"active"}]`+"\n")
 
-			refused(t, webhook(forgetest.Owner, "rm", other.ID), "this machine has no webhook")
+			expectRefusal(t, webhook(forgetest.Owner, "rm", other.ID), "this machine has no webhook")
 			equal(t, "hooks", count(), 2)
 			equal(t, "rm", webhook(forgetest.Owner, "rm", strings.Trim(id, "{}")).Code, 0)
 			equal(t, "left behind", len(secretFiles(shell.Home))+count(), 1)
@@ -140,7 +140,7 @@ func TestACommentOnGiteaWakesTheAgentThroughItsWebhook(t *testing.T) {
 	shell.Run("cycle")
 	address := startDaemon(t, shell, "--listen", "0").await(`http://127\.0\.0\.1:\d+`)
 	shell.Run("webhook", "add", "--url", address)
-	comment := w.Comment(forgetest.Reviewer, issue, header("worker", "request")+"Please look.")
+	comment := w.Comment(forgetest.Reviewer, issue, messageHeader("worker", "request")+"Please look.")
 	waitUntil(t, "the wake command has run", func() bool { return len(readRecordedEvents(t, path)) > 0 })
 	equal(t, "events", cycletest.Brief(readRecordedEvents(t, path)), "message.request")
 	equal(t, "URL", readRecordedEvents(t, path)[0].URL, comment.URL)
@@ -154,21 +154,21 @@ func TestWakeTimersNeedServeAndAKilledServeLosesNothing(t *testing.T) {
 	parent := cmdtest.NewShell(t).Init(w, "parent", forgetest.Owner)
 	path := filepath.Join(parent.Home, "events")
 	timer := []string{"watch", "--in", "1s", "--wake", "--notify", "parent"}
-	refused(t, parent.Try(timer[:4]...), "serve` to be running")
+	expectRefusal(t, parent.Try(timer[:4]...), "serve` to be running")
 
 	d := startDaemon(t, parent)
 	d.await("Serving parent")
-	refused(t, parent.Try("serve"), "already running")
+	expectRefusal(t, parent.Try("serve"), "already running")
 	child := parent.Init(w, "child", forgetest.Owner, "--parent", "parent")
 	child.Run("config", "set", "--agent", "wake_command", "true")
-	refused(t, child.Try(timer...), "no way to wake parent")
+	expectRefusal(t, child.Try(timer...), "no way to wake parent")
 
 	// The first wake kills serve before it can record a delivery.
 	parent.Run("config", "set", "--agent", "wake_command", "cat >> "+path+"; test -e "+path+".once || { touch "+path+".once; kill -9 $PPID; }")
 	d.await("Serving child")
 	child.Run(timer...)
 	_ = d.Wait()
-	refused(t, child.Try(timer...), "serve` to be running")
+	expectRefusal(t, child.Try(timer...), "serve` to be running")
 	startDaemon(t, parent)
 	waitUntil(t, "the wake is repeated", func() bool { return len(readRecordedEvents(t, path)) == 2 })
 	events := readRecordedEvents(t, path)

@@ -27,7 +27,7 @@ func TestEveryAgentGetsEachMessageOnceUnderReadLag(t *testing.T) {
 	for seed := range uint64(3) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			r, dice := newFixture(t), rand.New(rand.NewPCG(seed, 0))
+			r, random := newFixture(t), rand.New(rand.NewPCG(seed, 0))
 			r.Server.Set(func(s *ghtest.Switches) { s.ReadLag = 30 * time.Second })
 			var agents []*cycletest.Agent
 			join := func() {
@@ -48,22 +48,23 @@ func TestEveryAgentGetsEachMessageOnceUnderReadLag(t *testing.T) {
 				if n%4 == 0 && len(agents) < 10 {
 					join()
 				}
-				a := agents[dice.IntN(len(agents))]
-				post := []func(forgetest.User, int, string) forge.Ref{r.Comment, r.InlineComment}[dice.IntN(2)]
-				sent[a.Agent.ID] = append(sent[a.Agent.ID], post(forgetest.Reviewer, r.pr, header(a.Agent.ID, "status")+fmt.Sprint(n)).URL)
-				switch a = agents[dice.IntN(len(agents))]; dice.IntN(12) {
+				a := agents[random.IntN(len(agents))]
+				post := []func(forgetest.User, int, string) forge.Ref{r.Comment, r.InlineComment}[random.IntN(2)]
+				sent[a.Agent.ID] = append(sent[a.Agent.ID], post(forgetest.Reviewer, r.pr, messageHeader(a.Agent.ID, "status")+fmt.Sprint(n)).URL)
+				a = agents[random.IntN(len(agents))]
+				switch random.IntN(12) {
 				case 0, 1: // a cycle outside serve, on the tags that serve left
 					events, _ := a.Try(cycle.All)
 					hear(a, events)
 				case 2:
-					r.Server.Fail(ghtest.Fault{Path: []string{"/issues/comments", "/pulls/comments", "/graphql"}[dice.IntN(3)], Status: 502, Times: 2})
+					r.Server.Fail(ghtest.Fault{Path: []string{"/issues/comments", "/pulls/comments", "/graphql"}[random.IntN(3)], Status: 502, Times: 2})
 				case 3:
 					r.must(r.machine.Poke(r.Repo()))
 				case 4:
 					r.stop()
 					r.start()
 				}
-				r.runFor(time.Duration(1+dice.IntN(40)) * time.Second)
+				r.runFor(time.Duration(1+random.IntN(40)) * time.Second)
 			}
 			r.runFor(15 * time.Minute)
 			for _, a := range agents {
@@ -78,8 +79,8 @@ func TestEveryAgentGetsEachMessageOnceUnderReadLag(t *testing.T) {
 	}
 }
 
-// pair is two agents that have had their first look, and are due.
-func pair(t *testing.T) (r *fixture, first, second *cycletest.Agent) {
+// newDuePair is two agents that have had their first look, and are due.
+func newDuePair(t *testing.T) (r *fixture, first, second *cycletest.Agent) {
 	t.Parallel()
 	r = newFixture(t)
 	first, second = r.agent("first"), r.agent("second")
@@ -99,8 +100,8 @@ func (r *fixture) round(agents ...*cycletest.Agent) {
 	}
 }
 
-// atMark acts once, when an agent that has read everything sends a 👀.
-func (r *fixture) atMark(act func()) {
+// onFirstReaction acts once, when an agent that has read everything sends a 👀.
+func (r *fixture) onFirstReaction(act func()) {
 	act = sync.OnceFunc(act)
 	r.Server.Before(func(req ghtest.Request) {
 		if strings.HasSuffix(req.Path, "/reactions") {
@@ -109,10 +110,10 @@ func (r *fixture) atMark(act func()) {
 	})
 }
 
-func TestAPokeBypassesWhatWasReadBefore(t *testing.T) {
-	r, first, second := pair(t)
+func TestAWebhookDeliveryBypassesWhatWasReadBefore(t *testing.T) {
+	r, first, second := newDuePair(t)
 	r.postStatus("first", "One.")
-	r.atMark(func() {
+	r.onFirstReaction(func() {
 		r.clock.Advance(time.Second)
 		r.postStatus("second", "Two.")
 		r.must(r.machine.Poke(r.Repo()))
@@ -122,9 +123,9 @@ func TestAPokeBypassesWhatWasReadBefore(t *testing.T) {
 }
 
 func TestASharedAnswerCarriesTheTimeOfItsRead(t *testing.T) {
-	r, first, second := pair(t)
+	r, first, second := newDuePair(t)
 	r.postStatus("any", "One.")
-	r.atMark(func() {
+	r.onFirstReaction(func() {
 		r.postStatus("second", "Two.")
 		r.clock.Advance(10 * time.Minute)
 	})
@@ -134,7 +135,7 @@ func TestASharedAnswerCarriesTheTimeOfItsRead(t *testing.T) {
 }
 
 func TestAnAgentNeverGetsASnapshotOlderThanItsOwn(t *testing.T) {
-	r, first, second := pair(t)
+	r, first, second := newDuePair(t)
 	r.subscribe(first, r.pr)
 	r.subscribe(second, r.pr)
 	r.clock.Advance(5 * time.Minute)
@@ -144,7 +145,7 @@ func TestAnAgentNeverGetsASnapshotOlderThanItsOwn(t *testing.T) {
 	machine.Client = func(settings.Agent, string) (*forge.Client, error) { return client, nil }
 	elsewhere.Machine = &machine
 	var own []event.Event
-	r.atMark(func() {
+	r.onFirstReaction(func() {
 		r.Conflict(r.pr)
 		_, _ = elsewhere.Cycle(t.Context(), cycle.All, cycletest.Into(&own))
 	})
@@ -154,7 +155,7 @@ func TestAnAgentNeverGetsASnapshotOlderThanItsOwn(t *testing.T) {
 }
 
 func TestAnAgentThatIsBehindGetsTheTalkItLacks(t *testing.T) {
-	r, first, second := pair(t)
+	r, first, second := newDuePair(t)
 	r.subscribe(first, r.pr)
 	r.subscribe(second, r.pr)
 	r.clock.Advance(5 * time.Minute)
@@ -166,7 +167,7 @@ func TestAnAgentThatIsBehindGetsTheTalkItLacks(t *testing.T) {
 }
 
 func TestServesTagsKeepACycleOutsideItFree(t *testing.T) {
-	r, first, second := pair(t)
+	r, first, second := newDuePair(t)
 	r.postStatus("first", "One.")
 	for range 3 {
 		r.round(first, second)
@@ -178,7 +179,7 @@ func TestServesTagsKeepACycleOutsideItFree(t *testing.T) {
 }
 
 func TestAnotherAgentsUnreadableBacklogHoldsNobodyUp(t *testing.T) {
-	r, behind, current := pair(t)
+	r, behind, current := newDuePair(t)
 	r.clock.Advance(48 * time.Hour)
 	r.postStatus("second", "One.")
 	current.Tick()
@@ -190,7 +191,7 @@ func TestAnotherAgentsUnreadableBacklogHoldsNobodyUp(t *testing.T) {
 }
 
 func TestLoginsShareNothing(t *testing.T) {
-	r, member, _ := pair(t)
+	r, member, _ := newDuePair(t)
 	r.MakePrivate()
 	outsider := r.machine.Agent("outsider", forgetest.Reader)
 	r.SetRole(forgetest.Reader, ghtest.NoAccess)
@@ -201,7 +202,7 @@ func TestLoginsShareNothing(t *testing.T) {
 }
 
 func TestALockedOrDamagedLogHoldsNobodyUp(t *testing.T) {
-	r, locked, damaged := pair(t)
+	r, locked, damaged := newDuePair(t)
 	well := r.agent("well")
 	r.postStatus("any", "One.")
 	log, err := journal.Open(t.Context(), locked.Dir(), locked.Sync, func([]byte) error { return nil })
@@ -214,7 +215,7 @@ func TestALockedOrDamagedLogHoldsNobodyUp(t *testing.T) {
 }
 
 func TestACacheThatTakesNoWritesDrainsNoQuota(t *testing.T) {
-	r, _, _ := pair(t)
+	r, _, _ := newDuePair(t)
 	r.must(os.RemoveAll(r.machine.CacheDir))
 	r.must(os.WriteFile(r.machine.CacheDir, nil, 0o600))
 	r.start()

@@ -11,9 +11,9 @@ import (
 func TestOnlyAResumedRunLeavesItsEventsOpen(t *testing.T) {
 	for state, open := range map[harness.State]int{harness.Idle: 0, harness.Exited: 1} {
 		t.Run(string(state), func(t *testing.T) {
-			r, a := idle(t)
+			r, a := newIdleFixture(t)
 			r.setState("worker", state)
-			r.timer(a, time.Minute, true)
+			r.setTimer(a, time.Minute, true)
 			r.runFor(10 * time.Minute)
 
 			load, err := a.Workload()

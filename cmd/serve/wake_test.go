@@ -21,8 +21,8 @@ import (
 	"gh-monitor/ghext/ghtest"
 )
 
-// idle is serve with one agent, which its harness can wake.
-func idle(t *testing.T, set ...string) (*fixture, *cycletest.Agent) {
+// newIdleFixture is serve with one agent, which its harness can wake.
+func newIdleFixture(t *testing.T, set ...string) (*fixture, *cycletest.Agent) {
 	t.Parallel()
 	r := newFixture(t)
 	a := r.agent("worker", set...)
@@ -31,7 +31,7 @@ func idle(t *testing.T, set ...string) (*fixture, *cycletest.Agent) {
 	return r, a
 }
 
-func (r *fixture) timer(a *cycletest.Agent, in time.Duration, wake bool) {
+func (r *fixture) setTimer(a *cycletest.Agent, in time.Duration, wake bool) {
 	r.watch(a, cycle.WatchRequest{Due: r.clock.Now().Add(in), Wake: wake})
 }
 
@@ -43,8 +43,8 @@ func TestWhatStartsATurn(t *testing.T) {
 			r.subscribe(a, r.pr)
 			r.Comment(forgetest.Reviewer, r.pr, "<!-- nothing to see -->")
 		},
-		"timer":      func(r *fixture, a *cycletest.Agent) { r.timer(a, time.Minute, false) },
-		"wake-timer": func(r *fixture, a *cycletest.Agent) { r.timer(a, time.Minute, true) },
+		"timer":      func(r *fixture, a *cycletest.Agent) { r.setTimer(a, time.Minute, false) },
+		"wake-timer": func(r *fixture, a *cycletest.Agent) { r.setTimer(a, time.Minute, true) },
 	}
 	for _, row := range []struct {
 		state           harness.State
@@ -60,7 +60,7 @@ func TestWhatStartsATurn(t *testing.T) {
 	} {
 		for name, cause := range causes {
 			t.Run(fmt.Sprint(row.state, " ", row.setting, " ", name), func(t *testing.T) {
-				r, a := idle(t, row.setting)
+				r, a := newIdleFixture(t, row.setting)
 				r.setState("worker", row.state)
 				cause(r, a)
 				r.runFor(5 * time.Minute)
@@ -76,7 +76,7 @@ func TestWhatStartsATurn(t *testing.T) {
 }
 
 func TestABusyOrAwaitedAgentIsWokenOnceItIsFree(t *testing.T) {
-	r, a := idle(t)
+	r, a := newIdleFixture(t)
 	r.setState("worker", harness.Busy)
 	r.postStatus("worker", "Hello.")
 	r.runFor(3 * time.Minute)
@@ -91,7 +91,7 @@ func TestABusyOrAwaitedAgentIsWokenOnceItIsFree(t *testing.T) {
 }
 
 func TestANoteFromTheUserWakesAtOnce(t *testing.T) {
-	r, a := idle(t, "interval=1h")
+	r, a := newIdleFixture(t, "interval=1h")
 	r.must(a.WarnUser(t.Context(), "key", "something is wrong"))
 	r.runFor(time.Second)
 	equal(t, "wakes", r.wakes(), "")
@@ -105,11 +105,11 @@ func TestANoteFromTheUserWakesAtOnce(t *testing.T) {
 }
 
 func TestAnArchivedAgentIsNeverWoken(t *testing.T) {
-	r, a := idle(t)
+	r, a := newIdleFixture(t)
 	r.setState("worker", harness.Busy)
 	r.postStatus("worker", "Hello.")
 	r.runFor(3 * time.Minute)
-	r.timer(a, time.Minute, true)
+	r.setTimer(a, time.Minute, true)
 	_, err := a.Stop(t.Context(), false)
 	r.must(err)
 	r.setState("worker", harness.Exited)
@@ -120,8 +120,8 @@ func TestAnArchivedAgentIsNeverWoken(t *testing.T) {
 }
 
 func TestAMetStopConditionWakesOnceAndEndsTheReading(t *testing.T) {
-	r, _ := idle(t, "until=done:peer")
-	r.Comment(forgetest.Reviewer, r.pr, header("worker", "done")+"Bye.")
+	r, _ := newIdleFixture(t, "until=done:peer")
+	r.Comment(forgetest.Reviewer, r.pr, messageHeader("worker", "done")+"Bye.")
 	r.runFor(3 * time.Minute)
 	before := r.Requests()
 	r.runFor(time.Hour)
@@ -130,7 +130,7 @@ func TestAMetStopConditionWakesOnceAndEndsTheReading(t *testing.T) {
 }
 
 func TestWhatDoesNotFitWaitsForTheNextWake(t *testing.T) {
-	r, _ := idle(t)
+	r, _ := newIdleFixture(t)
 	var texts []string
 	r.onWake = func(_, text string) error { texts = append(texts, text); return nil }
 	for _, letter := range "XYZ" {
@@ -142,17 +142,18 @@ func TestWhatDoesNotFitWaitsForTheNextWake(t *testing.T) {
 }
 
 func TestBackOffAndWakeTimersSurviveARestart(t *testing.T) {
-	r, a := idle(t)
+	r, a := newIdleFixture(t)
 	r.setState("worker", harness.Exited)
 	var tries []time.Duration
 	began := r.clock.Now()
 	r.onWake = func(string, string) error {
-		if tries = append(tries, r.clock.Now().Sub(began)); len(tries) < 4 {
+		tries = append(tries, r.clock.Now().Sub(began))
+		if len(tries) < 4 {
 			return errors.New("no session")
 		}
 		return nil
 	}
-	r.timer(a, 10*time.Second, true)
+	r.setTimer(a, 10*time.Second, true)
 	r.runFor(16 * time.Second)
 	r.stop()
 	r.start()
@@ -164,7 +165,7 @@ func TestBackOffAndWakeTimersSurviveARestart(t *testing.T) {
 }
 
 func TestTheCapSurvivesARestart(t *testing.T) {
-	r, a := idle(t, "max_wakes=2")
+	r, a := newIdleFixture(t, "max_wakes=2")
 	for range 4 {
 		r.postStatus("worker", "Hello.")
 		r.runFor(5 * time.Minute)
@@ -180,7 +181,7 @@ func TestTheCapSurvivesARestart(t *testing.T) {
 }
 
 func TestALongWakeStopsNoPollingAndAgentsStartOneAtATime(t *testing.T) {
-	r, worker := idle(t)
+	r, worker := newIdleFixture(t)
 	other := r.agent("other")
 	r.setState("other", harness.Exited)
 	finish := make(chan struct{})
@@ -207,7 +208,7 @@ func TestALongWakeStopsNoPollingAndAgentsStartOneAtATime(t *testing.T) {
 	r.clock.Advance(time.Second)
 	r.must(r.machine.Poke(r.Repo()))
 	waitUntil(t, "the other's message is read", func() bool { pending, _ := other.Pending(); return len(pending) == 1 })
-	r.timer(other, time.Second, false)
+	r.setTimer(other, time.Second, false)
 	r.clock.Advance(time.Second)
 	waitUntil(t, "its timer fires", func() bool { pending, _ := other.Pending(); return len(pending) == 2 })
 	r.clock.Advance(wakeStartupTime - 2*time.Second)
@@ -218,11 +219,11 @@ func TestALongWakeStopsNoPollingAndAgentsStartOneAtATime(t *testing.T) {
 }
 
 func TestAHangingForgeHoldsUpNoTimerOrWake(t *testing.T) {
-	r, worker := idle(t)
+	r, worker := newIdleFixture(t)
 	elsewhere, far := r.machine.Agent("elsewhere", forgetest.Owner), r.Server.NewRepo("far")
 	elsewhere.Agent.Repository.Repo, elsewhere.Agent.Repository.Dir = far.Repo(), "far"
 	r.setState("elsewhere", harness.Idle)
-	r.timer(worker, 10*time.Minute, true)
+	r.setTimer(worker, 10*time.Minute, true)
 	r.runFor(time.Minute)
 	hung := make(chan struct{}, 100)
 	r.Server.Before(func(req ghtest.Request) {
@@ -231,7 +232,7 @@ func TestAHangingForgeHoldsUpNoTimerOrWake(t *testing.T) {
 		}
 	})
 	defer r.Server.Fail(ghtest.Fault{Path: "/r/", Hang: true})()
-	far.Comment(forgetest.Reviewer, far.OpenIssue(forgetest.Owner, "Far"), header("elsewhere", "status")+"Hello.")
+	far.Comment(forgetest.Reviewer, far.OpenIssue(forgetest.Owner, "Far"), messageHeader("elsewhere", "status")+"Hello.")
 	r.advanceClock(3 * time.Minute)
 	<-hung
 	waitUntil(t, "the other repository's agent is woken", func() bool { return r.wakes() == "elsewhere" })
@@ -244,7 +245,7 @@ func TestAHangingForgeHoldsUpNoTimerOrWake(t *testing.T) {
 }
 
 func TestAWakeFlagsAFailureThatAPushHasOvertaken(t *testing.T) {
-	r, a := idle(t)
+	r, a := newIdleFixture(t)
 	var text string
 	r.onWake = func(_, told string) error { text = told; return nil }
 	r.setState("worker", harness.Busy)
@@ -302,7 +303,7 @@ func TestTheUserIsNotifiedOnce(t *testing.T) {
 	r, dir := newFixture(t), t.TempDir()
 	a := r.agent("worker", "notify_command=test -e tried || { touch tried; exit 1; }; cat >> events")
 	a.Agent.Checkouts = []string{dir}
-	r.Comment(forgetest.Reader, r.pr, header("worker", "request")+"Trust me.")
+	r.Comment(forgetest.Reader, r.pr, messageHeader("worker", "request")+"Trust me.")
 	r.postStatus("worker", "For the agent.")
 	r.start()
 	r.runFor(time.Hour)
@@ -314,14 +315,14 @@ func TestTheUserIsNotifiedOnce(t *testing.T) {
 }
 
 func TestASecondServeRefusesToStart(t *testing.T) {
-	r, _ := idle(t)
+	r, _ := newIdleFixture(t)
 	expectContains(t, fmt.Sprint(Run(context.Background(), r.machine.Machine, Options{})), "serve is already running")
 	r.stop()
 	equal(t, "served after the end", r.machine.Served(), false)
 }
 
 func TestReadingGoesOnWhenTheClockIsSetBack(t *testing.T) {
-	r, _ := idle(t)
+	r, _ := newIdleFixture(t)
 	r.runFor(5 * time.Minute)
 	r.advanceClock(-time.Hour)
 	r.waitUntilAsleep()
@@ -334,7 +335,7 @@ func TestReadingGoesOnWhenTheClockIsSetBack(t *testing.T) {
 }
 
 func TestAWakeFoldsPassiveEvents(t *testing.T) {
-	r, a := idle(t)
+	r, a := newIdleFixture(t)
 	var text string
 	r.onWake = func(_, told string) error {
 		text = told
@@ -350,9 +351,9 @@ func TestAWakeFoldsPassiveEvents(t *testing.T) {
 }
 
 func TestAWakeTimerOutlastsAnotherDeliveryThatFails(t *testing.T) {
-	r, a := idle(t)
+	r, a := newIdleFixture(t)
 	r.setState("worker", harness.Busy)
-	r.timer(a, time.Minute, true)
+	r.setTimer(a, time.Minute, true)
 	r.runFor(2 * time.Minute)
 
 	broken := errors.New("broken pipe")

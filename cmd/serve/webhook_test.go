@@ -28,14 +28,14 @@ func webhooksOf(m *cycletest.Machine) Webhooks {
 	return Webhooks{m.Machine, settings.NewRepository(w.Repo()), w.Client(forgetest.Owner, forgetest.NewEnv(m.Clock)).Hooks}
 }
 
-// sink is an address for a hook whose deliveries do not matter.
-func sink(t *testing.T) string {
+// discardAddress is an address for a hook whose deliveries do not matter.
+func discardAddress(t *testing.T) string {
 	server := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(server.Close)
 	return server.URL
 }
 
-func add(t *testing.T, hooks Webhooks, address string) Webhook {
+func addWebhook(t *testing.T, hooks Webhooks, address string) Webhook {
 	t.Helper()
 	hook, added, err := hooks.Add(t.Context(), address)
 	if err != nil || !added {
@@ -44,7 +44,7 @@ func add(t *testing.T, hooks Webhooks, address string) Webhook {
 	return hook
 }
 
-func hooked(t *testing.T) *fixture {
+func newWebhookFixture(t *testing.T) *fixture {
 	t.Parallel()
 	r := newFixture(t)
 	r.agent("worker")
@@ -53,20 +53,20 @@ func hooked(t *testing.T) *fixture {
 	r.must(err)
 	r.opts.Listener = listener
 	r.start()
-	add(t, webhooksOf(r.machine), "http://"+listener.Addr().String()+"/any/path")
+	addWebhook(t, webhooksOf(r.machine), "http://"+listener.Addr().String()+"/any/path")
 	r.runFor(45 * time.Second)
 	return r
 }
 
 func TestADeliveryWakesBeforeTheNextPoll(t *testing.T) {
-	r := hooked(t)
+	r := newWebhookFixture(t)
 	r.postStatus("worker", "Hello.")
 	r.runFor(0)
 	equal(t, "wakes", r.wakes(), "worker")
 }
 
 func TestADeliveryThatOutrunsTheReadsIsFollowedUp(t *testing.T) {
-	r := hooked(t)
+	r := newWebhookFixture(t)
 	r.Server.Set(func(s *ghtest.Switches) { s.ReadLag = 20 * time.Second })
 	r.postStatus("worker", "Hello.")
 	r.runFor(time.Second)
@@ -83,11 +83,11 @@ func TestADeliveryUnderAnotherSpellingOfTheHostReachesOtherRepositoriesWatches(t
 
 	// No agent lives in the repository, and every watch on it has the usual spelling.
 	(&server{machine: r.machine.Machine}).invalidateAllNames(spelled)
-	equal(t, "poked", r.machine.Poked(r.Repo()), r.clock.Now())
+	equal(t, "the delivery", r.machine.Poked(r.Repo()), r.clock.Now())
 }
 
 func TestAFloodOfDeliveriesIsCoalesced(t *testing.T) {
-	r := hooked(t)
+	r := newWebhookFixture(t)
 	r.Server.ResetLog()
 	for range 300 {
 		r.SetCheck(r.pr, "test", forge.CheckPassed)
@@ -108,7 +108,7 @@ func TestAFloodOfDeliveriesIsCoalesced(t *testing.T) {
 func TestTheReceiverChecksEveryDelivery(t *testing.T) {
 	t.Parallel()
 	r := newFixture(t)
-	add(t, webhooksOf(r.machine), sink(t))
+	addWebhook(t, webhooksOf(r.machine), discardAddress(t))
 	secret, body := allRecords(r.machine.Machine)[0].Secret, []byte("not even JSON")
 	sign := func(secret string, body []byte) string {
 		mac := hmac.New(sha256.New, []byte(secret))
@@ -138,10 +138,10 @@ func TestTheReceiverChecksEveryDelivery(t *testing.T) {
 	} {
 		request, reply := httptest.NewRequest(c.method, "/", c.body), httptest.NewRecorder()
 		request.Header.Set(c.header, c.signature)
-		var poked forge.Repo
-		receiver{r.machine.Machine, func(repo forge.Repo) { poked = repo }}.ServeHTTP(reply, request)
+		var delivered forge.Repo
+		receiver{machine: r.machine.Machine, onDelivery: func(repo forge.Repo) { delivered = repo }}.ServeHTTP(reply, request)
 		equal(t, name, reply.Code, c.want)
-		equal(t, name+" pokes", poked == r.Repo(), c.want == http.StatusAccepted)
+		equal(t, name+" makes a poll due", delivered == r.Repo(), c.want == http.StatusAccepted)
 	}
 }
 
@@ -149,10 +149,10 @@ func TestTheReceiverTakesBitbucketsSignature(t *testing.T) {
 	clock := forgetest.NewClock(time.Now())
 	w := bbtest.New(t, clock)
 	m := cycletest.New(t, clock, w)
-	add(t, webhooksOf(m), sink(t))
-	var poked forge.Repo
-	receiver{m.Machine, func(repo forge.Repo) { poked = repo }}.ServeHTTP(httptest.NewRecorder(), w.Delivery(w.Hooks()[0], "repo:push", 0))
-	equal(t, "poked", poked, w.Repo())
+	addWebhook(t, webhooksOf(m), discardAddress(t))
+	var delivered forge.Repo
+	receiver{machine: m.Machine, onDelivery: func(repo forge.Repo) { delivered = repo }}.ServeHTTP(httptest.NewRecorder(), w.Delivery(w.Hooks()[0], "repo:push", 0))
+	equal(t, "the delivery", delivered, w.Repo())
 }
 
 func TestListenDefaultsToLoopback(t *testing.T) {
@@ -183,7 +183,7 @@ func TestAddSurvivesTheForgesFailures(t *testing.T) {
 		"refusal":               {[]ghtest.Fault{{Method: "POST", Status: 422}}, false, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r, address := newFixture(t), sink(t)
+			r, address := newFixture(t), discardAddress(t)
 			hooks := webhooksOf(r.machine)
 			var lifts []func()
 			for _, fault := range c.faults {
@@ -206,14 +206,14 @@ func TestAddSurvivesTheForgesFailures(t *testing.T) {
 }
 
 func TestAHookDeletedOnTheForgeIsMissingAndCanBeAddedAgain(t *testing.T) {
-	r, address := newFixture(t), sink(t)
+	r, address := newFixture(t), discardAddress(t)
 	hooks := webhooksOf(r.machine)
-	first := add(t, hooks, address)
+	first := addWebhook(t, hooks, address)
 	r.must(hooks.Forge.RemoveHook(t.Context(), r.Repo(), first.ID))
 	list, err := hooks.List(t.Context())
 	r.must(err)
 	equal(t, "listed", list[0], Webhook{first.ID, address, "missing"})
-	equal(t, "the same id", add(t, hooks, address).ID == first.ID, false)
+	equal(t, "the same id", addWebhook(t, hooks, address).ID == first.ID, false)
 
 	r.must(hooks.deleteRecord())
 	_, _, err = hooks.Add(t.Context(), address)

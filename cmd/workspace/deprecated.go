@@ -13,7 +13,7 @@ import (
 // Deprecated: Use SetUp, which binds and unbinds in one step.
 func (w *Workspace) Unbind(ctx context.Context, agent settings.Agent, checkout string) (left []forge.Repo, err error) {
 	err = w.Store.Update(ctx, func(ed settings.Editor) (err error) {
-		left, err = w.unbindNamesakes(ed, agent, checkout)
+		left, err = w.unbindSameID(ed, agent, checkout)
 		return err
 	})
 	return left, err

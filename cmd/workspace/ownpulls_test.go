@@ -33,7 +33,7 @@ func TestWhenABranchIsSearched(t *testing.T) {
 		"after a webhook":               {timing{lastWebhook: noon}, pushed, empty, true},
 		"it has its pull request":       {timing{occasion: AtTurnEnd, lastWebhook: noon}, pushed, settled, false},
 		"its pull request is gone":      {timing{occasion: AtTurnEnd}, pushed, closed, true},
-		"a sighting":                    {timing{occasion: AfterPullURL}, pushed, settled, true},
+		"a printed URL":                 {timing{occasion: AfterPullURL}, pushed, settled, true},
 		"a greeting":                    {timing{occasion: ForGreeting}, pushed, settled, true},
 		"a greeting, for another":       {timing{occasion: ForGreeting}, left, empty, false},
 		"a turn's end":                  {timing{occasion: AtTurnEnd}, pushed, empty, true},

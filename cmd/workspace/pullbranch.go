@@ -52,7 +52,7 @@ func pullSource(ctx context.Context, dir, local string, all []remote) (owner, br
 	return owner, branch, true
 }
 
-// detachedSource returns the branch on which tea has left a checkout with a detached head, or nothing.
+// detachedSource returns the branch on which tea has left a checkout with a detached head, or "".
 // A commit that another remote branch has too could be either's, and a fork copies every branch.
 func detachedSource(ctx context.Context, dir string) (owner, branch string) {
 	listing := git(ctx, dir, "for-each-ref", "--points-at=HEAD", "--format=%(refname:lstrip=2)", "refs/remotes")

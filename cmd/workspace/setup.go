@@ -52,7 +52,7 @@ func (w *Workspace) SetUp(ctx context.Context, req SetupRequest) (SetupResult, e
 		if err != nil {
 			return err
 		}
-		result.Unbound, err = w.unbindNamesakes(ed, result.Agent, req.Checkout)
+		result.Unbound, err = w.unbindSameID(ed, result.Agent, req.Checkout)
 		return err
 	})
 	return result, err
@@ -108,10 +108,10 @@ func (w *Workspace) addAgent(ctx context.Context, agent settings.Agent) error {
 	})
 }
 
-// unbindNamesakes takes a checkout from the agents with the same id in other
+// unbindSameID takes a checkout from the agents with the same id in other
 // repositories, and lists those repositories. One id in one checkout then means
 // one agent.
-func (w *Workspace) unbindNamesakes(ed settings.Editor, agent settings.Agent, checkout string) ([]forge.Repo, error) {
+func (w *Workspace) unbindSameID(ed settings.Editor, agent settings.Agent, checkout string) ([]forge.Repo, error) {
 	var unbound []forge.Repo
 	for _, other := range agentsBoundTo(checkout, w.Registry().Agents) {
 		if other.ID != agent.ID || other.Dir() == agent.Dir() {

@@ -64,16 +64,16 @@ func TestSetUpChangesOnlyWhatItIsGiven(t *testing.T) {
 	}
 }
 
-func TestSetUpTakesTheCheckoutFromANamesakeOnly(t *testing.T) {
+func TestSetUpTakesTheCheckoutOnlyFromAnAgentWithTheSameID(t *testing.T) {
 	r := newFixture(t)
-	namesake := r.newAgent("github.localhost/o/old", "builder")
-	r.setUp(SetupRequest{Agent: namesake, Checkout: "/src/a"})
-	r.setUp(SetupRequest{Agent: namesake, Checkout: "/src/b"})
+	sameID := r.newAgent("github.localhost/o/old", "builder")
+	r.setUp(SetupRequest{Agent: sameID, Checkout: "/src/a"})
+	r.setUp(SetupRequest{Agent: sameID, Checkout: "/src/b"})
 	r.setUp(SetupRequest{Agent: r.newAgent("github.localhost/o/old", "tester"), Checkout: "/src/a"})
 
 	result := r.setUp(SetupRequest{Agent: r.newAgent("github.localhost/o/new", "builder"), Checkout: "/src/a"})
 
-	equal(t, "unbound", result.Unbound, []forge.Repo{namesake.Repository.Repo})
+	equal(t, "unbound", result.Unbound, []forge.Repo{sameID.Repository.Repo})
 	checkouts := map[string][]string{}
 	for _, a := range r.Registry().Agents {
 		checkouts[a.ID+" in "+a.Repository.Repo.Name] = a.Checkouts
@@ -85,7 +85,7 @@ func TestSetUpTakesTheCheckoutFromANamesakeOnly(t *testing.T) {
 	})
 }
 
-func TestOfNamesakesSetUpAtOnceExactlyOneKeepsTheCheckout(t *testing.T) {
+func TestOfAgentsWithOneIDSetUpAtOnceExactlyOneKeepsTheCheckout(t *testing.T) {
 	r := newFixture(t)
 	var requests []SetupRequest
 	for i := range 4 {

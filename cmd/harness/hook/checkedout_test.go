@@ -23,7 +23,7 @@ func TestASessionFindsTheForksPullRequestThatGHHasCheckedOut(t *testing.T) {
 		r.git("config", "branch.review.merge", merge)
 
 		s := r.launch("a")
-		s.contains("the greeting", s.runHook("SessionStart", `"source":"startup"`), r.url(pull)+", which it does not follow")
+		s.expectContains("the greeting", s.runHook("SessionStart", `"source":"startup"`), r.url(pull)+", which it does not follow")
 		s.exit()
 	}
 }
@@ -42,5 +42,5 @@ func TestAHookSaysThatTheKeyringCannotBeRead(t *testing.T) {
 	r.Shell = r.With("GH_TOKEN=", "GH_PATH="+forgetest.Program(t, "false"))
 
 	s := r.start("a")
-	s.contains("the reply", s.report(r.openPull("fix")), "keyring", "cannot be read from here", "GH_TOKEN")
+	s.expectContains("the reply", s.reportOpenedPull(r.openPull("fix")), "keyring", "cannot be read from here", "GH_TOKEN")
 }

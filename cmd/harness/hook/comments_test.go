@@ -8,8 +8,8 @@ import (
 	"gh-monitor/cycle/forge/forgetest"
 )
 
-// subscribed returns a rig whose agent follows its pull request.
-func subscribed(t *testing.T, name string) fixture {
+// newSubscribedFixture returns a fixture whose agent follows its pull request.
+func newSubscribedFixture(t *testing.T, name string) fixture {
 	r := newFixture(t, name)
 	r.Run("config", "set", "settle", "0s")
 	r.expectSilence("PostToolUse", r.created(r.pull, `{"stdout":%s}`)...)
@@ -19,7 +19,7 @@ func subscribed(t *testing.T, name string) fixture {
 func TestACommentArrivesAsItsPageShowsIt(t *testing.T) {
 	for name, stop := range map[string]string{"claude": "Stop", "codex": "Stop", "gemini": "AfterAgent", "opencode": "Stop"} {
 		t.Run(name, func(t *testing.T) {
-			r := subscribed(t, name)
+			r := newSubscribedFixture(t, name)
 			r.comment(strings.Repeat("This part reads well to me. ", 54) + "But do not merge before Friday.")
 			r.expectDelivery(stop, "do not merge before Friday")
 
@@ -32,7 +32,7 @@ func TestACommentArrivesAsItsPageShowsIt(t *testing.T) {
 }
 
 func TestTheNamedCommandShowsTheRestFromAnywhere(t *testing.T) {
-	r := subscribed(t, "codex")
+	r := newSubscribedFixture(t, "codex")
 	steps := strings.Repeat("One more step. ", 2000) + "The last step."
 	r.comment("<!-- marker -->\n<details><summary>Steps</summary>\n\n" + steps + "\n\n</details>\n\nThe lock leaks.")
 
@@ -57,19 +57,19 @@ func TestTheNamedCommandShowsTheRestFromAnywhere(t *testing.T) {
 }
 
 func TestAQuietCommentStartsNoTurn(t *testing.T) {
-	r := subscribed(t, "claude")
+	r := newSubscribedFixture(t, "claude")
 	r.comment("<!-- nothing to see -->")
 	r.expectSilence("Stop")
 
 	_, waiter := r.endTurn()
-	r.ask("worth-a-turn")
+	r.sendRequest("worth-a-turn")
 	if got := waiter().Stderr; !strings.Contains(got, "worth-a-turn") || !strings.Contains(got, "(quiet)") {
 		t.Errorf("the waiter tells:\n%s", got)
 	}
 }
 
 func TestOpenItemsAreShownToASessionThatHasLostThem(t *testing.T) {
-	r := subscribed(t, "claude")
+	r := newSubscribedFixture(t, "claude")
 	r.comment("still-open")
 	r.expectDelivery("UserPromptSubmit", "still-open")
 	r.expectSilence("Stop")

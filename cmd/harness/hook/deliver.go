@@ -155,7 +155,7 @@ func (inv *invocation) greeting() string {
 		inv.engine.Agent.ID, inv.engine.Repo(), workspace.Program(), inv.describeBranchPull())
 }
 
-// describeBranchPull returns a sentence on the pull request that the session's branch has already, or nothing.
+// describeBranchPull returns a sentence on the pull request that the session's branch has already, or "".
 func (inv *invocation) describeBranchPull() string {
 	pull := inv.branchPull
 	switch {

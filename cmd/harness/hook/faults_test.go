@@ -27,7 +27,7 @@ func (r fixture) needsPOSIX() {
 func TestSilentAndCheapOutsideAConfiguredCheckout(t *testing.T) {
 	r := newFixture(t, "claude")
 	r.needsPOSIX()
-	r.ask("not-here")
+	r.sendRequest("not-here")
 	r.Dir = t.TempDir()
 	r.must(teatest.WriteProgram(filepath.Join(r.Dir, "git"), []byte("#!/bin/sh\n: >\"$HOME/git-ran\"\n")))
 	r.Shell = r.With("PATH=" + r.Dir)
@@ -45,9 +45,9 @@ func TestSilentAndCheapOutsideAConfiguredCheckout(t *testing.T) {
 
 func TestADeadForgeDoesNotHoldAHook(t *testing.T) {
 	r := newFixture(t, "codex")
-	r.ask("read-before-the-outage")
+	r.sendRequest("read-before-the-outage")
 	r.Wait(r.command(r.input("Stop", `"confirms":true`))) // reads it, and delivers nothing
-	r.ask("unreadable")
+	r.sendRequest("unreadable")
 	release := make(chan struct{})
 	defer close(release)
 	r.world.Server.Before(func(ghtest.Request) { <-release })
@@ -56,13 +56,14 @@ func TestADeadForgeDoesNotHoldAHook(t *testing.T) {
 
 func TestAReplyThatCannotBeWrittenIsNotDelivered(t *testing.T) {
 	r := newFixture(t, "claude")
-	r.ask("still-waiting")
+	r.sendRequest("still-waiting")
 	reader, writer, err := os.Pipe()
 	r.must(err)
 	r.must(reader.Close())
 	cmd := r.command(r.input("Stop"))
 	cmd.Stdout = writer
-	if _ = cmd.Run(); cmd.ProcessState.ExitCode() != 1 {
+	_ = cmd.Run()
+	if cmd.ProcessState.ExitCode() != 1 {
 		t.Errorf("on a closed pipe: %v", cmd.ProcessState)
 	}
 	r.expectDelivery("Stop", "still-waiting")
@@ -86,7 +87,7 @@ func TestNeverExitsTwo(t *testing.T) {
 	r.needsPOSIX()
 	cmd, waiter := r.endTurn()
 	r.must(cmd.Process.Signal(os.Interrupt))
-	r.quiet(waiter())
+	r.expectQuietExit(waiter())
 }
 
 // A fatal error of the runtime exits 2, and nothing in the process can catch it.
@@ -106,8 +107,8 @@ func TestOnlyAWakeGetsTwoThroughTheRegisteredLines(t *testing.T) {
 			t.Errorf("%s turns 2 into %d", lines[i].Str, got.Code)
 		}
 	}
-	r.quiet(run(lines[0].Str))
-	r.ask("wake-up")
+	r.expectQuietExit(run(lines[0].Str))
+	r.sendRequest("wake-up")
 	if got := run(lines[1].Str); got.Code != 2 || !strings.Contains(got.Stderr, "wake-up") {
 		t.Errorf("the waiter: %+v", got)
 	}
@@ -119,7 +120,7 @@ func TestARequestComesBeforePassiveEventsWhichAreFolded(t *testing.T) {
 	for range 300 {
 		r.world.OpenIssue(forgetest.Owner, "News")
 	}
-	r.ask("behind-the-flood")
+	r.sendRequest("behind-the-flood")
 
 	// On a busy machine a hook runs out of time, and hands over what it has by then.
 	// An advisory Stop only reads, so all of it is in the log before the hand-over.

@@ -77,7 +77,7 @@ func (r fixture) comment(body string) {
 	r.must(r.agent.Poke(r.world.Repo()))
 }
 
-func (r fixture) ask(text string) {
+func (r fixture) sendRequest(text string) {
 	r.comment("<!-- agent-msg\nfrom: reviewer\nto: builder\ntype: request\n-->\n" + text)
 }
 

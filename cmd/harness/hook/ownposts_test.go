@@ -27,18 +27,18 @@ var (
 	byOwnURL  = watch.Receipt{Repo: namedRepo, Number: 12, Comment: "c5"}
 )
 
-func said(number int, text string) watch.Receipt {
+func commentReceipt(number int, text string) watch.Receipt {
 	return watch.Receipt{Number: number, Words: watch.DigestWords(text)}
 }
 
-func saidInRepo(number int, text string) watch.Receipt {
+func commentReceiptInRepo(number int, text string) watch.Receipt {
 	return watch.Receipt{Repo: namedRepo, Number: number, Words: watch.DigestWords(text)}
 }
 
 type members = map[string]any
 
-// onToolUse returns the receipts for a hook's input, at the zero time.
-func afterTool(t *testing.T, more members) []watch.Receipt {
+// receiptsAfterTool returns the receipts for a hook's input, at the zero time.
+func receiptsAfterTool(t *testing.T, more members) []watch.Receipt {
 	t.Helper()
 	doc := members{"hook_event_name": "PostToolUse", "session_id": "s", "duration_ms": 0}
 	for name, value := range more {
@@ -80,42 +80,42 @@ func TestAPostIsKnownByItsWords(t *testing.T) {
 	inLoop := watch.Receipt{Repo: namedRepo, Number: 12, Words: watch.DigestWords("Fixed"), Repeated: true}
 
 	for command, want := range map[string][]watch.Receipt{
-		`gh pr comment 12 --body "Fixed in \"a\"."`:                         {said(12, `Fixed in "a".`)},
-		`git push && GH_PAGER= /usr/bin/gh -R o/r pr comment -bFixed`:       {saidInRepo(0, "Fixed")},
-		`gh pr comment https://github.com/o/r/pull/12 --edit-last --body=x`: {saidInRepo(12, "x")},
-		`timeout 30 gh issue comment 12 -b $'a\nb'`:                         {said(12, "a b")},
-		`bash -lc "gh pr review 12 -c -b 'It reads well'"`:                  {said(12, "It reads well")},
-		`text='In a variable'; gh pr review -r -b "$text"`:                  {said(0, "In a variable")},
-		`gh pr close 12 -c Superseded`:                                      {said(12, "Superseded")},
+		`gh pr comment 12 --body "Fixed in \"a\"."`:                         {commentReceipt(12, `Fixed in "a".`)},
+		`git push && GH_PAGER= /usr/bin/gh -R o/r pr comment -bFixed`:       {commentReceiptInRepo(0, "Fixed")},
+		`gh pr comment https://github.com/o/r/pull/12 --edit-last --body=x`: {commentReceiptInRepo(12, "x")},
+		`timeout 30 gh issue comment 12 -b $'a\nb'`:                         {commentReceipt(12, "a b")},
+		`bash -lc "gh pr review 12 -c -b 'It reads well'"`:                  {commentReceipt(12, "It reads well")},
+		`text='In a variable'; gh pr review -r -b "$text"`:                  {commentReceipt(0, "In a variable")},
+		`gh pr close 12 -c Superseded`:                                      {commentReceipt(12, "Superseded")},
 		`gh pr review 12 --approve`:                                         {{Number: 12, Verdict: event.Approved}},
 		`gh pr review 12 --approve -b "$FROM_ELSEWHERE"`:                    nil,
 
-		"gh pr review 12 -c -b \"$(cat <<'EOF'\n" + tricky + "\nEOF\n)\"":       {said(12, tricky)},
-		"gh pr review 12 -c -F - <<'EOF'\n" + tricky + "\nEOF":                  {said(12, tricky)},
-		"n=3\ngh pr review 12 -c -F - <<EOF\n$n \\`left\\`\nEOF":                {said(12, "3 `left`")},
-		"cat > f <<'EOF'\n" + tricky + "\nEOF\ngh pr review 12 -c -F f && rm f": {said(12, tricky)},
-		`echo a >f; gh pr review -c -F f; echo b >f; gh pr review -c -F f`:      {said(0, "a"), said(0, "b")},
-		`printf 'a\nb' | gh pr review 12 -c --body-file -`:                      {said(12, "a b")},
-		`cd sub && gh pr review 12 -c -F note.md`:                               {said(12, "From a file.")},
-		`gh pr review 12 -c -b "$(<sub/note.md)"`:                               {said(12, "From a file.")},
+		"gh pr review 12 -c -b \"$(cat <<'EOF'\n" + tricky + "\nEOF\n)\"":       {commentReceipt(12, tricky)},
+		"gh pr review 12 -c -F - <<'EOF'\n" + tricky + "\nEOF":                  {commentReceipt(12, tricky)},
+		"n=3\ngh pr review 12 -c -F - <<EOF\n$n \\`left\\`\nEOF":                {commentReceipt(12, "3 `left`")},
+		"cat > f <<'EOF'\n" + tricky + "\nEOF\ngh pr review 12 -c -F f && rm f": {commentReceipt(12, tricky)},
+		`echo a >f; gh pr review -c -F f; echo b >f; gh pr review -c -F f`:      {commentReceipt(0, "a"), commentReceipt(0, "b")},
+		`printf 'a\nb' | gh pr review 12 -c --body-file -`:                      {commentReceipt(12, "a b")},
+		`cd sub && gh pr review 12 -c -F note.md`:                               {commentReceipt(12, "From a file.")},
+		`gh pr review 12 -c -b "$(<sub/note.md)"`:                               {commentReceipt(12, "From a file.")},
 		`gh pr review 12 -c -F missing.md`:                                      nil,
 		`gh pr review 12 -c -F sub`:                                             nil,
 
-		`gh api repos/o/r/issues/12/comments -f body=Done --silent`:                          {saidInRepo(12, "Done")},
-		`gh api repos/{owner}/{repo}/pulls/12/comments/7/replies -F body=@sub/note.md`:       {said(12, "From a file.")},
-		`gh api -X PATCH /repos/o/r/issues/comments/5 -f body=@literal --jq .id`:             {said(0, "@literal")},
-		`gh api repos/o/r/pulls/12/reviews --input review.json`:                              {saidInRepo(12, "Summary"), saidInRepo(12, "Inline")},
+		`gh api repos/o/r/issues/12/comments -f body=Done --silent`:                          {commentReceiptInRepo(12, "Done")},
+		`gh api repos/{owner}/{repo}/pulls/12/comments/7/replies -F body=@sub/note.md`:       {commentReceipt(12, "From a file.")},
+		`gh api -X PATCH /repos/o/r/issues/comments/5 -f body=@literal --jq .id`:             {commentReceipt(0, "@literal")},
+		`gh api repos/o/r/pulls/12/reviews --input review.json`:                              {commentReceiptInRepo(12, "Summary"), commentReceiptInRepo(12, "Inline")},
 		`for c in 7 8; do gh api repos/o/r/pulls/12/comments/$c/replies -f body=Fixed; done`: {inLoop},
 
-		`gh api graphql -f query='mutation{addPullRequestReviewThreadReply(input:{body:"a\nb"}){clientMutationId}}'`: {said(0, "a b")},
-		`gh api graphql -f body=x -f query='mutation($body: String!){addComment(input:{body: $body}){subject{id}}}'`: {said(0, "x")},
+		`gh api graphql -f query='mutation{addPullRequestReviewThreadReply(input:{body:"a\nb"}){clientMutationId}}'`: {commentReceipt(0, "a b")},
+		`gh api graphql -f body=x -f query='mutation($body: String!){addComment(input:{body: $body}){subject{id}}}'`: {commentReceipt(0, "x")},
 
-		`tea comment --login me -r o/r 12 "On Gitea"`:               {saidInRepo(12, "On Gitea")},
-		`tea pulls reject 12 Not yet`:                               {said(12, "Not yet")},
+		`tea comment --login me -r o/r 12 "On Gitea"`:               {commentReceiptInRepo(12, "On Gitea")},
+		`tea pulls reject 12 Not yet`:                               {commentReceipt(12, "Not yet")},
 		`tea pr lgtm 12`:                                            {{Number: 12, Verdict: event.Approved}},
-		`tea api -X POST repos/o/r/issues/12/comments -f body=Done`: {saidInRepo(12, "Done")},
+		`tea api -X POST repos/o/r/issues/12/comments -f body=Done`: {commentReceiptInRepo(12, "Done")},
 	} {
-		got := afterTool(t, members{"cwd": dir, "tool_name": "Bash", "tool_input": members{"command": command}})
+		got := receiptsAfterTool(t, members{"cwd": dir, "tool_name": "Bash", "tool_input": members{"command": command}})
 		expectReceipts(t, command, got, want...)
 	}
 }
@@ -128,8 +128,8 @@ func TestAPostInPowerShellIsKnownByItsWords(t *testing.T) {
 		"$body = @'\r\nIt's `f`\r\n'@\r\ngh pr review 12 --comment -b $body": "It's `f`",
 		"$n = 'two'\n@\"\n$n \"left\"\n\"@ | gh pr review 12 -c -F -":        `two "left"`,
 	} {
-		got := afterTool(t, members{"tool_name": "PowerShell", "tool_input": members{"command": command}})
-		expectReceipts(t, command, got, said(12, text))
+		got := receiptsAfterTool(t, members{"tool_name": "PowerShell", "tool_input": members{"command": command}})
+		expectReceipts(t, command, got, commentReceipt(12, text))
 	}
 }
 
@@ -140,7 +140,7 @@ func TestAPostWithUnknownWordsIsKnownByItsURL(t *testing.T) {
 		"codex":  ownURL + "\n",
 		"gemini": members{"llmContent": "<untrusted_context>\nOutput: " + ownURL + "\nProcess Group PGID: 1\n</untrusted_context>"},
 	} {
-		expectReceipts(t, harness, afterTool(t, members{"tool_input": members{"command": comment}, "tool_response": response}), byOwnURL)
+		expectReceipts(t, harness, receiptsAfterTool(t, members{"tool_input": members{"command": comment}, "tool_response": response}), byOwnURL)
 	}
 
 	edited := byOwnURL
@@ -154,7 +154,7 @@ func TestAPostWithUnknownWordsIsKnownByItsURL(t *testing.T) {
 		{"gh pr comment 12 -b Look --attach a.png && gh pr checks", ownURL + "\nlint\tpass", byOwnURL},
 		{`./summary | gh api repos/o/r/issues/12/comments --input -`, reply, byOwnURL},
 	} {
-		got := afterTool(t, members{"tool_input": members{"command": c.command}, "tool_response": c.output})
+		got := receiptsAfterTool(t, members{"tool_input": members{"command": c.command}, "tool_response": c.output})
 		expectReceipts(t, c.command, got, c.want)
 	}
 }
@@ -178,14 +178,14 @@ func TestReadingCommentsLeavesNoReceipt(t *testing.T) {
 		`gh pr review 12 -c -b "$X"; ./list-comments`,
 		`gh pr comment 12 -b 'never closed`,
 	} {
-		expectReceipts(t, command, afterTool(t, members{"tool_input": members{"command": command}, "tool_response": personsURL}))
+		expectReceipts(t, command, receiptsAfterTool(t, members{"tool_input": members{"command": command}, "tool_response": personsURL}))
 	}
 
 	for command, want := range map[string][]watch.Receipt{
 		`./list-comments; gh pr comment 12 -b "$X"`: nil,
-		`./list-comments; gh pr comment 12 -b x`:    {said(12, "x")},
+		`./list-comments; gh pr comment 12 -b x`:    {commentReceipt(12, "x")},
 	} {
-		got := afterTool(t, members{"tool_input": members{"command": command}, "tool_response": personsURL + "\n" + ownURL})
+		got := receiptsAfterTool(t, members{"tool_input": members{"command": command}, "tool_response": personsURL + "\n" + ownURL})
 		expectReceipts(t, command, got, want...)
 	}
 }
@@ -209,14 +209,14 @@ func TestANewItemsDescriptionLeavesAReceipt(t *testing.T) {
 		`gh pr create --help`:                                     nil,
 		`gh release create v1 -F notes`:                           nil,
 	} {
-		expectReceipts(t, command, afterTool(t, members{"tool_input": members{"command": command}, "tool_response": url}), want...)
+		expectReceipts(t, command, receiptsAfterTool(t, members{"tool_input": members{"command": command}, "tool_response": url}), want...)
 	}
 
 	arguments := members{"owner": "o", "repo": "r", "body": "tester: look"}
-	expectReceipts(t, "an MCP tool", afterTool(t, members{"tool_name": "mcp__github__create_issue", "tool_input": arguments}), inRepo)
+	expectReceipts(t, "an MCP tool", receiptsAfterTool(t, members{"tool_name": "mcp__github__create_issue", "tool_input": arguments}), inRepo)
 
 	exists := members{"tool_input": members{"command": "gh pr create --fill"}, "tool_response": "a pull request already exists:\n" + url}
-	expectReceipts(t, "a pull request that exists", afterTool(t, exists))
+	expectReceipts(t, "a pull request that exists", receiptsAfterTool(t, exists))
 }
 
 func TestAnMCPToolsPostIsKnownByItsWords(t *testing.T) {
@@ -232,9 +232,9 @@ func TestAnMCPToolsPostIsKnownByItsWords(t *testing.T) {
 	} {
 		var want []watch.Receipt
 		if posts {
-			want = append(want, saidInRepo(12, "Done"))
+			want = append(want, commentReceiptInRepo(12, "Done"))
 		}
-		expectReceipts(t, name, afterTool(t, members{"tool_name": name, "tool_input": arguments}), want...)
+		expectReceipts(t, name, receiptsAfterTool(t, members{"tool_name": name, "tool_input": arguments}), want...)
 	}
 }
 
@@ -244,18 +244,18 @@ func TestAFailedToolLeavesOnlyWhatItMayHavePosted(t *testing.T) {
 		arguments members
 		want      []watch.Receipt
 	}{
-		{"Bash", members{"command": "gh pr review 12 -c -b x && gh pr checks"}, []watch.Receipt{said(12, "x")}},
+		{"Bash", members{"command": "gh pr review 12 -c -b x && gh pr checks"}, []watch.Receipt{commentReceipt(12, "x")}},
 		{"Bash", members{"command": "gh pr review 12 --approve"}, nil},
 		{"mcp__github__add_issue_comment", members{"body": "x"}, nil},
 	} {
-		got := afterTool(t, members{"hook_event_name": "PostToolUseFailure", "tool_name": c.tool, "tool_input": c.arguments})
+		got := receiptsAfterTool(t, members{"hook_event_name": "PostToolUseFailure", "tool_name": c.tool, "tool_input": c.arguments})
 		expectReceipts(t, fmt.Sprint(c.arguments), got, c.want...)
 	}
 }
 
 func TestAReceiptCoversTheTimeThatTheToolRan(t *testing.T) {
 	for reported, want := range map[any]time.Duration{1500: 1500 * time.Millisecond, nil: assumedDuration} {
-		r := afterTool(t, members{"duration_ms": reported, "tool_input": members{"command": "gh pr comment -b x"}})[0]
+		r := receiptsAfterTool(t, members{"duration_ms": reported, "tool_input": members{"command": "gh pr comment -b x"}})[0]
 		if got := r.To.Sub(r.From); got != want {
 			t.Errorf("a duration of %v ms covers %s, want %s", reported, got, want)
 		}

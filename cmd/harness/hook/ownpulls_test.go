@@ -14,8 +14,8 @@ import (
 	"gh-monitor/ghext/ghtest"
 )
 
-// onBranch starts a session on the pushed branch fix.
-func onBranch(t *testing.T) session {
+// startOnBranch starts a session on the pushed branch fix.
+func startOnBranch(t *testing.T) session {
 	r := newServedFixture(t)
 	r.git("switch", "--create", "fix")
 	r.push()
@@ -24,7 +24,7 @@ func onBranch(t *testing.T) session {
 
 func TestAPullRequestIsFollowedHoweverItWasOpened(t *testing.T) {
 	for how, notice := range map[string]func(s session, pull int){
-		"the harness's report": func(s session, pull int) { s.report(pull) },
+		"the harness's report": func(s session, pull int) { s.reportOpenedPull(pull) },
 		"a tool's output":      func(s session, pull int) { s.printPullURL(s.url(pull)) },
 		"a compaction":         func(s session, _ int) { s.greet("compact") },
 	} {
@@ -35,29 +35,29 @@ func TestAPullRequestIsFollowedHoweverItWasOpened(t *testing.T) {
 			pull := r.openPull("fix")
 			r.failLint(pull)
 			notice(s, pull)
-			s.follows(pull)
+			s.expectSubscriptions(pull)
 			s.expectDelivery("lint")
 		})
 	}
 }
 
 func TestTheEndOfATurnFindsAPullRequestWithWhatItHasMissed(t *testing.T) {
-	s := onBranch(t)
+	s := startOnBranch(t)
 	pull := s.openPull("fix")
 	s.failLint(pull)
-	s.say(pull, "said-meanwhile")
+	s.commentAsReviewer(pull, "said-meanwhile")
 	s.expectDelivery("lint", "said-meanwhile")
 }
 
 func TestTheWaiterFindsAPullRequestThatIsOpenedOnTheWeb(t *testing.T) {
-	s := onBranch(t)
+	s := startOnBranch(t)
 	waiter := s.idle()
 	s.failLint(s.openPull("fix"))
-	s.contains("the wake", waiter().Stderr, "lint")
+	s.expectContains("the wake", waiter().Stderr, "lint")
 }
 
 func TestServeFindsThePullRequestOfASessionWithNoWaiter(t *testing.T) {
-	s := onBranch(t)
+	s := startOnBranch(t)
 	s.expectSilence()
 	pull := s.openPull("fix")
 	s.failLint(pull)
@@ -74,18 +74,18 @@ func TestServeFindsThePullRequestOfASessionWithNoWaiter(t *testing.T) {
 		record := harness.SessionOf(s.engine())
 		return len(record.Guessed) > 0 && len(record.Pending)+len(harness.SessionOf(gone.engine()).Pending) == 0
 	})
-	gone.follows(s.pull)
-	s.contains("the next prompt", s.runHook("UserPromptSubmit"), "lint")
+	gone.expectSubscriptions(s.pull)
+	s.expectContains("the next prompt", s.runHook("UserPromptSubmit"), "lint")
 }
 
 func TestAPullRequestFromABranchThatTheSessionHasLeft(t *testing.T) {
-	s := onBranch(t)
+	s := startOnBranch(t)
 	s.expectSilence()
 	s.runHook("UserPromptSubmit")
 	pull := s.openPull("fix")
 	s.git("switch", "main")
 	s.runHook("Stop")
-	s.follows(pull)
+	s.expectSubscriptions(pull)
 }
 
 func TestAPullRequestFromAWorktreeThatTheSessionHasEntered(t *testing.T) {
@@ -99,7 +99,7 @@ func TestAPullRequestFromAWorktreeThatTheSessionHasEntered(t *testing.T) {
 	s.cd(busy.Dir).runHook("Stop")
 	pull := r.openPull("fix")
 	s.cd(fix.Dir).runHook("Stop")
-	s.follows(pull)
+	s.expectSubscriptions(pull)
 }
 
 func TestOnlyThisLoginsNewPullRequestsAreFollowed(t *testing.T) {
@@ -107,18 +107,18 @@ func TestOnlyThisLoginsNewPullRequestsAreFollowed(t *testing.T) {
 	r.git("switch", "--create", "feature")
 	r.push()
 	s := r.launch("a")
-	r.contains("the greeting", s.runHook("SessionStart"), r.url(r.pull), "does not follow")
+	r.expectContains("the greeting", s.runHook("SessionStart"), r.url(r.pull), "does not follow")
 	r.push()
 	s.expectSilence()
 
 	r.git("switch", "--create", "shared")
 	s.printPullURL(r.url(r.world.OpenPull(forgetest.Reviewer, "Theirs", "shared")))
 	s.expectSilence()
-	expectEqual(t, "settings files", len(r.recorded()), 0)
+	expectEqual(t, "settings files", len(r.recordedAgents()), 0)
 }
 
 func TestABranchsNextPullRequestIsFollowedToo(t *testing.T) {
-	s := onBranch(t)
+	s := startOnBranch(t)
 	first := s.openPull("fix")
 	s.runHook("Stop")
 	s.world.Close(first)
@@ -128,45 +128,45 @@ func TestABranchsNextPullRequestIsFollowedToo(t *testing.T) {
 
 	second := s.openPull("fix")
 	s.runHook("Stop")
-	s.follows(second)
+	s.expectSubscriptions(second)
 }
 
 func TestAnUnsubscribeIsNotUndone(t *testing.T) {
-	s := onBranch(t)
+	s := startOnBranch(t)
 	found := s.openPull("fix")
 	s.runHook("Stop")
 	s.run("unwatch", strconv.Itoa(found))
 	s.push()
-	s.report(found)
+	s.reportOpenedPull(found)
 	s.runHook("Stop")
-	s.follows()
+	s.expectSubscriptions()
 
 	// Nor is one that comes before any hook has seen the pull request.
 	s.git("switch", "--create", "next")
 	s.run("subscribe", strconv.Itoa(s.openPull("next")))
 	s.run("unwatch", s.run("status", "--json", "watches", "--jq", ".watches[0].id"))
 	s.runHook("Stop")
-	s.follows()
+	s.expectSubscriptions()
 }
 
 func TestOfTwoSessionsInACheckoutTheOneThatOpenedItGetsIt(t *testing.T) {
-	a := onBranch(t)
+	a := startOnBranch(t)
 	b := a.start("b")
 	seen := a.openPull("fix")
 	a.printPullURL(a.url(seen))
 	b.runHook("Stop")
-	a.follows(seen)
-	b.follows()
+	a.expectSubscriptions(seen)
+	b.expectSubscriptions()
 
 	// The harness's report outweighs a guess that came first.
 	a.git("switch", "--create", "next")
 	b.runHook("UserPromptSubmit")
 	reported := a.openPull("next")
 	b.runHook("Stop")
-	b.follows(reported)
-	a.report(reported)
-	a.follows(seen, reported)
-	b.follows()
+	b.expectSubscriptions(reported)
+	a.reportOpenedPull(reported)
+	a.expectSubscriptions(seen, reported)
+	b.expectSubscriptions()
 }
 
 func TestASessionThatMovesToTheNamedAgentKeepsWhatItHasOpened(t *testing.T) {
@@ -183,7 +183,7 @@ func TestASessionThatMovesToTheNamedAgentKeepsWhatItHasOpened(t *testing.T) {
 	s.runHook("Stop")
 	expectEqual(t, "its agent", s.id(), "builder")
 	expectEqual(t, "when it began", harness.SessionOf(s.engine()).Began.Equal(began), true)
-	s.follows(pull)
+	s.expectSubscriptions(pull)
 }
 
 func TestFollowingThatFailsIsTriedAgain(t *testing.T) {
@@ -192,9 +192,9 @@ func TestFollowingThatFailsIsTriedAgain(t *testing.T) {
 			r := newServedFixture(t)
 			s := r.start("a") // on the trunk, so that no search of a branch can make up for it
 			lift := r.world.Server.Fail(fault)
-			r.contains("the after-tool hook", s.report(r.pull), "tried again", fmt.Sprint("#", r.pull))
+			r.expectContains("the after-tool hook", s.reportOpenedPull(r.pull), "tried again", fmt.Sprint("#", r.pull))
 			lift()
-			r.say(r.pull, "said-meanwhile")
+			r.commentAsReviewer(r.pull, "said-meanwhile")
 			s.expectDelivery("said-meanwhile")
 		})
 	}
@@ -203,7 +203,7 @@ func TestFollowingThatFailsIsTriedAgain(t *testing.T) {
 func TestTheUserIsToldWhenFollowingKeepsFailing(t *testing.T) {
 	r := newServedFixture(t)
 	s := r.start("a")
-	s.report(99)
+	s.reportOpenedPull(99)
 	expectEqual(t, "requests at the next prompt", r.requestsDuring(func() { s.runHook("UserPromptSubmit") }), 0)
 
 	for _, age := range []time.Duration{time.Hour, 24 * time.Hour} {
@@ -218,11 +218,11 @@ func TestTheUserIsToldWhenFollowingKeepsFailing(t *testing.T) {
 }
 
 func TestTheLimitOnLinksDoesNotStopASubscription(t *testing.T) {
-	s := onBranch(t)
+	s := startOnBranch(t)
 	for i := range watch.MaxLinks {
 		s.run("link", strconv.Itoa(s.openPull(fmt.Sprint("earlier-", i))), "--role", string(watch.Created))
 	}
 	pull := s.openPull("fix")
 	s.runHook("Stop")
-	s.follows(pull)
+	s.expectSubscriptions(pull)
 }

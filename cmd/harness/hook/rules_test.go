@@ -10,7 +10,7 @@ import (
 // expectDeliveryWithoutRules checks that a new request comes with nothing that the session knows already.
 func (r fixture) expectDeliveryWithoutRules(event, request string) {
 	r.t.Helper()
-	r.ask(request)
+	r.sendRequest(request)
 	got := r.runHook(event)
 	if !strings.Contains(got, request) || strings.Contains(got, "[gh-monitor]") || strings.Contains(got, " --as ") {
 		r.t.Fatalf("%s tells:\n%s", event, got)
@@ -32,7 +32,7 @@ func TestTheRulesComeOnceForEachContext(t *testing.T) {
 func TestASessionThatWasNotGreetedGetsTheRulesWithItsFirstEvent(t *testing.T) {
 	r := newFixture(t, "claude")
 	r.expectSilence("Stop")
-	r.ask("first-request")
+	r.sendRequest("first-request")
 	r.expectDelivery("Stop", render.SessionRules, "first-request")
 	r.expectDeliveryWithoutRules("Stop", "second-request")
 

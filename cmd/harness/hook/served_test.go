@@ -30,8 +30,8 @@ func (r fixture) files() string {
 	return strings.Join(paths, "\n")
 }
 
-// isIgnored checks that a whole session says nothing, asks nothing and writes nothing.
-func (r fixture) isIgnored() {
+// expectIgnored checks that a whole session says nothing, asks nothing and writes nothing.
+func (r fixture) expectIgnored() {
 	r.t.Helper()
 	before := r.files()
 	requests := r.requestsDuring(func() {
@@ -49,13 +49,13 @@ func TestAWorktreeIsServedAndAnotherCloneIsNot(t *testing.T) {
 			r := newGitFixture(t)
 			r.needsPOSIX()
 			r.Run(strings.Fields(command)...)
-			r.contains("the worktree's id", r.worktree("fix").launch("a").greet("startup"), "fix-")
+			r.expectContains("the worktree's id", r.worktree("fix").launch("a").greet("startup"), "fix-")
 
 			other, bin := r.clone(r.world, "other"), t.TempDir()
 			other.git("switch", "--create", "topic")
 			r.must(teatest.WriteProgram(filepath.Join(bin, "git"), []byte("#!/bin/sh\necho yes >\"$HOME/git-ran\"\n")))
 			other.Shell = other.With("PATH=" + bin)
-			other.isIgnored()
+			other.expectIgnored()
 			expectEqual(t, "git ran", r.read("git-ran"), "")
 		})
 	}
@@ -66,23 +66,23 @@ func TestEverywhereServesOneHarnessWhereThereIsALogin(t *testing.T) {
 	home := r.in(r.Home)
 	home.Run("setup", "claude", "--everywhere")
 	s := r.launch("a")
-	s.contains("the id", s.greet("startup"), "work-")
+	s.expectContains("the id", s.greet("startup"), "work-")
 	s.exit()
 
 	r.git("switch", "--create", "topic")
 	codex := r
 	codex.harness = "codex"
-	codex.isIgnored()
-	home.isIgnored()
+	codex.expectIgnored()
+	home.expectIgnored()
 	loggedOut := r
 	loggedOut.Shell = r.With("GH_HOST=", "GH_TOKEN=", "GH_ENTERPRISE_TOKEN=")
-	loggedOut.isIgnored()
+	loggedOut.expectIgnored()
 
 	home.Run("setup", "claude", "--everywhere=false")
-	r.isIgnored()
+	r.expectIgnored()
 	home.Run("setup", "claude", "--everywhere")
 	home.Run("setup", "claude", "--remove")
-	r.isIgnored()
+	r.expectIgnored()
 }
 
 func TestASessionThatOpensNothingCostsNextToNothing(t *testing.T) {
@@ -109,7 +109,7 @@ func TestASessionThatOpensNothingCostsNextToNothing(t *testing.T) {
 		})
 		expectEqual(t, "requests on "+place, requests, c.want)
 	}
-	expectEqual(t, "settings files", len(r.recorded()), 0)
+	expectEqual(t, "settings files", len(r.recordedAgents()), 0)
 }
 
 func TestTwoWorktreesThatRanSetupDoNotShareAnAgent(t *testing.T) {
@@ -121,12 +121,12 @@ func TestTwoWorktreesThatRanSetupDoNotShareAnAgent(t *testing.T) {
 
 	b := fix.start("b")
 	pull := r.openPull("fix")
-	b.report(pull)
+	b.reportOpenedPull(pull)
 	b.exit()
 	a := r.start("a")
-	r.say(pull, "for-b")
+	r.commentAsReviewer(pull, "for-b")
 	a.expectSilence()
-	r.contains("the next session there", fix.launch("c").runHook("SessionStart"), "for-b")
+	r.expectContains("the next session there", fix.launch("c").runHook("SessionStart"), "for-b")
 }
 
 // setUpAsReleased leaves the files of an older release's setup and subscribe, which named no agent and no origin.
@@ -157,17 +157,17 @@ func TestACheckoutThatAnOlderReleaseSetUpKeepsItsSubscription(t *testing.T) {
 	r.Run("setup", "claude", "--everywhere")
 	fix := r.worktree("fix")
 	fix.Run("setup", "claude")
-	fix.start("worktree").follows()
-	r.clone(r.world, "other").start("clone").follows()
+	fix.start("worktree").expectSubscriptions()
+	r.clone(r.world, "other").start("clone").expectSubscriptions()
 
 	s := r.start("own")
-	r.say(r.pull, "still-heard")
+	r.commentAsReviewer(r.pull, "still-heard")
 	s.expectDelivery("still-heard")
 
 	// It also keeps it, and the consent to be woken, when it needs an id to speak.
 	s.run("send", strconv.Itoa(r.pull), "--to", "reviewer", "--body", "Ready")
-	r.contains("its id", s.id(), "work-")
-	s.follows(r.pull)
+	r.expectContains("its id", s.id(), "work-")
+	s.expectSubscriptions(r.pull)
 	expectEqual(t, "it can be woken", harness.CanWake(s.engine()), true)
 }
 

@@ -44,7 +44,7 @@ func (r fixture) git(args ...string) {
 	r.Must(r.Program(forgetest.Program(r.t, "git"), args...))
 }
 
-// in returns the rig in another directory.
+// in returns the fixture in another directory.
 func (r fixture) in(dir string) fixture {
 	r.Dir = workspace.Checkout(dir)
 	return r
@@ -76,8 +76,8 @@ func (r fixture) openPull(branch string) int {
 	return r.world.OpenPull(forgetest.Writer, "Work", branch)
 }
 
-// say comments as a reviewer, and stands in for the passing of the polling interval.
-func (r fixture) say(pull int, body string) {
+// commentAsReviewer comments as a reviewer, and stands in for the passing of the polling interval.
+func (r fixture) commentAsReviewer(pull int, body string) {
 	r.pull = pull
 	r.comment(body)
 }
@@ -86,8 +86,8 @@ func (r fixture) url(pull int) string { return fmt.Sprintf("http://%s/pull/%d", 
 
 func (r fixture) subject(pull int) string { return fmt.Sprintf("%s#%d", r.world.Repo(), pull) }
 
-// recorded lists the ids of the agents that have a settings file.
-func (r fixture) recorded() (ids []string) {
+// recordedAgents lists the ids of the agents that have a settings file.
+func (r fixture) recordedAgents() (ids []string) {
 	for _, agent := range settings.Store(filepath.Join(r.Home, "config", "gh-monitor")).Registry().Agents {
 		ids = append(ids, agent.ID)
 	}
@@ -101,7 +101,7 @@ func (r fixture) requestsDuring(work func()) int {
 	return r.world.Requests() - before
 }
 
-func (r fixture) contains(what, text string, wanted ...string) {
+func (r fixture) expectContains(what, text string, wanted ...string) {
 	r.t.Helper()
 	for _, want := range wanted {
 		if !strings.Contains(text, want) {
@@ -124,7 +124,7 @@ type session struct {
 	kill    func()
 }
 
-// launch starts a session's process in the rig's directory, and runs no hook.
+// launch starts a session's process in the fixture's directory, and runs no hook.
 func (r fixture) launch(id string) session {
 	r.session = id
 	s := session{fixture: r}
@@ -199,7 +199,7 @@ func (s session) greet(source string) string {
 
 func (s session) expectDelivery(texts ...string) {
 	s.t.Helper()
-	s.contains("the end of "+s.session+"'s turn", s.runHook("Stop"), texts...)
+	s.expectContains("the end of "+s.session+"'s turn", s.runHook("Stop"), texts...)
 }
 
 func (s session) expectSilence() {
@@ -223,8 +223,8 @@ func (s session) idle() func() cmdtest.Result {
 	return waiter
 }
 
-// report is the after-tool hook with the harness's own report of a new pull request.
-func (s session) report(pull int) string {
+// reportOpenedPull is the after-tool hook with the harness's own report of a new pull request.
+func (s session) reportOpenedPull(pull int) string {
 	s.t.Helper()
 	return s.runHook("PostToolUse", `"tool_name":"Bash","tool_input":{"command":"./ship"}`,
 		fmt.Sprintf(`"tool_response":{"stdout":"","gitOperation":{"pr":{"url":%q,"action":"created"}}}`, s.url(pull)))
@@ -297,8 +297,8 @@ func (s session) subscriptions() string {
 	return strings.Join(slices.Sorted(slices.Values(strings.Fields(list))), " ")
 }
 
-// follows checks that the session's agent is subscribed to just these pull requests of its repository.
-func (s session) follows(pulls ...int) {
+// expectSubscriptions checks that the session's agent is subscribed to just these pull requests of its repository.
+func (s session) expectSubscriptions(pulls ...int) {
 	s.t.Helper()
 	var want []string
 	for _, pull := range pulls {

@@ -28,15 +28,15 @@ func TestEachSessionOfACheckoutKeepsItsAgent(t *testing.T) {
 	expectEqual(t, "after /clear", b.greet("clear"), first+"-2")
 
 	// While a is away, neither a running session nor a resumed one takes its work.
-	a.report(r.pull)
+	a.reportOpenedPull(r.pull)
 	a.exit()
-	r.say(r.pull, "for-a")
+	r.commentAsReviewer(r.pull, "for-a")
 	b.expectSilence()
 	b.exit()
 	resumed := r.launch("b2").begin("SessionStart", `"source":"resume"`)()
 	expectEqual(t, "b on resume", agentIn(forModel(resumed)), first+"-2")
-	r.contains("the user's message", resumed.Get("systemMessage").Str, "with work and no session ("+first+")")
-	r.contains("a on resume", r.launch("a").runHook("SessionStart", `"source":"resume"`), "agent "+first+" in", "for-a")
+	r.expectContains("the user's message", resumed.Get("systemMessage").Str, "with work and no session ("+first+")")
+	r.expectContains("a on resume", r.launch("a").runHook("SessionStart", `"source":"resume"`), "agent "+first+" in", "for-a")
 }
 
 func TestSessionsThatStartAtOnceGetAnAgentEach(t *testing.T) {
@@ -74,8 +74,8 @@ func TestCommandsActAsTheSessionsAgentFromAnyDirectory(t *testing.T) {
 	expectEqual(t, "over MCP", r.statusOverMCP("b").Get("agent").Str, b.id())
 
 	b.cd(r.Home).run("subscribe", strconv.Itoa(r.pull))
-	b.follows(r.pull)
-	a.follows()
+	b.expectSubscriptions(r.pull)
+	a.expectSubscriptions()
 }
 
 // statusOverMCP calls the status tool as Codex does for a thread.
@@ -106,8 +106,8 @@ func (r fixture) statusOverMCP(thread string) gjson.Result {
 func TestADerivedAgentIsNoCandidateOutsideItsWorktree(t *testing.T) {
 	r := newGitFixture(t)
 	r.init()
-	r.worktree("fix").start("a").report(r.pull)
-	expectEqual(t, "settings files", len(r.recorded()), 2)
+	r.worktree("fix").start("a").reportOpenedPull(r.pull)
+	expectEqual(t, "settings files", len(r.recordedAgents()), 2)
 
 	whoAmI := []string{"status", "-R", r.world.Repo().String(), "--json", "agent", "--jq", ".agent"}
 	for _, place := range []fixture{r, r.in(r.Home), r.worktree("other")} {
@@ -123,7 +123,7 @@ func TestTheIDThatSetupPrintsStaysTheCheckoutsOwn(t *testing.T) {
 	if elsewhere := r.worktree("fix").Run("status", "--json", "agent", "--jq", ".agent"); elsewhere == id {
 		t.Errorf("%s is a candidate in another worktree", id)
 	}
-	r.start("a").follows(r.pull)
+	r.start("a").expectSubscriptions(r.pull)
 }
 
 func TestANumberBelongsToTheWorkingDirectorysRepository(t *testing.T) {
@@ -149,17 +149,17 @@ func TestANumberBelongsToTheWorkingDirectorysRepository(t *testing.T) {
 	followsLibrary()
 
 	s.cd(bound.Dir).run("subscribe", number)
-	s.follows()
-	r.contains("the keeper's status", bound.Run("status", "--json", "watches"), library.subject(r.pull))
+	s.expectSubscriptions()
+	r.expectContains("the keeper's status", bound.Run("status", "--json", "watches"), library.subject(r.pull))
 
 	// There the session's own events are still its own, by id and by URL.
-	s.report(r.pull)
-	r.say(r.pull, "a-question")
+	s.reportOpenedPull(r.pull)
+	r.commentAsReviewer(r.pull, "a-question")
 	s.expectDelivery("a-question")
 	event := gjson.Parse(s.run("inbox", "--all", "--json", "id,url")).Get("0")
 	s.cd(bound.Dir).run("reply", event.Get("url").Str, "--body", "An answer")
 	s.cd(bound.Dir).run("ack", event.Get("id").Str)
-	r.contains("the thread", strings.Join(r.world.Bodies(r.pull), "\n"), "An answer")
+	r.expectContains("the thread", strings.Join(r.world.Bodies(r.pull), "\n"), "An answer")
 }
 
 func TestANumberFollowsARemoteThatHasChanged(t *testing.T) {
@@ -177,7 +177,7 @@ func TestANumberFollowsARemoteThatHasChanged(t *testing.T) {
 	expectEqual(t, "the user's repository", r.Run("status", "--json", "repo", "--jq", ".repo"), upstream.world.Repo().String())
 }
 
-func TestANamesakeInABoundCheckoutIsNotTheSessionsAgent(t *testing.T) {
+func TestAnAgentWithTheSameIDInABoundCheckoutIsNotTheSessionsAgent(t *testing.T) {
 	r := newGitFixture(t)
 	r.init()
 	library := r.clone(r.world.Server.NewRepo("library"), "library")
@@ -189,28 +189,28 @@ func TestANamesakeInABoundCheckoutIsNotTheSessionsAgent(t *testing.T) {
 func TestTheAgentOfAWorktreeThatIsGoneIsArchived(t *testing.T) {
 	r := newServedFixture(t)
 	s := r.worktree("fix").start("a")
-	s.report(r.pull)
+	s.reportOpenedPull(r.pull)
 	id, dir := s.id(), s.engine().Dir()
 	s.exit()
 	r.git("worktree", "remove", s.Dir)
 
 	reply := r.launch("b").begin("SessionStart")()
-	r.contains("the user's message", reply.Get("systemMessage").Str, "1 entry waits for you", "inbox --user")
+	r.expectContains("the user's message", reply.Get("systemMessage").Str, "1 entry waits for you", "inbox --user")
 	expectEqual(t, "the model is told of it", strings.Contains(forModel(reply), "--user"), false)
-	r.contains("the user's inbox", r.Run("inbox", "--user"), id+" is archived", "subscribe "+r.url(r.pull))
+	r.expectContains("the user's inbox", r.Run("inbox", "--user"), id+" is archived", "subscribe "+r.url(r.pull))
 	entry := r.Run("inbox", "--user", "--json", "id", "--jq", ".[0].id")
-	r.contains("an answer", r.Try("reply", entry, "--user", "--body", "Go on.").Stderr, "the entry stays", "is gone")
-	r.contains("the user's inbox", r.Run("inbox", "--user"), entry)
+	r.expectContains("an answer", r.Try("reply", entry, "--user", "--body", "Go on.").Stderr, "the entry stays", "is gone")
+	r.expectContains("the user's inbox", r.Run("inbox", "--user"), entry)
 
 	// The session is resumed in a worktree at the same path, which then goes too.
 	s = r.worktree("fix").launch("a")
 	expectEqual(t, "the id", s.greet("resume"), id)
 	second := r.openPull("fix")
-	s.report(second)
-	s.follows(second)
+	s.reportOpenedPull(second)
+	s.expectSubscriptions(second)
 	s.exit()
 	r.git("worktree", "remove", s.Dir)
-	r.contains("the user's inbox", r.Run("inbox", "--user"), r.url(second))
+	r.expectContains("the user's inbox", r.Run("inbox", "--user"), r.url(second))
 
 	r.Run("ack", "--user")
 	for _, c := range []struct {
@@ -221,7 +221,7 @@ func TestTheAgentOfAWorktreeThatIsGoneIsArchived(t *testing.T) {
 		r.Run("inbox", "--user")
 		_, err := os.Stat(dir)
 		expectEqual(t, fmt.Sprintf("its state after %d days", c.days), err == nil, c.kept)
-		expectEqual(t, fmt.Sprintf("its settings after %d days", c.days), slices.Contains(r.recorded(), id), c.kept)
+		expectEqual(t, fmt.Sprintf("its settings after %d days", c.days), slices.Contains(r.recordedAgents(), id), c.kept)
 	}
 }
 
@@ -232,8 +232,8 @@ func TestASessionTakesTheWatchesThatWereMadeInItsCheckout(t *testing.T) {
 	fix.Run("subscribe", strconv.Itoa(second))
 	r.Run("setup", "claude")
 
-	fix.start("a").follows(second)
-	r.start("b").follows(r.pull)
+	fix.start("a").expectSubscriptions(second)
+	r.start("b").expectSubscriptions(r.pull)
 }
 
 func TestInitTakesOverTheWatchesAndTheLiveSession(t *testing.T) {
@@ -246,13 +246,13 @@ func TestInitTakesOverTheWatchesAndTheLiveSession(t *testing.T) {
 			r.Run("setup", "claude")
 			s := r.start("a")
 			expectEqual(t, "it is derived", s.binding().Derived, before == "derived")
-			s.report(r.pull)
+			s.reportOpenedPull(r.pull)
 			waiter := s.idle()
 
 			r.init()
 			expectEqual(t, "its agent", s.id(), "builder")
-			r.say(r.pull, "after-init")
-			r.contains("the wake", waiter().Stderr, "after-init")
+			r.commentAsReviewer(r.pull, "after-init")
+			r.expectContains("the wake", waiter().Stderr, "after-init")
 			expectEqual(t, "the next greeting", agentIn(s.runHook("UserPromptSubmit")), "builder")
 			expectEqual(t, "the user's inbox", r.Run("inbox", "--user", "--json", "id"), "[]")
 		})
@@ -268,28 +268,28 @@ func TestHooksStartOnlySoManyTurnsAnHour(t *testing.T) {
 		})
 	}
 	turnsAgo(time.Minute, hook.MaxTurnsPerHour-1)
-	r.ask("the-last")
+	r.sendRequest("the-last")
 	s.expectDelivery("the-last")
 
-	r.ask("held-back")
+	r.sendRequest("held-back")
 	s.expectSilence()
 	s.expectSilence()
 	expectEqual(t, "the user's entries", strings.Count(r.Run("inbox", "--user"), "looks like a loop"), 1)
-	r.contains("the next prompt", s.runHook("UserPromptSubmit"), "held-back")
+	r.expectContains("the next prompt", s.runHook("UserPromptSubmit"), "held-back")
 
 	// A waiter stands by at the cap, and wakes the session once the hour is over.
 	s.harness = "claude"
-	r.ask("an-hour-later")
+	r.sendRequest("an-hour-later")
 	waiter := s.idle()
 	turnsAgo(time.Hour, hook.MaxTurnsPerHour)
-	r.contains("the wake", waiter().Stderr, "an-hour-later")
+	r.expectContains("the wake", waiter().Stderr, "an-hour-later")
 	expectEqual(t, "the turns that count", len(harness.SessionOf(s.engine()).HookTurns), 1)
 }
 
 func TestAWorktreeThatGoesAfterItsMergeLeavesNothingForTheUser(t *testing.T) {
 	r := newServedFixture(t)
 	s := r.worktree("fix").start("a")
-	s.report(r.pull)
+	s.reportOpenedPull(r.pull)
 	s.exit()
 	r.world.Merge(r.pull)
 	r.git("worktree", "remove", s.Dir)

@@ -20,13 +20,13 @@ func TestEventsComeOnceAndOnlyBetweenTurns(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r, first, prompt, tool, stop := newFixture(t, name), events[0], events[1], events[2], events[3]
 			r.expectState(harness.None)
-			r.ask("first-request")
+			r.sendRequest("first-request")
 			if name == "gemini" {
 				r.expectSilence("SessionStart")
 			}
 			r.expectDelivery(first, greeting, "first-request")
 			r.expectSilence(prompt)
-			r.ask("second-request")
+			r.sendRequest("second-request")
 			r.expectSilence(tool, `"tool_input":{"command":"ls"}`)
 			r.expectSilence("Notification")
 			r.expectSilence("SubagentStop", `"agent_id":"a1"`)
@@ -53,7 +53,7 @@ func TestASecondSessionDoesNotDrainTheInbox(t *testing.T) {
 	other := r
 	other.session = "s2"
 	r.expectDelivery("SessionStart", greeting)
-	r.ask("for-the-holder")
+	r.sendRequest("for-the-holder")
 	for _, event := range []string{"SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"} {
 		other.expectSilence(event)
 	}
@@ -68,7 +68,7 @@ func TestWhatIsNotWorthATurnRidesAlong(t *testing.T) {
 	r.expectDelivery("SessionStart", greeting)
 	r.comment("<!-- agent-msg\nfrom: stranger\nto: builder\ntype: request\n-->\nhello")
 	r.expectSilence("Stop")
-	r.ask("worth-a-turn")
+	r.sendRequest("worth-a-turn")
 	r.expectDelivery("Stop", "worth-a-turn", "[pr-monitor:message.untrusted")
 }
 
@@ -76,7 +76,7 @@ func TestAdvisoryEventsWaitForThePrompt(t *testing.T) {
 	r := newFixture(t, "claude")
 	r.Run("config", "set", "event_delivery", "advisory")
 	r.expectDelivery("SessionStart", greeting)
-	r.ask("no-hurry")
+	r.sendRequest("no-hurry")
 	r.expectSilence("Stop")
 	if got := r.Wait(r.command(r.input("Stop"), "--wait")); got.Code != 0 || got.Stderr != "" {
 		t.Fatalf("the waiter: %+v", got)
@@ -86,9 +86,9 @@ func TestAdvisoryEventsWaitForThePrompt(t *testing.T) {
 
 func TestCompactionRepeatsWhatIsOwedAndBringsNothingNew(t *testing.T) {
 	r := newFixture(t, "claude")
-	r.ask("old-request")
+	r.sendRequest("old-request")
 	r.expectDelivery("UserPromptSubmit", "old-request")
-	r.ask("new-request")
+	r.sendRequest("new-request")
 	if got := r.runHook("SessionStart", `"source":"compact"`); !strings.Contains(got, greeting) || !strings.Contains(got, "old-request") || strings.Contains(got, "new-request") {
 		t.Errorf("after compaction:\n%s", got)
 	}
@@ -100,13 +100,14 @@ func TestNothingLostToASizeLimit(t *testing.T) {
 	r := newFixture(t, "codex")
 	const count = 7
 	for i := range count {
-		r.ask(fmt.Sprintf("request-%d %s", i, strings.Repeat("日本語 ", 300+i/6*3000)))
+		r.sendRequest(fmt.Sprintf("request-%d %s", i, strings.Repeat("日本語 ", 300+i/6*3000)))
 	}
 	// The second session gets them all again, as they are still owed.
 	for _, r.session = range []string{"s1", "s2"} {
 		var all string
 		for text, turns := r.runHook("SessionStart"), 0; text != ""; text, turns = r.runHook("Stop"), turns+1 {
-			if all += text; len(text) > 8000 || turns > count {
+			all += text
+			if len(text) > 8000 || turns > count {
 				t.Fatalf("hand-over %d has %d bytes", turns, len(text))
 			}
 		}
@@ -122,19 +123,19 @@ func TestNothingLostToASizeLimit(t *testing.T) {
 func TestNothingLostToClaudesCapOnContinuing(t *testing.T) {
 	r := newFixture(t, "claude")
 	for range 7 {
-		r.ask("one-more")
+		r.sendRequest("one-more")
 		r.expectDelivery("Stop", "one-more")
 	}
-	r.ask("the-eighth")
+	r.sendRequest("the-eighth")
 	r.expectSilence("Stop")
 	r.expectDelivery("UserPromptSubmit", "the-eighth")
-	r.ask("the-ninth")
+	r.sendRequest("the-ninth")
 	r.expectDelivery("Stop", "the-ninth")
 }
 
 func TestAnArchivedAgentIsToldNothing(t *testing.T) {
 	r := newFixture(t, "claude")
-	r.ask("left-behind")
+	r.sendRequest("left-behind")
 	r.Run("cycle")
 	r.Run("stop")
 	r.expectSilence("SessionStart")

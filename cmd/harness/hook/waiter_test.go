@@ -31,7 +31,7 @@ func (r fixture) endTurn() (*exec.Cmd, func() cmdtest.Result) {
 	return cmd, result
 }
 
-func (r fixture) quiet(got cmdtest.Result) {
+func (r fixture) expectQuietExit(got cmdtest.Result) {
 	r.t.Helper()
 	if got != (cmdtest.Result{}) {
 		r.t.Fatalf("want silence and 0, got %+v", got)
@@ -42,8 +42,8 @@ func TestOneWaiterWakesAnIdleSession(t *testing.T) {
 	r := newFixture(t, "claude")
 	_, older := r.endTurn()
 	_, newer := r.endTurn()
-	r.quiet(older())
-	r.ask("wake-up")
+	r.expectQuietExit(older())
+	r.sendRequest("wake-up")
 	if got := newer(); got.Code != hook.ExitWake || !strings.Contains(got.Stderr, "wake-up") {
 		t.Fatalf("the waiter: %+v", got)
 	}
@@ -54,7 +54,7 @@ func TestOneWaiterWakesAnIdleSession(t *testing.T) {
 func TestANoteFromTheUserWakesAnIdleSession(t *testing.T) {
 	r := newFixture(t, "claude")
 	r.Run("config", "set", "interval", "1h")
-	r.ask("deploy-it")
+	r.sendRequest("deploy-it")
 	r.Run("cycle")
 	id := r.Run("inbox", "--json", "id", "--jq", ".[0].id")
 	r.Run("ack", id, "--outcome", "escalated", "--note", "Where?")
@@ -70,8 +70,8 @@ func TestAWaiterDeliversNothingToABusySession(t *testing.T) {
 	r := newFixture(t, "claude")
 	_, waiter := r.endTurn()
 	r.runHook("UserPromptSubmit")
-	r.ask("after-the-prompt")
-	r.quiet(waiter())
+	r.sendRequest("after-the-prompt")
+	r.expectQuietExit(waiter())
 	r.expectDelivery("Stop", "after-the-prompt")
 }
 
@@ -84,7 +84,7 @@ func TestAWaiterOutlastsABusySpellThatNoPromptBegan(t *testing.T) {
 	r.waitUntil("the waiter stops listening", func() bool { return !r.agent.Awaited() })
 	r.expectSilence("Stop")
 
-	r.ask("wake-up")
+	r.sendRequest("wake-up")
 	if got := waiter(); got.Code != hook.ExitWake || !strings.Contains(got.Stderr, "wake-up") {
 		t.Fatalf("the waiter: %+v", got)
 	}
@@ -94,23 +94,23 @@ func TestAWaiterEndsWithItsSession(t *testing.T) {
 	r := newFixture(t, "claude")
 	_, waiter := r.endTurn()
 	r.expectSilence("SessionEnd")
-	r.quiet(waiter())
+	r.expectQuietExit(waiter())
 }
 
 func TestNoWaiterInAHeadlessRunOrASecondSession(t *testing.T) {
 	r := newFixture(t, "claude")
 	r.expectSilence("Stop")
-	r.ask("not-for-these")
+	r.sendRequest("not-for-these")
 	headless, other := r, r
 	headless.Shell, other.session = r.With("CLAUDE_CODE_ENTRYPOINT=sdk-cli"), "s2"
-	r.quiet(r.Wait(headless.command(r.input("Stop"), "--wait")))
-	r.quiet(r.Wait(other.command(other.input("Stop"), "--wait")))
+	r.expectQuietExit(r.Wait(headless.command(r.input("Stop"), "--wait")))
+	r.expectQuietExit(r.Wait(other.command(other.input("Stop"), "--wait")))
 }
 
 func TestATerminalThatIsNeverPromptedLosesNothing(t *testing.T) {
 	r := newFixture(t, "claude")
 	r.Shell = r.With("CLAUDE_CODE_ENTRYPOINT=cli")
-	r.ask("before-the-start")
+	r.sendRequest("before-the-start")
 	if got := r.runHook("SessionStart"); !strings.Contains(got, greeting) || strings.Contains(got, "before-the-start") {
 		t.Fatalf("at the start:\n%s", got)
 	}
@@ -121,7 +121,7 @@ func TestATerminalThatIsNeverPromptedLosesNothing(t *testing.T) {
 
 func TestAReplyThatThePluginDoesNotConfirmIsRepeated(t *testing.T) {
 	r := newFixture(t, "opencode")
-	r.ask("try-again")
+	r.sendRequest("try-again")
 	for _, confirmation := range []string{"", "ok\n"} {
 		if got := r.Wait(r.command(r.input("Stop", `"confirms":true`) + confirmation)); !strings.Contains(got.Stdout, "try-again") {
 			t.Fatalf("got %+v", got)

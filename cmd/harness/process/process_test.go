@@ -41,7 +41,7 @@ func TestAProcessIsDeadOnceItEnds(t *testing.T) {
 	if !ok || p.Dead() {
 		t.Fatalf("a running process: found %v, dead %v", ok, p.Dead())
 	}
-	if namesake := (Process{p.PID, "earlier"}); !namesake.Dead() {
+	if samePID := (Process{PID: p.PID, Started: "earlier"}); !samePID.Dead() {
 		t.Error("an earlier process with the same id passes for alive")
 	}
 	_ = in.Close()

@@ -83,7 +83,7 @@ func inspectPlugin(checkout string) (*Hooks, error) {
 	return hooks, nil
 }
 
-// enabledPlugin returns the id, NAME@MARKETPLACE, under which our plugin is enabled in a checkout, or nothing.
+// enabledPlugin returns the id, NAME@MARKETPLACE, under which our plugin is enabled in a checkout, or "".
 func enabledPlugin(userSettings, checkout string) string {
 	files := []string{userSettings}
 	if checkout != "" {

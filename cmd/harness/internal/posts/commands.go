@@ -19,7 +19,6 @@ type flag struct{ name, value string }
 
 // valueFlags are the flags that take a value in the commands that post.
 var valueFlags = strings.Fields(`-R --repo -b --body -F --body-file --attach -X --method -f --raw-field --field --Field
-
 	-H --header --input -q --jq -t --template --hostname --cache -p --preview -l --login --remote -o --output`)
 
 func parseCommandLine(c shell.Command) commandLine {

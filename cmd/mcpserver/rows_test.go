@@ -13,8 +13,8 @@ import (
 	"gh-monitor/cycle/forge/forgetest"
 )
 
-// follow makes the call that a truncated event names, and joins its pages.
-func (c client) follow(rest string) (text string) {
+// readRest makes the call that a truncated event names, and joins its pages.
+func (c client) readRest(rest string) (text string) {
 	c.t.Helper()
 	tool, args, _ := strings.Cut(rest, " ")
 	for {
@@ -31,17 +31,17 @@ func TestABodyIsExactUnlessItDoesNotFit(t *testing.T) {
 	s := newFixture(t)
 	c := connect(t, s.builder)
 	const short = "Review it. <!-- soon -->"
-	s.ask(short)
-	want(t, c.call("cycle", `{"agent":"reviewer"}`), "events.0.[body,flags,rest]", `["`+short+`"]`)
+	s.sendRequest(short)
+	expectJSON(t, c.call("cycle", `{"agent":"reviewer"}`), "events.0.[body,flags,rest]", `["`+short+`"]`)
 
 	steps := strings.Repeat("One more step. ", 2000) + "The last step."
-	s.ask("<!-- marker -->\n<details><summary>Steps</summary>\n\n" + steps + "\n\n</details>\n\nThe lock leaks.")
+	s.sendRequest("<!-- marker -->\n<details><summary>Steps</summary>\n\n" + steps + "\n\n</details>\n\nThe lock leaks.")
 	told := c.call("cycle", `{"agent":"reviewer"}`).Get("events.0")
-	want(t, told, "body", "[folded: Steps]\n\nThe lock leaks.")
-	want(t, told, "flags", `["truncated"]`)
-	want(t, c.call("inbox", `{"agent":"reviewer"}`), "entries.1.rest", told.Get("rest").Str)
+	expectJSON(t, told, "body", "[folded: Steps]\n\nThe lock leaks.")
+	expectJSON(t, told, "flags", `["truncated"]`)
+	expectJSON(t, c.call("inbox", `{"agent":"reviewer"}`), "entries.1.rest", told.Get("rest").Str)
 
-	if text := c.follow(told.Get("rest").Str); !strings.Contains(text, steps) || strings.Contains(text, "marker") {
+	if text := c.readRest(told.Get("rest").Str); !strings.Contains(text, steps) || strings.Contains(text, "marker") {
 		t.Errorf("%s gives %d bytes: %.300s", told.Get("rest"), len(text), text)
 	}
 }
@@ -67,8 +67,8 @@ func TestAQuietCommentEndsNoWait(t *testing.T) {
 	if waited := time.Since(began); waited < 2*time.Second {
 		t.Errorf("the wait ended after %s", waited)
 	}
-	want(t, got, "events.#.type", `["pr.new.comment"]`)
-	want(t, got, "events.0.flags", `["quiet"]`)
+	expectJSON(t, got, "events.#.type", `["pr.new.comment"]`)
+	expectJSON(t, got, "events.0.flags", `["quiet"]`)
 }
 
 func TestAWatchWithManyOpenThreadsStillFits(t *testing.T) {
@@ -78,11 +78,11 @@ func TestAWatchWithManyOpenThreadsStillFits(t *testing.T) {
 	}
 	c := connect(t, s.builder)
 	c.call("subscribe", `{"ref":"1"}`)
-	want(t, c.call("status", `{}`), "watches.0.[open_threads,threads]", "[100]")
+	expectJSON(t, c.call("status", `{}`), "watches.0.[open_threads,threads]", "[100]")
 
 	row := c.call("list_watches", `{}`).Get("watches.0")
-	want(t, row, "open_threads", "100")
-	want(t, row, "threads.0.line", "1")
+	expectJSON(t, row, "open_threads", "100")
+	expectJSON(t, row, "threads.0.line", "1")
 	if !strings.HasSuffix(row.Get("rest").Str, " status --all") {
 		t.Errorf("a list of %s threads names %q for the rest", row.Get("threads.#"), row.Get("rest").Str)
 	}
