@@ -104,7 +104,7 @@ func (w *waiter) register(ctx context.Context) (registered bool, err error) {
 		if registered || w.caller.Dead() {
 			break
 		}
-		if interrupted := w.engine.Clock.Sleep(ctx, checkInterval); interrupted != nil {
+		if slept := w.engine.Clock.Sleep(ctx, checkInterval) == nil; !slept {
 			break
 		}
 
