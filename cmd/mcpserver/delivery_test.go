@@ -19,9 +19,9 @@ import (
 )
 
 func TestNothingLostToACancelledCall(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	c := connect(t, s.reviewer)
-	s.ask("Review it.")
+	s.sendRequest("Review it.")
 	// The 👀 comes after the event is in the log, and before it is handed over.
 	lift := s.Server.Fail(ghtest.Fault{Path: "/reactions", Method: "POST", Hang: true})
 	ctx, cancel := context.WithCancel(t.Context())
@@ -33,14 +33,14 @@ func TestNothingLostToACancelledCall(t *testing.T) {
 	if _, err := c.try(ctx, "cycle", `{}`); !errors.Is(err, context.Canceled) {
 		t.Fatalf("the call was not cancelled: %v", err)
 	}
-	want(t, c.call("inbox", `{}`), "entries.#", "1")
+	expectJSON(t, c.call("inbox", `{}`), "entries.#", "1")
 	lift()
-	want(t, c.call("cycle", `{}`), "events.#.body", `["Review it."]`)
+	expectJSON(t, c.call("cycle", `{}`), "events.#.body", `["Review it."]`)
 }
 
 func TestNothingLostToAClosedPipe(t *testing.T) {
-	s := newStage(t)
-	s.ask("Review it.")
+	s := newFixture(t)
+	s.sendRequest("Review it.")
 	cmd := s.reviewer.Command("mcp")
 	in, _ := cmd.StdinPipe()
 	out, _ := cmd.StdoutPipe()
@@ -54,16 +54,16 @@ func TestNothingLostToAClosedPipe(t *testing.T) {
 	if cmd.Wait() == nil {
 		t.Error("the server did not report the broken pipe")
 	}
-	contains(t, s.reviewer.Run("inbox"), "Review it.")
-	contains(t, s.reviewer.Run("cycle"), "Review it.")
+	expectContains(t, s.reviewer.Run("inbox"), "Review it.")
+	expectContains(t, s.reviewer.Run("cycle"), "Review it.")
 }
 
-// meanwhile is a clock during whose sleep something happens.
-type meanwhile func()
+// callbackClock is a clock during whose sleep something happens.
+type callbackClock func()
 
-func (meanwhile) Now() time.Time { return time.Time{} }
+func (callbackClock) Now() time.Time { return time.Time{} }
 
-func (m meanwhile) Sleep(ctx context.Context, _ time.Duration) error {
+func (m callbackClock) Sleep(ctx context.Context, _ time.Duration) error {
 	m()
 	return ctx.Err()
 }
@@ -84,19 +84,19 @@ func TestReceipt(t *testing.T) {
 		"an error instead":          {written: `{"id":7,"error":{}}`},
 		"the write fails":           {written: result, broken: true},
 		"cancelled first":           {written: result, cancelled: true},
-		"the cancellation crosses":  {written: result, crossing: strings.Repeat(" ", 2*maxNotice) + "{}\n" + cancel},
+		"the cancellation crosses":  {written: result, crossing: strings.Repeat(" ", 2*maxCancellationSize) + "{}\n" + cancel},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWire(io.Discard, nil)
-			w.clock = meanwhile(func() {
-				_, _ = io.CopyBuffer(struct{ io.Writer }{io.Discard}, w.tap(strings.NewReader(c.crossing)), make([]byte, 7))
+			w := newResultTracker(io.Discard, nil)
+			w.clock = callbackClock(func() {
+				_, _ = io.CopyBuffer(struct{ io.Writer }{io.Discard}, w.watchInput(strings.NewReader(c.crossing)), make([]byte, 7))
 			})
 			if c.broken {
 				w.out = (*os.File)(nil)
 			}
 			request, end := context.WithCancel(t.Context())
 			id, _ := jsonrpc.MakeID(7.0)
-			await := w.expect(request, id)
+			await := w.track(request, id)
 			if c.cancelled {
 				end()
 			}
@@ -111,7 +111,7 @@ func TestReceipt(t *testing.T) {
 
 func TestIndependentClient(t *testing.T) {
 	node, modules := forgetest.Program(t, "node"), forgetest.File(t, "GH_MONITOR_TEST_MCP_CLIENT")
-	s := newStage(t)
+	s := newFixture(t)
 	script, err := filepath.Abs(filepath.Join("testdata", "client.cjs"))
 	if err != nil {
 		t.Fatal(err)
@@ -119,23 +119,23 @@ func TestIndependentClient(t *testing.T) {
 	s.builder.Init(s, "tester", forgetest.Owner)
 	sh := s.builder.With("NODE_PATH=" + filepath.Join(modules, "node_modules"))
 	got := gjson.Parse(sh.Must(sh.Program(node, script, cmdtest.Binary(t))))
-	want(t, got, "unused", "[]")
-	want(t, got, "claim", "won")
-	want(t, got, "answers", `["Released."]`)
-	want(t, got, "afterCancel", `["Canary."]`)
+	expectJSON(t, got, "unused", "[]")
+	expectJSON(t, got, "claim", "won")
+	expectJSON(t, got, "answers", `["Released."]`)
+	expectJSON(t, got, "afterCancel", `["Canary."]`)
 }
 
 func TestARequestComesBeforePassiveEventsWhichAreFolded(t *testing.T) {
-	s := newStage(t)
+	s := newFixture(t)
 	c := connect(t, s.reviewer)
 	c.call("cycle", `{}`)
 	for range 300 {
 		s.OpenIssue(forgetest.Owner, "News")
 	}
-	s.ask("Review it.")
+	s.sendRequest("Review it.")
 
 	got := c.call("cycle", `{}`)
-	want(t, got, "events.#.type", `["message.request","item.opened"]`)
-	want(t, got, "events.1.details.count", "300")
-	want(t, c.call("cycle", `{}`), "events.#", "0")
+	expectJSON(t, got, "events.#.type", `["message.request","item.opened"]`)
+	expectJSON(t, got, "events.1.details.count", "300")
+	expectJSON(t, c.call("cycle", `{}`), "events.#", "0")
 }

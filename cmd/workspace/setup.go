@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"gh-monitor/cycle/bus"
 	"gh-monitor/cycle/disk"
@@ -40,9 +39,8 @@ type SetupResult struct {
 	Unbound []forge.Repo
 }
 
-// SetUp records an agent, binds a checkout to it and writes its cycle script. All
-// of that happens under the settings lock, so several calls at once have the effect
-// of the same calls in turn.
+// SetUp records an agent, binds a checkout to it and writes its cycle script. All of that happens under the
+// settings lock, so concurrent calls have the same effect as calls made one after another.
 func (w *Workspace) SetUp(ctx context.Context, req SetupRequest) (SetupResult, error) {
 	var result SetupResult
 	err := w.Store.Update(ctx, func(ed settings.Editor) (err error) {
@@ -54,7 +52,7 @@ func (w *Workspace) SetUp(ctx context.Context, req SetupRequest) (SetupResult, e
 		if err != nil {
 			return err
 		}
-		result.Unbound, err = w.unbindNamesakes(ed, result.Agent, req.Checkout)
+		result.Unbound, err = w.unbindSameID(ed, result.Agent, req.Checkout)
 		return err
 	})
 	return result, err
@@ -74,7 +72,7 @@ func (req SetupRequest) record(ed settings.Editor) (settings.Agent, error) {
 		a.Parent = cmp.Or(req.Parent, a.Parent)
 		if req.Checkout != "" {
 			a.Checkouts = append(without(a.Checkouts, req.Checkout), req.Checkout)
-			a.Worktree = "" // a derived id that is given to init has been chosen
+			a.Worktree = "" // init turns a derived agent into a named one
 		}
 	})
 	if err != nil {
@@ -110,12 +108,12 @@ func (w *Workspace) addAgent(ctx context.Context, agent settings.Agent) error {
 	})
 }
 
-// unbindNamesakes takes a checkout from the agents with the same id in other
+// unbindSameID takes a checkout from the agents with the same id in other
 // repositories, and lists those repositories. One id in one checkout then means
 // one agent.
-func (w *Workspace) unbindNamesakes(ed settings.Editor, agent settings.Agent, checkout string) ([]forge.Repo, error) {
+func (w *Workspace) unbindSameID(ed settings.Editor, agent settings.Agent, checkout string) ([]forge.Repo, error) {
 	var unbound []forge.Repo
-	for _, other := range boundTo(checkout, w.Registry().Agents) {
+	for _, other := range agentsBoundTo(checkout, w.Registry().Agents) {
 		if other.ID != agent.ID || other.Dir() == agent.Dir() {
 			continue
 		}
@@ -128,10 +126,6 @@ func (w *Workspace) unbindNamesakes(ed settings.Editor, agent settings.Agent, ch
 		unbound = append(unbound, other.Repository.Repo)
 	}
 	return unbound, nil
-}
-
-func without(checkouts []string, checkout string) []string {
-	return slices.DeleteFunc(checkouts, func(dir string) bool { return dir == checkout })
 }
 
 // writeScript writes the agent's cycle script and returns its path. The script

@@ -17,7 +17,7 @@ import (
 var wholeSession = []string{"SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "SessionEnd"}
 
 // files lists everything that the program keeps.
-func (r rig) files() string {
+func (r fixture) files() string {
 	var paths []string
 	for _, root := range []string{"config", "state", "cache"} {
 		_ = filepath.WalkDir(filepath.Join(r.Home, root), func(path string, _ fs.DirEntry, err error) error {
@@ -30,67 +30,67 @@ func (r rig) files() string {
 	return strings.Join(paths, "\n")
 }
 
-// isIgnored checks that a whole session says nothing, asks nothing and writes nothing.
-func (r rig) isIgnored() {
+// expectIgnored checks that a whole session says nothing, asks nothing and writes nothing.
+func (r fixture) expectIgnored() {
 	r.t.Helper()
 	before := r.files()
 	requests := r.requestsDuring(func() {
 		for _, event := range wholeSession {
-			r.silent(event)
+			r.expectSilence(event)
 		}
 	})
-	same(r.t, "requests", requests, 0)
-	same(r.t, "files", r.files(), before)
+	expectEqual(r.t, "requests", requests, 0)
+	expectEqual(r.t, "files", r.files(), before)
 }
 
 func TestAWorktreeIsServedAndAnotherCloneIsNot(t *testing.T) {
 	for _, command := range []string{"setup claude", "init --as builder"} {
 		t.Run(command, func(t *testing.T) {
-			r := newGitRig(t)
+			r := newGitFixture(t)
 			r.needsPOSIX()
 			r.Run(strings.Fields(command)...)
-			r.contains("the worktree's id", r.worktree("fix").launch("a").greet("startup"), "fix-")
+			r.expectContains("the worktree's id", r.worktree("fix").launch("a").greet("startup"), "fix-")
 
 			other, bin := r.clone(r.world, "other"), t.TempDir()
 			other.git("switch", "--create", "topic")
 			r.must(teatest.WriteProgram(filepath.Join(bin, "git"), []byte("#!/bin/sh\necho yes >\"$HOME/git-ran\"\n")))
 			other.Shell = other.With("PATH=" + bin)
-			other.isIgnored()
-			same(t, "git ran", r.read("git-ran"), "")
+			other.expectIgnored()
+			expectEqual(t, "git ran", r.read("git-ran"), "")
 		})
 	}
 }
 
 func TestEverywhereServesOneHarnessWhereThereIsALogin(t *testing.T) {
-	r := newGitRig(t)
+	r := newGitFixture(t)
 	home := r.in(r.Home)
 	home.Run("setup", "claude", "--everywhere")
 	s := r.launch("a")
-	s.contains("the id", s.greet("startup"), "work-")
+	s.expectContains("the id", s.greet("startup"), "work-")
 	s.exit()
 
 	r.git("switch", "--create", "topic")
 	codex := r
 	codex.harness = "codex"
-	codex.isIgnored()
-	home.isIgnored()
+	codex.expectIgnored()
+	home.expectIgnored()
 	loggedOut := r
 	loggedOut.Shell = r.With("GH_HOST=", "GH_TOKEN=", "GH_ENTERPRISE_TOKEN=")
-	loggedOut.isIgnored()
+	loggedOut.expectIgnored()
 
 	home.Run("setup", "claude", "--everywhere=false")
-	r.isIgnored()
+	r.expectIgnored()
 	home.Run("setup", "claude", "--everywhere")
 	home.Run("setup", "claude", "--remove")
-	r.isIgnored()
+	r.expectIgnored()
 }
 
 func TestASessionThatOpensNothingCostsNextToNothing(t *testing.T) {
-	r := newServedRig(t)
+	r := newServedFixture(t)
 	pushed := r.worktree("pushed")
 	pushed.push()
 	for place, c := range map[string]struct {
-		rig
+		fixture
 		want int
 	}{
 		"the trunk":          {r, 0},
@@ -101,19 +101,19 @@ func TestASessionThatOpensNothingCostsNextToNothing(t *testing.T) {
 			s := c.launch(filepath.Base(c.Dir))
 			s.greet("startup")
 			for range 3 {
-				s.fire("UserPromptSubmit")
-				s.sight("http://" + r.world.Repo().Host + "/another/repository/pull/7")
-				s.hearsNothing()
+				s.runHook("UserPromptSubmit")
+				s.printPullURL("http://" + r.world.Repo().Host + "/another/repository/pull/7")
+				s.expectSilence()
 			}
 			s.exit()
 		})
-		same(t, "requests on "+place, requests, c.want)
+		expectEqual(t, "requests on "+place, requests, c.want)
 	}
-	same(t, "settings files", len(r.recorded()), 0)
+	expectEqual(t, "settings files", len(r.recordedAgents()), 0)
 }
 
 func TestTwoWorktreesThatRanSetupDoNotShareAnAgent(t *testing.T) {
-	r := newGitRig(t)
+	r := newGitFixture(t)
 	r.Run("cycle") // which leaves the agent default for setup to find
 	fix := r.worktree("fix")
 	r.Run("setup", "claude")
@@ -121,16 +121,16 @@ func TestTwoWorktreesThatRanSetupDoNotShareAnAgent(t *testing.T) {
 
 	b := fix.start("b")
 	pull := r.openPull("fix")
-	b.report(pull)
+	b.reportOpenedPull(pull)
 	b.exit()
 	a := r.start("a")
-	r.say(pull, "for-b")
-	a.hearsNothing()
-	r.contains("the next session there", fix.launch("c").fire("SessionStart"), "for-b")
+	r.commentAsReviewer(pull, "for-b")
+	a.expectSilence()
+	r.expectContains("the next session there", fix.launch("c").runHook("SessionStart"), "for-b")
 }
 
 // setUpAsReleased leaves the files of an older release's setup and subscribe, which named no agent and no origin.
-func (r rig) setUpAsReleased() {
+func (r fixture) setUpAsReleased() {
 	r.Run("subscribe", strconv.Itoa(r.pull))
 	dir := filepath.Join(r.agent.StateDir, r.agent.Agent.Repository.Dir, "default")
 	logs, err := filepath.Glob(filepath.Join(dir, "*.jsonl"))
@@ -144,7 +144,7 @@ func (r rig) setUpAsReleased() {
 		removed = removed || without != string(text)
 		r.must(os.WriteFile(log, []byte(without), 0o600))
 	}
-	same(r.t, "the log had an origin", removed, true)
+	expectEqual(r.t, "the log had an origin", removed, true)
 
 	enlisted := map[string]string{r.Dir: r.world.Repo().String()}
 	r.must(disk.SaveJSON(filepath.Join(r.agent.StateDir, ".checkouts.json"), enlisted, disk.Volatile))
@@ -152,48 +152,48 @@ func (r rig) setUpAsReleased() {
 }
 
 func TestACheckoutThatAnOlderReleaseSetUpKeepsItsSubscription(t *testing.T) {
-	r := newGitRig(t)
+	r := newGitFixture(t)
 	r.setUpAsReleased()
 	r.Run("setup", "claude", "--everywhere")
 	fix := r.worktree("fix")
 	fix.Run("setup", "claude")
-	fix.start("worktree").follows()
-	r.clone(r.world, "other").start("clone").follows()
+	fix.start("worktree").expectSubscriptions()
+	r.clone(r.world, "other").start("clone").expectSubscriptions()
 
 	s := r.start("own")
-	r.say(r.pull, "still-heard")
-	s.hears("still-heard")
+	r.commentAsReviewer(r.pull, "still-heard")
+	s.expectDelivery("still-heard")
 
 	// It also keeps it, and the consent to be woken, when it needs an id to speak.
 	s.run("send", strconv.Itoa(r.pull), "--to", "reviewer", "--body", "Ready")
-	r.contains("its id", s.id(), "work-")
-	s.follows(r.pull)
-	same(t, "it can be woken", harness.CanWake(s.engine()), true)
+	r.expectContains("its id", s.id(), "work-")
+	s.expectSubscriptions(r.pull)
+	expectEqual(t, "it can be woken", harness.CanWake(s.engine()), true)
 }
 
 func TestConsentToWakeCoversDerivedAgents(t *testing.T) {
-	r := newGitRig(t)
+	r := newGitFixture(t)
 	r.Run("setup", "claude", "--wake")
 	other := r.clone(r.world, "other")
 	other.Run("setup", "claude")
 	inWorktree, inOther := r.worktree("fix").start("a").engine(), other.start("b").engine()
-	same(t, "in a worktree", harness.Allowed(inWorktree, harness.Claude), true)
-	same(t, "in another harness", harness.Allowed(inWorktree, harness.Codex), false)
-	same(t, "in another clone", harness.CanWake(inOther), false)
+	expectEqual(t, "in a worktree", harness.Allowed(inWorktree, harness.Claude), true)
+	expectEqual(t, "in another harness", harness.Allowed(inWorktree, harness.Codex), false)
+	expectEqual(t, "in another clone", harness.CanWake(inOther), false)
 
 	r.Run("setup", "claude", "--everywhere", "--wake")
-	same(t, "with --everywhere", harness.CanWake(inOther), true)
+	expectEqual(t, "with --everywhere", harness.CanWake(inOther), true)
 	r.Run("setup", "claude", "--remove")
-	same(t, "after --remove", harness.CanWake(inWorktree) || harness.CanWake(inOther), false)
+	expectEqual(t, "after --remove", harness.CanWake(inWorktree) || harness.CanWake(inOther), false)
 }
 
 func TestFeedbackWorksAfterSetupAloneAndIsToldOnce(t *testing.T) {
-	r := newServedRig(t)
+	r := newServedFixture(t)
 	r.Run("config", "set", "feedback", "true")
 	r.git("switch", "--create", "feature")
 	first, second := r.start("a"), r.start("b")
 
 	r.failLint(r.pull)
-	second.hearsNothing()
-	first.hears("lint")
+	second.expectSilence()
+	first.expectDelivery("lint")
 }

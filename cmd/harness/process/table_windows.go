@@ -8,25 +8,31 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-func lookUp(pid int) (entry, bool) {
-	handle, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION|windows.SYNCHRONIZE, false, uint32(pid))
+func lookUp(pid int) (tableEntry, bool) {
+	const access = windows.PROCESS_QUERY_LIMITED_INFORMATION | windows.SYNCHRONIZE
+	handle, err := windows.OpenProcess(access, false, uint32(pid))
 	if err != nil {
-		return entry{}, false
+		return tableEntry{}, false
 	}
 	defer func() { _ = windows.CloseHandle(handle) }()
 	// A process that has ended can be opened while anyone holds a handle to it.
 	if state, _ := windows.WaitForSingleObject(handle, 0); state == windows.WAIT_OBJECT_0 {
-		return entry{}, false
+		return tableEntry{}, false
 	}
+
 	var created, exited, kernel, user windows.Filetime
 	if windows.GetProcessTimes(handle, &created, &exited, &kernel, &user) != nil {
-		return entry{}, false
+		return tableEntry{}, false
 	}
-	found := entry{started: strconv.FormatInt(created.Nanoseconds(), 10)}
+
+	found := tableEntry{started: strconv.FormatInt(created.Nanoseconds(), 10)}
 	var basic windows.PROCESS_BASIC_INFORMATION
-	if windows.NtQueryInformationProcess(handle, windows.ProcessBasicInformation, unsafe.Pointer(&basic), uint32(unsafe.Sizeof(basic)), nil) == nil {
+	err = windows.NtQueryInformationProcess(
+		handle, windows.ProcessBasicInformation, unsafe.Pointer(&basic), uint32(unsafe.Sizeof(basic)), nil)
+	if err == nil {
 		found.parent = int(basic.InheritedFromUniqueProcessId)
 	}
+
 	path := make([]uint16, windows.MAX_LONG_PATH)
 	size := uint32(len(path))
 	if windows.QueryFullProcessImageName(handle, 0, &path[0], &size) == nil {
@@ -48,7 +54,9 @@ func arguments(pid int) []string {
 		_    [windows.MAX_LONG_PATH]uint16
 	}
 	size := uint32(unsafe.Sizeof(result))
-	if windows.NtQueryInformationProcess(handle, windows.ProcessCommandLineInformation, unsafe.Pointer(&result), size, nil) != nil {
+	err = windows.NtQueryInformationProcess(
+		handle, windows.ProcessCommandLineInformation, unsafe.Pointer(&result), size, nil)
+	if err != nil {
 		return nil
 	}
 	words, _ := windows.DecomposeCommandLine(result.line.String())

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/cli/go-gh/v2/pkg/config"
@@ -28,7 +29,7 @@ const (
 	Plugin  Scope = "plugin"
 )
 
-// Installation is what a harness's settings hold of our hooks, as seen from one checkout.
+// Installation describes which of our hooks a harness's settings register, as seen from one checkout.
 type Installation struct {
 	Harness harness.Name
 	// Hooks has an entry for each scope that registers them, in order of precedence.
@@ -40,7 +41,7 @@ type Installation struct {
 // Installed reports whether any scope registers the hooks.
 func (i Installation) Installed() bool { return len(i.Hooks) > 0 }
 
-// Hooks are our hooks in one file.
+// Hooks describes our hooks in one settings file.
 type Hooks struct {
 	Scope Scope
 	Path  string
@@ -82,16 +83,16 @@ func Inspect(name harness.Name, checkout string) Installation {
 
 // inspect returns the hooks in the wiring's own file, or nil.
 func (w Wiring) inspect() (*Hooks, error) {
-	at, err := w.places()
+	paths, err := w.paths()
 	if err != nil {
 		return nil, err
 	}
-	text, err := readSettings(at.hooks)
+	text, err := readSettings(paths.hooks)
 	if err != nil || text == "" {
 		return nil, err
 	}
 
-	hooks := &Hooks{Scope: w.scope(), Path: at.hooks, Fix: "gh monitor setup " + string(w.Harness)}
+	hooks := &Hooks{Scope: w.scope(), Path: paths.hooks, Fix: "gh monitor setup " + string(w.Harness)}
 	if w.Project != "" {
 		hooks.Fix += " --project"
 	}
@@ -107,11 +108,16 @@ func (w Wiring) inspect() (*Hooks, error) {
 	lines := ourLines(parseSettings(text), "")
 	if len(lines) > 0 {
 		w.Program = lines[0].program()
-		w.Extension = w.Program == throughGH
+		w.Extension = w.Program == ghCommand
 	}
-	wanted, err := w.editJSON(w.Harness == harness.Gemini, w.hooks)(text)
+
+	dialect := strictJSON
+	if w.Harness == harness.Gemini {
+		dialect = commentedJSON
+	}
+	wanted, err := editJSON(dialect, w.editHooks)(text)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", at.hooks, err)
+		return nil, fmt.Errorf("%s: %w", paths.hooks, err)
 	}
 	if len(lines) == 0 {
 		return nil, nil
@@ -121,24 +127,24 @@ func (w Wiring) inspect() (*Hooks, error) {
 	return hooks, nil
 }
 
-// findProgram records what the hooks run, given the program that they try first and whether they look further.
+// findProgram records what the hooks run. first is the program that they try first, and searches says whether
+// they look for another if that is gone.
 func (h *Hooks) findProgram(first string, searches bool) {
 	h.Program = first
-	h.ProgramExists = exists(first)
+	h.ProgramExists = isRunnable(first)
 	if h.ProgramExists || !searches {
 		return
 	}
 
-	for _, other := range []string{name, throughGH} {
-		switch {
-		case !exists(other):
-			continue
-		case first == name: // nothing was recorded, so nothing is gone
-			h.Program, h.ProgramExists = other, true
-		default:
-			h.Fallback = other
-		}
-		return
+	alternatives := []string{programName, ghCommand}
+	found := slices.IndexFunc(alternatives, isRunnable)
+	switch {
+	case found < 0:
+	case first == programName: // no path was recorded, so none is gone
+		h.Program = alternatives[found]
+		h.ProgramExists = true
+	default:
+		h.Fallback = alternatives[found]
 	}
 }
 
@@ -181,6 +187,7 @@ func ourLines(settings gjson.Result, event string) (lines []hookLine) {
 
 var programOfPlugin = regexp.MustCompile(`(?m)^const program = (.*)$`)
 
+// openCodeProgram returns the program that an installed OpenCode plugin runs, or "".
 func openCodeProgram(text string) string {
 	if match := programOfPlugin.FindStringSubmatch(text); match != nil {
 		return gjson.Parse(match[1]).Str
@@ -188,9 +195,9 @@ func openCodeProgram(text string) string {
 	return ""
 }
 
-// exists reports whether a path, a name on PATH or `gh monitor` can be run.
-func exists(program string) bool {
-	if program == throughGH {
+// isRunnable reports whether a path, a name on PATH or `gh monitor` can be run.
+func isRunnable(program string) bool {
+	if program == ghCommand {
 		return IsExtension()
 	}
 	_, err := exec.LookPath(program)
@@ -199,6 +206,6 @@ func exists(program string) bool {
 
 // IsExtension reports whether gh is on PATH and has this program as an extension.
 func IsExtension() bool {
-	_, err := os.Stat(filepath.Join(config.DataDir(), "extensions", name))
-	return err == nil && exists("gh")
+	_, err := os.Stat(filepath.Join(config.DataDir(), "extensions", programName))
+	return err == nil && isRunnable("gh")
 }

@@ -11,8 +11,9 @@ import (
 	"gh-monitor/cycle/ref"
 )
 
-// ScopeVariable is set by the lines of a project's and the plugin's hooks in Claude Code, so that
-// they can stand down; see Duplicate. It is no flag, because an older binary would refuse one.
+// ScopeVariable is the environment variable that the hooks of a project and of the plugin set
+// in Claude Code, so that they can defer to the user's hooks; see Duplicate. It is not a flag,
+// because an older binary would refuse one.
 const ScopeVariable = "GH_MONITOR_HOOK_SCOPE"
 
 const (
@@ -22,7 +23,7 @@ const (
 	notFound = 127
 )
 
-// commandLine returns the line of an ordinary hook, which is silent if the program cannot be found.
+// commandLine returns the shell command of an ordinary hook, which is silent if the program cannot be found.
 func (w Wiring) commandLine(system string) string { return w.line(system, "{}") }
 
 // missingNotice returns the reply that tells the user that the program is gone. Only a session's start gives it.
@@ -31,8 +32,9 @@ func (w Wiring) missingNotice() string {
 	return `{"systemMessage":"gh-monitor was not found, so no events will arrive. ` + advice + `."}`
 }
 
-// line runs the recorded program, or else the one that it finds by name, or else prints the reply ifMissing.
-// It never exits 2, which blocks a prompt or continues a turn, and which is also how Go ends on a fatal error.
+// line returns a hook's shell command. That runs the recorded program, or else one that it finds by name, or
+// else prints the reply ifMissing.
+// It never exits with 2, which blocks a prompt or continues a turn, and which is also how Go ends on a fatal error.
 func (w Wiring) line(system, ifMissing string) string {
 	if w.usesPowerShell(system) {
 		return w.pinnedLine(system)
@@ -44,22 +46,24 @@ func (w Wiring) line(system, ifMissing string) string {
 		run = `reply=$("$@" hook gemini) && { printf %s "${reply:-"{}"}"; exit 0; }`
 	}
 	// gh exits 1 for a missing extension, as a hook that fails does. --version tells them apart.
-	byName := fmt.Sprintf(`%s; %s; "$@" --version >/dev/null 2>&1 && exit 1; echo %s`, findByName, run, ref.Shell(ifMissing))
+	byName := fmt.Sprintf(`%s; %s; "$@" --version >/dev/null 2>&1 && exit 1; echo %s`,
+		findByName, run, ref.Shell(ifMissing))
 
 	if w.scope() != User {
 		return w.scopePrefix() + byName
 	}
-	return fmt.Sprintf(`%s && exit 0; [ $? -eq %d ] || exit 1; %s`, w.call(), notFound, byName)
+	return fmt.Sprintf(`%s && exit 0; [ $? -eq %d ] || exit 1; %s`, w.hookCall(), notFound, byName)
 }
 
 // waiterLine returns the line of Claude Code's waiter, which exits 2 for a wake and 0 for anything else.
 func (w Wiring) waiterLine() string {
-	byName := fmt.Sprintf(`%s; "$@" hook %s --wait; [ $? -eq %d ] || exit 0; exit 2`, findByName, w.Harness, hook.ExitWake)
+	byName := fmt.Sprintf(`%s; "$@" hook %s --wait; [ $? -eq %d ] || exit 0; exit 2`,
+		findByName, w.Harness, hook.ExitWake)
 	if w.scope() != User {
 		return w.scopePrefix() + byName
 	}
 	return fmt.Sprintf(`%s --wait; case $? in %d) exit 2;; %d) ;; *) exit 0;; esac; %s`,
-		w.call(), hook.ExitWake, notFound, byName)
+		w.hookCall(), hook.ExitWake, notFound, byName)
 }
 
 // pinnedLine returns a line that runs one program and looks for no other, as those of the first release do.
@@ -67,9 +71,9 @@ func (w Wiring) pinnedLine(system string) string {
 	// PowerShell itself turns every failure into 1.
 	switch {
 	case !w.usesPowerShell(system):
-		return w.call() + " || exit 1"
+		return w.hookCall() + " || exit 1"
 	case w.scope() != User && w.Extension:
-		return fmt.Sprintf("%s hook %s", throughGH, w.Harness)
+		return fmt.Sprintf("%s hook %s", ghCommand, w.Harness)
 	}
 	return fmt.Sprintf("& '%s' hook %s", strings.ReplaceAll(w.Program, "'", "''"), w.Harness)
 }
@@ -78,10 +82,12 @@ func (w Wiring) usesPowerShell(system string) bool {
 	return system == "windows" && w.Harness != harness.Claude
 }
 
-func (w Wiring) call() string {
+// hookCall returns the words that run the recorded program as a hook, quoted for a POSIX shell.
+func (w Wiring) hookCall() string {
 	return ref.Shell(filepath.ToSlash(w.Program), "hook", string(w.Harness))
 }
 
+// scopePrefix returns the start of a line that sets ScopeVariable, or "" for a harness other than Claude Code.
 func (w Wiring) scopePrefix() string {
 	if w.Harness != harness.Claude {
 		return ""
@@ -90,8 +96,8 @@ func (w Wiring) scopePrefix() string {
 }
 
 var (
-	// generated is a line that any release of setup wrote, wherever the program was and whatever its name.
-	generated = regexp.MustCompile(`^(` + pinnedPattern + `|` + searchingPattern + `)$`)
+	// generatedLine is a line that any release of setup wrote, wherever the program was and whatever its name.
+	generatedLine = regexp.MustCompile(`^(` + pinnedPattern + `|` + searchingPattern + `)$`)
 	// plainCall is a line that runs our hook and nothing else.
 	plainCall = regexp.MustCompile(`^(& )?(gh monitor|'.*gh-monitor(\.exe)?'|\S*gh-monitor(\.exe)?) hook( [a-z]+)?$`)
 	// leadingProgram is the program that a line starts with.
@@ -111,30 +117,36 @@ const (
 type hookLine string
 
 func (l hookLine) isOurs() bool {
-	return generated.MatchString(string(l)) || plainCall.MatchString(string(l))
+	return generatedLine.MatchString(string(l)) || plainCall.MatchString(string(l))
 }
 
+// waits reports whether the line starts a waiter.
 func (l hookLine) waits() bool { return strings.Contains(string(l), " --wait;") }
 
 // searches reports whether the line looks for the program by name.
 func (l hookLine) searches() bool { return strings.Contains(string(l), findByName) }
 
-// standsDown reports whether the line leaves its work to a hook of the user's.
-func (l hookLine) standsDown() bool { return strings.HasPrefix(string(l), "export "+ScopeVariable+"=") }
+// defersToUserHook reports whether the line does nothing where a hook of the user's does the same work.
+func (l hookLine) defersToUserHook() bool {
+	return strings.HasPrefix(string(l), "export "+ScopeVariable+"=")
+}
 
 // program returns the path or name that the line tries first.
 func (l hookLine) program() string {
 	match := leadingProgram.FindStringSubmatch(string(l))
 	if match == nil {
-		return name
+		return programName
 	}
+
+	isPowerShell := match[1] != ""
 	word, quoted := strings.CutPrefix(match[2], "'")
 	if !quoted {
 		return word
 	}
-	quote := `'\''`
-	if match[1] != "" {
-		quote = "''" // PowerShell's
+
+	escapedQuote := `'\''`
+	if isPowerShell {
+		escapedQuote = "''"
 	}
-	return strings.ReplaceAll(strings.TrimSuffix(word, "'"), quote, "'")
+	return strings.ReplaceAll(strings.TrimSuffix(word, "'"), escapedQuote, "'")
 }

@@ -30,19 +30,21 @@ func isDenial(rule string) bool { return strings.Contains(rule, deniedCommand) }
 // Gemini does not load a project's policies.
 func (w Wiring) HasRules() bool { return w.Harness != harness.Gemini || w.Project == "" }
 
-func (w Wiring) withRules(holds string) string {
+// withRules adds the permission rules to a file's description, if this run writes them.
+func (w Wiring) withRules(description string) string {
 	if w.Allow {
-		return holds + ", permission rules"
+		return description + ", permission rules"
 	}
-	return holds
+	return description
 }
 
-// spellings returns the ways in which an agent is told to run this program. It is told the path only where
-// no name works. A path with a character that a rule would take for a pattern is left out.
-func (w Wiring) spellings() [][]string {
-	all := [][]string{strings.Fields(throughGH), {name}}
+// programSpellings returns the ways in which an agent may be told to run this program. It is given the path
+// only where no name works. A path with a character that a rule would take for a pattern is left out.
+func (w Wiring) programSpellings() [][]string {
+	all := [][]string{strings.Fields(ghCommand), {programName}}
 	path := filepath.ToSlash(w.Program)
-	if w.scope() == User && !w.Extension && !exists(name) && !strings.ContainsAny(path, "*?()\\\n") {
+	needsPath := w.scope() == User && !w.Extension && !isRunnable(programName)
+	if needsPath && !strings.ContainsAny(path, "*?()\\\n") {
 		all = append(all, []string{path})
 	}
 	return all
@@ -50,7 +52,7 @@ func (w Wiring) spellings() [][]string {
 
 // commandPrefixes returns each allowed command in each spelling.
 func (w Wiring) commandPrefixes() (prefixes []string) {
-	for _, program := range w.spellings() {
+	for _, program := range w.programSpellings() {
 		for _, command := range allowedCommands {
 			prefixes = append(prefixes, ref.Shell(program...)+" "+command)
 		}
@@ -60,7 +62,7 @@ func (w Wiring) commandPrefixes() (prefixes []string) {
 
 // deniedPatterns returns deniedCommand in each spelling.
 func (w Wiring) deniedPatterns() (patterns []string) {
-	for _, program := range w.spellings() {
+	for _, program := range w.programSpellings() {
 		patterns = append(patterns, ref.Shell(program...)+" "+deniedCommand)
 	}
 	return patterns
@@ -86,7 +88,7 @@ func (w Wiring) claudeRules() (rules []string) {
 		rules = append(rules, claudeShellRules(prefix+":*")...)
 	}
 	// The plugin's server has a longer name.
-	for _, server := range []string{name, "plugin_" + name + "_" + name} {
+	for _, server := range []string{programName, "plugin_" + programName + "_" + programName} {
 		for _, tool := range allowedTools {
 			rules = append(rules, "mcp__"+server+"__"+tool)
 		}
@@ -98,34 +100,36 @@ const rulesHeader = "# Written by `gh monitor setup %s --allow`, which overwrite
 
 func (w Wiring) codexRules() string {
 	text := fmt.Sprintf(rulesHeader, w.Harness)
-	for _, program := range w.spellings() {
+	for _, program := range w.programSpellings() {
 		for _, command := range allowedCommands {
-			pattern := list(slices.Concat(program, []string{command}))
+			pattern := stringArray(slices.Concat(program, []string{command}))
 			text += fmt.Sprintf("prefix_rule(pattern = %s, decision = \"allow\")\n", pattern)
 		}
 	}
 	return text
 }
 
-// geminiRules allow with the lowest priority, so that any rule of the user's wins. The denial is just above them.
+// geminiRules returns Gemini's policy file. Its rules allow with the lowest priority, so that any rule of the
+// user's wins. The denial is just above them.
 func (w Wiring) geminiRules() string {
 	const allow = "decision = \"allow\"\npriority = 0\n"
 	const deny = "decision = \"deny\"\npriority = 1\n"
 	text := fmt.Sprintf(rulesHeader, w.Harness)
 	text += fmt.Sprintf("\n[[rule]]\ntoolName = \"run_shell_command\"\ncommandPrefix = %s\n%s",
-		list(w.commandPrefixes()), allow)
-	text += fmt.Sprintf("\n[[rule]]\nmcpName = %q\ntoolName = %s\n%s", name, list(allowedTools), allow)
+		stringArray(w.commandPrefixes()), allow)
+	text += fmt.Sprintf("\n[[rule]]\nmcpName = %q\ntoolName = %s\n%s", programName, stringArray(allowedTools), allow)
 	for _, pattern := range w.deniedPatterns() {
 		expression := strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*")
-		text += fmt.Sprintf("\n[[rule]]\ntoolName = \"run_shell_command\"\ncommandRegex = %s\n%s", encode(expression, "", ""), deny)
+		text += fmt.Sprintf("\n[[rule]]\ntoolName = \"run_shell_command\"\ncommandRegex = %s\n%s",
+			compactJSON(expression), deny)
 	}
 	return text
 }
 
-// rulesFile returns the part for a file of rules that is ours alone, or none if the file is to stay as it is.
-func (w Wiring) rulesFile(path, text string) []part {
+// rulesFile returns a file of rules that is ours alone, or none if the file is to stay as it is.
+func (w Wiring) rulesFile(path, text string) []managedFile {
 	if !w.Allow && !w.Remove {
 		return nil
 	}
-	return []part{{path: path, holds: "permission rules", edit: w.own(text), optional: true}}
+	return []managedFile{{path: path, description: "permission rules", edit: w.replaceWith(text), optional: true}}
 }

@@ -8,43 +8,54 @@ import (
 	"gh-monitor/skills"
 )
 
-// skillParts places the skill so that each harness finds one copy. Codex reads it from .agents. Gemini and
-// OpenCode read that folder as well as their own, so they have a copy of their own only while Codex has none.
-func (w Wiring) skillParts(at places) []part {
-	own, shared := skillPath(at.root), skillPath(at.agents)
-	wanted := part{path: own, holds: "skill", edit: w.own(skills.Monitor)}
-	if w.Harness == harness.Claude {
-		return []part{wanted}
+// skillFiles returns the copies of the skill to write or delete, so that each harness finds exactly one.
+// Codex reads it from .agents. Gemini and OpenCode read that folder as well as their own, so they have a copy
+// of their own only while Codex has none.
+func (w Wiring) skillFiles(paths configPaths) []managedFile {
+	own, shared := skillPath(paths.root), skillPath(paths.agents)
+	if w.Harness == harness.Codex {
+		return w.codexSkillFiles(own, shared)
 	}
 
-	if w.Harness != harness.Codex {
-		if _, err := os.Stat(shared); err != nil || !w.hasHooksOf(harness.Codex) {
-			return []part{wanted}
+	if w.Harness != harness.Claude {
+		if _, err := os.Stat(shared); err == nil && w.hasHooksOf(harness.Codex) {
+			return append([]managedFile{keptSkill(shared)}, redundantSkill(own, shared)...)
 		}
-		return append([]part{keptSkill(shared)}, spareSkill(own, shared)...)
 	}
+	return []managedFile{w.skillFile(own)}
+}
 
-	// The first release wrote the skill to Codex's own folder.
-	wanted.path = shared
-	parts := append([]part{wanted}, spareSkill(own, shared)...)
+// codexSkillFiles writes the shared copy and deletes those that it makes redundant. For a removal it gives
+// Gemini and OpenCode their own copies back.
+func (w Wiring) codexSkillFiles(own, shared string) []managedFile {
+	sharedFile := w.skillFile(shared)
+	others := redundantSkill(own, shared) // the first release wrote the skill to Codex's own folder
+
 	for _, other := range []harness.Name{harness.Gemini, harness.OpenCode} {
-		theirs, err := Wiring{Harness: other, Project: w.Project}.places()
+		otherPaths, err := Wiring{Harness: other, Project: w.Project}.paths()
 		if err != nil || !w.hasHooksOf(other) {
 			continue
 		}
-		switch path := skillPath(theirs.root); {
+
+		path := skillPath(otherPaths.root)
+		switch {
 		case !w.Remove:
-			parts = append(parts, spareSkill(path, shared)...)
-		case resolve(path) == resolve(shared):
-			parts[0] = keptSkill(shared)
+			others = append(others, redundantSkill(path, shared)...)
+		case resolveLinks(path) == resolveLinks(shared):
+			sharedFile = keptSkill(shared)
 		default:
-			parts = append(parts, keptSkill(path))
+			others = append(others, keptSkill(path))
 		}
 	}
-	return parts
+	return append([]managedFile{sharedFile}, others...)
 }
 
-func skillPath(root string) string { return filepath.Join(root, "skills", name, "SKILL.md") }
+// skillFile returns the copy of the skill that this wiring writes or removes.
+func (w Wiring) skillFile(path string) managedFile {
+	return managedFile{path: path, description: "skill", edit: w.replaceWith(skills.Monitor)}
+}
+
+func skillPath(root string) string { return filepath.Join(root, "skills", programName, "SKILL.md") }
 
 // hasHooksOf reports whether setup has wired another harness in the same scope.
 func (w Wiring) hasHooksOf(other harness.Name) bool {
@@ -52,27 +63,26 @@ func (w Wiring) hasHooksOf(other harness.Name) bool {
 	return hooks != nil
 }
 
-// keptSkill writes a copy that another harness needs, even while this one's wiring is removed.
-func keptSkill(path string) part {
-	return part{path: path, holds: "skill", edit: func(string) (string, error) { return skills.Monitor, nil }}
+// keptSkill returns a copy that another harness needs, which is written even while this one's wiring is removed.
+func keptSkill(path string) managedFile {
+	return managedFile{path: path, description: "skill", edit: fixedText(skills.Monitor)}
 }
 
-// spareSkill deletes the copy at path, unless links make it the same file as shared.
-func spareSkill(path, shared string) []part {
-	if resolve(path) == resolve(shared) {
+// redundantSkill returns the deletion of the copy at path, unless links make it the same file as shared.
+func redundantSkill(path, shared string) []managedFile {
+	if resolveLinks(path) == resolveLinks(shared) {
 		return nil
 	}
-	deleted := func(string) (string, error) { return "", nil }
-	return []part{{path: path, holds: "spare copy of the skill", edit: deleted, optional: true}}
+	return []managedFile{{path: path, description: "spare copy of the skill", edit: fixedText(""), optional: true}}
 }
 
-// resolve follows the links in a path whose end may not exist yet.
-func resolve(path string) string {
+// resolveLinks follows the links in a path whose end may not exist yet.
+func resolveLinks(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
 	}
 	if filepath.Dir(path) == path {
 		return path
 	}
-	return filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path))
+	return filepath.Join(resolveLinks(filepath.Dir(path)), filepath.Base(path))
 }

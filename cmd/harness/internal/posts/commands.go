@@ -8,7 +8,7 @@ import (
 	"gh-monitor/cycle/event"
 )
 
-// commandLine is the arguments of gh or tea, taken apart.
+// commandLine is a command of gh or tea, with its arguments split into flags and other words.
 type commandLine struct {
 	shell.Command
 	words []string
@@ -35,18 +35,19 @@ func parseCommandLine(c shell.Command) commandLine {
 		}
 
 		name, value, hasValue := strings.Cut(arg, "=")
-		if arg[1] != '-' && len(arg) > 2 {
+		if isShortWithValue := arg[1] != '-' && len(arg) > 2; isShortWithValue {
 			name, value, hasValue = arg[:2], strings.TrimPrefix(arg[2:], "="), true
 		}
 		if !hasValue && line.takesValue(name) && i+1 < len(c.Args) {
 			i++
 			value = c.Args[i]
 		}
-		line.flags = append(line.flags, flag{name, value})
+		line.flags = append(line.flags, flag{name: name, value: value})
 	}
 	return line
 }
 
+// takesValue reports whether a flag takes the next argument as its value.
 func (l commandLine) takesValue(name string) bool {
 	switch name {
 	case "-c", "--comment":
@@ -84,6 +85,7 @@ func parseCommand(c shell.Command) (post, bool) {
 	if c.Program != "gh" && c.Program != "tea" {
 		return post{}, false
 	}
+
 	switch line := parseCommandLine(c); {
 	case line.has("-h", "--help"):
 		return post{}, false
@@ -96,9 +98,14 @@ func parseCommand(c shell.Command) (post, bool) {
 	}
 }
 
+// parseGH returns what a command of gh other than api posts, and whether it posts at all.
 func parseGH(line commandLine) (post, bool) {
-	p := post{repo: parseRepo(line.value("-R", "--repo")), body: line.value("-b", "--body"), edit: line.has("--edit-last")}
-	p.locate(line.word(2))
+	p := post{
+		repo: parseRepo(line.value("-R", "--repo")),
+		body: line.value("-b", "--body"),
+		edit: line.has("--edit-last"),
+	}
+	p.setItem(line.word(2))
 
 	switch line.word(0) + " " + line.word(1) {
 	case "pr comment", "issue comment":
@@ -126,6 +133,7 @@ func parseGH(line commandLine) (post, bool) {
 	return p, true
 }
 
+// parseTea returns what a command of tea other than api posts, and whether it posts at all.
 func parseTea(line commandLine) (post, bool) {
 	p := post{repo: parseRepo(line.value("-r", "--repo"))}
 	isPull := slices.Contains([]string{"pulls", "pull", "pr"}, line.word(0))
@@ -134,15 +142,17 @@ func parseTea(line commandLine) (post, bool) {
 	case line.word(0) == "comment" || line.word(0) == "c":
 		rest = line.words[1:]
 	case isPull && slices.Contains([]string{"approve", "lgtm", "a"}, line.word(1)):
-		rest, p.verdict = line.words[2:], event.Approved
+		rest = line.words[2:]
+		p.verdict = event.Approved
 	case isPull && line.word(1) == "reject":
-		rest, p.verdict = line.words[2:], event.ChangesRequested
+		rest = line.words[2:]
+		p.verdict = event.ChangesRequested
 	}
 	if len(rest) == 0 {
 		return post{}, false
 	}
 
-	p.locate(rest[0])
+	p.setItem(rest[0])
 	p.body = strings.Join(rest[1:], " ")
 	if p.body == "" && p.verdict == "" {
 		p.body = line.Stdin
