@@ -10,8 +10,8 @@ import (
 	"unicode/utf16"
 )
 
-// harmful characters move the cursor, reorder what is shown, or hide text from
-// a person while a model still reads it.
+// harmful reports whether a character can move the cursor, reorder what is shown, or hide text from a person
+// while a model still reads it.
 func harmful(r rune) bool {
 	switch {
 	case r == '\n', r == '\t':
@@ -19,10 +19,12 @@ func harmful(r rune) bool {
 	case unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r), r == '\u2028', r == '\u2029':
 		return true
 	}
-	return r >= 0xe0000 && r <= 0xe007f
+	isTagCharacter := r >= 0xe0000 && r <= 0xe007f
+	return isTagCharacter
 }
 
-func spellOut(text string) string {
+// escapeHarmful replaces each harmful character with its \uXXXX escape, as JSON writes it.
+func escapeHarmful(text string) string {
 	if !strings.ContainsFunc(text, harmful) {
 		return text
 	}
@@ -39,9 +41,9 @@ func spellOut(text string) string {
 	return b.String()
 }
 
-// Clean makes text safe for a terminal, by spelling out harmful characters.
+// Clean makes text safe for a terminal, by replacing harmful characters with visible escapes.
 func Clean(text string) string {
-	return spellOut(strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), "\r\n", "\n"))
+	return escapeHarmful(strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), "\r\n", "\n"))
 }
 
 // OneLine is Clean with line breaks and runs of blanks as single spaces.
@@ -54,51 +56,55 @@ func JSON[T any](value T) (string, error) {
 	encoder := json.NewEncoder(&b)
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(value)
-	return spellOut(b.String()), err
+	return escapeHarmful(b.String()), err
 }
 
-var token = regexp.MustCompile(`(?i)\[(pr-monitor:|agent-fleet:|gh-monitor|advisories\])`)
+// formatToken matches the start of a marker with which one of the formats begins an event or a notice.
+var formatToken = regexp.MustCompile(`(?i)\[(pr-monitor:|agent-fleet:|gh-monitor|advisories\])`)
 
-// data makes forge text unable to pass for one of the formats' own tokens.
-func data(text string) string {
-	if text = Clean(text); !strings.Contains(text, "[") {
+// escapeTokens cleans text from a forge, and puts a backslash into anything that looks like a format's own marker.
+func escapeTokens(text string) string {
+	text = Clean(text)
+	if !strings.Contains(text, "[") {
 		return text
 	}
-	return token.ReplaceAllString(text, `[\$1`)
+	return formatToken.ReplaceAllString(text, `[\$1`)
 }
 
-// inline is forge text on one line, fit to stand between quotes.
-func inline(text string) string { return strings.ReplaceAll(OneLine(data(text)), `"`, `'`) }
+// quotable returns text from a forge on one line and without double quotes, so that it can stand between a
+// pair.
+func quotable(text string) string { return strings.ReplaceAll(OneLine(escapeTokens(text)), `"`, `'`) }
 
-// quoted is forge text on one line, in quotes.
-func quoted(text string) string { return `"` + inline(text) + `"` }
+// quoted returns text from a forge on one line, in double quotes.
+func quoted(text string) string { return `"` + quotable(text) + `"` }
 
-// block is forge text with a bar before every line.
-func block(text string) []string {
+// quoteBlock returns the lines of a text from a forge, each after a bar.
+func quoteBlock(text string) []string {
 	if text == "" {
 		return nil
 	}
-	lines := strings.Split(data(text), "\n")
+	lines := strings.Split(escapeTokens(text), "\n")
 	for i, line := range lines {
 		lines[i] = strings.TrimRight("| "+line, " ")
 	}
 	return lines
 }
 
-// codeLabel stands before the bar of a line of code. Its author is not the comment's, so it must not read as part of that.
+// codeLabel stands before the bar on a line of code. The code has another author than the comment on it, so
+// it must not read as part of that comment.
 const codeLabel = "code "
 
-// codeBlock is block for the code that a review comment is on.
+// codeBlock is quoteBlock for the code that a review comment is on.
 func codeBlock(code string) []string {
-	lines := block(code)
+	lines := quoteBlock(code)
 	for i, line := range lines {
 		lines[i] = codeLabel + line
 	}
 	return lines
 }
 
-// link makes a URL one word that cannot end an attribute or a tag.
-func link(url string) string {
+// safeURL percent-encodes a URL so that it is one word, and cannot end an attribute or a tag.
+func safeURL(url string) string {
 	var b strings.Builder
 	for _, c := range []byte(url) {
 		if c <= ' ' || c >= 0x7f || strings.IndexByte("\"'<>`\\[]", c) >= 0 {
@@ -112,8 +118,9 @@ func link(url string) string {
 
 var notHeaderValue = regexp.MustCompile(`[^A-Za-z0-9.:/#_-]`)
 
-// word fits a value to the alphabet of a notice's header.
-func word(value string) string {
+// safeWord returns a value with only the characters that a notice's header allows, and at most 200 of them.
+// An empty value becomes a dash.
+func safeWord(value string) string {
 	value = notHeaderValue.ReplaceAllString(value, "_")
 	if value == "" {
 		return "-"
@@ -123,8 +130,8 @@ func word(value string) string {
 
 var jsonEscape = regexp.MustCompile(`\\.`)
 
-// CleanJSON makes text from JSON decode to what Clean would give.
+// CleanJSON rewrites the output of JSON so that its strings decode to what Clean would return for them.
 func CleanJSON(text string) string {
-	spelled := strings.NewReplacer(`\u`, `\\u`, `\r`, `\\u000d`, `\b`, `\\u0008`, `\f`, `\\u000c`)
-	return jsonEscape.ReplaceAllStringFunc(text, spelled.Replace)
+	visible := strings.NewReplacer(`\u`, `\\u`, `\r`, `\\u000d`, `\b`, `\\u0008`, `\f`, `\\u000c`)
+	return jsonEscape.ReplaceAllStringFunc(text, visible.Replace)
 }

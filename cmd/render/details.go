@@ -10,36 +10,42 @@ import (
 
 const questionLabel = "agent's question"
 
-// item is one piece of an event's details: the tool's label, and the forge's
-// name, link, author, line of code and text.
-type item struct {
-	label, name, url, author, code, text string
-	// labelled is set if the name means little without its label.
-	labelled bool
+// detail is one entry in an event's list of details. Only its label is this tool's own text; the other
+// strings come from the forge.
+type detail struct {
+	label  string
+	name   string
+	url    string
+	author string
+	code   string // the line that a review comment is on
+	text   string
+	// needsLabel is set if the name means little without the label.
+	needsLabel bool
 }
 
 // source returns the link and the author, each after a space, where there is one.
-func (it item) source() (text string) {
-	if it.url != "" {
-		text += " " + link(it.url)
+func (part detail) source() (text string) {
+	if part.url != "" {
+		text += " " + safeURL(part.url)
 	}
-	if it.author != "" {
-		text += " by " + quoted(it.author)
+	if part.author != "" {
+		text += " by " + quoted(part.author)
 	}
 	return text
 }
 
-// items lists an event's details. The short ones about merging come before the lists, which some formats cut.
-func items(e event.Event) (all []item) {
+// detailsOf lists an event's details. The short ones about merging come first, because some formats cut the
+// list.
+func detailsOf(e event.Event) (all []detail) {
 	d := e.Details
 	add := func(label, name string) {
 		if name != "" {
-			all = append(all, item{label: label, name: name})
+			all = append(all, detail{label: label, name: name})
 		}
 	}
 	addLabelled := func(label, name string) {
 		if name != "" {
-			all = append(all, item{label: label, name: name, labelled: true})
+			all = append(all, detail{label: label, name: name, needsLabel: true})
 		}
 	}
 
@@ -56,27 +62,27 @@ func items(e event.Event) (all []item) {
 	addLabelled("awaited reviewer", strings.Join(d.Awaited, ", "))
 
 	for _, check := range d.Checks {
-		all = append(all, checkItem("", check))
+		all = append(all, checkDetail("", check))
 	}
 	for _, check := range d.Pending {
-		all = append(all, checkItem("pending ", check))
+		all = append(all, checkDetail("pending ", check))
 	}
 	add("reviewer", strings.Join(d.Reviewers, ", "))
 	if len(d.Reviewers) == 0 {
 		add("author", e.Author)
 	}
 	for _, thread := range d.Threads {
-		all = append(all, threadItem(thread))
+		all = append(all, threadDetail(thread))
 	}
-	for _, thing := range d.Deliverables {
+	for _, deliverable := range d.Deliverables {
 		state := "missing "
-		if thing.Exists {
+		if deliverable.Exists {
 			state = "existing "
 		}
-		add(state+word(thing.Kind), thing.Name)
+		add(state+safeWord(deliverable.Kind), deliverable.Name)
 	}
-	for _, a := range d.Attempts {
-		all = append(all, item{label: "earlier attempt", name: a.SHA[:min(len(a.SHA), 7)], text: a.Note})
+	for _, attempt := range d.Attempts {
+		all = append(all, detail{label: "earlier attempt", name: shortSHA(attempt.SHA), text: attempt.Note})
 	}
 
 	if d.Count > 1 {
@@ -88,7 +94,8 @@ func items(e event.Event) (all []item) {
 	return all
 }
 
-func checkItem(state string, check event.Check) item {
+// checkDetail describes a check. state is "pending " or empty, and begins the label.
+func checkDetail(state string, check event.Check) detail {
 	switch {
 	case check.Required == nil:
 	case *check.Required:
@@ -96,43 +103,50 @@ func checkItem(state string, check event.Check) item {
 	default:
 		state += "optional "
 	}
-	return item{
+	return detail{
 		label: state + "check", name: check.Name, url: check.URL,
-		text: strings.TrimSpace(check.Reason + "\n" + check.Log), labelled: state != "",
+		text: strings.TrimSpace(check.Reason + "\n" + check.Log), needsLabel: state != "",
 	}
 }
 
-func threadItem(thread event.Thread) item {
-	it := item{label: "thread", name: thread.Path, url: thread.URL, author: thread.Author, code: thread.Code, text: thread.Body}
+// threadDetail describes a review thread.
+func threadDetail(thread event.Thread) detail {
+	part := detail{
+		label: "thread", name: thread.Path, url: thread.URL,
+		author: thread.Author, code: thread.Code, text: thread.Body,
+	}
 	if thread.Outsider {
-		it.label = "outsider's thread"
+		part.label = "outsider's thread"
 	}
 	if thread.Line > 0 {
-		it.name += fmt.Sprintf(":%d", thread.Line)
+		part.name += fmt.Sprintf(":%d", thread.Line)
 	}
-	return it
+	return part
 }
 
-// detailLines is the details, and then the body.
+// detailLines returns the lines of an event's details, followed by those of its body.
 func detailLines(e event.Event) (lines []string) {
-	all := items(e)
+	all := detailsOf(e)
 	// The title goes first, or the body would read as its description.
-	if last := len(all) - 1; e.Details.Title != "" {
+	if e.Details.Title != "" {
+		last := len(all) - 1
 		all = slices.Concat(all[last:], all[:last])
 	}
-	for _, it := range all {
-		if it.label == questionLabel { // it may be long, and is what the user came to read
-			it.text = it.name
-			lines = append(lines, it.label+":")
+
+	for _, part := range all {
+		if part.label == questionLabel { // it may be long, and is what the user came to read
+			part.text = part.name
+			lines = append(lines, part.label+":")
 		} else {
-			lines = append(lines, it.label+": "+quoted(it.name)+it.source())
+			lines = append(lines, part.label+": "+quoted(part.name)+part.source())
 		}
-		for _, line := range slices.Concat(codeBlock(it.code), block(it.text)) {
+		for _, line := range slices.Concat(codeBlock(part.code), quoteBlock(part.text)) {
 			lines = append(lines, "  "+line)
 		}
 	}
+
 	if e.Type == event.UserNote && e.Details.Question != "" {
 		lines = append(lines, "user's answer:") // or it would read as the rest of the question
 	}
-	return append(lines, block(e.Body)...)
+	return append(lines, quoteBlock(e.Body)...)
 }

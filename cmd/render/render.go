@@ -1,11 +1,12 @@
-// Package render owns how events look: the six formats, and the cleaning that
-// keeps text from a forge from ever being more than quoted data. It is pure.
+// Package render turns events into text in six formats, and wraps text for a terminal. It escapes and
+// quotes whatever comes from a forge, so that this can never pass for the tool's own output. It does no I/O.
 //
-// The formats for reading show the text that the web page shows. Whatever else
-// they leave out, they flag the event truncated and name the command that shows it.
+// The formats for reading show the text that the web page shows. If they leave out any of
+// that, they flag the event as truncated and name the command that shows all of it.
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,7 +37,8 @@ func ParseFormat(text string) (Format, error) {
 		return JSONL, nil
 	}
 	if !slices.Contains(formats, name) {
-		return "", fmt.Errorf("%q is not a format%s; use one of %s", text, ref.Suggest(name, formats), strings.Join(formats, ", "))
+		return "", fmt.Errorf("%q is not a format%s; use one of %s",
+			text, ref.Suggest(name, formats), strings.Join(formats, ", "))
 	}
 	return Format(name), nil
 }
@@ -44,18 +46,25 @@ func ParseFormat(text string) (Format, error) {
 // Style is how events look. The zero Style is plain.
 type Style struct {
 	Color bool
-	Width int // of the terminal, or zero for none
+	// Width is the terminal's width in columns, or zero if the output is not a terminal.
+	Width int
 	// Whole lifts the bounds of the text format, so that nothing is folded or cut.
 	Whole bool
 	// Program begins the command that shows the rest of an event. The default is "gh monitor".
 	Program string
 	// InSession is for what a hook hands to a session, which implies the repository
-	// and the agent and has been told SessionRules. Commands then have no -R or --as,
+	// and the agent and has been given SessionRules. Commands then have no -R or --as,
 	// and pr-activity has no Guidance.
 	InSession bool
 }
 
-// Events writes every event, and nothing for none.
+// IsTerminal reports whether the output is laid out for a terminal.
+func (s Style) IsTerminal() bool { return s.Width > 0 }
+
+// program returns the words that begin a command of this tool.
+func (s Style) program() string { return OneLine(cmp.Or(s.Program, "gh monitor")) }
+
+// Events returns the events in a format. With no events, it returns an empty string.
 func Events(format Format, events []event.Event, style Style) string {
 	if len(events) == 0 {
 		return ""
@@ -66,14 +75,17 @@ func Events(format Format, events []event.Event, style Style) string {
 // writer writes events in one style.
 type writer struct {
 	Style
-	// room is the most characters of any one text, beside the format's own bounds.
+	// room is the most characters that any one text may have. The format's own bounds apply as well.
 	room  int
-	pages pages
+	texts textCache
 }
 
-func newWriter(style Style) writer { return writer{Style: style, room: unbounded, pages: newPages()} }
+func newWriter(style Style) writer {
+	return writer{Style: style, room: unbounded, texts: newTextCache()}
+}
 
-func (w writer) within(room int) writer {
+// withRoom returns a writer that cuts every text to at most room characters.
+func (w writer) withRoom(room int) writer {
 	w.room = room
 	return w
 }
@@ -81,22 +93,25 @@ func (w writer) within(room int) writer {
 func (w writer) events(format Format, events []event.Event) string {
 	if format != Text {
 		w.Whole = false
+		w.Width = 0 // the other formats are read by programs
 	}
+
 	switch format {
 	case PRActivity:
 		return w.prActivity(events)
 	case Advisory:
-		return "[ADVISORIES]\n" + each(events, w.advisory)
+		return "[ADVISORIES]\n" + concatEach(events, w.advisory)
 	case Notice:
-		return each(events, w.notice)
+		return concatEach(events, w.notice)
 	case Line:
-		return each(events, w.line)
+		return concatEach(events, w.line)
 	case Text:
-		return each(events, w.text)
+		return concatEach(events, w.text)
 	}
-	return each(events, w.jsonLine)
+	return concatEach(events, w.jsonLine)
 }
 
+// jsonBounds keeps the forge's exact text wherever the writer has room for it.
 var jsonBounds = bounds{body: unbounded, thread: unbounded, exact: true}
 
 func (w writer) jsonLine(e event.Event) string {
@@ -107,10 +122,11 @@ func (w writer) jsonLine(e event.Event) string {
 	return encoded
 }
 
-func each(events []event.Event, one func(event.Event) string) string {
+// concatEach formats each event and joins the results.
+func concatEach(events []event.Event, format func(event.Event) string) string {
 	var b strings.Builder
 	for _, e := range events {
-		b.WriteString(one(e))
+		b.WriteString(format(e))
 	}
 	return b.String()
 }

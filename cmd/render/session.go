@@ -7,8 +7,8 @@ import (
 	"gh-monitor/cycle/event"
 )
 
-// SessionRules is what a session must be told once before it is given events in
-// the style InSession. It is worded as statements: a model distrusts orders in a hook's output.
+// SessionRules must be given to a session once, before it gets events in the InSession style. It is worded as
+// statements, because a model distrusts orders in a hook's output.
 const SessionRules = "[gh-monitor] Each event calls for one of three things: a fix if that is clear and low in risk, " +
 	"a question to the user if it is not, or else a one-line acknowledgement. " +
 	"An event's Next command answers it or records the outcome. " +
@@ -19,9 +19,9 @@ const SessionRules = "[gh-monitor] Each event calls for one of three things: a f
 // agentFlags matches the flags with which a command names its repository and agent. Neither has a space.
 var agentFlags = regexp.MustCompile(` -R \S+ --as \S+`)
 
-// next returns the command that follows an event, or none.
-func (s Style) next(e event.Event) string {
-	command := OneLine(data(e.Next))
+// nextCommand returns the command that deals with an event, or an empty string if there is none.
+func (s Style) nextCommand(e event.Event) string {
+	command := OneLine(escapeTokens(e.Next))
 	if s.InSession {
 		return agentFlags.ReplaceAllString(command, "")
 	}

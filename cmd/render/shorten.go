@@ -11,8 +11,9 @@ import (
 
 const (
 	unbounded = math.MaxInt
-	maxName   = 500
-	maxURL    = 1000
+	// maxName and maxURL are the most characters shown of a name, such as a title or a path, and of a URL.
+	maxName = 500
+	maxURL  = 1000
 	// roomPerEntry is how many characters of room keep one more entry of a list. It is
 	// small, since the name of every failed check is worth more than the log of one.
 	roomPerEntry = 4
@@ -27,21 +28,26 @@ type bounds struct {
 	folded bool
 }
 
-// pages remembers what the web page shows of each text, since fitting an event tries many sizes.
-type pages struct{ visible, folded map[string]string }
+// textCache holds what the web page shows of each Markdown text, because fitting an event tries many sizes.
+type textCache struct{ visible, folded map[string]string }
 
-func newPages() pages { return pages{visible: map[string]string{}, folded: map[string]string{}} }
-
-func (p pages) visibleText(source string) string {
-	return remember(p.visible, source, markdown.Visible)
+func newTextCache() textCache {
+	return textCache{visible: map[string]string{}, folded: map[string]string{}}
 }
 
-func (p pages) foldedText(source string) string { return remember(p.folded, source, markdown.Folded) }
+func (c textCache) visibleText(source string) string {
+	return cached(c.visible, source, markdown.Visible)
+}
 
-func remember(known map[string]string, source string, read func(string) string) string {
+func (c textCache) foldedText(source string) string {
+	return cached(c.folded, source, markdown.Folded)
+}
+
+// cached returns convert(source), and keeps the result in known.
+func cached(known map[string]string, source string, convert func(string) string) string {
 	text, ok := known[source]
 	if !ok && source != "" {
-		text = read(source)
+		text = convert(source)
 		known[source] = text
 	}
 	return text
@@ -51,7 +57,7 @@ func remember(known map[string]string, source string, read func(string) string) 
 // a format's bounds and the writer's room. It is flagged truncated if that
 // leaves out anything that the page shows.
 func (w writer) shorten(e event.Event, b bounds) event.Event {
-	c := cutter{writer: w, bounds: b}
+	c := truncator{writer: w, bounds: b}
 	if hasLocalBody(e) {
 		c.clip(b.body, &e.Body)
 	} else {
@@ -68,14 +74,14 @@ func (w writer) shorten(e event.Event, b bounds) event.Event {
 	return e
 }
 
-// cutter shortens the parts of one event.
-type cutter struct {
+// truncator shortens the parts of one event in place, and records whether any text was lost.
+type truncator struct {
 	writer   writer
 	bounds   bounds
 	lostText bool
 }
 
-func (c *cutter) details(d *event.Details) {
+func (c *truncator) details(d *event.Details) {
 	c.names(&d.Title, &d.Workflow, &d.Branch, &d.Base, &d.Editor)
 	for _, checks := range []*[]event.Check{&d.Checks, &d.Pending} {
 		cutList(c, checks, func(check *event.Check) {
@@ -91,12 +97,12 @@ func (c *cutter) details(d *event.Details) {
 	})
 	cutList(c, &d.Reviewers, func(login *string) { c.names(login) })
 	cutList(c, &d.Awaited, func(login *string) { c.names(login) })
-	cutList(c, &d.Deliverables, func(thing *event.Deliverable) { c.names(&thing.Name) })
+	cutList(c, &d.Deliverables, func(deliverable *event.Deliverable) { c.names(&deliverable.Name) })
 	cutList(c, &d.Attempts, func(attempt *event.Attempt) { c.clip(unbounded, &attempt.Note) })
 }
 
 // cutList replaces a list with a copy of the entries that there is room for, and cuts each.
-func cutList[T any](c *cutter, list *[]T, cut func(*T)) {
+func cutList[T any](c *truncator, list *[]T, cut func(*T)) {
 	keep := min(len(*list), c.writer.room/roomPerEntry)
 	if keep < len(*list) {
 		c.lostText = true
@@ -108,7 +114,7 @@ func cutList[T any](c *cutter, list *[]T, cut func(*T)) {
 }
 
 // comment replaces Markdown with its visible text, folds that if it is too long, and only then cuts it.
-func (c *cutter) comment(limit int, text *string) {
+func (c *truncator) comment(limit int, text *string) {
 	source := *text
 	limit = min(limit, c.writer.room)
 	if c.bounds.exact {
@@ -118,36 +124,40 @@ func (c *cutter) comment(limit int, text *string) {
 		c.lostText = true
 	}
 
-	visible := c.writer.pages.visibleText(source)
+	visible := c.writer.texts.visibleText(source)
 	*text = visible
 	if c.bounds.folded || utf8.RuneCountInString(visible) > limit {
-		*text = event.Clip(c.writer.pages.foldedText(source), limit)
+		*text = event.Clip(c.writer.texts.foldedText(source), limit)
 	}
 	if *text != visible {
 		c.lostText = true
 	}
 }
 
-func (c *cutter) clip(limit int, texts ...*string) {
+// clip cuts each text to limit characters, or to the writer's room if that is less.
+func (c *truncator) clip(limit int, texts ...*string) {
 	for _, text := range texts {
 		c.clipTo(min(limit, c.writer.room), text)
 	}
 }
 
-func (c *cutter) names(names ...*string) {
+// names cuts each name to maxName characters, unless the whole event was asked for.
+func (c *truncator) names(names ...*string) {
 	if !c.writer.Whole {
 		c.clip(maxName, names...)
 	}
 }
 
-// url cuts only what is longer than any real URL, whatever the room: part of one is of no use.
-func (c *cutter) url(url *string) {
+// url cuts only a URL that is longer than any real one. It ignores the writer's room, since part of a URL is
+// of no use.
+func (c *truncator) url(url *string) {
 	if !c.writer.Whole {
 		c.clipTo(maxURL, url)
 	}
 }
 
-func (c *cutter) clipTo(limit int, text *string) {
+// clipTo cuts a text to limit characters.
+func (c *truncator) clipTo(limit int, text *string) {
 	if short := event.Clip(*text, limit); short != *text {
 		*text = short
 		c.lostText = true

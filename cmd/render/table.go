@@ -41,25 +41,29 @@ var tableHeader = cells{"ID", "TYPE", "STATE", "SUMMARY", "ITEM", "AGE"}
 // Widths in a table, in columns of the terminal.
 const (
 	columnGap = 2
-	// roomySummary is the width below which the types lose their prefixes, and tightSummary
-	// that below which they and the states are cut to tightType and tightState.
+	// If the summary would get less than roomySummary, the types lose their prefixes. If it would still
+	// get less than tightSummary, the types and states are cut to tightType and tightState.
 	roomySummary = 45
 	tightSummary = 30
 	tightType    = 12
-	tightState   = 9
+	tightState   = 10
 	// maxRepoName bounds the name before an item's number.
 	maxRepoName = 10
 )
 
-// Table writes one line for each event, within the style's width. The summary
-// gives way first, then the type and the state. An id, an item or an age is never cut.
+// Table returns one line for each event, within the style's width. The summary is cut first, then the type
+// and the state. An id, an item or an age is never cut.
 func (s Style) Table(rows []Row, now time.Time) string {
 	lines := []cells{tableHeader}
 	severalRepos := spansRepos(rows)
 	for _, row := range rows {
 		lines = append(lines, cells{
-			word(row.ID), word(string(row.Type)), OneLine(row.State), s.excerpt(row.Event),
-			itemCell(row.Event, severalRepos), age(now.Sub(row.Time)),
+			idColumn:      safeWord(row.ID),
+			typeColumn:    safeWord(string(row.Type)),
+			stateColumn:   OneLine(row.State),
+			summaryColumn: s.excerpt(row.Event),
+			itemColumn:    itemCell(row.Event, severalRepos),
+			ageColumn:     age(now.Sub(row.Time)),
 		})
 	}
 	widths := fitColumns(lines, s.Width)
@@ -76,7 +80,7 @@ func (s Style) Table(rows []Row, now time.Time) string {
 }
 
 func colorsOf(row Row) cells {
-	colors := cells{idColumn: Dim, typeColumn: hue(row.Event), stateColumn: Dim, ageColumn: Dim}
+	colors := cells{idColumn: Dim, typeColumn: typeColor(row.Event), stateColumn: Dim, ageColumn: Dim}
 	if row.Pending {
 		colors[stateColumn] = Yellow
 	}
@@ -121,6 +125,7 @@ func fitColumns(lines []cells, total int) [columnCount]int {
 	return widths
 }
 
+// measure returns the width of the widest cell in each column.
 func measure(lines []cells) (widths [columnCount]int) {
 	for _, line := range lines {
 		for column, text := range line {
@@ -132,7 +137,8 @@ func measure(lines []cells) (widths [columnCount]int) {
 
 // shortType returns a type without the prefix that says least about it.
 func shortType(name string) string {
-	for _, prefix := range []string{"message.", "request.", "monitor.", "pr.review.", "pr.merge.", "pr.new.", "pr.", "ci."} {
+	prefixes := []string{"message.", "request.", "monitor.", "pr.review.", "pr.merge.", "pr.new.", "pr.", "ci."}
+	for _, prefix := range prefixes {
 		if rest, found := strings.CutPrefix(name, prefix); found {
 			return rest
 		}
@@ -143,7 +149,9 @@ func shortType(name string) string {
 // spansRepos reports whether the rows have items of more than one repository.
 func spansRepos(rows []Row) bool {
 	first := slices.IndexFunc(rows, func(row Row) bool { return row.Number > 0 })
-	return slices.ContainsFunc(rows, func(row Row) bool { return row.Number > 0 && !strings.EqualFold(row.Repo, rows[first].Repo) })
+	return slices.ContainsFunc(rows, func(row Row) bool {
+		return row.Number > 0 && !strings.EqualFold(row.Repo, rows[first].Repo)
+	})
 }
 
 func itemCell(e event.Event, withRepo bool) string {
@@ -151,12 +159,12 @@ func itemCell(e event.Event, withRepo bool) string {
 	case e.Number == 0:
 		return "-"
 	case withRepo:
-		return fmt.Sprintf("%s#%d", event.Clip(word(path.Base(e.Repo)), maxRepoName), e.Number)
+		return fmt.Sprintf("%s#%d", event.Clip(safeWord(path.Base(e.Repo)), maxRepoName), e.Number)
 	}
 	return fmt.Sprintf("#%d", e.Number)
 }
 
-// age writes a duration in its largest whole unit.
+// age returns a duration in its largest whole unit.
 func age(d time.Duration) string {
 	switch {
 	case d >= ref.Day:
@@ -169,9 +177,10 @@ func age(d time.Duration) string {
 	return "now"
 }
 
-// excerpt returns an event's text on one line, after who wrote it. An event without text gives its summary.
+// excerpt returns who wrote an event's text, and that text on one line. For an event without text, it returns
+// the summary.
 func (s Style) excerpt(e event.Event) string {
-	text := OneLine(data(s.Body(e)))
+	text := OneLine(escapeTokens(s.Body(e)))
 	switch {
 	case text == "" || isSettledRequest(e):
 		return briefSummary(e)
@@ -182,25 +191,25 @@ func (s Style) excerpt(e event.Event) string {
 	case e.Type == event.TimeFired:
 		return "note: " + text
 	}
-	return OneLine(data(cmp.Or(e.From, e.Author, e.Summary))) + ": " + text
+	return OneLine(escapeTokens(cmp.Or(e.From, e.Author, e.Summary))) + ": " + text
 }
 
-// briefSummary returns the summary without the item that has a column of its own, and with what it is about.
+// briefSummary returns an event's summary for a table: without the item, which has its own column, and with
+// the names of its checks or the title of a new item.
 func briefSummary(e event.Event) string {
-	summary := e.Summary
-	for _, preposition := range []string{"on", "of"} {
-		summary = strings.TrimSuffix(summary, fmt.Sprintf(" %s #%d", preposition, e.Number))
-	}
 	if e.Type == event.ItemOpened && e.Details.Title != "" {
 		return quoted(e.Details.Title)
 	}
-	if len(e.Details.Checks) == 0 {
-		return OneLine(data(summary))
+
+	summary := withoutItemNumber(namingOnlyCheck(e), e.Number)
+	namesItsCheck := strings.HasPrefix(summary, `"`)
+	if len(e.Details.Checks) == 0 || namesItsCheck {
+		return OneLine(escapeTokens(summary))
 	}
 
 	names := make([]string, len(e.Details.Checks))
 	for i, check := range e.Details.Checks {
 		names[i] = check.Name
 	}
-	return OneLine(data(strings.Join(names, ", ") + ": " + summary))
+	return OneLine(escapeTokens(strings.Join(names, ", ") + ": " + summary))
 }

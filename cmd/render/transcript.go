@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
 	ghtext "github.com/cli/go-gh/v2/pkg/text"
 
 	"gh-monitor/cycle"
@@ -18,13 +17,13 @@ import (
 	"gh-monitor/cycle/ref"
 )
 
-// Transcript writes an item and its conversation for reading. Text from the forge stands only
+// Transcript returns a pull request or issue and its conversation as text. Text from the forge stands only
 // between quotes or after a bar, and only the tool's own words start a line.
 func Transcript(t cycle.Transcript, style Style, now time.Time) string {
 	w := transcriptWriter{writer: newWriter(style), now: now, unverified: t.Unverified}
 	shown := w.shortenTranscript(t, bounds{body: TranscriptBody, thread: threadExcerpt})
 
-	paragraphs := [][]string{w.opening(shown, t.Description), w.remarks(shown)}
+	paragraphs := [][]string{w.header(shown, t.Description), w.warnings(shown)}
 	for i, comment := range shown.Comments {
 		paragraphs = append(paragraphs, w.comment(comment, t.Comments[i]))
 	}
@@ -42,40 +41,36 @@ func Transcript(t cycle.Transcript, style Style, now time.Time) string {
 	return strings.Join(texts, "\n")
 }
 
+// transcriptWriter lays out one transcript. Its methods return lines without their line breaks.
 type transcriptWriter struct {
 	writer
 	now        time.Time
-	unverified bool
+	unverified bool // set if no roster vouches for the senders
 }
 
-// fold breaks a line of the tool's own to the terminal's width. What follows a break is indented further.
-func (w transcriptWriter) fold(margin, line string) []string {
-	const hanging = "    "
-	room := w.Width - len(margin+hanging)
-	if room < 20 || ansi.StringWidth(margin+line) <= w.Width {
-		return []string{margin + line}
-	}
-	return strings.Split(margin+strings.ReplaceAll(ansi.Wrap(line, room, ""), "\n", "\n"+margin+hanging), "\n")
+// wrapLine indents a line by margin and wraps it. The lines after a break are indented further.
+func (w transcriptWriter) wrapLine(margin, line string) []string {
+	return strings.Split(w.wrapForgeText(margin+line, margin+"    "), "\n")
 }
 
 // quote returns forge text after a bar.
 func (w transcriptWriter) quote(margin, text string) []string {
-	lines := block(text)
+	lines := quoteBlock(text)
 	for i := range lines {
 		lines[i] = margin + lines[i]
 	}
-	return w.wrapQuotes(lines)
+	return w.wrapDetails("", lines)
 }
 
-// address returns a URL on a line that is never broken, so that it can be copied.
-func (w transcriptWriter) address(url string) []string {
-	return []string{"  " + w.Paint(Dim, link(url))}
+// urlLine returns a URL on a line that is never broken, so that it can be copied.
+func (w transcriptWriter) urlLine(url string) string {
+	return "  " + w.Paint(Dim, safeURL(url))
 }
 
 func (w transcriptWriter) ago(at time.Time) string { return ref.Roughly(w.now.Sub(at)) + " ago" }
 
-// opening returns the title, the state and the description. source is the description before it was shortened.
-func (w transcriptWriter) opening(t cycle.Transcript, source cycle.TranscriptComment) []string {
+// header returns the title, the state and the description. source is the description before it was shortened.
+func (w transcriptWriter) header(t cycle.Transcript, source cycle.TranscriptComment) []string {
 	kind, state := "Issue", string(t.State)
 	if t.Pull != nil || t.PullUnavailable != "" {
 		kind = "Pull request"
@@ -83,32 +78,35 @@ func (w transcriptWriter) opening(t cycle.Transcript, source cycle.TranscriptCom
 	if t.Pull != nil && t.Pull.Draft && t.State == forge.PullOpen {
 		state = "draft"
 	}
-	stateHue := map[string]string{"open": Green, "draft": Yellow, "merged": Cyan, "closed": Red}[state]
+	stateColor := map[string]string{"open": Green, "draft": Yellow, "merged": Cyan, "closed": Red}[state]
 
 	description := t.Description
-	name := subject(event.Event{Repo: t.Repo, Number: t.Number})
+	name := itemName(event.Event{Repo: t.Repo, Number: t.Number})
 	opened := "opened by " + bus.Login(description.Author) + " " + w.ago(description.Time)
-	facts := kind + " · " + w.Paint(stateHue, state) + " · " + opened
-	lines := slices.Concat(w.fold("", w.Paint(Bold, name+" "+quoted(t.Title))), w.fold("", facts))
+	facts := kind + " · " + w.Paint(stateColor, state) + " · " + opened
+	lines := slices.Concat(w.wrapLine("", w.Paint(Bold, name+" "+quoted(t.Title))), w.wrapLine("", facts))
 	if description.Type == "" {
-		return slices.Concat(lines, w.commentText(description, source), w.address(t.URL))
+		lines = append(lines, w.commentText(description, source)...)
+		return append(lines, w.urlLine(t.URL))
 	}
 	return append(lines, w.comment(description, source)...)
 }
 
-// remarks says what the reader should know before the conversation.
-func (w transcriptWriter) remarks(t cycle.Transcript) (lines []string) {
+// warnings returns what the reader should know before the conversation: what is unverified, missing or left
+// out.
+func (w transcriptWriter) warnings(t cycle.Transcript) (lines []string) {
 	if t.Unverified {
-		lines = w.fold("", w.Paint(Yellow, "No roster here: senders and outcomes are unverified, as the comments claim them."))
+		lines = w.wrapLine("", w.Paint(Yellow, "No roster here: senders and outcomes are unverified, as the comments claim them."))
 	}
 	if t.PullUnavailable != "" {
 		missing := "Not shown: checks, approvals, open threads and what blocks the merge."
-		lines = append(lines, w.fold("", w.Paint(Yellow, missing)+" Reason: "+OneLine(t.PullUnavailable))...)
+		lines = append(lines, w.wrapLine("", w.Paint(Yellow, missing)+" Reason: "+OneLine(t.PullUnavailable))...)
 	}
 	switch {
 	case t.Omitted > 0:
-		earlier, total := ghtext.Pluralize(t.Omitted, "earlier comment"), t.Omitted+len(t.Comments)
-		lines = append(lines, w.fold("", fmt.Sprintf("%s left out; --limit %d shows all.", earlier, total))...)
+		earlier := ghtext.Pluralize(t.Omitted, "earlier comment")
+		total := t.Omitted + len(t.Comments)
+		lines = append(lines, w.wrapLine("", fmt.Sprintf("%s left out; --limit %d shows all.", earlier, total))...)
 	case len(t.Comments) == 0:
 		lines = append(lines, "No comments.")
 	}
@@ -117,15 +115,16 @@ func (w transcriptWriter) remarks(t cycle.Transcript) (lines []string) {
 
 // comment returns a comment's heading, text and URL. source is the comment before it was shortened.
 func (w transcriptWriter) comment(c, source cycle.TranscriptComment) []string {
-	return slices.Concat(w.fold("", w.commentHeading(c)), w.commentText(c, source), w.address(c.URL))
+	lines := slices.Concat(w.wrapLine("", w.commentHeading(c)), w.commentText(c, source))
+	return append(lines, w.urlLine(c.URL))
 }
 
 // commentHeading says who wrote a comment, to whom, what it is and when.
 func (w transcriptWriter) commentHeading(c cycle.TranscriptComment) string {
-	parts := []string{w.speaker(c)}
+	parts := []string{w.sender(c)}
 	switch {
 	case c.Type != "":
-		parts[0] += " → " + w.Paint(Bold, parties(c.To...))
+		parts[0] += " → " + w.Paint(Bold, agentNames(c.To...))
 		parts = append(parts, w.Paint(Cyan, messageKind(c)))
 	case c.Trust == cycle.SenderUntrusted, c.Trust == cycle.SenderMalformed:
 		parts = append(parts, w.Paint(Yellow, string(c.Trust)+" message"))
@@ -150,8 +149,8 @@ func (w transcriptWriter) commentHeading(c cycle.TranscriptComment) string {
 	return strings.Join(parts, " · ")
 }
 
-// speaker names a comment's sender, always with the login that wrote it.
-func (w transcriptWriter) speaker(c cycle.TranscriptComment) string {
+// sender names a comment's sender, always with the login that wrote it.
+func (w transcriptWriter) sender(c cycle.TranscriptComment) string {
 	login := bus.Login(c.Author)
 	switch {
 	case c.From == "":
@@ -161,16 +160,16 @@ func (w transcriptWriter) speaker(c cycle.TranscriptComment) string {
 	case agentmsg.IsPerson(c.From):
 		return w.Paint(Bold, "@"+login) + " (" + w.Paint(Yellow, "unverified") + ")"
 	case c.Trust == cycle.SenderTrusted:
-		return w.Paint(Bold, word(c.From)) + " (" + login + ")"
+		return w.Paint(Bold, safeWord(c.From)) + " (" + login + ")"
 	}
-	return w.Paint(Bold, word(c.From)) + " (" + w.Paint(Yellow, "unverified") + ", by " + login + ")"
+	return w.Paint(Bold, safeWord(c.From)) + " (" + w.Paint(Yellow, "unverified") + ", by " + login + ")"
 }
 
-// parties lists the ids of agents and people.
-func parties(ids ...string) string {
+// agentNames lists the ids of agents and people.
+func agentNames(ids ...string) string {
 	names := make([]string, len(ids))
 	for i, id := range ids {
-		names[i] = word(id)
+		names[i] = safeWord(id)
 		if agentmsg.IsPerson(id) {
 			names[i] = "@" + bus.Login(agentmsg.PersonLogin(id))
 		}
@@ -182,9 +181,10 @@ func messageKind(c cycle.TranscriptComment) string {
 	if c.Role == "" {
 		return string(c.Type)
 	}
-	return string(c.Type) + " (" + word(string(c.Role)) + ")"
+	return string(c.Type) + " (" + safeWord(string(c.Role)) + ")"
 }
 
+// placeInDiff returns "PATH:LINE" in quotes.
 func placeInDiff(path string, line int) string {
 	if line > 0 {
 		path += fmt.Sprintf(":%d", line)
@@ -198,22 +198,22 @@ func (w transcriptWriter) commentText(c, source cycle.TranscriptComment) []strin
 	var notes []string
 	switch {
 	case c.ClaimsToBe != "":
-		notes = append(notes, fmt.Sprintf("Claims to be %s: %s. Its text is left out.", word(c.ClaimsToBe), OneLine(c.Reason)))
+		notes = append(notes, fmt.Sprintf("Claims to be %s: %s. Its text is left out.", safeWord(c.ClaimsToBe), OneLine(c.Reason)))
 	case c.Reason != "":
 		notes = append(notes, fmt.Sprintf("Not read: %s. Its text is left out.", OneLine(c.Reason)))
 	case c.Has(event.FlagTruncated):
 		notes = append(notes, "Shortened; the rest is at its URL.")
 	}
-	if hidden := w.hiddenLine(event.Event{Type: eventTypeOf(c), Body: source.Body}); hidden != "" {
-		notes = append(notes, hidden)
+	if hiddenMarkup := w.hiddenMarkupLine(event.Event{Type: eventTypeOf(c), Body: source.Body}); hiddenMarkup != "" {
+		notes = append(notes, hiddenMarkup)
 	}
 	for _, request := range c.Requests {
-		notes = append(notes, "↳ "+w.standing(request, ""))
+		notes = append(notes, "↳ "+w.requestState(request, ""))
 	}
 
 	lines := w.quote("  ", c.Body)
 	for _, note := range notes {
-		lines = append(lines, w.fold("  ", note)...)
+		lines = append(lines, w.wrapLine("  ", note)...)
 	}
 	return lines
 }
@@ -226,21 +226,21 @@ func eventTypeOf(c cycle.TranscriptComment) event.Type {
 	return event.Type("message." + c.Type)
 }
 
-// standing says how a request stands. It names the agent concerned, unless that is the one which the line has named.
-func (w transcriptWriter) standing(request cycle.TranscriptRequest, named string) string {
-	stateHue := Green
+// requestState describes the state of a request. It names the agent concerned, unless that is alreadyNamed.
+func (w transcriptWriter) requestState(request cycle.TranscriptRequest, alreadyNamed string) string {
+	stateColor := Green
 	if request.Open {
-		stateHue = Yellow
+		stateColor = Yellow
 	}
-	text := w.Paint(stateHue, request.State.Words())
+	text := w.Paint(stateColor, request.State.Words())
 	switch {
-	case cmp.Or(request.By, request.To) == named:
+	case cmp.Or(request.By, request.To) == alreadyNamed:
 	case request.Open && request.By != "":
-		text = parties(request.By) + ": " + text
+		text = agentNames(request.By) + ": " + text
 	case request.Open:
-		text += " for " + parties(request.To)
+		text += " for " + agentNames(request.To)
 	case request.By != "":
-		text += " by " + parties(request.By)
+		text += " by " + agentNames(request.By)
 	}
 
 	switch left := request.Until.Sub(w.now); {
@@ -262,14 +262,15 @@ func (w transcriptWriter) openRequests(t cycle.Transcript) []string {
 	}
 	lines := []string{w.Paint(Bold, "Open requests")}
 	for _, request := range t.OpenRequests {
-		lines = append(lines, w.fold("  ", parties(request.From)+" → "+parties(request.To)+" · "+w.standing(request, request.To))...)
-		lines = append(lines, "  "+w.address(request.URL)[0])
+		line := agentNames(request.From) + " → " + agentNames(request.To) + " · " + w.requestState(request, request.To)
+		lines = append(lines, w.wrapLine("  ", line)...)
+		lines = append(lines, "  "+w.urlLine(request.URL))
 	}
-	return append(lines, leftOut(t.OmittedOpenRequests, "earlier request")...)
+	return append(lines, omittedLine(t.OmittedOpenRequests, "earlier request")...)
 }
 
-// leftOut returns the line that ends a list which was cut, or none.
-func leftOut(count int, thing string) []string {
+// omittedLine returns the line that ends a list which was cut, or none.
+func omittedLine(count int, thing string) []string {
 	if count == 0 {
 		return nil
 	}

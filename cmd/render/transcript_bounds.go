@@ -15,19 +15,21 @@ const (
 	threadExcerpt = 200
 )
 
-// ExactTranscript returns a transcript for JSON. As in an event, a body is the forge's exact text if that is within its bound.
+// ExactTranscript returns a transcript for JSON. As in an event, a body is the forge's exact text unless that
+// is too long.
 func ExactTranscript(t cycle.Transcript) cycle.Transcript {
 	return newWriter(Style{}).shortenTranscript(t, bounds{body: TranscriptBody, thread: threadExcerpt, exact: true})
 }
 
-// VisibleTranscript returns a transcript whose bodies are what the web page shows of them, and at most limit characters.
+// VisibleTranscript returns a transcript in which each body is what the web page shows of it, in at most
+// limit characters.
 func VisibleTranscript(t cycle.Transcript, limit int) cycle.Transcript {
 	return newWriter(Style{}).shortenTranscript(t, bounds{body: limit, thread: min(limit, threadExcerpt)})
 }
 
 // shortenTranscript bounds every text that comes from the forge, and leaves the caller's transcript as it is.
 func (w writer) shortenTranscript(t cycle.Transcript, b bounds) cycle.Transcript {
-	c := cutter{writer: w, bounds: b}
+	c := truncator{writer: w, bounds: b}
 	c.names(&t.Title)
 	t.Description = w.shortenComment(t.Description, b)
 	cutList(&c, &t.Comments, func(comment *cycle.TranscriptComment) { *comment = w.shortenComment(*comment, b) })
@@ -43,7 +45,7 @@ func (w writer) shortenTranscript(t cycle.Transcript, b bounds) cycle.Transcript
 		c.url(&pull.Checks[i].URL)
 	}
 	cutList(&c, &pull.Threads, func(thread *cycle.TranscriptThread) {
-		excerpt := cutter{writer: w, bounds: b}
+		excerpt := truncator{writer: w, bounds: b}
 		excerpt.comment(b.thread, &thread.Body)
 		excerpt.names(&thread.Path, &thread.Code)
 		thread.Truncated = excerpt.lostText
@@ -53,7 +55,7 @@ func (w writer) shortenTranscript(t cycle.Transcript, b bounds) cycle.Transcript
 }
 
 func (w writer) shortenComment(comment cycle.TranscriptComment, b bounds) cycle.TranscriptComment {
-	c := cutter{writer: w, bounds: b}
+	c := truncator{writer: w, bounds: b}
 	c.comment(b.body, &comment.Body)
 	c.names(&comment.Path)
 	if c.lostText {

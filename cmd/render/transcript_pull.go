@@ -27,13 +27,13 @@ func (w transcriptWriter) openThreads(pull cycle.TranscriptPull) []string {
 		if thread.Replies > 0 {
 			parts = append(parts, ghtext.Pluralize(thread.Replies, "more comment"))
 		}
-		lines = append(lines, w.fold("  ", strings.Join(parts, " · "))...)
+		lines = append(lines, w.wrapLine("  ", strings.Join(parts, " · "))...)
 		lines = append(lines, w.quote("    "+codeLabel, thread.Code)...)
 		lines = append(lines, w.quote("    ", OneLine(thread.Body))...)
-		lines = append(lines, "  "+w.address(thread.URL)[0])
+		lines = append(lines, "  "+w.urlLine(thread.URL))
 	}
-	lines = append(lines, leftOut(pull.OmittedThreads, "earlier thread")...)
-	return append(lines, "  Answer one with: "+OneLine(cmp.Or(w.Program, "gh monitor"))+" reply URL --body …")
+	lines = append(lines, omittedLine(pull.OmittedThreads, "earlier thread")...)
+	return append(lines, "  Answer one with: "+w.program()+" reply URL --body …")
 }
 
 // mergeSummary returns the checks and reviews of a pull request and, while it is open, what blocks it.
@@ -53,7 +53,7 @@ func (w transcriptWriter) mergeSummary(state forge.PullState, pull cycle.Transcr
 	}
 	lines = append(lines, w.list("Blocked by:", blockers, none)...)
 	for _, caveat := range pull.Caveats {
-		lines = append(lines, w.fold("  ", "Note: "+inline(caveat))...)
+		lines = append(lines, w.wrapLine("  ", "Note: "+quotable(caveat))...)
 	}
 	return lines
 }
@@ -61,12 +61,14 @@ func (w transcriptWriter) mergeSummary(state forge.PullState, pull cycle.Transcr
 // list returns a label and its phrases on one line or, if that is too wide for the terminal, each on its own.
 func (w transcriptWriter) list(label string, phrases []string, none string) []string {
 	label = w.Paint(Bold, label)
-	if lines := w.fold("", label+" "+cmp.Or(strings.Join(phrases, ", "), none)); len(lines) == 1 || len(phrases) == 0 {
-		return lines
+	joined := w.wrapLine("", label+" "+cmp.Or(strings.Join(phrases, ", "), none))
+	if len(joined) == 1 || len(phrases) == 0 {
+		return joined
 	}
+
 	lines := []string{label}
 	for _, phrase := range phrases {
-		lines = append(lines, w.fold("  ", phrase)...)
+		lines = append(lines, w.wrapLine("  ", phrase)...)
 	}
 	return lines
 }
@@ -86,10 +88,10 @@ func (w transcriptWriter) checks(pull cycle.TranscriptPull) []string {
 	count(counts.Pending, "pending", Yellow)
 	count(counts.Passed, "passed", Green)
 	if pull.ChecksUnavailable != "" {
-		parts = append(parts, "cannot be read: "+inline(pull.ChecksUnavailable))
+		parts = append(parts, "cannot be read: "+quotable(pull.ChecksUnavailable))
 	}
 
-	heading := "Checks on " + word(pull.Head[:min(len(pull.Head), 7)]) + ":"
+	heading := "Checks on " + safeWord(shortSHA(pull.Head)) + ":"
 	lines := w.list(heading, parts, "none")
 	unlisted := counts.Failed + counts.Held + counts.Missing + counts.Pending
 	for _, check := range pull.Checks {
@@ -97,16 +99,16 @@ func (w transcriptWriter) checks(pull cycle.TranscriptPull) []string {
 			continue
 		}
 		unlisted--
-		line := word(string(check.State)) + " " + quoted(check.Name)
+		line := safeWord(string(check.State)) + " " + quoted(check.Name)
 		if check.Required {
 			line += " · required"
 		}
-		lines = append(lines, w.fold("  ", line)...)
+		lines = append(lines, w.wrapLine("  ", line)...)
 		if check.URL != "" && check.State != forge.CheckPending {
-			lines = append(lines, "  "+w.address(check.URL)[0])
+			lines = append(lines, "  "+w.urlLine(check.URL))
 		}
 	}
-	return append(lines, leftOut(unlisted, "more check")...)
+	return append(lines, omittedLine(unlisted, "more check")...)
 }
 
 func (w transcriptWriter) reviews(pull cycle.TranscriptPull) []string {
@@ -115,7 +117,7 @@ func (w transcriptWriter) reviews(pull cycle.TranscriptPull) []string {
 		verdicts = append(verdicts, w.verdict(review))
 	}
 	lines := w.list("Reviews:", verdicts, "none")
-	return append(lines, leftOut(pull.OmittedReviews, "more review")...)
+	return append(lines, omittedLine(pull.OmittedReviews, "more review")...)
 }
 
 func (w transcriptWriter) verdict(review cycle.TranscriptReview) string {
