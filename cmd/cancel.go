@@ -12,33 +12,40 @@ import (
 )
 
 var cancelCommand = command{
-	name: "cancel", operands: "{<event> | <url>}", least: 1, most: 1,
-	short: "Withdraw or reassign a request",
+	name:      "cancel",
+	argsUsage: "{<event> | <url>}",
+	minArgs:   1,
+	maxArgs:   1,
+	short:     "Withdraw or reassign a request",
 	long: `Withdraw a request or handoff that this agent sent, and print the URL of the
-comment that says so. Its recipient gets message.withdrawn, and a claim on it is
-void. Name it by its URL, or by an event about it, such as request.overdue.
+comment that says so. The recipient gets a message.withdrawn event, and any claim
+on the request stops counting. Name the request by its URL, or by an event about
+it, such as request.overdue.
 
-With --reassign, the same text is then sent anew, and that URL is printed last.
-It is safe to run again: it posts only what the thread lacks.`,
+--reassign then sends the same text to another recipient, and prints that URL
+last. It is safe to run cancel again: it posts only the comments that are missing.`,
 	examples: `$ gh monitor cancel https://github.com/acme/app/pull/12#issuecomment-345
 $ gh monitor cancel 3f9a2c1d7b40 --reassign tester
 $ gh monitor cancel 3f9a2c1d7b40 --reassign any`,
-	define: func(a *app, flags *pflag.FlagSet) runner {
-		var c cycle.Cancellation
+	define: func(a *app, flags *pflag.FlagSet) runFunc {
 		reassign := flags.String("reassign", "", "Send the same text to the agent with this `id`, to any, or to @LOGIN")
-		flags.BoolVar(&c.Force, "force", false, "Reassign to an id that is not on the roster")
-		return func(ctx context.Context, args []string) (err error) {
+		force := flags.Bool("force", false, "Reassign to an id that is not on the roster")
+
+		return func(ctx context.Context, args []string) error {
+			cancellation := cycle.Cancellation{Event: args[0], Force: *force, Report: a.printCreated}
 			if flags.Changed("reassign") {
-				if c.Reassign, err = agentmsg.ParseAddressee(*reassign); err != nil {
+				recipient, err := agentmsg.ParseAddressee(*reassign)
+				if err != nil {
 					return fmt.Errorf("--reassign: %w", err)
 				}
+				cancellation.Reassign = recipient
 			}
-			c.Event, c.Report = args[0], a.printMade
-			e, err := a.space.Home(ctx, a.selector, workspace.Speak, args[0])
+
+			engine, err := a.space.Home(ctx, a.selector, workspace.Speak, args[0])
 			if err != nil {
 				return err
 			}
-			_, err = e.Cancel(ctx, c)
+			_, err = engine.Cancel(ctx, cancellation)
 			return err
 		}
 	},

@@ -11,39 +11,47 @@ import (
 )
 
 var claimCommand = command{
-	name: "claim", operands: "{<event> | <url>}", least: 1, most: 1,
-	short: "Win or lose an exclusive request",
-	long: `Post a claim on a request to any, wait until every earlier claim must be visible
-(claim_wait), and read the thread again. The earliest claim wins.
+	name:      "claim",
+	argsUsage: "{<event> | <url>}",
+	minArgs:   1,
+	maxArgs:   1,
+	short:     "Try to take a request that only one agent may carry out",
+	long: `Try to take a request that was sent with "--to any". This posts a claim, waits
+until every earlier claim must be visible (the claim_wait setting), and reads the
+comments again. The earliest claim wins.
 
-Exits 0 if it won, and 3 if it lost or has answered already. Exits 8 if the
-thread could not be read whole, or an earlier claim comes from an untrusted id on
-a trusted login. It is safe to run again. For work that cannot be undone, hand it
-to one agent by name instead.`,
+It exits 0 if this agent won, and 3 if it lost or has already answered. It exits
+8 if it cannot tell: some comments could not be read, or a trusted login claimed
+earlier under an id that is not trusted. It is safe to run again.
+
+For work that cannot be undone, send the request to one agent by name instead.`,
 	examples: `$ gh monitor claim 3f9a2c1d7b40 && ./release.sh`,
-	define: func(a *app, _ *pflag.FlagSet) runner {
-		return func(ctx context.Context, args []string) error {
-			e, err := a.space.Home(ctx, a.selector, workspace.Speak, args[0])
-			if err != nil {
-				return err
-			}
-			claim, err := e.Claim(ctx, args[0])
-			if err != nil {
-				return err
-			}
-			if err := a.print("%s\n", render.OneLine(claim.Result+" "+claim.URL)); err != nil {
-				return err
-			}
-			switch claim.Result {
-			case cycle.Lost:
-				a.note("Leave this request alone: %s.", claim.Reason)
-				return exit(exitLost)
-			case cycle.Undecided:
-				a.note("Do not act yet: %s. Next: %s", claim.Reason, claim.Next)
-				return exit(exitPending)
-			}
-			a.note("Do the work. Next: %s", claim.Next)
-			return nil
-		}
+	define: func(a *app, _ *pflag.FlagSet) runFunc {
+		return func(ctx context.Context, args []string) error { return a.claim(ctx, args[0]) }
 	},
+}
+
+func (a *app) claim(ctx context.Context, request string) error {
+	engine, err := a.space.Home(ctx, a.selector, workspace.Speak, request)
+	if err != nil {
+		return err
+	}
+	claim, err := engine.Claim(ctx, request)
+	if err != nil {
+		return err
+	}
+	if err := a.print(render.OneLine(claim.Result+" "+claim.URL) + "\n"); err != nil {
+		return err
+	}
+
+	switch claim.Result {
+	case cycle.Lost:
+		a.note("Leave this request alone: %s.", claim.Reason)
+		return exitLost
+	case cycle.Undecided:
+		a.noteWithCommand("Do not act yet: "+claim.Reason+". Next:", claim.Next)
+		return exitPending
+	}
+	a.noteWithCommand("Do the work. Next:", claim.Next)
+	return nil
 }

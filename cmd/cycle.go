@@ -8,142 +8,124 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"gh-monitor/cmd/render"
 	"gh-monitor/cmd/workspace"
 	"gh-monitor/cycle"
-	"gh-monitor/cycle/event"
 	"gh-monitor/cycle/ref"
 )
 
+// forever is the value of a --wait that has no duration.
 const forever = "forever"
 
 var cycleCommand = command{
-	name: "cycle", most: 1,
-	short: "Read, record and print what is new",
-	long: `Read the forge, record what is new, mark messages with 👀, and print each event
-once. A quiet cycle prints nothing. After a restart, --resume first prints the
-open items again, flagged replay: what is owed, and the failures, reviews,
-comments and responses that nobody has dealt with. With no saved state, as in a
-CI job, it finds the unanswered requests on the forge, even those from before the
-look-back if their item is labelled agent/awaiting-reply.
+	name:    "cycle",
+	maxArgs: 1,
+	short:   "Check the forge and print what is new",
+	long: `Check the forge, record what is new, and print each event once. Messages to the
+agent get a 👀 reaction. If nothing is new, nothing is printed.
 
-Events are readable text on a terminal and JSON Lines when piped. If only some
-sources could be read, it prints what it got, names the rest and exits 1. An
-event that --jq leaves out counts as told; log still has it.
+Events are readable text on a terminal and JSON Lines when piped. If part of the
+forge could not be read, cycle prints what it got, names the rest and exits 1. An
+event that --jq filters out still counts as delivered, and stays in the log.
 
-A plain cycle reads everything now. --wait and --follow read each source when it
-is due, which for messages is every one to two minutes (the interval setting).
-Finished checks are told once they have held for 10s (settle), so their notice
-comes one read later.`,
+A plain cycle reads everything once. --wait and --follow keep polling, which for
+messages is every one to two minutes (the interval setting). Finished checks are
+reported once they have not changed for 10s (the settle setting), so that takes
+one more poll.
+
+After a restart, --resume first repeats the events that still need the agent,
+flagged replay: unanswered requests, and the failures, reviews, comments and
+responses that nobody has dealt with. With no saved state, as in a CI job, it
+finds the unanswered requests on the forge. That includes requests older than the
+since setting, if their issue or pull request has the label agent/awaiting-reply.`,
 	examples: `$ gh monitor cycle
 $ gh monitor cycle --resume
 $ gh monitor cycle --wait=10m --exit-status
 $ gh monitor cycle --follow --format line
 $ gh monitor cycle --jq '[.id, .type, .body] | @tsv'`,
-	define: func(a *app, flags *pflag.FlagSet) runner {
-		var o cycleOptions
-		flags.StringVar(&o.wait, "wait", "", "Block until there is something, or for this `duration`")
+	define: func(a *app, flags *pflag.FlagSet) runFunc {
+		var opts cycleOptions
+		flags.StringVar(&opts.wait, "wait", "", "Wait until there is an event, for this `duration` at most")
 		flags.Lookup("wait").NoOptDefVal = forever
-		flags.BoolVar(&o.follow, "follow", false, "Keep printing events as they come")
-		flags.BoolVar(&o.resume, "resume", false, "Print the open items before what is new")
-		flags.StringVar(&o.format, "format", "", "Print as this `format`: jsonl, text, line, pr-activity, advisory or notice")
-		flags.StringVarP(&o.jq, "jq", "q", "", "Filter each event with a jq `expression`")
-		flags.BoolVar(&o.exitStatus, "exit-status", false, "Exit 8 if there was nothing")
+		flags.BoolVar(&opts.follow, "follow", false, "Keep printing events as they come")
+		flags.BoolVar(&opts.resume, "resume", false, "First repeat the events that still need the agent")
+		flags.StringVar(&opts.format, "format", "", "Print in this `format`: jsonl, text, line, pr-activity, advisory or notice")
+		flags.StringVarP(&opts.jq, "jq", "q", "", "Filter each event with a jq `expression`")
+		flags.BoolVar(&opts.exitStatus, "exit-status", false, "Exit 8 if there was no event")
+
 		return func(ctx context.Context, args []string) error {
-			if len(args) > 0 && o.wait != forever {
-				return fmt.Errorf("unexpected argument %q; cycle reads everything, and `gh monitor watch` adds to what it reads", args[0])
-			} else if len(args) > 0 {
-				o.wait = args[0] // typed without the =
+			if len(args) > 0 {
+				if opts.wait != forever {
+					return fmt.Errorf("unexpected argument %q; cycle reads everything, and `gh monitor watch` adds to what it reads",
+						args[0])
+				}
+				opts.wait = args[0] // typed as "--wait 10m", without the =
 			}
-			return a.cycle(ctx, o)
+			return a.cycle(ctx, opts)
 		}
 	},
 }
 
 type cycleOptions struct {
-	wait, format, jq           string
-	follow, resume, exitStatus bool
+	wait       string
+	follow     bool
+	resume     bool
+	format     string
+	jq         string
+	exitStatus bool
 }
 
-func (a *app) cycle(ctx context.Context, o cycleOptions) error {
-	hand, err := a.printer(o.format, o.jq)
+// keepsPolling reports whether the command waits for events, and does not just read once.
+func (opts cycleOptions) keepsPolling() bool { return opts.wait != "" || opts.follow }
+
+func (a *app) cycle(ctx context.Context, opts cycleOptions) error {
+	printEvents, err := a.eventPrinter(opts.format, opts.jq)
 	if err != nil {
 		return err
 	}
-	w := cycle.Waiting{Delivery: cycle.Delivery{Hand: hand, Resume: o.resume}, Follow: o.follow}
-	if o.wait != "" && o.wait != forever {
-		d, err := ref.ParseDuration(o.wait)
+	waiting := cycle.Waiting{Delivery: cycle.Delivery{Hand: printEvents, Resume: opts.resume}, Follow: opts.follow}
+	if opts.wait != "" && opts.wait != forever {
+		limit, err := ref.ParseDuration(opts.wait)
 		if err != nil {
 			return fmt.Errorf("--wait: %w", err)
 		}
-		w.Until = time.Now().Add(d)
+		waiting.Until = time.Now().Add(limit)
 	}
-	e, err := a.engine(ctx, workspace.Act)
+	engine, err := a.selectAgent(ctx, workspace.Act)
 	if err != nil {
 		return err
 	}
+
 	var report cycle.Report
-	if o.wait == "" && !o.follow {
-		if report, err = e.Cycle(ctx, cycle.All, w.Delivery); report.Unread != nil && ctx.Err() == nil {
-			a.complain("", report.Unread)
-		}
+	if opts.keepsPolling() {
+		waiting.Reload = func() (*cycle.Engine, error) { return a.space.Reload(engine) }
+		waitCtx, cancel := untilOrphaned(ctx)
+		defer cancel()
+		report, err = engine.Wait(waitCtx, waiting)
 	} else {
-		w.Reload = func() (*cycle.Engine, error) { return a.space.Reload(e) }
-		bound, release := untilOrphaned(ctx)
-		defer release()
-		report, err = e.Wait(bound, w)
+		report, err = engine.Cycle(ctx, cycle.All, waiting.Delivery)
+		if report.Unread != nil && ctx.Err() == nil {
+			a.printError("", report.Unread)
+		}
 	}
+
 	if report.Ended != "" {
 		a.note("%s", report.Ended)
 	}
+	if err := errors.Join(err, ctx.Err()); err != nil {
+		return err
+	}
+	return opts.exitCode(report)
+}
+
+// exitCode returns the exit code for a cycle that ran to its end, or nil for success.
+func (opts cycleOptions) exitCode(report cycle.Report) error {
 	switch {
-	case err != nil || ctx.Err() != nil:
-		return errors.Join(err, ctx.Err())
-	case report.Ended != "" && report.Delivered == 0 && (o.wait != "" || o.follow):
-		return exit(exitFailure) // or a loop around the wait would spin
+	case report.Ended != "" && report.Delivered == 0 && opts.keepsPolling():
+		return exitFailure // the agent has stopped, so a shell loop around the wait would spin
 	case report.Unread != nil:
-		return codeOf(report.Unread)
-	case o.exitStatus && report.Delivered == 0:
-		return exit(exitPending)
+		return exitCodeFor(report.Unread)
+	case opts.exitStatus && report.Delivered == 0:
+		return exitPending
 	}
 	return nil
-}
-
-// untilOrphaned ends a context when the parent process dies, since gh does not
-// pass signals on to an extension.
-func untilOrphaned(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(ctx)
-	go func() {
-		awaitParent(ctx)
-		cancel()
-	}()
-	return ctx, cancel
-}
-
-// eventFormat is the named format or, with no name, the one that suits the output.
-func (a *app) eventFormat(name string) (render.Format, error) {
-	switch {
-	case name != "":
-		return render.ParseFormat(name)
-	case a.terminal.IsTerminalOutput():
-		return render.Text, nil
-	}
-	return render.JSONL, nil
-}
-
-// printer is a hand that writes events to the output.
-func (a *app) printer(name, expression string) (func([]event.Event) (int, error), error) {
-	format, err := a.eventFormat(name)
-	if err == nil && expression != "" {
-		if name != "" && format != render.JSONL {
-			return nil, errors.New("--jq works on JSON; leave out --format")
-		}
-		err = checkJQ(expression)
-	}
-	return func(events []event.Event) (int, error) {
-		if expression == "" {
-			return len(events), a.print("%s", render.Events(format, events, a.style()))
-		}
-		return len(events), printLines(a, events, expression)
-	}, err
 }

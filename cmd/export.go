@@ -18,35 +18,114 @@ import (
 	"gh-monitor/cycle/ref"
 )
 
+// fieldsAnnotation is the key under which the --json flag lists its fields, for the help.
 const fieldsAnnotation = "fields"
 
-// exporter is gh's --json, --jq and --template, for rows of one type.
+// exporter implements --json, --jq and --template as gh has them, for values of one struct type.
 type exporter[T any] struct {
-	*app
-	flags        *pflag.FlagSet
-	fields       []string
-	jq, template string
-	// lines is set where the output is JSON Lines already, so --jq needs no --json.
-	lines bool
+	app   *app
+	flags *pflag.FlagSet
+
+	fields   []string
+	jq       string
+	template string
+	// jqWithoutJSON lets --jq be used without --json. It is for commands that print JSON Lines anyway.
+	jqWithoutJSON bool
 }
 
+// newExporter declares the three flags.
 func newExporter[T any](a *app, flags *pflag.FlagSet) *exporter[T] {
 	x := &exporter[T]{app: a, flags: flags}
 	flags.StringSliceVar(&x.fields, "json", nil, "Output JSON with these `fields`")
 	flags.StringVarP(&x.jq, "jq", "q", "", "Filter JSON output with a jq `expression`")
 	flags.StringVarP(&x.template, "template", "t", "", "Format JSON output with a Go `template`")
-	flags.Lookup("json").Annotations = map[string][]string{fieldsAnnotation: x.names()}
+	flags.Lookup("json").Annotations = map[string][]string{fieldsAnnotation: jsonFieldNames[T]()}
 	return x
 }
 
-func jsonName(f reflect.StructField) string {
-	name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
-	return name
+// enabled reports whether --json was given.
+func (x *exporter[T]) enabled() bool { return len(x.fields) > 0 }
+
+// validate checks the flags. A command calls it first, so that a mistake in them is found before anything is changed.
+func (x *exporter[T]) validate() error {
+	known := jsonFieldNames[T]()
+	for i, field := range x.fields {
+		x.fields[i] = strings.TrimSpace(field)
+		if !slices.Contains(known, x.fields[i]) {
+			return fieldsError(fmt.Sprintf("unknown JSON field %q%s", field, ref.Suggest(field, known)), known)
+		}
+	}
+
+	needsJSON := x.template != "" || x.jq != "" && !x.jqWithoutJSON
+	switch {
+	case x.jq != "" && x.template != "":
+		return errors.New("the output can be formatted only one way; use either --jq or --template")
+	case needsJSON && !x.enabled():
+		return errors.New("--jq and --template work on JSON output; add --json with the fields they need")
+	case (x.enabled() || x.jq != "") && x.flags.Changed("format"):
+		return errors.New("--format prints whole events; use either it or --json and --jq")
+	case x.jq != "":
+		return validateJQ(x.jq)
+	}
+	return templateError(template.New(io.Discard, defaultWidth, false).Parse(x.template))
 }
 
-func (x *exporter[T]) names() (names []string) {
-	for _, f := range reflect.VisibleFields(reflect.TypeFor[T]()) {
-		if name := jsonName(f); name != "" {
+// printOne prints a value as a JSON object.
+func (x *exporter[T]) printOne(value T) error { return x.print(x.selectFields(value)) }
+
+// printList prints values as a JSON array.
+func (x *exporter[T]) printList(values []T) error {
+	objects := make([]map[string]any, len(values))
+	for i, value := range values {
+		objects[i] = x.selectFields(value)
+	}
+	return x.print(objects)
+}
+
+// selectFields returns the fields that --json asks for. Unlike the struct's own encoding, it includes empty ones.
+func (x *exporter[T]) selectFields(value T) map[string]any {
+	object := map[string]any{}
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[T]()) {
+		name := jsonName(field)
+		if !slices.Contains(x.fields, name) {
+			continue
+		}
+
+		switch v := reflect.ValueOf(value).FieldByIndex(field.Index); {
+		case v.Kind() == reflect.Slice && v.IsNil():
+			object[name] = json.RawMessage("[]")
+		case v.Kind() == reflect.Struct && v.IsZero():
+			object[name] = nil
+		default:
+			object[name] = v.Interface()
+		}
+	}
+	return object
+}
+
+// print encodes a value as JSON, applies --jq or --template, and prints the result.
+func (x *exporter[T]) print(value any) error {
+	text, err := render.JSON(value)
+	if err != nil {
+		return err
+	}
+
+	switch {
+	case x.jq != "":
+		text, err = x.app.applyJQ(text, x.jq)
+	case x.template != "":
+		text, err = x.app.applyTemplate(text, x.template)
+	}
+	if err != nil {
+		return err
+	}
+	return x.app.print(text)
+}
+
+// jsonFieldNames returns the sorted JSON names of a struct's fields.
+func jsonFieldNames[T any]() (names []string) {
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[T]()) {
+		if name := jsonName(field); name != "" {
 			names = append(names, name)
 		}
 	}
@@ -54,119 +133,44 @@ func (x *exporter[T]) names() (names []string) {
 	return names
 }
 
+func jsonName(field reflect.StructField) string {
+	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+	return name
+}
+
+// fieldsError returns an error that lists the fields to choose from.
 func fieldsError(cause string, names []string) error {
 	return fmt.Errorf("%s; choose from:\n%s", cause, strings.Join(names, "\n"))
 }
 
-func (x *exporter[T]) wanted() bool { return len(x.fields) > 0 }
-
-// check runs before the command does anything.
-func (x *exporter[T]) check() error {
-	for i, field := range x.fields {
-		if x.fields[i] = strings.TrimSpace(field); !slices.Contains(x.names(), x.fields[i]) {
-			return fieldsError(fmt.Sprintf("unknown JSON field %q%s", field, ref.Suggest(field, x.names())), x.names())
-		}
-	}
-	switch {
-	case x.jq != "" && x.template != "":
-		return errors.New("the output is shaped twice; use either --jq or --template")
-	case !x.wanted() && (x.template != "" || x.jq != "" && !x.lines):
-		return errors.New("--jq and --template work on JSON output; add --json with the fields they need")
-	case (x.wanted() || x.jq != "") && x.flags.Changed("format"):
-		return errors.New("--format prints whole events; use either it or --json and --jq")
-	case x.jq != "":
-		return checkJQ(x.jq)
-	}
-	blank := template.New(io.Discard, helpWidth, false)
-	return templateError(blank.Parse(x.template))
-}
-
-// checkJQ compiles an expression without running it.
-func checkJQ(expression string) error {
-	err := jq.Evaluate(strings.NewReader("null"), io.Discard, "def check: "+expression+"\n; empty")
-	if err != nil {
-		// This error points into the expression as it was typed.
-		err = cmp.Or(jq.Evaluate(strings.NewReader("null"), io.Discard, expression), err)
-	}
-	return jqError(err)
-}
-
-func jqError(err error) error {
-	if err != nil {
-		return fmt.Errorf("--jq failed; mend the expression: %w", err)
-	}
-	return nil
-}
-
-func templateError(err error) error {
-	if err != nil {
-		return fmt.Errorf("--template failed: %w; `gh help formatting` describes templates", err)
-	}
-	return nil
-}
-
-// printLines writes JSON Lines, each through the jq expression if there is one.
-func printLines[T any](a *app, rows []T, expression string) error {
+// printJSONLines prints each value as a line of JSON, through the jq expression if there is one.
+func printJSONLines[T any](a *app, values []T, jqExpression string) error {
 	var text strings.Builder
-	for _, row := range rows {
-		line, err := render.JSON(row)
-		if err == nil && expression != "" {
-			line, err = a.filter(line, expression)
+	for _, value := range values {
+		line, err := render.JSON(value)
+		if err == nil && jqExpression != "" {
+			line, err = a.applyJQ(line, jqExpression)
 		}
 		if err != nil {
 			return err
 		}
 		text.WriteString(line)
 	}
-	return a.print("%s", text.String())
+	return a.print(text.String())
 }
 
-// pick gives every field that was asked for, even an empty one.
-func (x *exporter[T]) pick(row T) map[string]any {
-	picked := map[string]any{}
-	for _, f := range reflect.VisibleFields(reflect.TypeFor[T]()) {
-		if name := jsonName(f); slices.Contains(x.fields, name) {
-			switch v := reflect.ValueOf(row).FieldByIndex(f.Index); {
-			case v.Kind() == reflect.Slice && v.IsNil():
-				picked[name] = json.RawMessage("[]")
-			case v.Kind() == reflect.Struct && v.IsZero():
-				picked[name] = nil
-			default:
-				picked[name] = v.Interface()
-			}
-		}
+// validateJQ compiles an expression without running it, by defining it as a function that is never called.
+func validateJQ(expression string) error {
+	err := jq.Evaluate(strings.NewReader("null"), io.Discard, "def check: "+expression+"\n; empty")
+	if err == nil {
+		return nil
 	}
-	return picked
+	// The error of the bare expression points into the text as it was typed.
+	return jqError(cmp.Or(jq.Evaluate(strings.NewReader("null"), io.Discard, expression), err))
 }
 
-func (x *exporter[T]) one(row T) error { return x.write(x.pick(row)) }
-
-func (x *exporter[T]) list(rows []T) error {
-	picked := make([]map[string]any, len(rows))
-	for i, row := range rows {
-		picked[i] = x.pick(row)
-	}
-	return x.write(picked)
-}
-
-func (x *exporter[T]) write(value any) error {
-	text, err := render.JSON(value)
-	switch {
-	case err != nil:
-		return err
-	case x.jq != "":
-		text, err = x.filter(text, x.jq)
-	case x.template != "":
-		text, err = x.format(text, x.template)
-	}
-	if err != nil {
-		return err
-	}
-	return x.print("%s", text)
-}
-
-// filter applies a jq expression, which may turn escaped text back into raw.
-func (a *app) filter(input, expression string) (string, error) {
+// applyJQ filters JSON with a jq expression. jq prints strings unescaped, so its output is cleaned for a terminal.
+func (a *app) applyJQ(input, expression string) (string, error) {
 	var out strings.Builder
 	if err := jq.Evaluate(strings.NewReader(input), &out, expression); err != nil {
 		return "", jqError(err)
@@ -177,16 +181,28 @@ func (a *app) filter(input, expression string) (string, error) {
 	return out.String(), nil
 }
 
-func (a *app) format(input, text string) (string, error) {
+func jqError(err error) error { return fmt.Errorf("--jq failed; correct the expression: %w", err) }
+
+// applyTemplate formats JSON with a Go template.
+func (a *app) applyTemplate(input, templateText string) (string, error) {
 	var out strings.Builder
-	t := template.New(&out, a.width(), a.terminal.IsColorEnabled())
-	err := t.Parse(text)
+	tmpl := template.New(&out, a.width(), a.terminal.IsColorEnabled())
+	if err := tmpl.Parse(templateText); err != nil {
+		return "", templateError(err)
+	}
+
 	if a.terminal.IsTerminalOutput() {
-		// The template's own colours must survive, so the data is cleaned instead.
+		// Cleaning the output would destroy the template's own colours, so the input is cleaned.
 		input = render.CleanJSON(input)
 	}
-	if err == nil {
-		err = errors.Join(t.Execute(strings.NewReader(input)), t.Flush())
-	}
+	err := errors.Join(tmpl.Execute(strings.NewReader(input)), tmpl.Flush())
 	return out.String(), templateError(err)
+}
+
+// templateError adds a next step to an error from a template. It returns nil for nil.
+func templateError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("--template failed: %w; `gh help formatting` describes templates", err)
 }

@@ -7,10 +7,11 @@ import (
 )
 
 func TestAHookThatPanicsOrIsCancelledDoesNotExitTwo(t *testing.T) {
-	if err := neverTwo(func() error { panic("a bug") }); err == nil || codeOf(err) != exitFailure || !strings.Contains(err.Error(), "a bug") {
+	err := withoutExitCodeTwo(func() error { panic("a bug") })
+	if err == nil || exitCodeFor(err) != exitFailure || !strings.Contains(err.Error(), "a bug") {
 		t.Errorf("a panic gives %v", err)
 	}
-	if err := neverTwo(func() error { return context.Canceled }); err != nil {
+	if err := withoutExitCodeTwo(func() error { return context.Canceled }); err != nil {
 		t.Errorf("a cancellation gives %v", err)
 	}
 }

@@ -2,125 +2,129 @@ package cmd
 
 import (
 	"context"
-	"fmt"
+	"time"
 
 	ghtext "github.com/cli/go-gh/v2/pkg/text"
 	"github.com/spf13/pflag"
 
+	"gh-monitor/cmd/render"
 	"gh-monitor/cmd/workspace"
 	"gh-monitor/cycle"
 )
 
 var inboxCommand = command{
 	name:  "inbox",
-	short: "List what is owed or not yet told",
-	long: `List what the agent still owes or has not been told. It reads no forge and
-changes nothing. --all adds the other open items: delivered failures, reviews,
-comments and responses that nobody has dealt with.
+	short: "List unanswered requests and undelivered events",
+	long: `List the requests that the agent has not answered, and the events that have not
+been delivered to it. This reads only the local log, and changes nothing. --all
+adds the failures, reviews, comments and responses that were delivered but that
+nobody has dealt with.
 
-With --user, list what waits for the human, across all agents: declines,
+With --user, list what waits for you, from all agents: declined requests,
 escalations, conflicts, blocked agents, work that an agent has left for too long,
-and headers that were not trusted, with their text. An agent whose worktree is
-gone reads the forge once more, is archived, and adds what it still followed.
-"reply --user" answers an entry, and "ack --user" clears it without an answer.`,
+and messages from untrusted senders, with their text. Answer an entry with
+"reply --user", or clear it with "ack --user".
+
+If an agent's worktree is gone, --user reads the forge for it one last time,
+archives it, and lists what it was still following.`,
 	examples: `$ gh monitor inbox
 $ gh monitor inbox --all --format text
 $ gh monitor inbox --user
 $ gh monitor inbox --json id,from,body`,
-	define: func(a *app, flags *pflag.FlagSet) runner {
-		user := flags.Bool("user", false, "List what waits for the human")
-		all := flags.Bool("all", false, "List every open item too")
-		format := flags.String("format", "", "Print whole events in this `format`, as cycle does")
-		x := newExporter[cycle.Entry](a, flags)
+	define: func(a *app, flags *pflag.FlagSet) runFunc {
+		var opts inboxOptions
+		flags.BoolVar(&opts.user, "user", false, "List what waits for you, not for the agent")
+		flags.BoolVar(&opts.all, "all", false, "Add delivered events that still need the agent")
+		flags.StringVar(&opts.format, "format", "", "Print whole events in this `format`, as cycle does")
+		opts.export = newExporter[cycle.Entry](a, flags)
+
 		return func(ctx context.Context, _ []string) error {
-			if err := x.check(); err != nil {
+			if err := opts.export.validate(); err != nil {
 				return err
 			}
-			var entries []cycle.Entry
-			var more string
-			var err error
-			if *user {
-				entries, err = a.userInbox(ctx)
-			} else {
-				entries, more, err = a.agentInbox(ctx, *all)
+			if opts.user {
+				return a.showUserInbox(ctx, opts)
 			}
-
-			switch {
-			case err != nil:
-			case x.wanted():
-				err = x.list(entries)
-			case *format != "":
-				err = a.printEntries(*format, entries, a.style())
-			case len(entries) > 0 && *user && a.terminal.IsTerminalOutput():
-				err = a.printForUser(entries)
-			case len(entries) > 0:
-				err = a.entryTable(entries)
-			case more == "":
-				a.confirm("The inbox is empty. `gh monitor log` has past events.")
-			}
-			if err == nil && more != "" {
-				a.note("%s", more)
-			}
-			return err
+			return a.showAgentInbox(ctx, opts)
 		}
 	},
 }
 
-// agentInbox lists the agent's inbox. more is a sentence on the open items that it leaves out, if there are any.
-func (a *app) agentInbox(ctx context.Context, all bool) (entries []cycle.Entry, more string, err error) {
-	e, err := a.engine(ctx, workspace.Look)
+type inboxOptions struct {
+	user   bool
+	all    bool
+	format string
+	export *exporter[cycle.Entry]
+}
+
+// showAgentInbox prints the agent's inbox, and says how many more entries --all would add.
+func (a *app) showAgentInbox(ctx context.Context, opts inboxOptions) error {
+	engine, err := a.selectAgent(ctx, workspace.Look)
 	if err != nil {
-		return nil, "", err
+		return err
 	}
-	entries, unlisted, err := e.ListInbox(all)
+	entries, unlisted, err := engine.ListInbox(opts.all)
+	if err != nil {
+		return err
+	}
+	if err := a.printInbox(entries, unlisted, opts); err != nil {
+		return err
+	}
+
 	if unlisted > 0 {
-		more = fmt.Sprintf("%s; see `%s`", ghtext.Pluralize(unlisted, "more open item"), e.Command(e.Agent, "inbox", "--all"))
+		a.note("Not listed: %s that nobody has dealt with; see `%s`",
+			ghtext.Pluralize(unlisted, "delivered event"), engine.Command(engine.Agent, "inbox", "--all"))
 	}
-	return entries, more, err
+	return nil
 }
 
-// userInbox lists what waits for the human, across agents.
-func (a *app) userInbox(ctx context.Context) ([]cycle.Entry, error) {
-	engines, err := a.everyAgent(ctx)
-	all, unread := workspace.UserInbox(engines)
-	for _, err := range unread {
-		a.complain("warning: ", err)
+// showUserInbox prints what waits for the user, from all agents.
+func (a *app) showUserInbox(ctx context.Context, opts inboxOptions) error {
+	engines, err := a.allAgents(ctx)
+	if err != nil {
+		return err
 	}
-	return all, err
+	entries, failures := workspace.UserInbox(engines)
+	for _, err := range failures {
+		a.warn(err)
+	}
+	return a.printInbox(entries, 0, opts)
 }
 
-// everyAgent lists the agents that eachAgent visits.
-func (a *app) everyAgent(ctx context.Context) (engines []*cycle.Engine, err error) {
-	err = a.eachAgent(ctx, func(e *cycle.Engine) error {
-		engines = append(engines, e)
-		return nil
-	})
-	return engines, err
+// printInbox prints entries as the flags ask. unlisted is the number of entries that --all would add.
+func (a *app) printInbox(entries []cycle.Entry, unlisted int, opts inboxOptions) error {
+	switch {
+	case opts.export.enabled():
+		return opts.export.printList(entries)
+	case opts.format != "":
+		return a.printEntries(opts.format, entries, a.style())
+	case len(entries) > 0 && opts.user && a.terminal.IsTerminalOutput():
+		return a.printEntriesWithAge(entries)
+	case len(entries) > 0:
+		return a.printEntryTable(entries)
+	case unlisted == 0:
+		a.confirm("The inbox is empty. `gh monitor log` has past events.")
+	}
+	return nil
 }
 
-// eachAgent visits every agent on the machine or, with --repo, in one repository.
-// One that cannot be read does not hide the others. Those whose worktrees are gone are archived first.
-func (a *app) eachAgent(ctx context.Context, visit func(*cycle.Engine) error) error {
-	var only workspace.Place
-	if a.selector.Repo != "" {
-		var err error
-		if only, err = a.space.Locate(ctx, a.selector); err != nil {
+// printEntriesWithAge prints each entry whole and with its age, with a blank line between entries.
+func (a *app) printEntriesWithAge(entries []cycle.Entry) error {
+	for i, entry := range entries {
+		if i > 0 {
+			if err := a.print("\n"); err != nil {
+				return err
+			}
+		}
+
+		age := "just now" // also if the forge's clock is ahead
+		if time.Since(entry.Time) >= time.Minute {
+			age = relativeTime(entry.Time)
+		}
+		entry.Summary += ", " + age
+		if err := a.printEntries(string(render.Text), []cycle.Entry{entry}, a.style()); err != nil {
 			return err
-		} else if !only.Known {
-			return fmt.Errorf("no agent is set up for %s; check the name, or leave out --repo to see every repository", only.Repo)
 		}
 	}
-	engines, broken := a.space.Engines()
-	broken = append(broken, a.space.RetireAbandoned(ctx))
-	for _, e := range engines {
-		if only.Dir == "" || only.Dir == e.Agent.Repository.Dir {
-			broken = append(broken, visit(e))
-		}
-	}
-	for _, err := range broken {
-		if err != nil {
-			a.complain("warning: ", err)
-		}
-	}
-	return ctx.Err()
+	return nil
 }

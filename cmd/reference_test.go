@@ -8,18 +8,19 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/google/go-cmp/cmp"
 	"github.com/spf13/pflag"
 
+	"gh-monitor/cmd/render"
 	"gh-monitor/cycle/settings"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/commands.md")
 
 func allCommands() (all []command) {
-	for _, g := range groups() {
+	for _, g := range commandGroups() {
 		all = append(all, g.commands...)
 	}
 	return all
@@ -42,8 +43,12 @@ func TestReference(t *testing.T) {
 }
 
 func reference() string {
-	page := "\n## Exit codes\n\n| Code | Meaning |\n|---|---|\n"
-	for line := range strings.SplitSeq(exitCodes, "\n") {
+	page := "\n## Terms\n\n| Term | Meaning |\n|---|---|\n"
+	for _, term := range terms {
+		page += markdownRow(term.name, term.text)
+	}
+	page += "\n## Exit codes\n\n| Code | Meaning |\n|---|---|\n"
+	for line := range strings.SplitSeq(exitCodesHelp, "\n") {
 		code, meaning, _ := strings.Cut(line, "  ")
 		page += markdownRow(code, meaning)
 	}
@@ -63,7 +68,7 @@ func reference() string {
 }
 
 func commandSection(c command) string {
-	own, _, _ := new(app).flagsOf(c)
+	own, _, _ := new(app).defineFlags(c)
 	text := "\n### " + c.name + "\n\n`" + c.usage() + "`"
 	if c.alias != "" {
 		text += ", or `gh monitor " + c.alias + "`"
@@ -73,10 +78,10 @@ func commandSection(c command) string {
 		switch {
 		case strings.HasPrefix(paragraph, "SETTINGS"):
 			text += "\n[Settings](#settings) lists them.\n"
-		case laidOut(paragraph):
+		case isPreformatted(paragraph):
 			text += "\n```\n" + paragraph + "\n```\n"
 		default:
-			text += "\n" + codeSpans(paragraph) + "\n"
+			text += "\n" + codeSpans(withBackticks(paragraph)) + "\n"
 		}
 	}
 	text += flagTable(own)
@@ -88,8 +93,8 @@ func commandSection(c command) string {
 
 func flagTable(flags *pflag.FlagSet) (table string) {
 	flags.VisitAll(func(f *pflag.Flag) {
-		name, usage := describeFlag(f)
-		table += markdownRow("`"+strings.TrimSpace(name)+"`", codeSpans(usage))
+		row := describeFlag(f)
+		table += markdownRow("`"+strings.TrimSpace(row.name)+"`", codeSpans(row.text))
 	})
 	if table == "" {
 		return ""
@@ -112,13 +117,14 @@ func codeSpans(prose string) string {
 }
 
 func TestHelpFits(t *testing.T) {
-	pages := []string{rootHelp(new(app).sharedFlags())}
+	style := render.Style{Width: helpWidth}
+	pages := []string{rootHelp(new(app).sharedFlags(), style)}
 	for _, c := range allCommands() {
-		own, _, _ := new(app).flagsOf(c)
-		pages = append(pages, c.help(own, new(app).sharedFlags()))
+		own, _, _ := new(app).defineFlags(c)
+		pages = append(pages, c.help(own, new(app).sharedFlags(), style))
 	}
 	for line := range strings.SplitSeq(strings.Join(pages, "\n"), "\n") {
-		if utf8.RuneCountInString(line)+strings.Count(line, "👀") > helpWidth {
+		if ansi.StringWidth(line) > helpWidth {
 			t.Errorf("wider than %d columns: %s", helpWidth, line)
 		}
 	}
@@ -141,7 +147,8 @@ func exampleArgs(line string) (args []string) {
 func TestExamplesParse(t *testing.T) {
 	examples := rootExamples
 	for _, c := range allCommands() {
-		if examples += "\n" + c.examples; !strings.Contains(c.examples, "gh monitor "+c.name) {
+		examples += "\n" + c.examples
+		if !strings.Contains(c.examples, "gh monitor "+c.name) {
 			t.Errorf("%s has no example", c.name)
 		}
 	}
@@ -158,12 +165,12 @@ func TestExamplesParse(t *testing.T) {
 }
 
 func checkExample(c command, args []string) error {
-	_, flags, _ := new(app).flagsOf(c)
+	_, flags, _ := new(app).defineFlags(c)
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
-	if n := flags.NArg(); n < c.least || c.most >= 0 && n > c.most {
-		return fmt.Errorf("%d operands do not fit %s", n, c.usage())
+	if n := flags.NArg(); n < c.minArgs || c.maxArgs != unlimited && n > c.maxArgs {
+		return fmt.Errorf("%d arguments do not fit %s", n, c.usage())
 	}
 	fields, _ := flags.GetStringSlice("json")
 	for _, field := range fields {
@@ -172,7 +179,7 @@ func checkExample(c command, args []string) error {
 		}
 	}
 	if expression, _ := flags.GetString("jq"); expression != "" {
-		return checkJQ(expression)
+		return validateJQ(expression)
 	}
 	if c.name == "config" && flags.Arg(0) == "set" {
 		_, err := settings.ParseChange(flags.Arg(1), flags.Arg(2))

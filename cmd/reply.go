@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/pflag"
 
@@ -14,68 +15,129 @@ import (
 )
 
 var replyCommand = command{
-	name: "reply", operands: "{<event> | <url>}", least: 1, most: 1,
-	short: "Answer an event in its thread",
-	long: `Answer a message in its thread, and print the reply's URL. This settles a
-request or handoff; a question parks it until the answer comes.
+	name:      "reply",
+	argsUsage: "{<event> | <url>}",
+	minArgs:   1,
+	maxArgs:   1,
+	short:     "Answer a message or comment",
+	long: `Answer a message where it was posted, and print the reply's URL. That closes a
+request or handoff. With --question, it is on hold until the sender answers.
 
-For long work, --working posts a status, with or without a body. The request
-stays owed, and reminders and the sender's request.overdue wait for the --eta.
+For long work, --working posts a status, with or without a body. The request still
+needs its answer, but no reminder or request.overdue event comes before the --eta.
 Accepting the handoff of a pull request subscribes the agent to it.
 
-A person's comment gets plain prose, which does not come back as an event.
+A reply to a person's comment is an ordinary comment, and does not come back as an
+event.
 
-With --user, the human answers an entry of "inbox --user", from any directory.
-Nothing is posted: the entry is cleared, and its agent is woken by a user.note,
-whose id is printed.`,
+With --user, you answer an entry of "inbox --user" yourself, from any directory.
+Nothing is posted. The entry is cleared, and its agent is woken by a user.note
+event, whose id is printed.`,
 	examples: `$ gh monitor reply 3f9a2c1d7b40 --body "Approved."
 $ gh monitor reply 3f9a2c1d7b40 --question --body "Which branch?"
 $ gh monitor reply 3f9a2c1d7b40 --working --eta 2h
 $ gh monitor reply 3f9a2c1d7b40 --decline --body "I may not deploy."
 $ gh monitor reply 3f9a2c1d7b40 --user --body "Use the staging database."`,
-	define: func(a *app, flags *pflag.FlagSet) runner {
-		var answer cycle.Answer
-		roles := map[agentmsg.Role]*bool{
+	define: func(a *app, flags *pflag.FlagSet) runFunc {
+		opts := replyOptions{flags: flags, body: newBodyInput(a, flags)}
+		opts.roles = map[agentmsg.Role]*bool{
 			agentmsg.Decline:  flags.Bool("decline", false, "Refuse the request, and tell the user"),
-			agentmsg.Question: flags.Bool("question", false, "Ask for what is unclear"),
-			agentmsg.Accept:   flags.Bool("accept", false, "Accept a handoff, if what it names exists"),
+			agentmsg.Question: flags.Bool("question", false, "Ask the sender about something that is unclear"),
+			agentmsg.Accept:   flags.Bool("accept", false, "Accept a handoff, if its branch and files exist"),
 			agentmsg.Working:  flags.Bool("working", false, "Say that the answer is on its way"),
 		}
-		eta := flags.String("eta", "", "With --working: the `duration` that the answer will take")
-		flags.BoolVar(&answer.Again, "again", false, "Reply to something that is settled already")
-		flags.BoolVar(&answer.Force, "force", false, "Take a handoff despite a discrepancy")
-		user := flags.Bool("user", false, "As the human, answer an entry of inbox --user")
-		body := a.bodyFlags(flags)
-		return func(ctx context.Context, args []string) (err error) {
-			if *user {
-				return a.replyAsUser(ctx, flags, args[0], body)
-			}
-			for role, set := range roles {
-				if *set && answer.Role != "" {
-					return errors.New("a reply is of one kind; use only one of --decline, --question, --accept and --working")
-				} else if *set {
-					answer.Role = role
-				}
-			}
-			if flags.Changed("eta") {
-				if answer.ETA, err = ref.ParseDuration(*eta); err != nil {
-					return fmt.Errorf("--eta: %w", err)
-				}
-			}
-			// A status needs no text, so it must not wait for standard input.
-			if answer.Role != agentmsg.Working || flags.Changed("body") || flags.Changed("body-file") {
-				if answer.Body, err = body(ctx); err != nil {
-					return err
-				}
-			}
+		flags.StringVar(&opts.eta, "eta", "", "With --working: the `duration` that the answer will take")
+		flags.BoolVar(&opts.again, "again", false, "Reply even if the message is already answered or closed")
+		flags.BoolVar(&opts.force, "force", false, "Accept a handoff even if its branch or files are not found")
+		asUser := flags.Bool("user", false, "Answer an entry of the user's inbox, as the user")
 
-			answer.Event, answer.Report = args[0], a.printMade
-			e, err := a.space.Home(ctx, a.selector, workspace.Act, args[0])
-			if err != nil {
-				return err
+		return func(ctx context.Context, args []string) error {
+			if *asUser {
+				return a.replyAsUser(ctx, opts, args[0])
 			}
-			_, err = e.Reply(ctx, answer)
-			return err
+			return a.reply(ctx, opts, args[0])
 		}
 	},
+}
+
+type replyOptions struct {
+	flags *pflag.FlagSet
+	// roles has the flag for each kind of reply.
+	roles map[agentmsg.Role]*bool
+	eta   string
+	again bool
+	force bool
+	body  *bodyInput
+}
+
+// role returns the kind of reply that the flags ask for, which is empty for an ordinary answer.
+func (opts replyOptions) role() (chosen agentmsg.Role, err error) {
+	for role, given := range opts.roles {
+		if !*given {
+			continue
+		}
+		if chosen != "" {
+			return "", errors.New("a reply is of one kind; use only one of --decline, --question, --accept and --working")
+		}
+		chosen = role
+	}
+	return chosen, nil
+}
+
+func (a *app) reply(ctx context.Context, opts replyOptions, target string) error {
+	role, err := opts.role()
+	if err != nil {
+		return err
+	}
+	answer := cycle.Answer{Event: target, Role: role, Again: opts.again, Force: opts.force, Report: a.printCreated}
+
+	if opts.flags.Changed("eta") {
+		answer.ETA, err = ref.ParseDuration(opts.eta)
+		if err != nil {
+			return fmt.Errorf("--eta: %w", err)
+		}
+	}
+	// --working needs no text, so it must not wait for standard input.
+	if role != agentmsg.Working || opts.body.hasFlag() {
+		answer.Body, err = opts.body.read(ctx)
+		if err != nil {
+			return err
+		}
+	}
+
+	engine, err := a.space.Home(ctx, a.selector, workspace.Act, target)
+	if err != nil {
+		return err
+	}
+	_, err = engine.Reply(ctx, answer)
+	return err
+}
+
+// postingFlags are the flags of reply that apply only if it posts a comment.
+var postingFlags = []string{"decline", "question", "accept", "working", "eta", "again", "force"}
+
+// replyAsUser answers an entry of the user's inbox, and prints the id of the note that the agent gets.
+func (a *app) replyAsUser(ctx context.Context, opts replyOptions, entry string) error {
+	if i := slices.IndexFunc(postingFlags, opts.flags.Changed); i >= 0 {
+		return fmt.Errorf("--user leaves the agent a note and posts nothing; leave out --%s", postingFlags[i])
+	}
+	text, err := opts.body.read(ctx)
+	if err != nil {
+		return err
+	}
+	engines, err := a.allAgents(ctx)
+	if err != nil {
+		return err
+	}
+
+	answer := workspace.UserAnswer{Entry: entry, Agent: a.selector.As, Body: text}
+	noteID, agent, err := a.space.AnswerUserEntry(ctx, engines, answer)
+	if err != nil {
+		return err
+	}
+	if err := a.printCreated(noteID); err != nil {
+		return err
+	}
+	a.confirm("Cleared, and left as a note for %s; nothing was posted.", agent)
+	return nil
 }

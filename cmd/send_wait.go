@@ -15,71 +15,85 @@ import (
 	"gh-monitor/cycle/ref"
 )
 
-// answerWait is the part of send that waits for answers and prints them.
-type answerWait struct {
-	app   *app
-	flags *pflag.FlagSet
-	// own holds those of the flags that are about waiting.
-	own *pflag.FlagSet
+// answerWaiter implements send --wait and send --resume: it waits for answers and prints them.
+type answerWaiter struct {
+	app *app
+	// sendFlags holds all flags of send, and waitFlags those that are about waiting.
+	sendFlags, waitFlags *pflag.FlagSet
 
-	wait, format string
-	resume       []string
-	export       *exporter[event.Event]
+	wait       string
+	resumeURLs []string
+	format     string
+	export     *exporter[event.Event]
 
-	// prepare sets these.
-	limit time.Duration
-	print func([]event.Event) (int, error)
+	// parse sets these.
+	timeout     time.Duration
+	printEvents deliverFunc
 }
 
-func newAnswerWait(a *app, flags *pflag.FlagSet) *answerWait {
-	own := pflag.NewFlagSet("", pflag.ContinueOnError)
-	w := &answerWait{app: a, flags: flags, own: own}
-	own.StringVar(&w.wait, "wait", "", "Wait for the answer and print it, for this `duration` at most")
-	own.Lookup("wait").NoOptDefVal = forever
-	own.StringArrayVar(&w.resume, "resume", nil, "Post nothing, and go on waiting for the answer to the request at this `url`")
-	own.StringVar(&w.format, "format", "", "Print the answer in this `format`, as cycle does")
-	w.export = newExporter[event.Event](a, own)
-	w.export.lines = true
-	flags.AddFlagSet(own)
+// newAnswerWaiter adds the flags about waiting to those of send.
+func newAnswerWaiter(a *app, sendFlags *pflag.FlagSet) *answerWaiter {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	w := &answerWaiter{app: a, sendFlags: sendFlags, waitFlags: flags}
+
+	flags.StringVar(&w.wait, "wait", "", "Wait for the answer and print it, for this `duration` at most")
+	flags.Lookup("wait").NoOptDefVal = forever
+	flags.StringArrayVar(&w.resumeURLs, "resume", nil, "Post nothing, and go on waiting for the answer to the request at this `url`")
+	flags.StringVar(&w.format, "format", "", "Print the answer in this `format`, as cycle does")
+	w.export = newExporter[event.Event](a, flags)
+	w.export.jqWithoutJSON = true
+
+	sendFlags.AddFlagSet(flags)
 	return w
 }
 
-func (w *answerWait) wanted() bool { return w.flags.Changed("wait") || w.resuming() }
+// enabled reports whether send should wait.
+func (w *answerWaiter) enabled() bool { return w.sendFlags.Changed("wait") || w.isResuming() }
 
-func (w *answerWait) resuming() bool { return len(w.resume) > 0 }
+func (w *answerWaiter) isResuming() bool { return len(w.resumeURLs) > 0 }
 
-// prepare checks the flags, before anything is posted. It returns the operands without a
-// duration that was typed after --wait with a space. No item can be taken for a duration.
-func (w *answerWait) prepare(args []string) (rest []string, err error) {
-	if !w.wanted() {
-		if name := firstChanged(w.own, func(string) bool { return true }); name != "" {
-			return nil, fmt.Errorf("--%s shapes the answer, and send prints only a URL unless it waits; add --wait", name)
+// parse checks the flags, before anything is posted. It returns the arguments that are not the duration of --wait.
+func (w *answerWaiter) parse(args []string) (rest []string, err error) {
+	if !w.enabled() {
+		if given := givenFlags(w.waitFlags); len(given) > 0 {
+			return nil, fmt.Errorf("--%s formats the answer, and send prints only a URL unless it waits; add --wait", given[0])
 		}
 		return args, nil
 	}
 
-	if !w.flags.Changed("wait") {
+	if !w.sendFlags.Changed("wait") {
 		w.wait = forever
-	} else if i := slices.IndexFunc(args, isDuration); i >= 0 && w.wait == forever {
-		w.wait, args = args[i], slices.Concat(args[:i], args[i+1:])
-	} else if len(args) > 1 && w.wait == forever {
-		w.wait, args = args[1], args[:1] // the error below says what a duration looks like
+	} else if w.wait == forever {
+		w.wait, args = cutDuration(args)
 	}
 	if w.wait != forever {
-		if w.limit, err = ref.ParseDuration(w.wait); err != nil {
+		w.timeout, err = ref.ParseDuration(w.wait)
+		if err != nil {
 			return nil, fmt.Errorf("--wait: %w", err)
 		}
 	}
 
-	if err := w.export.check(); err != nil {
+	if err := w.export.validate(); err != nil {
 		return nil, err
 	}
-	if w.export.wanted() {
-		w.print = func(events []event.Event) (int, error) { return len(events), w.export.list(events) }
+	if w.export.enabled() {
+		w.printEvents = func(events []event.Event) (int, error) { return len(events), w.export.printList(events) }
 		return args, nil
 	}
-	w.print, err = w.app.printer(w.format, w.export.jq)
+	w.printEvents, err = w.app.eventPrinter(w.format, w.export.jq)
 	return args, err
+}
+
+// cutDuration takes out of the arguments a duration that was typed as "--wait 10m", without the =. No pull
+// request or issue can be mistaken for one. If there is none, the duration is forever.
+func cutDuration(args []string) (duration string, rest []string) {
+	if i := slices.IndexFunc(args, isDuration); i >= 0 {
+		return args[i], slices.Concat(args[:i], args[i+1:])
+	}
+	if len(args) > 1 {
+		return args[1], args[:1] // probably a mistyped duration, whose error will show the right form
+	}
+	return forever, args
 }
 
 func isDuration(text string) bool {
@@ -87,110 +101,118 @@ func isDuration(text string) bool {
 	return err == nil
 }
 
-// firstChanged returns the name of a flag that was given and that matches, or nothing.
-func firstChanged(flags *pflag.FlagSet, matches func(name string) bool) (name string) {
-	flags.VisitAll(func(f *pflag.Flag) {
-		if name == "" && f.Changed && matches(f.Name) {
-			name = f.Name
+// givenFlags returns the names of the flags that are on the command line, in alphabetical order.
+func givenFlags(flags *pflag.FlagSet) (names []string) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed {
+			names = append(names, flag.Name)
 		}
 	})
-	return name
+	return names
 }
 
-// goOn waits for the answers to the requests that --resume names.
-func (w *answerWait) goOn(ctx context.Context, args []string) error {
-	if name := firstChanged(w.flags, func(name string) bool { return w.own.Lookup(name) == nil }); name != "" {
-		return fmt.Errorf("--resume posts nothing; leave out either it or --%s", name)
+// resume waits for the answers to the requests that --resume names.
+func (w *answerWaiter) resume(ctx context.Context, args []string) error {
+	for _, name := range givenFlags(w.sendFlags) {
+		if w.waitFlags.Lookup(name) == nil {
+			return fmt.Errorf("--resume posts nothing; leave out either it or --%s", name)
+		}
 	}
 	if len(args) > 0 {
 		return fmt.Errorf("unexpected argument %q; give each request's URL with a --resume of its own", args[0])
 	}
-	e, err := w.app.space.Home(ctx, w.app.selector, workspace.Act, w.resume[0])
+
+	engine, err := w.app.space.Home(ctx, w.app.selector, workspace.Act, w.resumeURLs[0])
 	if err != nil {
 		return err
 	}
-	return w.await(ctx, e, w.resume)
+	return w.await(ctx, engine, w.resumeURLs)
 }
 
-// reportPosted names a request on stderr, which leaves the output to the answers.
-func (w *answerWait) reportPosted(url string) error {
+// reportPosted prints a request's URL on stderr, so that stdout has only the answers.
+func (w *answerWaiter) reportPosted(url string) error {
 	w.app.note("Waiting for the answer to %s", url)
 	return nil
 }
 
-// await waits for the answers to some requests, prints them, and says what is left to do.
-func (w *answerWait) await(ctx context.Context, e *cycle.Engine, requests []string) error {
-	a := w.app
-	how := cycle.AnswerWait{Requests: requests, Reload: func() (*cycle.Engine, error) { return a.space.Reload(e) }}
-	if w.wait != forever {
-		how.Until = e.Clock.Now().Add(w.limit)
+// await waits for the answers to the requests at some URLs, prints them, and says what is left to do.
+func (w *answerWaiter) await(ctx context.Context, engine *cycle.Engine, requests []string) error {
+	wait := cycle.AnswerWait{
+		Requests: requests,
+		Reload:   func() (*cycle.Engine, error) { return w.app.space.Reload(engine) },
 	}
-	ctx, release := untilOrphaned(ctx)
-	defer release()
+	if w.wait != forever {
+		wait.Until = engine.Clock.Now().Add(w.timeout)
+	}
+	ctx, cancel := untilOrphaned(ctx)
+	defer cancel()
 
-	answers, err := e.AwaitAnswers(ctx, how)
+	answers, err := engine.AwaitAnswers(ctx, wait)
 	if errors.Is(err, context.Canceled) {
-		a.note("The request stands. To go on waiting without posting again: %s", w.resumeCommand(e, requests))
+		w.app.noteWithCommand("The request stands. To go on waiting without posting again:", w.resumeCommand(engine, requests))
 	}
 	if err != nil {
 		return err
 	}
-	if err := w.printAnswers(ctx, e, answers); err != nil {
-		return fmt.Errorf("%w\nThe answer is kept. To print it without posting again: %s", err, w.resumeCommand(e, requests))
+
+	if err := w.printAnswers(ctx, engine, answers); err != nil {
+		return fmt.Errorf("%w\nThe answer is kept. To print it without posting again, run `%s`",
+			err, w.resumeCommand(engine, requests))
 	}
-	return w.conclude(e, answers)
+	return w.reportUnanswered(engine, answers)
 }
 
-func (w *answerWait) printAnswers(ctx context.Context, e *cycle.Engine, answers cycle.Answers) error {
-	if len(answers.Events) == 0 && w.export.wanted() {
-		return w.export.list(nil)
+func (w *answerWaiter) printAnswers(ctx context.Context, engine *cycle.Engine, answers cycle.Answers) error {
+	if len(answers.Events) == 0 && w.export.enabled() {
+		return w.export.printList(nil)
 	}
-	return e.DeliverAnswers(ctx, answers, func(events []event.Event) (int, error) {
-		if slices.ContainsFunc(events, func(ev event.Event) bool { return ev.Has(event.FlagReplay) }) {
-			w.app.note("%s was already given this answer by another route, so it is flagged replay. Act on it only once.", e.Agent.ID)
+	return engine.DeliverAnswers(ctx, answers, func(events []event.Event) (int, error) {
+		if slices.ContainsFunc(events, func(e event.Event) bool { return e.Has(event.FlagReplay) }) {
+			w.app.note("%s was already given this answer by another route, so it is flagged replay. Act on it only once.",
+				engine.Agent.ID)
 		}
-		return w.print(events)
+		return w.printEvents(events)
 	})
 }
 
-// conclude tells of the requests that have no answer, and returns the exit code.
-func (w *answerWait) conclude(e *cycle.Engine, answers cycle.Answers) error {
-	a := w.app
-	for _, why := range answers.Unanswerable {
-		a.note("%s", why)
+// reportUnanswered explains each request that has no final answer, and returns the exit code.
+func (w *answerWaiter) reportUnanswered(engine *cycle.Engine, answers cycle.Answers) error {
+	for _, reason := range answers.Unanswerable {
+		w.app.note("%s", reason)
 	}
 
-	switch pending := len(answers.Pending) > 0; {
+	switch hasPending := len(answers.Pending) > 0; {
 	case len(answers.Questioned) > 0:
-		open := slices.Concat(answers.Questioned, answers.Pending)
-		a.note("Reply to the question. Then, to go on waiting without posting again: %s", w.resumeCommand(e, open))
-	case pending && answers.Ended != "":
+		command := w.resumeCommand(engine, slices.Concat(answers.Questioned, answers.Pending))
+		w.app.noteWithCommand("Reply to the question. Then, to go on waiting without posting again:", command)
+	case hasPending && answers.Ended != "":
 		return fmt.Errorf("the request stands, but the wait cannot go on: %s", answers.Ended)
-	case pending:
-		a.note("%s To go on waiting without posting again: %s", answers.DescribePending(), w.resumeCommand(e, answers.Pending))
-		return exit(exitPending)
+	case hasPending:
+		command := w.resumeCommand(engine, answers.Pending)
+		w.app.noteWithCommand(answers.DescribePending()+" To go on waiting without posting again:", command)
+		return exitPending
 	case len(answers.Unanswerable) > 0:
-		return exit(exitLost)
+		return exitLost
 	}
 	return nil
 }
 
-// resumeCommand returns the command that goes on waiting for some requests, in the same way.
-func (w *answerWait) resumeCommand(e *cycle.Engine, requests []string) string {
+// resumeCommand returns the command that goes on waiting for some requests, with the same timeout and output flags.
+func (w *answerWaiter) resumeCommand(engine *cycle.Engine, requests []string) string {
 	args := []string{"send"}
 	for _, url := range requests {
 		args = append(args, "--resume", url)
 	}
 	if w.wait != forever {
-		args = append(args, "--wait="+ref.Duration(w.limit))
+		args = append(args, "--wait="+ref.Duration(w.timeout))
 	}
-	for _, field := range w.export.fields {
-		args = append(args, "--json", field)
+	for _, name := range w.export.fields {
+		args = append(args, "--json", name)
 	}
 	for _, name := range []string{"format", "jq", "template"} {
-		if f := w.own.Lookup(name); f.Changed {
-			args = append(args, "--"+name, f.Value.String())
+		if flag := w.waitFlags.Lookup(name); flag.Changed {
+			args = append(args, "--"+name, flag.Value.String())
 		}
 	}
-	return e.Command(e.Agent, args...)
+	return engine.Command(engine.Agent, args...)
 }

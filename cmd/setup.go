@@ -3,6 +3,7 @@ package cmd
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os/exec"
 
 	"github.com/spf13/pflag"
@@ -15,137 +16,169 @@ import (
 )
 
 var setupCommand = command{
-	name: "setup", operands: "{claude | codex | gemini | opencode}", least: 1, most: 1,
-	short: "Wire a harness: hooks, MCP server and skill",
-	long: `Wire a harness, so that events reach its sessions by themselves: hooks, the MCP
-server and the skill. Everything else in its settings stays as it is, and
-running setup again is safe.
+	name:      "setup",
+	argsUsage: "{claude | codex | gemini | opencode}",
+	minArgs:   1,
+	maxArgs:   1,
+	short:     "Connect a harness, so that events reach its sessions",
+	long: `Connect a harness (Claude Code, Codex, Gemini CLI or OpenCode), so that events reach
+its sessions without polling. This installs hooks, the MCP server and a skill.
+Everything else in the harness's settings stays as it is, and running setup again is
+safe.
 
-It writes your personal settings, which serve every checkout in which init or
-setup has been run, and its linked worktrees. With --everywhere, which can be run
-from any directory, they serve every checkout whose forge has a login. A session
-in a checkout with no agent gets one of its own.
+It writes your personal settings. They take effect in every checkout in which you
+have run init or setup, and in its linked worktrees. With --everywhere, which you
+can run from any directory, they take effect in every checkout on a forge that you
+are logged in to. A session in a checkout with no agent gets one of its own.
 
-Waking a session from serve spends turns, so it is off until --wake is given.
+serve can wake a session when it has events. That costs model turns, so it is off
+until you give --wake.
 
---allow adds the permission rules with which an unattended agent can read its
-inbox and threads, ack and reply. None is added for config, trust, setup or
-webhook.`,
+--allow adds permission rules, so that an unattended agent can read its inbox and
+conversations, ack and reply. It adds none for config, trust, setup or webhook.`,
 	examples: `$ gh monitor setup claude --everywhere
 $ gh monitor setup claude --allow
 $ gh monitor setup codex --wake --as builder
 $ gh monitor setup gemini --remove --dry-run`,
-	define: func(a *app, flags *pflag.FlagSet) runner {
-		var o setupOptions
-		flags.BoolVar(&o.dryRun, "dry-run", false, "Say what would change, and change nothing")
-		flags.BoolVar(&o.remove, "remove", false, "Take out what setup put in")
-		flags.BoolVar(&o.everywhere, "everywhere", false, "Serve every checkout; --everywhere=false ends that")
-		flags.BoolVar(&o.project, "project", false, "Write the checkout's shared settings instead")
-		flags.BoolVar(&o.allow, "allow", false, "Let an agent read, ack and reply without asking")
-		flags.BoolVar(&o.wake, "wake", false, "Let serve wake this agent; --wake=false ends that")
+	define: func(a *app, flags *pflag.FlagSet) runFunc {
+		var opts setupOptions
+		flags.BoolVar(&opts.dryRun, "dry-run", false, "Say what would change, and change nothing")
+		flags.BoolVar(&opts.remove, "remove", false, "Remove what setup installed")
+		flags.BoolVar(&opts.everywhere, "everywhere", false, "Deliver events in every checkout; --everywhere=false undoes it")
+		flags.BoolVar(&opts.project, "project", false, "Write the checkout's shared settings, not your personal ones")
+		flags.BoolVar(&opts.allow, "allow", false, "Let an agent read, ack and reply without asking")
+		flags.BoolVar(&opts.wake, "wake", false, "Let serve wake this agent; --wake=false undoes it")
 		return func(ctx context.Context, args []string) (err error) {
-			if o.harness, err = harness.ParseName(args[0]); err != nil {
+			opts.harness, err = harness.ParseName(args[0])
+			if err != nil {
 				return err
 			}
-			if o.wake && o.remove {
-				return errors.New("--remove also ends waking; leave out --wake")
+			opts.wakeGiven = flags.Changed("wake")
+			opts.everywhereGiven = flags.Changed("everywhere")
+			if err := opts.validate(); err != nil {
+				return err
 			}
-			if o.allow && o.remove {
-				return errors.New("--remove also takes out the permission rules; leave out --allow")
-			}
-			if o.everywhere && o.project {
-				return errors.New("a checkout's shared settings serve only that checkout; use either --everywhere or --project")
-			}
-			o.wakeGiven, o.everywhereGiven = flags.Changed("wake"), flags.Changed("everywhere")
-			return a.setup(ctx, o)
+			return a.setup(ctx, opts)
 		}
 	},
 }
 
 type setupOptions struct {
-	harness                                  harness.Name
-	dryRun, remove, project, wake, wakeGiven bool
-	allow, everywhere, everywhereGiven       bool
+	harness harness.Name
+	dryRun  bool
+	remove  bool
+	project bool
+	allow   bool
+	// --wake and --everywhere change nothing unless they are given, since =false turns them off.
+	wake, wakeGiven             bool
+	everywhere, everywhereGiven bool
 }
 
-func (a *app) setup(ctx context.Context, o setupOptions) error {
-	wiring := a.wiring(o)
+// validate rejects flags that contradict each other.
+func (opts setupOptions) validate() error {
+	switch {
+	case opts.wake && opts.remove:
+		return errors.New("--remove also ends waking; leave out --wake")
+	case opts.allow && opts.remove:
+		return errors.New("--remove also takes out the permission rules; leave out --allow")
+	case opts.everywhere && opts.project:
+		return errors.New("a checkout's shared settings apply only to that checkout; use either --everywhere or --project")
+	}
+	return nil
+}
+
+func (a *app) setup(ctx context.Context, opts setupOptions) error {
+	wiring := a.wiring(opts)
 	changes, err := wiring.Plan()
 	if err != nil {
 		return err
 	}
-	if o.remove {
-		return errors.Join(a.applySetup(changes, o.dryRun), a.endService(ctx, o))
+	if opts.remove {
+		err := a.applyChanges(changes, opts.dryRun)
+		return errors.Join(err, a.disableDelivery(ctx, opts))
 	}
 
-	// --everywhere needs no checkout, and serves this one like any other unless it is told more.
-	told := a.selector.As != "" || a.selector.Repo != "" || a.selector.Login != ""
-	var e *cycle.Engine
-	var noAgent error
-	if !o.everywhereGiven || told {
+	// --everywhere needs no agent, and treats this checkout like any other, unless a flag selects one.
+	hasSelector := a.selector.As != "" || a.selector.Repo != "" || a.selector.Login != ""
+	var engine *cycle.Engine
+	var agentErr error
+	if !opts.everywhereGiven || hasSelector {
 		need := workspace.Keep
-		if o.dryRun {
+		if opts.dryRun {
 			need = workspace.Look
 		}
-		e, noAgent = a.space.AgentForSetup(ctx, a.selector, need)
+		engine, agentErr = a.space.AgentForSetup(ctx, a.selector, need)
 	}
-	if errors.Is(noAgent, workspace.ErrNoRepository) && o.everywhere && a.selector.Login != "" {
+	if errors.Is(agentErr, workspace.ErrNoRepository) && opts.everywhere && a.selector.Login != "" {
 		return errors.New("--login is for one repository; leave it out, and choose a login for all with `tea logins default NAME`")
 	}
-	if noAgent != nil && (o.wakeGiven || told) {
-		return noAgent
+	if agentErr != nil && (opts.wakeGiven || hasSelector) {
+		return agentErr
 	}
 
-	if err := a.applySetup(changes, o.dryRun); err != nil {
+	if err := a.applyChanges(changes, opts.dryRun); err != nil {
 		return err
 	}
 	a.noteCaveats(wiring)
-	if noAgent != nil {
-		a.note("Note: no agent is served here yet: %v.", noAgent)
-		e = nil
+	if agentErr != nil {
+		a.note("Note: no agent is served here yet: %v.", agentErr)
+		engine = nil
 	}
-	if err := errors.Join(a.serveEverywhere(ctx, o), a.enlist(ctx, e, o)); err != nil {
+
+	everywhereErr := a.applyEverywhere(ctx, opts)
+	checkoutErr := a.enableCheckout(ctx, engine, opts)
+	if err := errors.Join(everywhereErr, checkoutErr); err != nil || opts.dryRun {
 		return err
 	}
-	return a.explainSetup(ctx, o, a.describeService(o, e != nil))
+	return a.printSetupSummary(ctx, opts, engine != nil)
 }
 
-func (a *app) wiring(o setupOptions) setup.Wiring {
+// wiring describes what setup installs in the harness's settings.
+func (a *app) wiring(opts setupOptions) setup.Wiring {
 	wiring := setup.Wiring{
-		Harness: o.harness, Program: workspace.Executable(), Extension: setup.IsExtension(),
-		Remove: o.remove, Allow: o.allow,
+		Harness: opts.harness, Program: workspace.Executable(), Extension: setup.IsExtension(),
+		Remove: opts.remove, Allow: opts.allow,
 	}
-	if o.project {
+	if opts.project {
 		// A path on this machine would mean nothing to the others who use the checkout.
-		wiring.Project, wiring.Program = workspace.Checkout(a.selector.Dir), "gh-monitor"
+		wiring.Program = "gh-monitor"
+		wiring.Project = workspace.Checkout(a.selector.Dir)
 	}
 	return wiring
 }
 
-// noteCaveats says what still stands between the written files and a working harness.
+// noteCaveats says what the user must still do before the written files take effect.
 func (a *app) noteCaveats(wiring setup.Wiring) {
-	if _, err := exec.LookPath(wiring.Program); err != nil && wiring.Project != "" && !wiring.Extension {
-		a.note("Note: shared settings run gh-monitor by name; install it as a gh extension, or put %s on PATH.", workspace.Executable())
+	_, notOnPath := exec.LookPath(wiring.Program)
+	if notOnPath != nil && wiring.Project != "" && !wiring.Extension {
+		a.note("Note: shared settings run gh-monitor by name; install it as a gh extension, or put %s on PATH.",
+			workspace.Executable())
 	}
 	if wiring.Allow && !wiring.HasRules() {
-		a.note("Note: %s reads no permission rules from a project, so none were added; use --allow without --project.", wiring.Harness)
+		a.note("Note: %s reads no permission rules from a project, so none were added; use --allow without --project.",
+			wiring.Harness)
 	}
 	if wiring.Harness == harness.Codex {
 		a.note("Note: Codex skips new hooks until you trust them; start codex and open /hooks.")
 	}
 }
 
-func (a *app) applySetup(changes []setup.Change, dryRun bool) error {
-	verbs := map[string]string{"create": "Created", "update": "Updated", "delete": "Deleted", "keep": "Unchanged"}
-	for _, c := range changes {
-		verb := "Would " + c.Action()
+// pastTense has the word for each action on a file once it is done.
+var pastTense = map[string]string{"create": "Created", "update": "Updated", "delete": "Deleted", "keep": "Unchanged"}
+
+// applyChanges writes the harness's files, unless this is a dry run, and prints a line for each.
+func (a *app) applyChanges(changes []setup.Change, dryRun bool) error {
+	for _, change := range changes {
+		verb := "Would " + change.Action()
 		if !dryRun {
-			if err := c.Apply(); err != nil {
+			if err := change.Apply(); err != nil {
 				return err
 			}
-			verb = verbs[c.Action()]
+			verb = pastTense[change.Action()]
 		}
-		if err := a.print("%s %s (%s)\n", verb, render.Clean(c.Path), c.Holds); err != nil {
+
+		line := fmt.Sprintf("%s %s (%s)", verb, render.Clean(change.Path), change.Holds)
+		if err := a.print(a.style().Wrap(line, hangingIndent) + "\n"); err != nil {
 			return err
 		}
 	}

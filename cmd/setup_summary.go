@@ -12,32 +12,47 @@ import (
 	"gh-monitor/cycle/settings"
 )
 
-// explainSetup ends a setup by saying what will now happen. served is a sentence on which checkouts are served.
-func (a *app) explainSetup(ctx context.Context, o setupOptions, served string) error {
-	if o.dryRun {
-		return nil
-	}
+// printSetupSummary ends a setup by saying what will happen. hasAgent is set if this checkout got an agent.
+func (a *app) printSetupSummary(ctx context.Context, opts setupOptions, hasAgent bool) error {
+	style := a.style()
 	lines := []string{
-		served,
+		a.whereEventsArrive(opts.harness, hasAgent, style),
 		"A session follows the pull requests that it opens, and hears of their checks and reviews.",
-		whenEventsArrive(o.harness),
+		whenEventsArrive(opts.harness),
 	}
-	if o.allow && a.wiring(o).HasRules() {
+	if opts.allow && a.wiring(opts).HasRules() {
 		lines = append(lines, "It can read its inbox, ack and reply without asking you.")
 	}
 
 	program := workspace.Program()
-	waits := fmt.Sprintf("What needs you waits in `%s inbox --user`", program)
+	userInbox := fmt.Sprintf("What needs you waits in `%s inbox --user`", program)
+	var suggestion string
 	if a.hasNotifyCommand(ctx) {
-		lines = append(lines, waits+", and your notify_command is run.")
+		lines = append(lines, userInbox+", and your notify_command is run.")
 	} else {
-		lines = append(lines,
-			waits+". To be notified of it too, run:",
-			fmt.Sprintf("  %s config set --global notify_command '%s'", program, notifyCommand(runtime.GOOS)))
+		lines = append(lines, userInbox+". To be notified of it too, run:")
+		suggestion = fmt.Sprintf("  %s config set --global notify_command '%s'\n", program, notifyCommand(runtime.GOOS))
 	}
-	return a.print("\n%s\n", render.Clean(strings.Join(lines, "\n")))
+
+	// The suggested command is not wrapped, so that it can be copied.
+	text := style.WrapLines(strings.Join(lines, "\n"), "")
+	return a.print(render.Clean("\n" + text + "\n" + suggestion))
 }
 
+// whereEventsArrive returns a sentence on the checkouts whose sessions get events.
+func (a *app) whereEventsArrive(name harness.Name, hasAgent bool, style render.Style) string {
+	getEvents := byOutput(style, "are served", "get events")
+	switch {
+	case harness.LoadChoices(a.space.Machine).ServesEverywhere(name):
+		return "Sessions in every checkout whose forge has a login " + getEvents + " from their next start."
+	case hasAgent:
+		return "Sessions in this checkout and its worktrees " + getEvents + " from their next start."
+	}
+	return "Sessions " + getEvents + " in each checkout in which you run init or setup; --everywhere " +
+		byOutput(style, "serves them all.", "covers all checkouts.")
+}
+
+// whenEventsArrive returns a sentence on when a harness's sessions get their events.
 func whenEventsArrive(name harness.Name) string {
 	switch name {
 	case harness.Claude:
@@ -52,7 +67,7 @@ func whenEventsArrive(name harness.Name) string {
 
 // hasNotifyCommand reports whether notify_command is set for the agent here, or else for all repositories.
 func (a *app) hasNotifyCommand(ctx context.Context) bool {
-	scope, err := a.scope(ctx, configOptions{}, false)
+	scope, err := a.scopeToRead(ctx, configOptions{})
 	if err != nil {
 		scope = settings.Scope{}
 	}
@@ -66,7 +81,7 @@ func (a *app) hasNotifyCommand(ctx context.Context) bool {
 func notifyCommand(system string) string {
 	switch system {
 	case "darwin":
-		return `osascript -e "on run argv" -e "display notification (item 2 of argv) with title (item 1 of argv)" -e "end run"` +
+		return `osascript -engine "on run argv" -engine "display notification (item 2 of argv) with title (item 1 of argv)" -engine "end run"` +
 			` -- gh-monitor "$GH_MONITOR_SUMMARY"`
 	case "windows":
 		// cmd would parse the value of %GH_MONITOR_SUMMARY%.

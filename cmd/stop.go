@@ -16,103 +16,124 @@ import (
 
 var stopCommand = command{
 	name:  "stop",
-	short: "Wind down and archive the agent",
-	long: `Run a last cycle, tell the sender of each request that the agent leaves
-unanswered and release its claims, and say done where its own conversations are
-finished. Then take off its labels, end its watches, and archive it. It prints
-every loose end: open requests, open items, and open pull requests that it took over.
+	short: "End the agent's work and archive it",
+	long: `End the agent's work and archive it. stop runs one last cycle, tells the sender of
+each unanswered request that no answer will come, releases the agent's claims, and
+sends done in its finished conversations. Then it removes the agent's labels and
+ends its watches.
 
-An archived agent is never woken; init brings it back.`,
+It prints every loose end: unanswered requests, events that nobody has dealt with,
+and open pull requests that the agent took over.
+
+An archived agent is never woken. init brings it back.`,
 	examples: `$ gh monitor stop --dry-run
 $ gh monitor stop`,
-	define: func(a *app, flags *pflag.FlagSet) runner {
+	define: func(a *app, flags *pflag.FlagSet) runFunc {
 		dryRun := flags.Bool("dry-run", false, "Show what would be done, and change nothing")
-		x := newExporter[cycle.StopReport](a, flags)
-		return func(ctx context.Context, _ []string) error {
-			if err := x.check(); err != nil {
-				return err
-			}
-			e, err := a.engine(ctx, workspace.Look)
-			if err != nil {
-				return err
-			}
-			if !*dryRun {
-				if err := a.lastCycle(ctx, e, !x.wanted()); err != nil {
-					return err
-				}
-			}
-			report, err := e.Stop(ctx, *dryRun)
-			switch {
-			case err != nil && !e.Archived():
-				return err
-			case x.wanted():
-				return errors.Join(x.one(report), err)
-			}
-			return errors.Join(a.print("%s", render.Clean(describeStop(e.Agent.ID, report, *dryRun))), err)
-		}
+		export := newExporter[cycle.StopReport](a, flags)
+		return func(ctx context.Context, _ []string) error { return a.stop(ctx, *dryRun, export) }
 	},
 }
 
-// lastCycle must read the bus whole, or a request could be left unreported.
-// What it does not print stays in the inbox.
-func (a *app) lastCycle(ctx context.Context, e *cycle.Engine, show bool) error {
-	d := cycle.Delivery{Recheck: true}
-	if show {
-		d.Hand, _ = a.printer(string(render.Text), "")
+func (a *app) stop(ctx context.Context, dryRun bool, export *exporter[cycle.StopReport]) error {
+	if err := export.validate(); err != nil {
+		return err
 	}
-	report, err := e.Cycle(ctx, cycle.All, d)
+	engine, err := a.selectAgent(ctx, workspace.Look)
+	if err != nil {
+		return err
+	}
+
+	if !dryRun {
+		delivery := cycle.Delivery{Recheck: true}
+		if !export.enabled() { // with --json, new events stay in the inbox
+			delivery.Hand = a.formatPrinter(render.Text)
+		}
+		if err := a.lastCycle(ctx, engine, delivery); err != nil {
+			return err
+		}
+	}
+
+	// An agent that was archived in spite of an error still gets its report.
+	report, err := engine.Stop(ctx, dryRun)
+	switch {
+	case err != nil && !engine.Archived():
+		return err
+	case export.enabled():
+		return errors.Join(export.printOne(report), err)
+	}
+	return errors.Join(a.print(describeStop(engine.Agent.ID, report, dryRun, a.style())), err)
+}
+
+// lastCycle runs the cycle before an agent stops. It fails unless all messages were read, because the
+// sender of a request that was missed would never learn that no answer will come.
+func (a *app) lastCycle(ctx context.Context, engine *cycle.Engine, delivery cycle.Delivery) error {
+	report, err := engine.Cycle(ctx, cycle.All, delivery)
 	if err != nil || report.Unread == nil {
 		return err
 	}
-	status, err := e.Status()
+
+	status, err := engine.Status()
 	messagesWereRead := err == nil && status.Error == ""
-	if messagesWereRead || a.repositoryIsGone(ctx, e) {
-		a.complain("warning: ", report.Unread)
+	if messagesWereRead || a.repositoryIsGone(ctx, engine) {
+		a.warn(report.Unread)
 		return nil
 	}
-	return fmt.Errorf("the last cycle failed, so %s is still active: %w", e.Agent.ID, report.Unread)
+	return fmt.Errorf("the last cycle failed, so %s is still active: %w", engine.Agent.ID, report.Unread)
 }
 
 // repositoryIsGone reports whether the forge says that the agent's repository does not exist.
-func (a *app) repositoryIsGone(ctx context.Context, e *cycle.Engine) bool {
-	client, err := a.space.Client(e)
+func (a *app) repositoryIsGone(ctx context.Context, engine *cycle.Engine) bool {
+	client, err := a.space.Client(engine)
 	if err == nil {
-		_, err = client.Account.Resolve(ctx, e.Repo())
+		_, err = client.Account.Resolve(ctx, engine.Repo())
 	}
 	return forge.Is(err, forge.NotFound)
 }
 
-func describeStop(agent string, f cycle.StopReport, dryRun bool) string {
-	verb := func(did, would string) string {
+// describeStop returns a line for each thing that stop did or, in a dry run, would do.
+func describeStop(agent string, report cycle.StopReport, dryRun bool, style render.Style) string {
+	var b strings.Builder
+	add := func(text string) {
+		text = render.Clean(text)
+		if style.IsTerminal() {
+			text = strings.ReplaceAll(text, "\n", "\n"+hangingIndent)
+		}
+		b.WriteString(style.WrapLines(text, hangingIndent) + "\n")
+	}
+	addAction := func(past, infinitive, object string) {
+		verb := past
 		if dryRun {
-			return "Would " + would
+			verb = "Would " + infinitive
 		}
-		return did
+		add(strings.TrimSpace(verb + " " + object))
 	}
-	var lines []string
-	for _, left := range f.Abandoned {
-		if dryRun || left.URL != "" { // a thread may take no more comments
-			line := fmt.Sprintf("%s %s that its request on #%d is abandoned %s", verb("Told", "tell"), left.To, left.Number, left.URL)
-			lines = append(lines, strings.TrimSpace(line))
+
+	for _, notice := range report.Abandoned {
+		if dryRun || notice.URL != "" { // there is no URL if the item takes no more comments
+			addAction("Told", "tell", fmt.Sprintf("%s that its request on #%d is abandoned %s", notice.To, notice.Number, notice.URL))
 		}
 	}
-	for _, done := range f.Done {
-		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s done to %s on #%d %s", verb("Said", "say"), done.To, done.Number, done.URL)))
+	for _, done := range report.Done {
+		addAction("Said", "say", fmt.Sprintf("done to %s on #%d %s", done.To, done.Number, done.URL))
 	}
-	for _, number := range f.Unlabel {
-		lines = append(lines, fmt.Sprintf("%s its hold on the agent/* labels of #%d", verb("Released", "release"), number))
+	for _, number := range report.Unlabel {
+		addAction("Released", "release", fmt.Sprintf("its hold on the agent/* labels of #%d", number))
 	}
-	if len(f.Watches) > 0 {
-		lines = append(lines, verb("Ended", "end")+" the watches "+strings.Join(f.Watches, ", "))
+	if len(report.Watches) > 0 {
+		addAction("Ended", "end", "the watches "+strings.Join(report.Watches, ", "))
 	}
-	if len(f.LooseEnds)+len(f.ForUser) == 0 {
-		lines = append(lines, "No loose ends")
+
+	if len(report.LooseEnds)+len(report.ForUser) == 0 {
+		add("No loose ends")
 	}
-	for _, d := range f.LooseEnds {
-		lines = append(lines, "Loose end: "+describeOpenRequest(d)+" "+d.URL)
+	for _, request := range report.LooseEnds {
+		add("Loose end: " + describeOpenRequest(request, style) + " " + request.URL)
 	}
-	for _, en := range f.ForUser {
-		lines = append(lines, "For the user: "+describeEntry(en))
+	for _, entry := range report.ForUser {
+		add(byOutput(style, "For the user: ", "Waiting for you: ") + describeEntry(entry))
 	}
-	return strings.Join(append(lines, verb("Archived", "archive")+" "+agent), "\n") + "\n"
+
+	addAction("Archived", "archive", agent)
+	return b.String()
 }

@@ -9,24 +9,27 @@ import (
 )
 
 var subscribeCommand = command{
-	name: "subscribe", operands: "[<number> | <url>]", most: 1,
-	short: "Follow a pull request to its end",
+	name:      "subscribe",
+	argsUsage: "[<number> | <url>]",
+	maxArgs:   1,
+	short:     "Follow a pull request until it is merged or closed",
 	long: `Follow a pull request until it is merged or closed, and print the subscription's
-id. Without an argument, it is the current branch's. Subscribing twice is
-subscribing once. It says so if no session, waiter or loop will deliver the events.
+id. Without an argument, it is the current branch's pull request. Subscribing again
+changes nothing. You get a note if nothing is set up to deliver the events.
 
-The notify_* settings choose what is told. Comments and approvals from before
-the subscription are not, but a note counts the threads that are open. Noise,
-such as a comment by one of quiet_authors, is delivered without starting a turn.`,
+The notify_* settings choose what is reported. Comments and approvals from before
+the subscription are not, but a note counts the review threads that are open.
+Noise, such as a comment by a login in quiet_authors, is delivered with the next
+event, and never wakes the agent by itself.`,
 	examples: `$ gh monitor subscribe
 $ gh monitor subscribe 12`,
-	define: func(a *app, flags *pflag.FlagSet) runner {
-		o := workspace.WatchArgs{Subscribe: true}
-		flags.StringVar(&o.Source, "source", "", sourceUsage)
-		flags.StringVar(&o.Notify, "notify", "", "Give the subscription to the agent's `parent`")
+	define: func(a *app, flags *pflag.FlagSet) runFunc {
+		opts := workspace.WatchArgs{Subscribe: true}
+		flags.StringVar(&opts.Source, "source", "", sourceUsage)
+		flags.StringVar(&opts.Notify, "notify", "", notifyUsage)
 		return func(ctx context.Context, args []string) error {
-			o.Ref = operand(args, 0)
-			return a.watch(ctx, o)
+			opts.Ref = optionalArg(args, 0)
+			return a.watch(ctx, opts)
 		}
 	},
 }

@@ -14,29 +14,30 @@ import (
 )
 
 // editPeople opts logins in or out as people. It saves nothing unless all of them are valid.
-func (a *app) editPeople(ctx context.Context, place workspace.Place, verb string, texts []string) error {
-	logins, err := a.readPeople(ctx, place, texts)
+func (a *app) editPeople(ctx context.Context, place workspace.Place, subcommand string, args []string) error {
+	logins, err := a.parsePeople(ctx, place, args)
 	if err != nil {
 		return err
 	}
 	if len(logins) == 0 {
-		return fmt.Errorf("nobody is named; write it like `gh monitor trust %s LOGIN --person`", verb)
+		return fmt.Errorf("nobody is named; write it like `gh monitor trust %s LOGIN --person`", subcommand)
 	}
-	if verb == "add" {
-		if err := a.checkPeople(ctx, place, logins); err != nil {
+	if subcommand == "add" {
+		if err := a.verifyPeople(ctx, place, logins); err != nil {
 			return err
 		}
 	}
-	if place, err = a.space.Register(ctx, a.selector, place); err != nil {
+	place, err = a.space.Register(ctx, a.selector, place)
+	if err != nil {
 		return err
 	}
 
-	var before, now bus.People
+	var before, after bus.People
 	change := func(people bus.People) bus.People {
 		before = people
 		for _, login := range logins {
 			switch {
-			case verb == "add":
+			case subcommand == "add":
 				people = people.With(login)
 			case people.Has(login):
 				people = people.Without(login)
@@ -44,19 +45,24 @@ func (a *app) editPeople(ctx context.Context, place workspace.Place, verb string
 				a.note("%s is not opted in as a person, so there was nothing to remove.", login)
 			}
 		}
-		now = people
+		after = people
 		return people
 	}
-	err = a.space.Store.Update(ctx, func(ed settings.Editor) error { return ed.EditPeople(place.Repository, change) })
+	err = a.space.Store.Update(ctx, func(editor settings.Editor) error {
+		return editor.EditPeople(place.Repository, change)
+	})
 	if err != nil {
 		return err
 	}
-	a.recordOptIns(ctx, place, slices.DeleteFunc(slices.Clone(now), before.Has))
-	a.confirmPeople(place, now)
+
+	added := slices.DeleteFunc(slices.Clone(after), before.Has)
+	a.recordOptIns(ctx, place, added)
+	a.confirmPeople(place, after)
 	return nil
 }
 
-// recordOptIns notes the time for logins that were just opted in. They stay opted in if that fails.
+// recordOptIns stores when logins were opted in, so that their earlier comments do not become requests. They
+// stay opted in if that fails.
 func (a *app) recordOptIns(ctx context.Context, place workspace.Place, logins []string) {
 	if len(logins) == 0 {
 		return
@@ -66,18 +72,17 @@ func (a *app) recordOptIns(ctx context.Context, place workspace.Place, logins []
 		err = a.space.Machine.RecordOptIns(ctx, client, place.Repository, logins)
 	}
 	if err != nil {
-		a.note("The time of the opt-in was not recorded, so earlier comments that an agent has yet to read may become requests: %v", err)
+		a.note("The time of the opt-in was not recorded, "+
+			"so earlier comments that an agent has yet to read may become requests: %v", err)
 	}
 }
 
-// readPeople returns the logins that the operands name, each once, with the user's own for @me.
-func (a *app) readPeople(ctx context.Context, place workspace.Place, texts []string) (logins bus.People, err error) {
-	for _, text := range settings.SplitList(strings.Join(texts, ",")) {
-		login, err := settings.ParsePerson(text)
+// parsePeople returns the logins that the arguments name, each once, with the user's own in place of @me.
+func (a *app) parsePeople(ctx context.Context, place workspace.Place, args []string) (logins bus.People, err error) {
+	for _, name := range settings.SplitList(strings.Join(args, ",")) {
+		login, err := settings.ParsePerson(name)
 		if login == settings.Me {
-			if login, err = a.space.Me(ctx, a.selector, place); err == nil {
-				login, err = settings.ParsePerson(login) // the token may be an App's
-			}
+			login, err = a.ownLoginAsPerson(ctx, place)
 		}
 		if err != nil {
 			return nil, err
@@ -87,8 +92,18 @@ func (a *app) readPeople(ctx context.Context, place workspace.Place, texts []str
 	return logins, nil
 }
 
-// checkPeople has the forge confirm each login. Whoever later registered a mistyped one would be trusted.
-func (a *app) checkPeople(ctx context.Context, place workspace.Place, logins []string) error {
+// ownLoginAsPerson returns the user's own login. It fails if the token belongs to an App.
+func (a *app) ownLoginAsPerson(ctx context.Context, place workspace.Place) (string, error) {
+	login, err := a.space.Me(ctx, a.selector, place)
+	if err != nil {
+		return "", err
+	}
+	return settings.ParsePerson(login)
+}
+
+// verifyPeople asks the forge whether each login belongs to a person. A mistyped login would otherwise give
+// trust to whoever registers it later.
+func (a *app) verifyPeople(ctx context.Context, place workspace.Place, logins []string) error {
 	client, err := a.space.Reach(a.selector, place)
 	if err != nil {
 		return err
@@ -106,11 +121,11 @@ func (a *app) checkPeople(ctx context.Context, place workspace.Place, logins []s
 }
 
 // optOut takes logins off the list of people, and returns those that were on it.
-func optOut(ed settings.Editor, place workspace.Place, logins []string) (removed []string, err error) {
+func optOut(editor settings.Editor, place workspace.Place, logins []string) (removed []string, err error) {
 	if len(logins) == 0 {
 		return nil, nil
 	}
-	err = ed.EditPeople(place.Repository, func(people bus.People) bus.People {
+	err = editor.EditPeople(place.Repository, func(people bus.People) bus.People {
 		removed = slices.DeleteFunc(slices.Clone(logins), func(login string) bool { return !people.Has(login) })
 		for _, login := range removed {
 			people = people.Without(login)

@@ -11,102 +11,118 @@ import (
 )
 
 var webhookCommand = command{
-	name: "webhook", operands: "{add --url <url> | list | rm <id>}", least: 1, most: 2,
-	short: "Manage the webhook that makes serve read at once",
-	long: `Manage this machine's one webhook on a repository, which needs admin rights.
-Its deliveries go to --url, which must lead to serve --listen. A delivery only
-makes a read due; polling goes on.
+	name:      "webhook",
+	argsUsage: "{add --url <url> | list | rm <id>}",
+	minArgs:   1,
+	maxArgs:   2,
+	short:     "Manage the webhook that makes serve poll at once",
+	long: `Manage this machine's one webhook on a repository, which needs admin rights. The
+forge calls --url, which must lead to "serve --listen". A call only makes serve poll
+at once, and regular polling goes on.
 
-add prints the hook's id, and changes nothing if the hook exists. The secret is
-generated, and never shown. Other hooks are neither listed nor removed.`,
+add prints the webhook's id, and changes nothing if it exists. Its secret is
+generated, and never shown. Other webhooks are neither listed nor removed.`,
 	examples: `$ gh monitor webhook add --url https://hooks.example.com/
 $ gh monitor webhook list
 $ gh monitor webhook rm 12345`,
-	define: func(a *app, flags *pflag.FlagSet) runner {
-		address := flags.String("url", "", "The public `address` at which the forge reaches serve")
-		x := newExporter[serve.Webhook](a, flags)
-		return func(ctx context.Context, args []string) error {
-			verb, err := subcommand(args[0], "add", "list", "rm")
-			if err == nil {
-				err = errors.Join(checkWebhookArgs(verb, *address, operand(args, 1)), x.check())
-			}
-			if err != nil {
-				return err
-			}
-			hooks, err := a.webhooks(ctx)
-			switch {
-			case err != nil:
-				return err
-			case verb == "add":
-				return a.addWebhook(ctx, hooks, *address, x)
-			case verb == "list":
-				return a.listWebhooks(ctx, hooks, x)
-			}
-			if err = hooks.Remove(ctx, args[1]); err == nil {
-				a.confirm("Removed the webhook from %s.", hooks.Repository.Repo)
-			}
-			return err
-		}
+	define: func(a *app, flags *pflag.FlagSet) runFunc {
+		url := flags.String("url", "", "The public `address` at which the forge reaches serve")
+		export := newExporter[serve.Webhook](a, flags)
+		return func(ctx context.Context, args []string) error { return a.webhook(ctx, args, *url, export) }
 	},
 }
 
-func checkWebhookArgs(verb, address, id string) error {
+func (a *app) webhook(ctx context.Context, args []string, url string, export *exporter[serve.Webhook]) error {
+	subcommand, err := parseSubcommand(args[0], "add", "list", "rm")
+	if err != nil {
+		return err
+	}
+	id := optionalArg(args, 1)
+	if err := errors.Join(validateWebhookArgs(subcommand, url, id), export.validate()); err != nil {
+		return err
+	}
+	hooks, err := a.selectWebhooks(ctx)
+	if err != nil {
+		return err
+	}
+
+	switch subcommand {
+	case "add":
+		return a.addWebhook(ctx, hooks, url, export)
+	case "list":
+		return a.listWebhooks(ctx, hooks, export)
+	}
+	if err := hooks.Remove(ctx, id); err != nil {
+		return err
+	}
+	a.confirm("Removed the webhook from %s.", hooks.Repository.Repo)
+	return nil
+}
+
+func validateWebhookArgs(subcommand, url, id string) error {
 	switch {
-	case verb == "rm" && id == "":
+	case subcommand == "rm" && id == "":
 		return errors.New("rm needs the hook's id; `gh monitor webhook list` shows it")
-	case verb != "rm" && id != "":
+	case subcommand != "rm" && id != "":
 		return errors.New("only rm takes an argument; give an address with --url and a repository with --repo")
-	case verb == "add":
-		return serve.CheckURL(address)
-	case address != "":
+	case subcommand == "add":
+		return serve.CheckURL(url)
+	case url != "":
 		return errors.New("--url belongs to add; leave it out")
 	}
 	return nil
 }
 
-func (a *app) webhooks(ctx context.Context) (hooks serve.Webhooks, err error) {
+// selectWebhooks returns this machine's webhooks on the selected repository.
+func (a *app) selectWebhooks(ctx context.Context) (serve.Webhooks, error) {
 	place, err := a.space.Place(ctx, a.selector)
 	if err != nil {
-		return hooks, err
+		return serve.Webhooks{}, err
 	}
 	client, err := a.space.Reach(a.selector, place)
 	if err != nil {
-		return hooks, err
+		return serve.Webhooks{}, err
 	}
 	return serve.Webhooks{Machine: a.space.Machine, Repository: place.Repository, Forge: client.Hooks}, nil
 }
 
-func (a *app) addWebhook(ctx context.Context, hooks serve.Webhooks, address string, x *exporter[serve.Webhook]) error {
-	hook, added, err := hooks.Add(ctx, address)
-	switch {
-	case err != nil:
+func (a *app) addWebhook(ctx context.Context, hooks serve.Webhooks, url string, export *exporter[serve.Webhook]) error {
+	hook, added, err := hooks.Add(ctx, url)
+	if err != nil {
 		return err
-	case !added && hook.URL != address:
-		a.note("Nothing was changed: this machine's webhook on %s goes to %s. To move it, rm it and add it again.", hooks.Repository.Repo, hook.URL)
+	}
+
+	switch repo := hooks.Repository.Repo; {
+	case !added && hook.URL != url:
+		a.note("Nothing was changed: this machine's webhook on %s goes to %s. To move it, rm it and add it again.",
+			repo, hook.URL)
 	case !added:
-		a.note("Nothing was changed: %s has this webhook already.", hooks.Repository.Repo)
+		a.note("Nothing was changed: %s has this webhook already.", repo)
 	case !a.space.Machine.Served():
 		a.note("Note: deliveries are taken only while `gh monitor serve --listen PORT` runs.")
 	}
-	if x.wanted() {
-		return x.one(hook)
+
+	if export.enabled() {
+		return export.printOne(hook)
 	}
-	return a.print("%s\n", render.OneLine(hook.ID))
+	return a.print(render.OneLine(hook.ID) + "\n")
 }
 
-func (a *app) listWebhooks(ctx context.Context, hooks serve.Webhooks, x *exporter[serve.Webhook]) error {
+func (a *app) listWebhooks(ctx context.Context, hooks serve.Webhooks, export *exporter[serve.Webhook]) error {
 	list, err := hooks.List(ctx)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case x.wanted():
-		return x.list(list)
-	case len(list) == 0:
+	}
+	if export.enabled() {
+		return export.printList(list)
+	}
+	if len(list) == 0 {
 		a.confirm("This machine has no webhook on %s.", hooks.Repository.Repo)
 	}
+
 	var rows [][]string
 	for _, hook := range list {
 		rows = append(rows, []string{hook.ID, hook.URL, hook.State})
 	}
-	return a.table([]string{"ID", "URL", "STATE"}, rows)
+	return a.printTable([]string{"ID", "URL", "STATE"}, rows)
 }

@@ -65,12 +65,11 @@ func entryHead(e event.Event, labelled bool) string {
 		head += "(advisory) "
 	}
 
-	if e.Number > 0 {
-		if isPullEvent(e) {
-			head += "PR "
-		}
-		head += fmt.Sprintf("#%d — ", e.Number)
+	if isPullEvent(e) && e.Number > 0 {
+		head += fmt.Sprintf("PR #%d — ", e.Number)
 		e.Summary = withoutItemNumber(namingOnlyCheck(e), e.Number)
+	} else if e.Number > 0 {
+		head += fmt.Sprintf("#%d — ", e.Number)
 	}
 
 	head += headline(e)

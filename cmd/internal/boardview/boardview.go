@@ -1,4 +1,4 @@
-// Package boardview lays a board out for a screen. It is pure.
+// Package boardview lays out the output of the board command. It does no I/O.
 package boardview
 
 import (
@@ -18,20 +18,22 @@ type view struct {
 	numberWidth int
 }
 
-// Render writes a board within the style's width. No row is ever left out to make it fit.
+// Render returns a board as text, within the style's width. It cuts cells to fit, but never leaves out a row.
 func Render(board cycle.Board, style render.Style, now time.Time) string {
 	v := view{board: board, style: style, now: now, numberWidth: numberWidth(board)}
+	isEmpty := func(block string) bool { return block == "" }
+
 	blocks := slices.DeleteFunc([]string{
 		v.section("Waiting for you", rowsOf(board.ForUser, v.userRow), 2),
 		v.section("Open requests", rowsOf(board.Requests, v.requestRow), 1),
 		v.section("Pull requests", rowsOf(board.Pulls, v.pullRow), 1),
-	}, func(block string) bool { return block == "" })
+	}, isEmpty)
 	if len(blocks) == 0 {
 		blocks = append(blocks, v.paragraphs("", v.emptyState()...))
 	}
 
 	footer := v.paragraphs(render.Yellow, GapNotes(board, style)...) + v.paragraphs(render.Dim, v.hints()...)
-	blocks = slices.DeleteFunc(append(blocks, footer), func(block string) bool { return block == "" })
+	blocks = slices.DeleteFunc(append(blocks, footer), isEmpty)
 	return strings.Join(blocks, "\n")
 }
 
@@ -42,13 +44,14 @@ func rowsOf[T any](items []T, rowOf func(T) row) (rows []row) {
 	return rows
 }
 
-// section writes a heading and its rows, or nothing if there are none. Unless all are in
-// the board's only repository, each repository's rows stand under its name.
+// section returns a heading and its rows, or an empty string if there are none. textColumn is the index of
+// the column to cut first. The rows are grouped under their repository's name, unless the board has only one.
 func (v view) section(heading string, rows []row, textColumn int) string {
 	if len(rows) == 0 {
 		return ""
 	}
-	namesRepos := len(v.board.Repos) != 1 || slices.ContainsFunc(rows, func(r row) bool { return r.repo != v.board.Repos[0] })
+	namesRepos := len(v.board.Repos) != 1 ||
+		slices.ContainsFunc(rows, func(r row) bool { return r.repo != v.board.Repos[0] })
 	widths := columnWidths(rows, textColumn, v.style.Width)
 
 	lines := []string{v.style.Paint(render.Bold, heading)}
@@ -61,7 +64,7 @@ func (v view) section(heading string, rows []row, textColumn int) string {
 	return strings.Join(lines, "\n") + "\n"
 }
 
-// paragraphs writes each text on lines of its own.
+// paragraphs returns the texts wrapped, each beginning on a new line.
 func (v view) paragraphs(color string, texts ...string) string {
 	var out strings.Builder
 	for _, text := range texts {

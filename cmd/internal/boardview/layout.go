@@ -25,8 +25,8 @@ type row struct {
 	cells []cell
 }
 
-// columnWidths fits the columns into a width, or gives each all it needs if that is zero. The text
-// column gives way first, and then the widest. The first, with the item's number, never does.
+// columnWidths fits the columns into a width or, if that is zero, gives each all that it needs. The text
+// column is cut first, and then the widest. The first column, with the item's number, is never cut.
 func columnWidths(rows []row, textColumn, width int) []int {
 	widths := make([]int, len(rows[0].cells))
 	excess := -width
@@ -71,7 +71,8 @@ func (r row) line(widths []int, style render.Style) string {
 	return strings.TrimRight(line.String(), " ")
 }
 
-// shortName cuts the middle out of a long id, since ids that are derived from directories differ at either end.
+// shortName cuts the middle out of an id that is longer than room. It keeps both ends, because ids that are
+// derived from directories may differ at either.
 func shortName(id string, room int) string {
 	letters := []rune(id)
 	if room == 0 || len(letters) <= room {

@@ -17,7 +17,8 @@ const maxNumbers = 8
 
 func program(style render.Style) string { return cmp.Or(style.Program, "gh monitor") }
 
-// GapNotes says in a sentence each what a board has left out on purpose. Reads that failed are errors, and not among them.
+// GapNotes returns a sentence for each thing that a board has left out on purpose. It does not cover reads
+// that failed, which are errors.
 func GapNotes(board cycle.Board, style render.Style) (notes []string) {
 	for _, gap := range board.Gaps {
 		var note string
@@ -25,7 +26,8 @@ func GapNotes(board cycle.Board, style render.Style) (notes []string) {
 		case cycle.GapOverLimit:
 			note = fmt.Sprintf("Not read: %s, the least recently active. Raise --limit.", ghtext.Pluralize(gap.Count, "item"))
 		case cycle.GapKnownLocally:
-			note = fmt.Sprintf("Not read: %s, where an agent here has an open request. See `%s thread`.", numbers(gap.Numbers), program(style))
+			note = fmt.Sprintf("Not read: %s, where an agent here has an open request. See `%s thread`.",
+				numbers(gap.Numbers), program(style))
 		case cycle.GapLongThreads:
 			note = fmt.Sprintf("Not read: the oldest comments of %s. See `%s thread`.", numbers(gap.Numbers), program(style))
 		case cycle.GapUntrusted:
@@ -43,6 +45,7 @@ func GapNotes(board cycle.Board, style render.Style) (notes []string) {
 	return notes
 }
 
+// numbers lists the first few item numbers, and counts the rest.
 func numbers(items []int) string {
 	var names []string
 	for _, number := range items[:min(len(items), maxNumbers)] {
@@ -78,17 +81,19 @@ func (v view) hints() (hints []string) {
 	return hints
 }
 
-// emptyState says what to do about a board with no rows. It never calls all clear what was not read.
+// emptyState returns the lines for a board with no rows. They never claim that all is clear in something that
+// was not read.
 func (v view) emptyState() []string {
-	board, gh := v.board, program(v.style)
+	board := v.board
+	command := program(v.style)
 	switch {
 	case slices.ContainsFunc(board.Gaps, func(gap cycle.BoardGap) bool { return gap.Kind == cycle.GapUnreadable }):
 		return nil
 	case len(board.Repos) == 0:
 		return []string{
 			"No repository is set up here, and this directory is not a checkout of one.",
-			fmt.Sprintf("Look at one:     %s board -R OWNER/REPO", gh),
-			fmt.Sprintf("Set an agent up: %s init -R OWNER/REPO --as ID", gh),
+			fmt.Sprintf("Look at one:     %s board -R OWNER/REPO", command),
+			fmt.Sprintf("Set an agent up: %s init -R OWNER/REPO --as ID", command),
 		}
 	}
 
@@ -98,7 +103,7 @@ func (v view) emptyState() []string {
 	}
 	return []string{
 		"Nothing waits for you, and no request is open in " + where + ".",
-		fmt.Sprintf("Ask an agent:          %s send ITEM --to ID --body TEXT", gh),
-		fmt.Sprintf("Follow a pull request: %s subscribe PR", gh),
+		fmt.Sprintf("Ask an agent:          %s send ITEM --to ID --body TEXT", command),
+		fmt.Sprintf("Follow a pull request: %s subscribe PR", command),
 	}
 }

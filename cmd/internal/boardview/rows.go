@@ -26,7 +26,9 @@ func (v view) userRow(item cycle.BoardUserItem) row {
 	case item.Text != "":
 		text += `: "` + item.Text + `"`
 	}
-	return row{item.Repo, []cell{v.number(item.Item), {who, render.Yellow}, {render.OneLine(text), ""}, v.age(item.Since)}}
+	return row{repo: item.Repo, cells: []cell{
+		v.number(item.Item), {text: who, color: render.Yellow}, {text: render.OneLine(text)}, v.age(item.Since),
+	}}
 }
 
 func (v view) requestRow(request cycle.BoardRequest) row {
@@ -38,9 +40,12 @@ func (v view) requestRow(request cycle.BoardRequest) row {
 		title = "(closed) " + title
 	}
 	who := v.name(request.From, request.Unverified) + " → " + v.name(request.To, false)
-	return row{request.Repo, []cell{v.number(request.Item), {title, ""}, {who, ""}, v.state(request), v.age(request.Since)}}
+	return row{repo: request.Repo, cells: []cell{
+		v.number(request.Item), {text: title}, {text: who}, v.state(request), v.age(request.Since),
+	}}
 }
 
+// state returns a request's state, with who is working on it or how much of its estimate is left.
 func (v view) state(request cycle.BoardRequest) cell {
 	state := cell{text: request.State.Words()}
 	switch request.State {
@@ -64,14 +69,17 @@ func (v view) state(request cycle.BoardRequest) cell {
 
 func (v view) pullRow(pull cycle.BoardPull) row {
 	holder := v.name(pull.Holder, pull.Unverified)
-	if others := slices.DeleteFunc(slices.Clone(pull.Followers), func(id string) bool { return id == pull.Holder }); len(others) > 0 {
+	others := slices.DeleteFunc(slices.Clone(pull.Followers), func(id string) bool { return id == pull.Holder })
+	if len(others) > 0 {
 		holder += fmt.Sprintf(" +%d", len(others))
 	}
-	return row{pull.Repo, []cell{v.number(pull.Item), {render.OneLine(pull.Title), ""}, {holder, ""}, checks(pull), v.blockers(pull)}}
+	return row{repo: pull.Repo, cells: []cell{
+		v.number(pull.Item), {text: render.OneLine(pull.Title)}, {text: holder}, checksCell(pull), v.blockers(pull),
+	}}
 }
 
-// checks gives the count that matters most, out of all the checks.
-func checks(pull cycle.BoardPull) cell {
+// checksCell counts the failed checks or, if none has failed, the passed ones, out of all the checks.
+func checksCell(pull cycle.BoardPull) cell {
 	counts := pull.Checks
 	total := counts.Passed + counts.Failed + counts.Pending + counts.Held + counts.Missing
 	switch {
@@ -87,7 +95,7 @@ func checks(pull cycle.BoardPull) cell {
 	return cell{fmt.Sprintf("%d/%d passed", total, total), render.Green}
 }
 
-// blockers names as many as fit a third of the screen, and counts the rest.
+// blockers names as many of a pull request's blockers as fit in a third of the screen, and counts the rest.
 func (v view) blockers(pull cycle.BoardPull) cell {
 	switch {
 	case pull.Unread:
@@ -104,13 +112,14 @@ func (v view) blockers(pull cycle.BoardPull) cell {
 		}
 	}
 	text := strings.Join(words, ", ")
-	for shown := len(words) - 1; shown > 0 && v.style.Width > 0 && len(text) > v.style.Width/3; shown-- {
+	tooWide := func() bool { return v.style.Width > 0 && len(text) > v.style.Width/3 }
+	for shown := len(words) - 1; shown > 0 && tooWide(); shown-- {
 		text = fmt.Sprintf("%s +%d", strings.Join(words[:shown], ", "), len(words)-shown)
 	}
 	return cell{text, render.Yellow}
 }
 
-// number writes an item's number as wide as the board's longest, so that the sections line up.
+// number returns an item's number, padded to the board's longest so that the sections line up.
 func (v view) number(item cycle.BoardItem) cell {
 	text := "-"
 	if item.Number > 0 {
@@ -133,7 +142,7 @@ func numberWidth(board cycle.Board) int {
 	return len(fmt.Sprint("#", highest))
 }
 
-// name writes an id in at most a sixth of the screen.
+// name returns an agent's id, shortened to a sixth of the screen and marked if it is unverified.
 func (v view) name(id string, unverified bool) string {
 	room := 0
 	if v.style.Width > 0 {
@@ -146,4 +155,6 @@ func (v view) name(id string, unverified bool) string {
 	return name
 }
 
-func (v view) age(since time.Time) cell { return cell{ref.Roughly(v.now.Sub(since)), render.Dim} }
+func (v view) age(since time.Time) cell {
+	return cell{text: ref.Roughly(v.now.Sub(since)), color: render.Dim}
+}

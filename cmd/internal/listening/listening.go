@@ -1,5 +1,5 @@
-// Package listening finds out whether anything will bring an agent its events, and words
-// that for doctor, status and subscribe.
+// Package listening finds out whether anything will deliver an agent's events: a harness's hooks, serve, or
+// a loop of cycles. It describes the result for doctor, status and subscribe.
 package listening
 
 import (
@@ -13,8 +13,9 @@ import (
 	"gh-monitor/cycle"
 )
 
-// loopPause is the longest gap between cycles that still counts as a loop which somebody runs.
-const loopPause = 15 * time.Minute
+// longestPollGap is the longest time since the last cycle at which someone still counts as running cycles in
+// a loop.
+const longestPollGap = 15 * time.Minute
 
 // Report describes what brings an agent its events.
 type Report struct {
@@ -23,27 +24,28 @@ type Report struct {
 	Checkout string
 	// Hooks has the harnesses whose settings have our hooks, or cannot be read.
 	Hooks []setup.Installation
-	// Service says whether some installed harness serves Checkout, and SessionAgent as which agent.
-	// That is empty where the checkout has no repository or no login.
-	Service      workspace.Service
+	// Service says why the hooks apply to Checkout, if they do.
+	Service workspace.Service
+	// SessionAgent is the id of the agent that a new session in Checkout would work as. It is empty
+	// if the checkout has no repository or no login.
 	SessionAgent string
 	Session      harness.Session
 	// Awaited is set while some process waits for the agent's events.
 	Awaited bool
 	// Wakeable is set if serve is running and has a way to wake the agent.
 	Wakeable bool
-	// Looping is set if a cycle has been run for the agent of late.
-	Looping bool
+	// Polling is set if a cycle has been run for the agent recently.
+	Polling bool
 }
 
 // Inspect finds out what brings an agent its events in a checkout. It makes no request.
-func Inspect(ctx context.Context, w *workspace.Workspace, e *cycle.Engine, checkout string) Report {
+func Inspect(ctx context.Context, space *workspace.Workspace, engine *cycle.Engine, checkout string) Report {
 	r := Report{
-		Agent: e, Checkout: checkout, Session: harness.SessionOf(e), Awaited: e.Awaited(),
-		Wakeable: w.Machine.Served() && (e.Profile.WakeCommand != "" || harness.CanWake(e)),
+		Agent: engine, Checkout: checkout, Session: harness.SessionOf(engine), Awaited: engine.Awaited(),
+		Wakeable: space.Machine.Served() && (engine.Profile.WakeCommand != "" || harness.CanWake(engine)),
 	}
-	if status, err := e.Status(); err == nil && r.Session.ID == "" {
-		r.Looping = isLooping(status, e.Clock.Now())
+	if status, err := engine.Status(); err == nil && r.Session.ID == "" {
+		r.Polling = isPolling(status, engine.Clock.Now())
 	}
 
 	for _, name := range harness.Names() {
@@ -54,83 +56,89 @@ func Inspect(ctx context.Context, w *workspace.Workspace, e *cycle.Engine, check
 		if !found.Installed() || r.SessionAgent != "" || checkout == "" {
 			continue
 		}
-		first, service, _ := w.CheckoutAgent(ctx, checkout, name)
+		sessionAgent, service, _ := space.CheckoutAgent(ctx, checkout, name)
 		if service.Reason != workspace.NotServed {
 			r.Service = service
 		}
-		if first != nil {
-			r.SessionAgent = first.Agent.ID
+		if sessionAgent != nil {
+			r.SessionAgent = sessionAgent.Agent.ID
 		}
 	}
 	return r
 }
 
-// isLooping reports whether an agent was read for of late, other than by the making of a watch.
-func isLooping(status cycle.Status, now time.Time) bool {
-	const firstRead = 10 * time.Second
+// isPolling reports whether a cycle has run for the agent recently. The read that starts a watch does not
+// count.
+func isPolling(status cycle.Status, now time.Time) bool {
+	const firstRead = 10 * time.Second // how long the read that starts a watch may take
 	for _, w := range status.Watches {
 		if status.LastCycle.Sub(w.Created) < firstRead {
 			return false
 		}
 	}
-	return now.Sub(status.LastCycle) < loopPause
+	return now.Sub(status.LastCycle) < longestPollGap
 }
 
-// InspectHere is Inspect for the working directory. Where the selector names no agent, and
-// sessions there work as another than e, it is about theirs.
-func InspectHere(ctx context.Context, w *workspace.Workspace, e *cycle.Engine, sel workspace.Selector) Report {
+// InspectHere is Inspect for the working directory. If the selector names no agent, and sessions there work
+// as a different agent, the report is about that one.
+func InspectHere(ctx context.Context, space *workspace.Workspace, engine *cycle.Engine, sel workspace.Selector) Report {
 	checkout := workspace.Checkout(sel.Dir)
-	if binding, inSession := w.CallingSession(sel); inSession && binding.AgentDir == e.Agent.Dir() {
+	if binding, inSession := space.CallingSession(sel); inSession && binding.AgentDir == engine.Agent.Dir() {
 		checkout = binding.Checkout
 	} else if sel.NamesAgent() || sel.Repo != "" {
-		checkout = e.Agent.Checkout()
-	} else if first, _, _ := w.CheckoutAgent(ctx, checkout, ""); first != nil && first.Agent.Dir() != e.Agent.Dir() {
-		e = first
-	}
-	return Inspect(ctx, w, e, checkout)
-}
-
-// hooksWork reports whether some harness has hooks whose program exists.
-func (r Report) hooksWork() bool {
-	for _, installation := range r.Hooks {
-		if installation.Installed() && installation.Hooks[0].Runs() {
-			return true
+		checkout = engine.Agent.Checkout()
+	} else {
+		sessionAgent, _, _ := space.CheckoutAgent(ctx, checkout, "")
+		if sessionAgent != nil && sessionAgent.Agent.Dir() != engine.Agent.Dir() {
+			engine = sessionAgent
 		}
 	}
-	return false
+	return Inspect(ctx, space, engine, checkout)
+}
+
+// anyHooksCanRun reports whether some harness has hooks whose program exists.
+func (r Report) anyHooksCanRun() bool {
+	return slices.ContainsFunc(r.Hooks, canRun)
+}
+
+// canRun reports whether hooks are installed and their program exists.
+func canRun(found setup.Installation) bool {
+	return found.Installed() && found.Hooks[0].Runs()
 }
 
 // sessionHasHooks reports whether the harness of the agent's session has hooks whose program exists.
 func (r Report) sessionHasHooks() bool {
 	return slices.ContainsFunc(r.Hooks, func(found setup.Installation) bool {
-		return found.Harness == r.Session.Harness && found.Installed() && found.Hooks[0].Runs()
+		return found.Harness == r.Session.Harness && canRun(found)
 	})
 }
 
-// DeafNote returns what to tell someone who makes a subscription that nothing will deliver by itself, or else nothing.
-func DeafNote(ctx context.Context, w *workspace.Workspace, e *cycle.Engine, sel workspace.Selector) string {
-	checkout := e.Agent.Checkout()
+// DeafNote returns a warning for a new subscription whose events nothing will deliver, or an empty string if
+// something will.
+func DeafNote(ctx context.Context, space *workspace.Workspace, engine *cycle.Engine, sel workspace.Selector) string {
+	checkout := engine.Agent.Checkout()
 	if checkout == "" {
 		checkout = workspace.Checkout(sel.Dir)
 	}
-	r := Inspect(ctx, w, e, checkout)
+	r := Inspect(ctx, space, engine, checkout)
+
 	const instead = "run `gh monitor cycle --wait` to get them"
 	switch {
-	case r.Awaited, r.Wakeable, r.Looping:
+	case r.Awaited, r.Wakeable, r.Polling:
 		return ""
 	case r.Session.Open():
 		return openSessionNote(r)
-	case !r.hooksWork():
+	case !r.anyHooksCanRun():
 		return "Nothing will deliver its events by itself: no harness has working hooks. " +
 			"Run `gh monitor setup HARNESS`, or " + instead + "."
-	case r.SessionAgent != e.Agent.ID && !e.Agent.Derived() || r.SessionAgent == "":
-		return "Nothing will deliver its events by itself: no session here works as " + e.Agent.ID + ". " +
+	case r.SessionAgent != engine.Agent.ID && !engine.Agent.Derived() || r.SessionAgent == "":
+		return "Nothing will deliver its events by itself: no session here works as " + engine.Agent.ID + ". " +
 			"`gh monitor doctor` says why; " + instead + "."
 	}
 	return "Nothing will deliver its events until a session starts in " + checkout + "; " + instead + " without one."
 }
 
-// openSessionNote is DeafNote for an agent that an open session holds.
+// openSessionNote is DeafNote for an agent that an open session works as.
 func openSessionNote(r Report) string {
 	s := r.Session
 	if !s.HasWaiter() && !r.sessionHasHooks() {

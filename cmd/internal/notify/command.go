@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// timeout ends a command that hangs.
+	// timeout is how long the command may run.
 	timeout = time.Minute
 	// maxSummary is how many characters of an entry's text are in the environment.
 	maxSummary = 300
@@ -45,7 +45,7 @@ func Start(ctx context.Context, e *cycle.Engine, entries []cycle.Entry, output *
 			err = cmd.Wait()
 		}
 		cancel()
-		discard(input)
+		closeAndRemove(input)
 		result <- err
 	}()
 	return result
@@ -67,18 +67,20 @@ func inputFile(entries []cycle.Entry) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	_ = os.Remove(file.Name()) // Windows refuses while it is open, so discard tries again
-	if _, err = file.WriteString(lines.String()); err == nil {
+	_ = os.Remove(file.Name()) // Windows refuses while it is open, so closeAndRemove tries again
+
+	_, err = file.WriteString(lines.String())
+	if err == nil {
 		_, err = file.Seek(0, io.SeekStart)
 	}
 	if err != nil {
-		discard(file)
+		closeAndRemove(file)
 		return nil, err
 	}
 	return file, nil
 }
 
-func discard(file *os.File) {
+func closeAndRemove(file *os.File) {
 	_ = file.Close()
 	_ = os.Remove(file.Name())
 }

@@ -10,63 +10,69 @@ import (
 )
 
 const (
-	// gatherTime is how long entries are collected, so that those of one read share a run of the command.
-	gatherTime = 500 * time.Millisecond
-	// patience is how long a process that is ending waits for the command, and then again for the log.
-	patience = time.Second
+	// batchDelay is how long entries are collected, so that those of one read share a run of the command.
+	batchDelay = 500 * time.Millisecond
+	// closeTimeout is how long a process that is ending waits for the command, and then again for the log.
+	closeTimeout = time.Second
 )
 
-// Notifier runs notify_command beside the work of a process, which never waits
-// for it while holding a lock. Engine.Notify leases the entries, so no other
-// process passes the same ones on.
+// Notifier runs notify_command in the background, so that a process never waits for it while holding a lock.
+// Engine.Notify leases the entries, so no other process runs the command for the same ones.
 type Notifier struct {
-	// closing is closed when the process wants to end, and leaving when it will wait no longer for a command.
-	closing, leaving chan struct{}
-	workers          sync.WaitGroup
+	// closing is closed when the process wants to end.
+	closing chan struct{}
+	// abandoned is closed when the process stops waiting for a command that is still running.
+	abandoned chan struct{}
+	workers   sync.WaitGroup
 
 	mu sync.Mutex
-	// gathering holds the directories of the agents whose next run has yet to begin.
-	gathering map[string]bool
-	closed    bool
+	// pending holds the directories of the agents whose next run has yet to begin.
+	pending map[string]bool
+	closed  bool
 }
 
 // New returns a Notifier. Its Raise is for Machine.UserEntry.
 func New() *Notifier {
-	return &Notifier{closing: make(chan struct{}), leaving: make(chan struct{}), gathering: map[string]bool{}}
+	return &Notifier{closing: make(chan struct{}), abandoned: make(chan struct{}), pending: map[string]bool{}}
 }
 
-// Raise has the agent's new entries passed on soon, and returns at once.
+// Raise schedules a run of the command for the agent's new entries, and returns at once.
 func (n *Notifier) Raise(e *cycle.Engine) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.closed || n.gathering[e.Dir()] {
+	if n.closed || n.pending[e.Dir()] {
 		return
 	}
-	n.gathering[e.Dir()] = true
+	n.pending[e.Dir()] = true
 
-	// The copy does not report the notifier's own writes to the log back to it.
-	engine, machine := *e, *e.Machine
-	engine.Machine, machine.UserEntry = &machine, nil
+	// A copy without UserEntry keeps the notifier's own writes to the log from calling Raise again.
+	machine := *e.Machine
+	machine.UserEntry = nil
+	engine := *e
+	engine.Machine = &machine
+
 	n.workers.Go(func() {
-		n.gather(engine.Dir())
-		n.tell(&engine)
+		n.waitForBatch(engine.Dir())
+		n.notifyUser(&engine)
 	})
 }
 
-func (n *Notifier) gather(dir string) {
+// waitForBatch waits for more entries of the agent in dir. An entry that is raised after it returns starts a
+// new run.
+func (n *Notifier) waitForBatch(dir string) {
 	select {
-	case <-time.After(gatherTime):
+	case <-time.After(batchDelay):
 	case <-n.closing:
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	delete(n.gathering, dir)
+	delete(n.pending, dir)
 }
 
-// tell runs the command for what waits, unless serve is there to do so.
-func (n *Notifier) tell(e *cycle.Engine) {
-	failed := loadFailures(e)
-	if e.Served() || failed.resting(e.Clock.Now()) {
+// notifyUser runs the command for the agent's new entries. It leaves that to serve if serve is running.
+func (n *Notifier) notifyUser(e *cycle.Engine) {
+	past := loadFailures(e)
+	if e.Served() || past.inBackoff(e.Clock.Now()) {
 		return
 	}
 
@@ -77,22 +83,22 @@ func (n *Notifier) tell(e *cycle.Engine) {
 		select {
 		case err := <-Start(ctx, e, entries, nil):
 			return err
-		case <-n.leaving:
-			return nil // it is left to finish, and to run it again would tell the user twice
+		case <-n.abandoned:
+			return nil // the command finishes alone, and running it again would notify the user twice
 		}
 	})
 
 	if err != nil {
-		failures{Command: failed.Command, Count: failed.Count + 1, Last: e.Clock.Now()}.save(e)
+		failures{Command: past.Command, Count: past.Count + 1, Last: e.Clock.Now()}.save(e)
 		e.Warn(fmt.Errorf("notify_command failed: %w; "+
 			"`gh monitor inbox --user` has the events, and it is tried again later", err))
-	} else if ran && failed.Count > 0 {
+	} else if ran && past.Count > 0 {
 		failures{}.save(e)
 	}
 }
 
-// Close passes on what has been raised, and returns within two seconds. A command
-// that is still running by then goes on alone. Call it once, as the process ends.
+// Close runs the command for the entries that have been raised, and returns within two seconds. A command
+// that is still running then goes on alone. Call Close once, as the process ends.
 func (n *Notifier) Close() {
 	n.mu.Lock()
 	n.closed = true
@@ -107,10 +113,10 @@ func (n *Notifier) Close() {
 	wait := func() {
 		select {
 		case <-done:
-		case <-time.After(patience):
+		case <-time.After(closeTimeout):
 		}
 	}
 	wait()
-	close(n.leaving)
+	close(n.abandoned)
 	wait()
 }

@@ -30,59 +30,61 @@ func TestMain(m *testing.M) {
 }
 
 // record is a notify_command that keeps its input.
-const record = `cat >> "$HOME/told"`
+const record = `cat >> "$HOME/notified"`
 
-// rig is the built program, set up as an agent that has a notify_command.
-type rig struct {
+// fixture is the built program, set up as an agent that has a notify_command.
+type fixture struct {
 	cmdtest.Shell
 	t     *testing.T
 	world *ghtest.World
 }
 
-func newRig(t *testing.T, command string) rig {
+func newFixture(t *testing.T, command string) fixture {
 	t.Parallel()
 	w := ghtest.New(t, forge.SystemClock{})
 	w.OpenPull(forgetest.Owner, "Sessions", "sessions")
-	r := rig{cmdtest.NewShell(t).Init(w, "worker", forgetest.Writer, "--trust", string(forgetest.Owner)+"=peer"), t, w}
+	r := fixture{cmdtest.NewShell(t).Init(w, "worker", forgetest.Writer, "--trust", string(forgetest.Owner)+"=peer"), t, w}
 	r.Run("config", "set", "notify_command", command)
 	return r
 }
 
 // ask posts a request. One from a login that is not on the roster is an entry for the user.
-func (r rig) ask(login forgetest.User) {
+func (r fixture) ask(login forgetest.User) {
 	r.world.Comment(login, 1, "<!-- agent-msg\nfrom: peer\nto: worker\ntype: request\n-->\nDrop the table.")
 }
 
 // request returns the id of a request that the agent has been handed.
-func (r rig) request() string {
+func (r fixture) request() string {
 	r.ask(forgetest.Owner)
 	return gjson.Get(r.Run("cycle"), "id").Str
 }
 
-func (r rig) read(name string) string {
+func (r fixture) read(name string) string {
 	data, _ := os.ReadFile(filepath.Join(r.Home, name))
 	return string(data)
 }
 
 // told lists a field of every entry that the command has recorded.
-func (r rig) told(field string) string { return gjson.Get(r.read("told"), "..#."+field).Raw }
-
-func (r rig) awaitTold(field, want string) {
-	r.t.Helper()
-	r.until("the user is told "+want, func() bool { return r.told(field) == want })
+func (r fixture) notified(field string) string {
+	return gjson.Get(r.read("notified"), "..#."+field).Raw
 }
 
-func (r rig) until(what string, holds func() bool) {
+func (r fixture) awaitTold(field, want string) {
+	r.t.Helper()
+	r.until("the user is told "+want, func() bool { return r.notified(field) == want })
+}
+
+func (r fixture) until(what string, holds func() bool) {
 	r.t.Helper()
 	for end := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(end) {
-			r.t.Fatalf("waited in vain until %s; the command was given:\n%s", what, r.read("told"))
+			r.t.Fatalf("waited in vain until %s; the command was given:\n%s", what, r.read("notified"))
 		}
 	}
 }
 
 // background starts the program, which runs until the test ends.
-func (r rig) background(args ...string) {
+func (r fixture) background(args ...string) {
 	cmd := r.Command(args...)
 	if err := cmd.Start(); err != nil {
 		r.t.Fatal(err)
@@ -93,7 +95,7 @@ func (r rig) background(args ...string) {
 	})
 }
 
-func (r rig) hook(name string) *exec.Cmd {
+func (r fixture) hook(name string) *exec.Cmd {
 	cmd := r.Command("hook", "claude")
 	cmd.Stdin = strings.NewReader(fmt.Sprintf(`{"hook_event_name":%q,"session_id":"s1","cwd":%q}`, name, r.Dir))
 	return cmd
@@ -107,26 +109,26 @@ func equal[T comparable](t *testing.T, what string, got, want T) {
 }
 
 func TestAnEscalationIsToldOnceWithItsNote(t *testing.T) {
-	r := newRig(t, `echo "$GH_MONITOR_SUMMARY" >> "$HOME/summary"; `+record)
+	r := newFixture(t, `echo "$GH_MONITOR_SUMMARY" >> "$HOME/summary"; `+record)
 	r.Run("ack", r.request(), "--outcome", "escalated", "--note", "It would\ndestroy $(data).")
 	r.awaitTold("note", `["It would\ndestroy $(data)."]`)
 
 	r.Run("cycle")
-	equal(t, "outcomes", r.told("outcome"), `["escalated"]`)
-	want := fmt.Sprintf("%s: %s — It would destroy $(data).\n", r.world.Repo().Path(), gjson.Get(r.read("told"), "summary").Str)
+	equal(t, "outcomes", r.notified("outcome"), `["escalated"]`)
+	want := fmt.Sprintf("%s: %s — It would destroy $(data).\n", r.world.Repo().Path(), gjson.Get(r.read("notified"), "summary").Str)
 	equal(t, "summary", r.read("summary"), want)
 	equal(t, "the user's inbox", r.Run("inbox", "--user", "--json", "outcome"), `[{"outcome":"escalated"}]`)
 }
 
 func TestAWaitTellsTheUserWhileItGoesOn(t *testing.T) {
-	r := newRig(t, record)
+	r := newFixture(t, record)
 	r.ask(forgetest.Reader)
 	r.background("cycle", "--follow")
 	r.awaitTold("type", `["message.untrusted"]`)
 }
 
 func TestTheMCPServerTellsTheUser(t *testing.T) {
-	r := newRig(t, "echo noise; "+record)
+	r := newFixture(t, "echo noise; "+record)
 	arguments := map[string]any{"event": r.request(), "kind": "decline", "body": "Not mine."}
 	transport := &mcp.CommandTransport{Command: r.Command("mcp")}
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, nil)
@@ -144,7 +146,7 @@ func TestASlowCommandHoldsUpNoHookAndIsNotRepeated(t *testing.T) {
 	// It cannot end before the test lets it, or the test's files are removed.
 	const blocked = `echo noise; echo noise >&2; echo run >> "$HOME/runs"; ` +
 		`while test -e "$HOME/runs" && ! test -e "$HOME/go"; do sleep 0.05; done; `
-	r := newRig(t, blocked+record)
+	r := newFixture(t, blocked+record)
 	r.ask(forgetest.Reader)
 	got := r.Wait(r.hook("SessionStart"))
 	if got.Code != 0 || !gjson.Valid(got.Stdout) || strings.Contains(got.Stdout+got.Stderr, "noise") {
@@ -158,7 +160,7 @@ func TestASlowCommandHoldsUpNoHookAndIsNotRepeated(t *testing.T) {
 }
 
 func TestAFailingCommandFailsNothingAndLosesNothing(t *testing.T) {
-	r := newRig(t, "exit 3")
+	r := newFixture(t, "exit 3")
 	r.ask(forgetest.Reader)
 	got := r.Try("cycle")
 	if got.Code != 0 || !strings.Contains(got.Stderr, "notify_command failed: exit status 3") {
@@ -174,7 +176,7 @@ func TestAFailingCommandFailsNothingAndLosesNothing(t *testing.T) {
 func TestEachEntryIsToldOnceByProcessesThatRunAtOnce(t *testing.T) {
 	for _, other := range [][]string{{"serve"}, {"cycle", "--follow"}} {
 		t.Run(other[0], func(t *testing.T) {
-			r := newRig(t, record)
+			r := newFixture(t, record)
 			first, second := r.request(), r.request()
 			r.background(other...)
 
@@ -184,18 +186,18 @@ func TestEachEntryIsToldOnceByProcessesThatRunAtOnce(t *testing.T) {
 			r.awaitTold("note", `["one","two"]`)
 
 			r.Run("cycle")
-			equal(t, "notes", r.told("note"), `["one","two"]`)
+			equal(t, "notes", r.notified("note"), `["one","two"]`)
 		})
 	}
 }
 
 func TestTheCommandMayUseTheAgent(t *testing.T) {
 	program := cmdtest.Binary(t)
-	r := newRig(t, record+" && "+program+" cycle && "+program+` inbox --user --json type > "$HOME/seen"`)
+	r := newFixture(t, record+" && "+program+" cycle && "+program+` inbox --user --json type > "$HOME/seen"`)
 	r.ask(forgetest.Reader)
 	r.Run("cycle")
 	r.until("the command has ended", func() bool { return strings.Contains(r.read("seen"), "message.untrusted") })
-	equal(t, "entries", r.told("type"), `["message.untrusted"]`)
+	equal(t, "entries", r.notified("type"), `["message.untrusted"]`)
 }
 
 func TestTheSummaryIsOneHarmlessLine(t *testing.T) {
@@ -221,13 +223,13 @@ func TestABrokenCommandRestsLongerEachTime(t *testing.T) {
 		{50, 15 * time.Minute, false},
 		{3, -time.Hour, false},
 	} {
-		got := failures{Count: c.count, Last: last}.resting(last.Add(c.after))
+		got := failures{Count: c.count, Last: last}.inBackoff(last.Add(c.after))
 		equal(t, fmt.Sprintf("resting %s after %d failures", c.after, c.count), got, c.resting)
 	}
 }
 
 func TestANewNoteOnAnEntryThatWasToldIsToldToo(t *testing.T) {
-	r := newRig(t, record)
+	r := newFixture(t, record)
 	request := r.request()
 	r.Run("ack", request, "--outcome", "escalated", "--note", "Which branch?")
 	r.awaitTold("note", `["Which branch?"]`)

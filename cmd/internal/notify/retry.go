@@ -15,8 +15,8 @@ const (
 	longestRetry = 15 * time.Minute
 )
 
-// failures is the back-off of an agent's command. It is kept in a file, so that a
-// broken command is not run by every hook.
+// failures counts how often in a row an agent's command has failed. It is kept in a file, so that a broken
+// command is not run by every hook.
 type failures struct {
 	// Command is a digest of the command line. A changed one is tried at once.
 	Command string    `json:"command"`
@@ -35,11 +35,12 @@ func loadFailures(e *cycle.Engine) failures {
 	return failures{Command: command}
 }
 
-// save does not report an error, which would only bring the next try forward.
+// save writes the count. It ignores an error, which would only make the next try come sooner.
 func (f failures) save(e *cycle.Engine) { _ = disk.SaveJSON(failuresPath(e), f, disk.Volatile) }
 
-// resting reports whether it is too soon to try again. A failure in the future, which a clock set back leaves, is no bar.
-func (f failures) resting(now time.Time) bool {
+// inBackoff reports whether it is too soon to try again. A failure dated in the future, after the clock was
+// set back, does not delay the next try.
+func (f failures) inBackoff(now time.Time) bool {
 	since := now.Sub(f.Last)
 	return f.Count > 0 && since >= 0 && since < forge.Backoff(f.Count, firstRetry, longestRetry)
 }

@@ -46,10 +46,10 @@ type Executable struct {
 	runs bool
 }
 
-// Self notes the executable of this process. Call it when the process starts.
+// Self records the executable of this process. Call it when the process starts.
 func Self() *Executable { return At(ownPath()) }
 
-// At notes the executable at a path.
+// At records the executable at a path.
 func At(path string) *Executable {
 	file := stat(path)
 	if file == nil {
@@ -58,8 +58,8 @@ func At(path string) *Executable {
 	return &Executable{Path: path, original: file, latest: file}
 }
 
-// ownPath prefers the name that the process was started by to the file behind it,
-// because a package manager upgrades by pointing a link at another file.
+// ownPath returns the path of this process's executable. It prefers the name that the process was started by
+// to the file behind it, because a package manager upgrades by pointing a link at another file.
 func ownPath() string {
 	resolved, err := os.Executable()
 	if err != nil {
@@ -77,7 +77,7 @@ func ownPath() string {
 
 // Check returns the state of the executable. It costs one stat, except that it runs
 // a new file with --version to learn whether it is whole. Call it repeatedly: the
-// first sight of a change is always Unchanged.
+// call that first sees a change always returns Unchanged.
 func (e *Executable) Check(now time.Time) State {
 	if e.Path == "" {
 		return Unchanged
@@ -86,7 +86,10 @@ func (e *Executable) Check(now time.Time) State {
 	file := stat(e.Path)
 	clockSetBack := now.Before(e.probed)
 	if !sameVersion(file, e.latest) || clockSetBack {
-		e.latest, e.changed, e.probed, e.runs = file, now, now, false
+		e.latest = file
+		e.changed = now
+		e.probed = now
+		e.runs = false
 	}
 	if sameVersion(file, e.original) {
 		return Unchanged
@@ -126,6 +129,7 @@ func (e *Executable) GoneError() error {
 	return fmt.Errorf("%s was moved or removed", e.Path)
 }
 
+// stat returns nil for a file that cannot be found.
 func stat(path string) os.FileInfo {
 	file, err := os.Stat(path)
 	if err != nil {
@@ -134,7 +138,7 @@ func stat(path string) os.FileInfo {
 	return file
 }
 
-// sameVersion reports whether two looks at a path found the same content, or both found nothing.
+// sameVersion reports whether two calls of stat found the same content, or both found nothing.
 func sameVersion(a, b os.FileInfo) bool {
 	if a == nil || b == nil {
 		return a == nil && b == nil
@@ -142,6 +146,7 @@ func sameVersion(a, b os.FileInfo) bool {
 	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
 }
 
+// probe reports whether the program at path runs.
 func probe(path string) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
 	defer cancel()

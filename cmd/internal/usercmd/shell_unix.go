@@ -8,7 +8,8 @@ import (
 	"syscall"
 )
 
-// shell gives the command a process group, so that ending it ends its children too.
+// shell returns a command that runs a line with sh. It gets its own process group, so that ending it ends its
+// children too.
 func shell(ctx context.Context, line string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", line)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

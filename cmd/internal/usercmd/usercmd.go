@@ -14,8 +14,8 @@ import (
 	"gh-monitor/cycle/settings"
 )
 
-// grace is how long a command has to end once it is asked to.
-const grace = 5 * time.Second
+// gracePeriod is how long a command has to end once it is asked to.
+const gracePeriod = 5 * time.Second
 
 // New prepares a command line to run in the agent's checkout, for count events that
 // the caller puts on its stdin. What it prints goes to output, or nowhere if that is nil.
@@ -23,8 +23,8 @@ func New(ctx context.Context, e *cycle.Engine, line string, count int, output *o
 	cmd := shell(ctx, line)
 	cmd.Env = append(os.Environ(),
 		"GH_REPO="+e.Repo().String(), "GH_MONITOR_AGENT="+e.Agent.ID, "GH_MONITOR_EVENT_COUNT="+strconv.Itoa(count))
-	cmd.WaitDelay = grace
-	// A file, not a pipe: what the command leaves running may go on writing.
+	cmd.WaitDelay = gracePeriod
+	// The output is a file and not a pipe, because a process that the command leaves running may go on writing.
 	if output != nil {
 		cmd.Stdout, cmd.Stderr = output, output
 	}
