@@ -48,15 +48,16 @@ $ gh monitor cycle --jq '[.id, .type, .body] | @tsv'`,
 		flags.Lookup("wait").NoOptDefVal = forever
 		flags.BoolVar(&opts.follow, "follow", false, "Keep printing events as they come")
 		flags.BoolVar(&opts.resume, "resume", false, "First repeat the events that still need the agent")
-		flags.StringVar(&opts.format, "format", "", "Print in this `format`: jsonl, text, line, pr-activity, advisory or notice")
+		flags.StringVar(&opts.format, "format", "",
+			"Print in this `format`: jsonl, text, line, pr-activity, advisory or notice")
 		flags.StringVarP(&opts.jq, "jq", "q", "", "Filter each event with a jq `expression`")
 		flags.BoolVar(&opts.exitStatus, "exit-status", false, "Exit 8 if there was no event")
 
 		return func(ctx context.Context, args []string) error {
 			if len(args) > 0 {
 				if opts.wait != forever {
-					return fmt.Errorf("unexpected argument %q; cycle reads everything, and `gh monitor watch` adds to what it reads",
-						args[0])
+					return fmt.Errorf("unexpected argument %q; "+
+						"cycle reads everything, and `gh monitor watch` adds to what it reads", args[0])
 				}
 				opts.wait = args[0] // typed as "--wait 10m", without the =
 			}

@@ -33,7 +33,8 @@ nothing if nothing is new, or where neither init nor setup was run. It never exi
 2, which a harness would take as an order to block.`,
 	examples: `$ echo '{"hook_event_name":"Stop","session_id":"s1"}' | gh monitor hook claude`,
 	define: func(a *app, flags *pflag.FlagSet) runFunc {
-		wait := flags.Bool("wait", false, fmt.Sprintf("Wait while the session is idle, and exit %d when there are events", hook.ExitWake))
+		wait := flags.Bool("wait", false,
+			fmt.Sprintf("Wait while the session is idle, and exit %d when there are events", hook.ExitWake))
 		return func(ctx context.Context, args []string) error {
 			return withoutExitCodeTwo(func() error { return a.hook(ctx, args, *wait) })
 		}

@@ -38,7 +38,8 @@ func newAnswerWaiter(a *app, sendFlags *pflag.FlagSet) *answerWaiter {
 
 	flags.StringVar(&w.wait, "wait", "", "Wait for the answer and print it, for this `duration` at most")
 	flags.Lookup("wait").NoOptDefVal = forever
-	flags.StringArrayVar(&w.resumeURLs, "resume", nil, "Post nothing, and go on waiting for the answer to the request at this `url`")
+	flags.StringArrayVar(&w.resumeURLs, "resume", nil,
+		"Post nothing, and go on waiting for the answer to the request at this `url`")
 	flags.StringVar(&w.format, "format", "", "Print the answer in this `format`, as cycle does")
 	w.export = newExporter[event.Event](a, flags)
 	w.export.jqWithoutJSON = true

@@ -110,7 +110,8 @@ func (a *app) setup(ctx context.Context, opts setupOptions) error {
 		engine, agentErr = a.space.AgentForSetup(ctx, a.selector, need)
 	}
 	if errors.Is(agentErr, workspace.ErrNoRepository) && opts.everywhere && a.selector.Login != "" {
-		return errors.New("--login is for one repository; leave it out, and choose a login for all with `tea logins default NAME`")
+		return errors.New("--login is for one repository; leave it out, " +
+			"and choose a login for all with `tea logins default NAME`")
 	}
 	if agentErr != nil && (opts.wakeGiven || hasSelector) {
 		return agentErr

@@ -81,8 +81,8 @@ func (a *app) hasNotifyCommand(ctx context.Context) bool {
 func notifyCommand(system string) string {
 	switch system {
 	case "darwin":
-		return `osascript -engine "on run argv" -engine "display notification (item 2 of argv) with title (item 1 of argv)" -engine "end run"` +
-			` -- gh-monitor "$GH_MONITOR_SUMMARY"`
+		return `osascript -e "on run argv" -e "display notification (item 2 of argv) with title (item 1 of argv)"` +
+			` -e "end run" -- gh-monitor "$GH_MONITOR_SUMMARY"`
 	case "windows":
 		// cmd would parse the value of %GH_MONITOR_SUMMARY%.
 		return `powershell -NoProfile -Command Add-Type -AssemblyName System.Windows.Forms, System.Drawing;` +

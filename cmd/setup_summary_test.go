@@ -14,6 +14,7 @@ func TestTheSuggestedNotifyCommandPassesTheSummaryAsOneOperand(t *testing.T) {
 		t.Skip("needs scripts that can be run")
 	}
 	const summary = `--help "it's" $(echo x) * ; %PATH%`
+	knownOption := map[string]string{"notify-send": "--app-name", "osascript": "-e"}
 
 	for system, notifier := range map[string]string{"linux": "notify-send", "darwin": "osascript"} {
 		dir := t.TempDir()
@@ -24,7 +25,12 @@ func TestTheSuggestedNotifyCommandPassesTheSummaryAsOneOperand(t *testing.T) {
 		cmd.Env = []string{"PATH=" + dir, "GH_MONITOR_SUMMARY=" + summary}
 		out, err := cmd.Output()
 
-		_, operands, _ := strings.Cut(string(out), "\n--\n")
+		options, operands, _ := strings.Cut(string(out), "\n--\n")
+		for option := range strings.SplitSeq(options, "\n") {
+			if strings.HasPrefix(option, "-") && option != knownOption[notifier] {
+				t.Errorf("%s has no option %s", notifier, option)
+			}
+		}
 		if err != nil || !strings.HasSuffix("\n"+operands, "\n"+summary+"\n") {
 			t.Errorf("%s got these arguments (%v):\n%s", notifier, err, out)
 		}

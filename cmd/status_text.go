@@ -305,7 +305,8 @@ func describeOpenThreads(w cycle.WatchStatus) (text string) {
 		text += "\n" + ghtext.Pluralize(w.OpenThreads, "open thread") + ":"
 	}
 	for _, thread := range w.Threads {
-		text += "\n  " + render.OneLine(fmt.Sprintf("%q line %d, by %s %s", thread.Path, thread.Line, thread.Author, thread.URL))
+		line := fmt.Sprintf("%q line %d, by %s %s", thread.Path, thread.Line, thread.Author, thread.URL)
+		text += "\n  " + render.OneLine(line)
 		if thread.Code != "" {
 			text += "\n    code | " + render.OneLine(thread.Code)
 		}

@@ -111,7 +111,8 @@ func describeStop(agent string, report cycle.StopReport, dryRun bool, style rend
 
 	for _, notice := range report.Abandoned {
 		if dryRun || notice.URL != "" { // there is no URL if the item takes no more comments
-			addAction("Told", "tell", fmt.Sprintf("%s that its request on #%d is abandoned %s", notice.To, notice.Number, notice.URL))
+			object := fmt.Sprintf("%s that its request on #%d is abandoned %s", notice.To, notice.Number, notice.URL)
+			addAction("Told", "tell", object)
 		}
 	}
 	for _, done := range report.Done {

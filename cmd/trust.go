@@ -45,7 +45,8 @@ $ gh monitor trust remove build-account=tester
 $ gh monitor trust list`,
 	define: func(a *app, flags *pflag.FlagSet) runFunc {
 		export := newExporter[rosterRow](a, flags)
-		asPeople := flags.Bool("person", false, "Add, remove or list logins as people, who may write to agents and be asked by them")
+		asPeople := flags.Bool("person", false,
+			"Add, remove or list logins as people, who may write to agents and be asked by them")
 		return func(ctx context.Context, args []string) error { return a.trust(ctx, args, *asPeople, export) }
 	},
 }
@@ -180,7 +181,7 @@ func (a *app) editRoster(ctx context.Context, place workspace.Place, add bool, a
 
 	var optedOut []string
 	var newRoster string
-	edit := func(roster bus.Roster) error {
+	edit := func(roster bus.Roster) {
 		for i, p := range pairings {
 			login := p.resolveLogin(ownLogin)
 			if add {
@@ -193,7 +194,6 @@ func (a *app) editRoster(ctx context.Context, place workspace.Place, add bool, a
 			}
 		}
 		newRoster = cmp.Or(roster.String(), "empty")
-		return nil
 	}
 	err = a.space.Store.Update(ctx, func(editor settings.Editor) (err error) {
 		if !add {
@@ -202,7 +202,10 @@ func (a *app) editRoster(ctx context.Context, place workspace.Place, add bool, a
 				return err
 			}
 		}
-		return editor.EditRoster(place.Repository, edit)
+		return editor.EditRoster(place.Repository, func(roster bus.Roster) error {
+			edit(roster)
+			return nil
+		})
 	})
 	if err != nil {
 		return err

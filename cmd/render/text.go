@@ -37,8 +37,9 @@ func (s Style) heading(e event.Event) string {
 	if s.IsTerminal() {
 		e.Summary = namingOnlyCheck(e)
 	}
-	line := s.Paint(Dim, safeWord(e.ID)) + " " + s.Paint(typeColor(e), safeWord(string(e.Type))) + " " + s.Paint(Bold, headline(e))
-	return s.Wrap(line, "    ")
+	id := s.Paint(Dim, safeWord(e.ID))
+	eventType := s.Paint(typeColor(e), safeWord(string(e.Type)))
+	return s.Wrap(id+" "+eventType+" "+s.Paint(Bold, headline(e)), "    ")
 }
 
 // withoutRepeatedURL removes the URL of an event's only review thread, if it is also the event's own.

@@ -96,7 +96,8 @@ func (w transcriptWriter) header(t cycle.Transcript, source cycle.TranscriptComm
 // out.
 func (w transcriptWriter) warnings(t cycle.Transcript) (lines []string) {
 	if t.Unverified {
-		lines = w.wrapLine("", w.Paint(Yellow, "No roster here: senders and outcomes are unverified, as the comments claim them."))
+		const warning = "No roster here: senders and outcomes are unverified, as the comments claim them."
+		lines = w.wrapLine("", w.Paint(Yellow, warning))
 	}
 	if t.PullUnavailable != "" {
 		missing := "Not shown: checks, approvals, open threads and what blocks the merge."
@@ -198,7 +199,8 @@ func (w transcriptWriter) commentText(c, source cycle.TranscriptComment) []strin
 	var notes []string
 	switch {
 	case c.ClaimsToBe != "":
-		notes = append(notes, fmt.Sprintf("Claims to be %s: %s. Its text is left out.", safeWord(c.ClaimsToBe), OneLine(c.Reason)))
+		notes = append(notes, fmt.Sprintf("Claims to be %s: %s. Its text is left out.",
+			safeWord(c.ClaimsToBe), OneLine(c.Reason)))
 	case c.Reason != "":
 		notes = append(notes, fmt.Sprintf("Not read: %s. Its text is left out.", OneLine(c.Reason)))
 	case c.Has(event.FlagTruncated):

@@ -62,8 +62,8 @@ func (r Report) Checks() (checks []Check) {
 		checks = append(checks, checkHooks(installation, r.Session))
 	}
 	if len(checks) == 0 {
-		checks = append(checks, advised("hooks",
-			"none are installed, so events come only through cycle or serve; `gh monitor setup HARNESS --everywhere` installs them"))
+		checks = append(checks, advised("hooks", "none are installed, so events come only through cycle or serve; "+
+			"`gh monitor setup HARNESS --everywhere` installs them"))
 		if r.Session.ID == "" {
 			return checks
 		}
@@ -90,7 +90,8 @@ func checkHooks(found setup.Installation, session harness.Session) Check {
 	case !hooks.ProgramExists && hooks.Runs():
 		return advised("hooks", fmt.Sprintf("%s, but %s has moved; `%s` updates them", installed, hooks.Program, hooks.Fix))
 	case !hooks.ProgramExists:
-		return failed("hooks", fmt.Sprintf("%s, but they run %s, which is not there", installed, hooks.Program), "run `"+hooks.Fix+"`")
+		return failed("hooks", fmt.Sprintf("%s, but they run %s, which is not there", installed, hooks.Program),
+			"run `"+hooks.Fix+"`")
 	case !hooks.Current:
 		return advised("hooks", fmt.Sprintf("%s by another version; `%s` updates them", installed, hooks.Fix))
 	case session.Harness == found.Harness:
@@ -121,7 +122,8 @@ func checkCheckout(r Report) Check {
 	case r.Service.Reason == workspace.ByInit:
 		return advised("checkout", r.Checkout+" has several agents; start each session with GH_MONITOR_AGENT set to its own")
 	case r.Polling, r.Awaited, r.Wakeable:
-		return advised("checkout", fmt.Sprintf("%s is not served by hooks; `gh monitor setup %s` there would do that", r.Checkout, name)).
+		detail := fmt.Sprintf("%s is not served by hooks; `gh monitor setup %s` there would do that", r.Checkout, name)
+		return advised("checkout", detail).
 			plainly("hooks deliver no events in %s; `gh monitor setup %s` there turns them on", r.Checkout, name)
 	}
 	fix := fmt.Sprintf("run `gh monitor setup %s` there, or `gh monitor setup %[1]s --everywhere`", name)

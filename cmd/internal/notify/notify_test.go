@@ -64,14 +64,14 @@ func (r fixture) read(name string) string {
 	return string(data)
 }
 
-// told lists a field of every entry that the command has recorded.
+// notified lists a field of every entry that the command has recorded.
 func (r fixture) notified(field string) string {
 	return gjson.Get(r.read("notified"), "..#."+field).Raw
 }
 
 func (r fixture) awaitTold(field, want string) {
 	r.t.Helper()
-	r.until("the user is told "+want, func() bool { return r.notified(field) == want })
+	r.until("the user is notified of "+want, func() bool { return r.notified(field) == want })
 }
 
 func (r fixture) until(what string, holds func() bool) {
