@@ -10,78 +10,88 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// commentFacts lists the comments that are new, and those whose text has changed.
-func (s *step) commentFacts(d discussion) (facts []fact) {
-	s.recallForLateWatch(d)
+// commentFacts returns a fact for each comment that is new or whose text has changed.
+func (s *pullStep) commentFacts(d discussion) (facts []fact) {
+	s.recoverMissedComments(d)
+
 	for _, listed := range s.pull.Talk.Comments {
-		c, concerns := d.comments[listed.Key()]
-		if !concerns {
+		c, watched := d.comments[listed.Key()]
+		if !watched {
 			continue
 		}
-		switch key := s.commentKey(c); {
+
+		key := s.commentKey(c)
+		isNew := s.tracker.Told[key] != event.Agent && !s.isBeforeCutoff(key)
+		switch {
 		case c.Minimized:
-			s.markTold(event.Agent, key)
+			s.markReported(event.Agent, key)
 			s.rememberText(c)
-		case s.Told[key] != event.Agent && !s.forgotten(key):
+		case isNew:
 			facts = append(facts, s.commentFact(d, c, key))
 			s.rememberText(c)
 		default:
 			facts = append(facts, s.editFacts(d, c)...)
 		}
 	}
-	s.tidyTexts(d)
+
+	s.pruneTexts(d)
 	return facts
 }
 
-// recallForLateWatch makes news again of the conversation comments that a late watch has
-// missed, if the watches before it, such as automatic feedback, have only passed over them.
-func (s *step) recallForLateWatch(d discussion) {
+// recoverMissedComments marks as unreported the conversation comments that a late watch has missed. It does
+// so only if no earlier watch wanted comments: automatic feedback, for one, marks them without reporting them.
+func (s *pullStep) recoverMissedComments(d discussion) {
 	late := slices.IndexFunc(s.watches, func(w Watch) bool { return w.Late && !w.Started })
-	hearsComments := func(w Watch) bool { return w.Started && s.wants(w, event.NewComment) }
-	if late < 0 || s.firstLook || slices.ContainsFunc(s.watches, hearsComments) {
+	reportsComments := func(w Watch) bool { return w.Started && s.wants(w, event.NewComment) }
+	if late < 0 || s.isFirstRead || slices.ContainsFunc(s.watches, reportsComments) {
 		return
 	}
 
-	s.toldBefore, s.Heard = cloneMap(s.toldBefore), time.Time{}
+	s.reportedBefore = cloneMap(s.reportedBefore)
+	s.tracker.Heard = time.Time{}
 	for _, c := range d.comments {
-		missed := c.Kind == forge.Conversation && s.watches[late].reachesBackTo(c.Published())
-		if missed && !s.Posts[c.Key()].Own {
-			delete(s.Told, s.commentKey(c))
-			delete(s.toldBefore, s.commentKey(c))
+		missed := c.Kind == forge.Conversation && s.watches[late].wantsSince(c.Published())
+		if missed && !s.tracker.Posts[c.Key()].Own {
+			delete(s.tracker.Told, s.commentKey(c))
+			delete(s.reportedBefore, s.commentKey(c))
 		}
 	}
 }
 
-func (s *step) commentFact(d discussion, c forge.Comment, key string) fact {
+func (s *pullStep) commentFact(d discussion, c forge.Comment, key string) fact {
 	f := newFact(event.NewComment, key, "a new comment on "+s.label())
-	f.transient, f.noise, f.Comment = true, s.isNoise(d, c), &c.Ref
-	f.at = c.Published()
+	f.Comment = &c.Ref
+	f.transient = true
+	f.noise = s.isNoise(d, c)
+	f.publishedAt = c.Published()
 
 	e := &f.Event
-	e.URL, e.Author = c.URL, c.Author
-	e.Body = quote(e, c.Body, maxQuoted)
+	e.URL = c.URL
+	e.Author = c.Author
+	e.Body = quoteText(e, c.Body, maxQuoted)
 	if c.Outsider {
 		*e = e.With(event.FlagOutsider)
 	}
+
 	if thread, inline := d.threadOf[c.Key()]; inline {
 		e.Details.Threads = []event.Thread{
 			{Path: thread.Path, Line: thread.Line, Code: thread.Code, URL: c.URL, Resolved: thread.Resolved},
 		}
 		if !thread.Resolved {
-			f.findings = []string{threadCondition + thread.ID}
+			f.findings = []string{threadPrefix + thread.ID}
 		}
 	}
 	return f
 }
 
-// heardAfter is far longer than a comment can take to show in a read.
-const heardAfter = time.Hour
+// commentCutoffAge is how far Tracker.Heard stays behind a read. It is far longer than a comment can take to show.
+const commentCutoffAge = time.Hour
 
-// commentKey names a comment in Told. The key of one that cannot have been a draft
-// is dated, so that it can be forgotten once it is older than Heard. That keeps a
-// long conversation cheap.
-func (s *step) commentKey(c forge.Comment) string {
-	if c.Kind != forge.Conversation || s.Drafts {
+// commentKey returns a comment's key in Tracker.Told. If the comment cannot have been a draft, the key
+// holds its creation time, so that it can be removed once Tracker.Heard has passed that time.
+// This keeps the tracker of a long conversation small.
+func (s *pullStep) commentKey(c forge.Comment) string {
+	if c.Kind != forge.Conversation || s.rules.Drafts {
 		return undatedKey(c.Key())
 	}
 	return datedPrefix(c.CreatedAt) + c.Key()
@@ -89,27 +99,32 @@ func (s *step) commentKey(c forge.Comment) string {
 
 func undatedKey(comment string) string { return "comment " + comment }
 
-const dated = "said "
+// datedKeyPrefix begins each comment key that holds a time. Such keys sort by that time.
+const datedKeyPrefix = "said "
 
-func datedPrefix(at time.Time) string { return dated + at.UTC().Format(time.RFC3339) + " " }
+func datedPrefix(at time.Time) string { return datedKeyPrefix + at.UTC().Format(time.RFC3339) + " " }
 
-// WithCommentsToldBy returns the tracker with another's record of which comments have been
-// told. The next read takes in the whole discussion, and reports the rest.
+// WithCommentsToldBy returns the tracker with another tracker's record of which comments have been
+// reported. The next read fetches the whole discussion, and reports the rest.
 func (t Tracker) WithCommentsToldBy(other Tracker) Tracker {
-	isComment := func(key string) bool { return strings.HasPrefix(key, dated) || strings.HasPrefix(key, undatedKey("")) }
-
 	t = t.clone()
-	t.Heard, t.Stamp = other.Heard, ""
-	maps.DeleteFunc(t.Told, func(key string, _ event.Audience) bool { return isComment(key) })
+	t.Heard = other.Heard
+	t.Stamp = ""
+
+	maps.DeleteFunc(t.Told, func(key string, _ event.Audience) bool { return isCommentKey(key) })
 	for key, audience := range other.Told {
-		if isComment(key) {
+		if isCommentKey(key) {
 			t.Told[key] = audience
 		}
 	}
 	return t
 }
 
-// forgotten reports whether Heard stands for a key.
-func (s *step) forgotten(key string) bool {
-	return strings.HasPrefix(key, dated) && key < datedPrefix(s.Heard)
+func isCommentKey(key string) bool {
+	return strings.HasPrefix(key, datedKeyPrefix) || strings.HasPrefix(key, undatedKey(""))
+}
+
+// isBeforeCutoff reports whether a key belongs to a comment that was created before Tracker.Heard.
+func (s *pullStep) isBeforeCutoff(key string) bool {
+	return strings.HasPrefix(key, datedKeyPrefix) && key < datedPrefix(s.tracker.Heard)
 }

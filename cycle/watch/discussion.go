@@ -11,70 +11,76 @@ import (
 	"gh-monitor/cycle/markdown"
 )
 
+// An open thread or a standing review is a condition in Tracker.Holding, named by its prefix and its id.
 const (
-	threadCondition = "thread "
-	reviewCondition = "review "
+	threadPrefix = "thread "
+	reviewPrefix = "review "
 )
 
-// discussion is what a snapshot shows of the comments and review threads.
+// discussion is an index of a snapshot's comments and review threads.
 type discussion struct {
-	// comments holds, by key, those that others wrote for people to read.
+	// comments holds the comments that a watch may report, by key. See isWatchedComment.
 	comments map[string]forge.Comment
-	threadOf map[string]forge.ReviewThread // by comment key
-	// open lists the unresolved threads that begin with one of those, unless it is minimised.
+	// threadOf holds the thread of each inline comment, by the comment's key.
+	threadOf map[string]forge.ReviewThread
+	// open lists the unresolved threads whose first comment is in comments and is not minimised.
 	open []forge.ReviewThread
 }
 
-// discussionFacts lists reviews, threads and comments. The widest come first, so
-// that a review covers its threads and a thread covers its first comment.
-func (s *step) discussionFacts() []fact {
+// discussionFacts returns the facts about reviews, threads and comments, in that order,
+// so that a review covers its threads and a thread covers its first comment.
+func (s *pullStep) discussionFacts() []fact {
 	d := s.readDiscussion()
 	s.skipOwnPosts(d)
 	facts := slices.Concat(s.reviewFacts(d), s.commentFacts(d))
 
-	// An edit that has yet to settle needs the text again, even if nothing more changes.
-	if s.EditsPending() {
-		s.hurry(Settling)
+	// While the stamp is not saved, the next read fetches the discussion again.
+	// An edit that has yet to settle needs that, even if nothing more changes.
+	if s.tracker.EditsPending() {
+		s.raisePace(Settling)
 	} else if !slices.ContainsFunc(s.pull.Talk.Comments, s.editedThisSecond) {
-		s.Stamp = s.pull.Talk.Stamp
+		s.tracker.Stamp = s.pull.Talk.Stamp
 	}
-	if heard := s.pull.Now.Add(-heardAfter); heard.After(s.Heard) && len(facts) > 0 {
-		s.Heard = heard
+
+	cutoff := s.pull.Now.Add(-commentCutoffAge)
+	if len(facts) > 0 && cutoff.After(s.tracker.Heard) {
+		s.tracker.Heard = cutoff
 	}
 	return facts
 }
 
 // readDiscussion indexes the snapshot's discussion, and records which threads are open.
-func (s *step) readDiscussion() discussion {
+func (s *pullStep) readDiscussion() discussion {
 	d := discussion{comments: map[string]forge.Comment{}, threadOf: threadsByComment(*s.pull.Talk)}
 	all := commentsByKey(*s.pull.Talk)
 	for key, c := range all {
-		if s.FromPeople[key] {
-			// It must not become news if its author is opted out.
-			s.markTold(event.Agent, s.commentKey(c))
-		} else if s.concernsAgent(c) {
+		if s.rules.FromPeople[key] {
+			// It is delivered as a message, and must not be reported again if its author is opted out later.
+			s.markReported(event.Agent, s.commentKey(c))
+		} else if s.isWatchedComment(c) {
 			c.Body = withoutMarkers(c.Body)
 			d.comments[key] = c
 		}
 	}
 
 	var conditions []string
-	s.OpenThreads, s.OpenThreadCount = nil, 0
+	s.tracker.OpenThreads = nil
+	s.tracker.OpenThreadCount = 0
 	for _, thread := range s.pull.Talk.Threads {
 		if thread.Resolved {
 			continue
 		}
 
-		s.OpenThreadCount++
-		if len(s.OpenThreads) < MaxListed {
-			s.OpenThreads = append(s.OpenThreads, describeThread(thread, all[thread.First]))
+		s.tracker.OpenThreadCount++
+		if len(s.tracker.OpenThreads) < MaxListed {
+			s.tracker.OpenThreads = append(s.tracker.OpenThreads, describeThread(thread, all[thread.First]))
 		}
-		if first, concerns := d.comments[thread.First]; concerns && !first.Minimized {
+		if first, watched := d.comments[thread.First]; watched && !first.Minimized {
 			d.open = append(d.open, thread)
-			conditions = append(conditions, threadCondition+thread.ID)
+			conditions = append(conditions, threadPrefix+thread.ID)
 		}
 	}
-	s.hold(threadCondition, conditions...)
+	s.tracker.setConditions(threadPrefix, conditions...)
 	return d
 }
 
@@ -97,49 +103,62 @@ func threadsByComment(talk forge.Talk) map[string]forge.ReviewThread {
 	return byComment
 }
 
-// describeThread says where a thread is and who opened it.
+// describeThread returns a thread's place and author as an event lists them, without its text.
 func describeThread(thread forge.ReviewThread, first forge.Comment) event.Thread {
 	return event.Thread{
-		Path: thread.Path, Line: thread.Line, Code: thread.Code,
-		URL: first.URL, Author: first.Author, Outsider: first.Outsider,
+		Path:     thread.Path,
+		Line:     thread.Line,
+		Code:     thread.Code,
+		URL:      first.URL,
+		Author:   first.Author,
+		Outsider: first.Outsider,
 	}
 }
 
 // listOpenThreads adds the places of the open threads to an event, and flags it if there are more.
-func (s *step) listOpenThreads(e *event.Event) {
-	e.Details.Threads = s.OpenThreads
-	if s.OpenThreadCount > len(s.OpenThreads) {
+func (s *pullStep) listOpenThreads(e *event.Event) {
+	e.Details.Threads = s.tracker.OpenThreads
+	if s.tracker.OpenThreadCount > len(s.tracker.OpenThreads) {
 		*e = e.With(event.FlagTruncated)
 	}
 }
 
-// concernsAgent is false for the agent's own comments, and for those that the bus carries.
-func (s *step) concernsAgent(c forge.Comment) bool {
+// isWatchedComment reports whether a watch may report a comment. It may not
+// if the agent wrote it, or if the comment is delivered as a message.
+func (s *pullStep) isWatchedComment(c forge.Comment) bool {
 	m, err := agentmsg.Parse(c.Body)
-	own := (m.By == s.Agent || m.From == s.Agent) && (s.Login == "" || forge.SameLogin(c.Author, s.Login))
-	isMessage := s.Bus && (err != nil || m.From != "")
-	return !own && !isMessage
+	hasHeader := err != nil || m.From != "" // an error means a malformed header
+	isMessage := s.rules.Bus && hasHeader
+
+	namesAgent := m.By == s.rules.Agent || m.From == s.rules.Agent
+	byAgentsLogin := s.rules.Login == "" || forge.SameLogin(c.Author, s.rules.Login)
+	isOwn := namesAgent && byAgentsLogin
+
+	return !isOwn && !isMessage
 }
 
-// withoutMarkers returns a comment's text less what this tool added to it.
+// withoutMarkers returns a comment's text without what this tool added to it.
 func withoutMarkers(body string) string {
 	m, _ := agentmsg.Parse(body)
 	return cmp.Or(m.Body, body)
 }
 
-// isNoise reports whether a comment gives an agent nothing to do. Anything else
-// from a bot does count: review bots are where many findings come from.
-func (s *step) isNoise(d discussion, c forge.Comment) bool {
+// isNoise reports whether a comment gives an agent nothing to do. A bot's comment is not noise
+// as such, because many findings come from review bots.
+func (s *pullStep) isNoise(d discussion, c forge.Comment) bool {
+	if s.isQuietAuthor(c.Author) || markdown.Visible(c.Body) == "" {
+		return true
+	}
+
 	thread, inThread := d.threadOf[c.Key()]
 	repliesToResolved := inThread && thread.Resolved && thread.First != c.Key()
-	return s.isQuietAuthor(c.Author) || markdown.Visible(c.Body) == "" ||
-		c.Bot && (repliesToResolved || markdown.IsProgressList(c.Body))
+	return c.Bot && (repliesToResolved || markdown.IsProgressList(c.Body))
 }
 
-// isQuietAuthor reports whether the user has listed a login. An App may be listed
+// isQuietAuthor reports whether a login is in Rules.QuietAuthors. An App may be listed
 // without its [bot], which is how the web page shows it.
-func (s *step) isQuietAuthor(login string) bool {
-	return slices.ContainsFunc(s.QuietAuthors, func(quiet string) bool {
+func (s *pullStep) isQuietAuthor(login string) bool {
+	return slices.ContainsFunc(s.rules.QuietAuthors, func(quiet string) bool {
 		return forge.SameLogin(quiet, login) || strings.EqualFold(quiet+"[bot]", login)
 	})
 }

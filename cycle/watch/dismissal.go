@@ -17,68 +17,75 @@ type approval struct {
 	Base     string `json:"base,omitempty"`
 	// MissingSince is when a read first lacked it.
 	MissingSince time.Time `json:"missing_since,omitzero"`
-	// Notice is the key of the last fact that spoke of its dismissal. It is
-	// remembered until that has been told, which may take a later watch.
-	Notice string `json:"notice,omitempty"`
+	// FactKey is the key of the last fact about its dismissal. The approval is remembered
+	// until that fact has been reported, which may not be before a later watch.
+	FactKey string `json:"notice,omitempty"`
 }
 
+// approvalCounts reports whether a review is an approval that counts towards a merge.
 func approvalCounts(r forge.Review) bool { return r.Approved && !r.Outsider && !r.Void }
 
-// dismissalFacts reports the approvals that counted and are gone. Forges record a
-// dismissal in different ways, or not at all, so it goes by their absence.
-func (s *step) dismissalFacts() []fact {
+// dismissalFacts returns a fact if approvals that counted are gone and another is needed. Forges
+// record a dismissal in different ways, or not at all, so it is detected by the approval's absence.
+func (s *pullStep) dismissalFacts() []fact {
 	reviewers := s.trackApprovals()
 	if len(reviewers) == 0 {
 		return nil
 	}
 	if !s.lacksApproval() {
-		maps.DeleteFunc(s.Approvals, func(reviewer string, _ approval) bool { return slices.Contains(reviewers, reviewer) })
+		for _, reviewer := range reviewers {
+			delete(s.tracker.Approvals, reviewer)
+		}
 		return nil
 	}
-	s.rearmReady()
+	s.resetReady()
 
 	occasion := ""
-	if last := s.Approvals[reviewers[0]]; last.Base != s.pull.BaseBranch {
+	if last := s.tracker.Approvals[reviewers[0]]; last.Base != s.pull.BaseBranch {
 		occasion = " after its base was changed"
 	} else if last.Head != s.pull.Head {
 		occasion = " after a push"
 	}
+
 	summary := fmt.Sprintf("%s of %s %s dismissed%s; ask for a new review",
-		counted(len(reviewers), "approval"), s.label(), wasOrWere(len(reviewers)), occasion)
+		countNoun(len(reviewers), "approval"), s.label(), wasOrWere(len(reviewers)), occasion)
 	f := s.blockedFact(event.ApprovalDismissed, summary)
 	f.Event.Details.Reviewers = reviewers
 
 	for _, reviewer := range reviewers {
-		dismissed := s.Approvals[reviewer]
-		dismissed.Notice = f.keys[0]
-		s.Approvals[reviewer] = dismissed
+		dismissed := s.tracker.Approvals[reviewer]
+		dismissed.FactKey = f.keys[0]
+		s.tracker.Approvals[reviewer] = dismissed
 	}
 	return []fact{f}
 }
 
-// lacksApproval reports whether another approval is needed: for the base's rules,
-// or to stand in for checks where there are none.
-func (s *step) lacksApproval() bool {
+// lacksApproval reports whether another approval is needed, either for the base's rules
+// or to take the place of checks where there are none.
+func (s *pullStep) lacksApproval() bool {
 	rulesMet := s.pull.Allowed || s.pull.ReviewsMet
-	return !rulesMet || !s.HadChecks && !slices.ContainsFunc(s.pull.Reviews, approvalCounts)
+	approved := slices.ContainsFunc(s.pull.Reviews, approvalCounts)
+	return !rulesMet || (!s.tracker.HadChecks && !approved)
 }
 
-// trackApprovals records the approvals that count now. It returns the reviewers
-// whose approval has been missing for long enough not to be a lagging read.
-func (s *step) trackApprovals() (dismissed []string) {
+// trackApprovals records the approvals that count at present. It returns the reviewers whose
+// approval has been missing for too long to be explained by a lagging read.
+func (s *pullStep) trackApprovals() (dismissed []string) {
 	p := s.pull
-	missing := s.Approvals
-	maps.DeleteFunc(missing, func(_ string, old approval) bool { return s.Told[old.Notice] != "" })
+	missing := s.tracker.Approvals
+	maps.DeleteFunc(missing, func(_ string, old approval) bool { return s.tracker.wasReported(old.FactKey) })
 
-	s.Approvals = map[string]approval{}
+	s.tracker.Approvals = map[string]approval{}
 	for _, r := range p.Reviews {
 		if r.Void {
 			continue
 		}
-		// A reviewer who now asks for changes has not been dismissed.
-		maps.DeleteFunc(missing, func(author string, old approval) bool { return author == r.Author || old.ReviewID == r.ID })
+		// A reviewer who has replaced an approval with a change request has not been dismissed.
+		maps.DeleteFunc(missing, func(author string, old approval) bool {
+			return author == r.Author || old.ReviewID == r.ID
+		})
 		if approvalCounts(r) {
-			s.Approvals[r.Author] = approval{ReviewID: r.ID, Head: p.Head, Base: p.BaseBranch}
+			s.tracker.Approvals[r.Author] = approval{ReviewID: r.ID, Head: p.Head, Base: p.BaseBranch}
 		}
 	}
 
@@ -87,10 +94,10 @@ func (s *step) trackApprovals() (dismissed []string) {
 		if old.MissingSince.IsZero() {
 			old.MissingSince = s.now
 		}
-		s.Approvals[author] = old
+		s.tracker.Approvals[author] = old
 
-		if s.now.Sub(old.MissingSince).Abs() < s.Settle {
-			s.hurry(Settling)
+		if s.now.Sub(old.MissingSince).Abs() < s.rules.Settle {
+			s.raisePace(Settling)
 		} else {
 			dismissed = append(dismissed, author)
 		}

@@ -13,15 +13,15 @@ import (
 )
 
 const (
-	// maxWakingEdits is how many edits of one comment may start a turn on one head.
+	// maxWakingEdits is how many edits of one comment may wake the agent on one head.
 	maxWakingEdits = 3
 	// maxTexts is how many conversation comments' texts are remembered: the most recently
 	// changed. An edit of any other is reported even if only its hidden part has changed.
 	maxTexts = 200
-	// Beyond the newest minTexts, a person's text is forgotten after personsTextLife without
+	// Beyond the newest minTexts, a person's text is forgotten after personTextLifetime without
 	// a change. That keeps the log small, and it is bots that rewrite hidden text.
-	minTexts        = 30
-	personsTextLife = 48 * time.Hour
+	minTexts           = 30
+	personTextLifetime = 48 * time.Hour
 	// editPrefix begins the key of an edit. Tracker.Texts keeps it from being reported twice.
 	editPrefix = "edit "
 	// unknownText is the digest of a text that differs from every other.
@@ -40,11 +40,12 @@ type commentText struct {
 	Bot bool `json:"bot,omitempty"`
 	// Pending is the digest of a newer text that has yet to hold for the settle time.
 	Pending stableValue `json:"pending,omitzero"`
-	// Edits counts the edits that were reported. Delivered is the digest from before those that still wait.
-	Edits     int    `json:"edits,omitempty"`
+	// Edits counts the edits that were reported.
+	Edits int `json:"edits,omitempty"`
+	// Delivered is the digest from before the edits that are still undelivered.
 	Delivered string `json:"delivered,omitempty"`
-	// Waking counts the edits on Head that started a turn. Progress updates are
-	// counted apart, so that they do not silence the result.
+	// Waking counts the edits on Head that woke the agent. WakingProgress counts progress
+	// updates separately, so that they do not silence the final result.
 	Waking         int    `json:"waking,omitempty"`
 	WakingProgress int    `json:"waking_progress,omitempty"`
 	Head           string `json:"head,omitempty"`
@@ -53,104 +54,123 @@ type commentText struct {
 func visibleDigest(c forge.Comment) string { return forge.Digest(markdown.Visible(c.Body)) }
 
 // rememberText records a comment's present text as the one that edits are compared with.
-func (s *step) rememberText(c forge.Comment) {
-	text := s.Texts[c.Key()]
-	text.Digest, text.Updated, text.Pending = visibleDigest(c), c.UpdatedAt, stableValue{}
-	text.InReview, text.Bot = c.Kind != forge.Conversation, c.Bot
-	s.Texts[c.Key()] = text
+func (s *pullStep) rememberText(c forge.Comment) {
+	text := s.tracker.Texts[c.Key()]
+	text.Digest = visibleDigest(c)
+	text.Updated = c.UpdatedAt
+	text.Pending = stableValue{}
+	text.InReview = c.Kind != forge.Conversation
+	text.Bot = c.Bot
+	s.tracker.Texts[c.Key()] = text
 }
 
-// editFacts returns the edit of a known comment, once its new text has settled.
-func (s *step) editFacts(d discussion, c forge.Comment) []fact {
-	text, remembered := s.Texts[c.Key()]
+// editFacts returns a fact if the visible text of a known comment has changed, and the new text has settled.
+func (s *pullStep) editFacts(d discussion, c forge.Comment) []fact {
+	text, remembered := s.tracker.Texts[c.Key()]
 	if !remembered && s.editedSinceLastRead(c) {
-		text, remembered = commentText{Digest: unknownText}, true
+		text = commentText{Digest: unknownText}
+		remembered = true
 	}
+
 	digest := visibleDigest(c)
-	if !remembered || digest == text.Digest || s.firstLook || s.deliveredElsewhere(c) {
+	if !remembered || digest == text.Digest || s.isFirstRead || s.deliveredElsewhere(c) {
 		s.rememberText(c)
 		return nil
 	}
 
-	waiting := s.Undelivered[c.Key()]
-	replaces := waiting.Type == event.NewComment
-	held := text.Pending.observe(digest, s.now)
+	unchangedFor := text.Pending.observe(digest, s.now)
 	if c.Edited && c.UpdatedAt.After(text.Updated) {
-		held = max(held, s.pull.Now.Sub(c.UpdatedAt)) // which saves a second read
+		// Going by the forge's time of the edit saves a second read.
+		unchangedFor = max(unchangedFor, s.pull.Now.Sub(c.UpdatedAt))
 	}
-	// Once the pull request has ended there may be no further read.
-	if held < s.Settle && !replaces && s.pull.State == forge.PullOpen {
-		s.Texts[c.Key()] = text
+
+	// An undelivered event gets the new text at once. Once the pull request has ended there may be no further read.
+	replaces := s.rules.Undelivered[c.Key()].Type == event.NewComment
+	if unchangedFor < s.rules.Settle && !replaces && s.pull.State == forge.PullOpen {
+		s.tracker.Texts[c.Key()] = text
 		return nil
 	}
 
 	text.Edits++
-	f := s.commentFact(d, c, fmt.Sprint(editPrefix, c.Key(), " ", digest, " ", c.UpdatedAt.Unix(), " ", text.Edits))
+	key := fmt.Sprint(editPrefix, c.Key(), " ", digest, " ", c.UpdatedAt.Unix(), " ", text.Edits)
+	f := s.commentFact(d, c, key)
 	f.Event = f.Event.With(event.FlagEdited)
 	f.Event.Summary = "a comment on " + s.label() + " was edited"
-	f.findings, f.Replaces = nil, replaces
+	f.Replaces = replaces
+	f.findings = nil
 
 	if !replaces {
 		text.Delivered = text.Digest
 	}
-	undone := replaces && digest == text.Delivered
-	addsTurn := !undone && s.wakesForComment(f.noise) && (!replaces || waiting.Passive())
-	isProgress := f.noise || c.Bot && markdown.HasOpenTask(c.Body)
-	f.passive = text.countTurns(s.pull.Head, isProgress, addsTurn) > maxWakingEdits || undone
+	reverted := replaces && digest == text.Delivered
+	wakingEdits := s.countWakingEdit(&text, c, f, reverted)
+	f.passive = reverted || wakingEdits > maxWakingEdits
 
-	s.Texts[c.Key()] = text
+	s.tracker.Texts[c.Key()] = text
 	s.rememberText(c)
 	return []fact{f}
 }
 
-// countTurns returns how many turns edits of one kind have started on a head, after adding one if asked to.
-func (text *commentText) countTurns(head string, isProgress, add bool) int {
-	if text.Head != head {
-		text.Head, text.Waking, text.WakingProgress = head, 0, 0
+// countWakingEdit counts an edit in text if it would wake the agent one more time. It returns how many
+// edits of the same kind, progress updates or others, have done so on the present head.
+func (s *pullStep) countWakingEdit(text *commentText, c forge.Comment, edit fact, reverted bool) int {
+	if text.Head != s.pull.Head {
+		text.Head = s.pull.Head
+		text.Waking = 0
+		text.WakingProgress = 0
 	}
+
 	count := &text.Waking
-	if isProgress {
+	isProgressUpdate := edit.noise || (c.Bot && markdown.HasOpenTask(c.Body))
+	if isProgressUpdate {
 		count = &text.WakingProgress
 	}
-	if add {
+
+	wakesAlready := edit.Replaces && !s.rules.Undelivered[c.Key()].Passive()
+	if !reverted && !wakesAlready && s.wakesForComment(edit.noise) {
 		*count++
 	}
 	return *count
 }
 
-// wakesForComment reports whether a comment would start a turn for any watch.
-func (s *step) wakesForComment(noise bool) bool {
+// wakesForComment reports whether any watch would wake the agent for a comment.
+func (s *pullStep) wakesForComment(noise bool) bool {
 	return slices.ContainsFunc(s.watches, func(w Watch) bool {
 		return w.Started && s.wants(w, event.NewComment) && (w.Kind == Plain || !noise)
 	})
 }
 
-// deliveredElsewhere reports whether a waiting review or thread event will wake the
-// agent with a comment's new text, and no watch waits for the edit itself.
-func (s *step) deliveredElsewhere(c forge.Comment) bool {
-	waiting, quoted := s.Undelivered[c.Key()]
-	if !quoted || waiting.Type == event.NewComment || waiting.Passive() || s.watchesEveryComment() {
+// deliveredElsewhere reports whether an undelivered review or thread event will wake the agent
+// with a comment's new text, and no watch waits for the edit itself.
+func (s *pullStep) deliveredElsewhere(c forge.Comment) bool {
+	undelivered, quoted := s.rules.Undelivered[c.Key()]
+	if !quoted || undelivered.Type == event.NewComment || undelivered.Passive() || s.watchesEveryComment() {
 		return false
 	}
-	// An event about threads is dropped with its new ones, so it cannot be trusted with an older one.
-	return waiting.Type != event.Threads || slices.ContainsFunc(newThreads(waiting), func(thread event.Thread) bool {
+	if undelivered.Type != event.Threads {
+		return true
+	}
+
+	// An event about threads is dropped if its new threads go away, so it cannot be relied on for an older one.
+	return slices.ContainsFunc(newThreads(undelivered), func(thread event.Thread) bool {
 		return forge.CommentKey(thread.URL) == c.Key()
 	})
 }
 
-// editedSinceLastRead judges a comment whose text is not remembered by its time alone.
-func (s *step) editedSinceLastRead(c forge.Comment) bool {
+// editedSinceLastRead reports whether a comment's time shows an edit since the last read.
+// It is for comments whose text is not remembered.
+func (s *pullStep) editedSinceLastRead(c forge.Comment) bool {
 	// A tracker that has no texts yet was last brought up to date at Changed.
-	return c.Kind == forge.Conversation && c.Edited && c.UpdatedAt.After(cmp.Or(s.NewestText, s.Changed))
+	return c.Kind == forge.Conversation && c.Edited && c.UpdatedAt.After(cmp.Or(s.tracker.NewestText, s.tracker.Changed))
 }
 
 // editedThisSecond reports whether a further edit could bear the same time, and so leave the stamp as it is.
-func (s *step) editedThisSecond(c forge.Comment) bool {
+func (s *pullStep) editedThisSecond(c forge.Comment) bool {
 	return c.Edited && s.pull.Now.Sub(c.UpdatedAt).Abs() < time.Second
 }
 
 // watchesEveryComment reports whether a watch has asked for comments by name, noise included.
-func (s *step) watchesEveryComment() bool {
+func (s *pullStep) watchesEveryComment() bool {
 	return slices.ContainsFunc(s.watches, func(w Watch) bool { return slices.Contains(w.On, event.NewComment) })
 }
 
@@ -165,32 +185,34 @@ func (t Tracker) EditsPending() bool {
 	return false
 }
 
-// tidyTexts ends the read of a discussion, and forgets all but the newest texts.
-func (s *step) tidyTexts(d discussion) {
-	s.HasTexts = true
+// pruneTexts records that the whole discussion has been read, and forgets all but the newest texts.
+func (s *pullStep) pruneTexts(d discussion) {
+	s.tracker.HasTexts = true
 	for _, c := range s.pull.Talk.Comments {
-		if c.UpdatedAt.After(s.NewestText) {
-			s.NewestText = c.UpdatedAt
+		if c.UpdatedAt.After(s.tracker.NewestText) {
+			s.tracker.NewestText = c.UpdatedAt
 		}
 	}
 
 	var forgettable []string
-	for _, key := range slices.Sorted(maps.Keys(s.Texts)) {
-		text := s.Texts[key]
+	for _, key := range slices.Sorted(maps.Keys(s.tracker.Texts)) {
+		text := s.tracker.Texts[key]
 		if _, present := d.comments[key]; !present {
 			text.Pending = stableValue{} // it was deleted while it settled
-			s.Texts[key] = text
+			s.tracker.Texts[key] = text
 		}
 		if text.Pending.Value == "" && !text.InReview {
 			forgettable = append(forgettable, key)
 		}
 	}
-	slices.SortStableFunc(forgettable, func(a, b string) int { return s.Texts[b].Updated.Compare(s.Texts[a].Updated) })
+
+	newestFirst := func(a, b string) int { return s.tracker.Texts[b].Updated.Compare(s.tracker.Texts[a].Updated) }
+	slices.SortStableFunc(forgettable, newestFirst)
 	for rank, key := range forgettable {
-		text := s.Texts[key]
-		outlived := !text.Bot && s.pull.Now.Sub(text.Updated) > personsTextLife
-		if rank >= maxTexts || rank >= minTexts && outlived {
-			delete(s.Texts, key)
+		text := s.tracker.Texts[key]
+		expired := !text.Bot && s.pull.Now.Sub(text.Updated) > personTextLifetime
+		if rank >= maxTexts || (rank >= minTexts && expired) {
+			delete(s.tracker.Texts, key)
 		}
 	}
 }

@@ -14,7 +14,7 @@ import (
 // MaxLinks is how many linked pull requests an agent gets feedback on.
 const MaxLinks = 5
 
-// Role is how an agent holds a pull request.
+// Role says what an agent has to do with a pull request that it is linked to.
 type Role string
 
 // The roles.
@@ -28,16 +28,17 @@ const (
 // roles go from weakest to strongest.
 var roles = []Role{Reviewing, WorkingOn, Created, StartedFrom}
 
-// ParseRole reads a role.
+// ParseRole parses a role's name. It ignores case, and accepts underscores and spaces for hyphens.
 func ParseRole(text string) (Role, error) {
-	role := Role(strings.NewReplacer("_", "-", " ", "-").Replace(strings.ToLower(strings.TrimSpace(text))))
+	name := strings.ToLower(strings.TrimSpace(text))
+	role := Role(strings.NewReplacer("_", "-", " ", "-").Replace(name))
 	if !slices.Contains(roles, role) {
 		return "", fmt.Errorf("%q is not a role; use --role started-from, created, working-on or reviewing", text)
 	}
 	return role, nil
 }
 
-// Link is an agent's hold on a pull request.
+// Link ties an agent to a pull request, which makes the agent a candidate for automatic feedback on it.
 type Link struct {
 	Repo   forge.Repo `json:"repo"`
 	Number int        `json:"number"`
@@ -47,11 +48,11 @@ type Link struct {
 	Branch string `json:"branch,omitempty"`
 }
 
-// Subject is the pull request.
+// Subject returns the linked pull request.
 func (l Link) Subject() ref.Ref { return ref.Ref{Repo: l.Repo, Number: l.Number} }
 
-// Compare orders links by their right to feedback: the stronger role, then the
-// newer link.
+// Compare orders links by their claim to feedback. The greater link has the stronger role or, within a role, is newer.
 func (l Link) Compare(other Link) int {
-	return cmp.Or(cmp.Compare(slices.Index(roles, l.Role), slices.Index(roles, other.Role)), l.Made.Compare(other.Made))
+	byRole := cmp.Compare(slices.Index(roles, l.Role), slices.Index(roles, other.Role))
+	return cmp.Or(byRole, l.Made.Compare(other.Made))
 }

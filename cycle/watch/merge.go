@@ -8,95 +8,109 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
+// Conditions in Tracker.Holding.
 const (
 	conflictCondition = "conflict"
 	readyCondition    = "ready"
 	closedCondition   = "closed"
 )
 
-// endFact is the merge or the close.
-func (s *step) endFact() fact {
+// endFact returns the fact that the pull request was merged or closed.
+func (s *pullStep) endFact() fact {
 	if s.pull.State == forge.PullMerged {
 		return newFact(event.Merged, "merged", s.label()+" was merged")
 	}
-	s.hold(closedCondition, closedCondition)
-	return newFact(event.Closed, s.episode(closedCondition), s.label()+" was closed without merging")
+	s.tracker.setCondition(closedCondition)
+	return newFact(event.Closed, s.tracker.occurrenceKey(closedCondition), s.label()+" was closed without merging")
 }
 
-// mergeability returns whether the changes apply, and waits out a doubt. Unknown
-// means that the last answer stands.
-func (s *step) mergeability() forge.Merge {
+// settledMergeState returns whether the pull request merges cleanly. A doubtful answer counts as a conflict
+// once it has lasted for the settle time. With forge.MergeUnknown, the previous answer stands.
+func (s *pullStep) settledMergeState() forge.Merge {
 	p := s.pull
 	if p.Merge != forge.MergeDoubtful {
-		s.Doubt = stableValue{}
+		s.tracker.Doubt = stableValue{}
 		return p.Merge
 	}
-	if s.Doubt.observe(p.Head+" "+p.Base, s.now) >= s.Settle {
+
+	doubtfulFor := s.tracker.Doubt.observe(p.Head+" "+p.Base, s.now)
+	if doubtfulFor >= s.rules.Settle {
 		return forge.MergeConflict
 	}
-	s.hurry(Settling)
+	s.raisePace(Settling)
 	return forge.MergeUnknown
 }
 
-// mergeFacts says whether the pull request can be merged, and if not, why.
-func (s *step) mergeFacts(checks checkSet) []fact {
-	merge := s.mergeability()
-	// Only a plain obstacle makes readiness news again: the forge's own word on it flickers.
-	if merge == forge.MergeConflict || s.objected() || len(checks.failed) > 0 {
-		s.rearmReady()
+// mergeFacts returns the facts about whether the pull request can be merged, and if not, why.
+func (s *pullStep) mergeFacts(checks checkSet) []fact {
+	t := s.tracker
+	mergeState := s.settledMergeState()
+
+	// Only a definite obstacle resets readiness, because the forge's own verdict on it flickers.
+	if mergeState == forge.MergeConflict || s.hasObjection() || len(checks.failed) > 0 {
+		s.resetReady()
 	}
 	facts := s.blockedFacts(checks)
 
-	switch merge {
+	switch mergeState {
 	case forge.MergeConflict:
-		s.hold(conflictCondition, conflictCondition)
-		facts = append(facts, newFact(event.Conflict, s.episode(conflictCondition), s.label()+" conflicts with its base"))
+		t.setCondition(conflictCondition)
+		key := t.occurrenceKey(conflictCondition)
+		facts = append(facts, newFact(event.Conflict, key, s.label()+" conflicts with its base"))
+
 	case forge.MergeClean:
-		if slices.Contains(s.Holding, conflictCondition) {
-			key := "resolved " + s.episode(conflictCondition)
+		if t.hasCondition(conflictCondition) {
+			key := "resolved " + t.occurrenceKey(conflictCondition)
 			resolved := newFact(event.ConflictResolved, key, s.label()+" no longer conflicts with its base")
-			resolved.oldNewsTo = []Kind{Subscription}
+			resolved.skipAtStart = []Kind{Subscription}
 			facts = append(facts, resolved)
 		}
-		s.hold(conflictCondition)
-		if s.ready(checks) {
-			s.hold(readyCondition, readyCondition)
+		t.clearCondition(conflictCondition)
+
+		if s.isReady(checks) {
+			t.setCondition(readyCondition)
 			facts = append(facts, s.readyFact(checks))
 		}
+
 	default:
+		// The forge works out mergeability only when it is asked, so ask again soon.
 		if !s.pull.Draft {
-			s.hurry(Recent) // asking is what makes the forge work it out
+			s.raisePace(Recent)
 		}
 	}
 	return facts
 }
 
-// rearmReady makes it news when the pull request is next ready, even on the same head.
-func (s *step) rearmReady() { s.hold(readyCondition) }
+// resetReady makes the pull request be reported when it is next ready, even on the same head.
+func (s *pullStep) resetReady() { s.tracker.clearCondition(readyCondition) }
 
-// objected reports whether its author or a reviewer holds the pull request back.
-func (s *step) objected() bool {
+// hasObjection reports whether the pull request is a draft, or a reviewer has requested changes.
+func (s *pullStep) hasObjection() bool {
 	return s.pull.Draft || slices.ContainsFunc(s.pull.Reviews, func(r forge.Review) bool { return !r.Approved })
 }
 
-// ready reports whether nothing stands in the way of a merge. That takes green
-// checks. Where there are none, an approval stands in for them, once it is clear
-// that none is coming.
-func (s *step) ready(checks checkSet) bool {
+// isReady reports whether nothing stands in the way of a merge. That takes green checks or,
+// once it is clear that no check is coming, an approval.
+func (s *pullStep) isReady(checks checkSet) bool {
 	p := s.pull
-	if !p.Allowed || p.MustUpdate || p.MustResolveThreads || s.objected() || s.stillEjected() {
+	if !p.Allowed || p.MustUpdate || p.MustResolveThreads || s.hasObjection() || s.unchangedSinceDequeue() {
 		return false
 	}
-	wait := s.Settle
-	if s.HadChecks {
-		wait = s.StuckAfter
+	if checks.green {
+		return true
 	}
-	noChecks := len(p.Checks)+len(p.Missing) == 0 && p.ChecksUnavailable == "" && checks.steady >= wait
-	return checks.green || noChecks && slices.ContainsFunc(p.Reviews, func(r forge.Review) bool { return !r.Void })
+
+	waitForChecks := s.rules.Settle
+	if s.tracker.HadChecks {
+		waitForChecks = s.rules.StuckAfter
+	}
+	noChecks := len(p.Checks) == 0 && len(p.Missing) == 0 && p.ChecksUnavailable == ""
+	approved := slices.ContainsFunc(p.Reviews, func(r forge.Review) bool { return !r.Void })
+	return noChecks && checks.unchangedFor >= waitForChecks && approved
 }
 
-// readyFact says that the pull request can be merged, and what one should know before doing so.
-func (s *step) readyFact(checks checkSet) fact {
+// readyFact returns the fact that the pull request can be merged, with what one should know before doing so.
+func (s *pullStep) readyFact(checks checkSet) fact {
 	p := s.pull
 	warnings := slices.Clone(p.Warnings)
 	if checks.skipped > 0 && checks.skipped == len(p.Checks) {
@@ -106,33 +120,39 @@ func (s *step) readyFact(checks checkSet) fact {
 		warnings = append(warnings, "this commit was removed from the merge queue: "+p.Dequeued.Reason)
 	}
 
-	var remarks []string
-	remark := func(n int, noun string) {
-		if n > 0 {
-			remarks = append(remarks, counted(n, noun))
-		}
+	// With two keys, it is reported again once the warnings have gone, but not when one appears.
+	cleanKey := s.tracker.occurrenceKey(readyCondition) + " " + p.Head
+	warnedKey := cleanKey + " with warnings"
+	f := newFact(event.Ready, cleanKey, s.readySummary(len(warnings)))
+	f.covers = []string{warnedKey}
+	if len(warnings) > 0 && !s.tracker.wasReported(cleanKey) {
+		f.keys = []string{warnedKey}
 	}
-	remark(len(warnings), "warning")
-	remark(s.OpenThreadCount, "open thread")
-	remark(len(p.AwaitedReviewers), "awaited reviewer")
 
-	summary := s.label() + " is ready to merge"
-	if len(warnings) > 0 {
-		summary = s.label() + " may be ready to merge"
-	}
-	if len(remarks) > 0 {
-		summary += ", with " + strings.Join(remarks, ", ")
-	}
-	// It is news again once the warnings have gone, but not when one appears.
-	plain := s.episode(readyCondition) + " " + p.Head
-	warned := plain + " with warnings"
-	f := newFact(event.Ready, plain, summary)
-	f.covers = []string{warned}
-	if len(warnings) > 0 && s.Told[plain] == "" {
-		f.keys = []string{warned}
-	}
 	f.Event.Reason = strings.Join(warnings, "; ")
 	f.Event.Details = event.Details{Base: p.BaseBranch, Awaited: p.AwaitedReviewers}
 	s.listOpenThreads(&f.Event)
 	return f
+}
+
+func (s *pullStep) readySummary(warningCount int) string {
+	summary := s.label() + " is ready to merge"
+	if warningCount > 0 {
+		summary = s.label() + " may be ready to merge"
+	}
+
+	var remarks []string
+	addRemark := func(n int, noun string) {
+		if n > 0 {
+			remarks = append(remarks, countNoun(n, noun))
+		}
+	}
+	addRemark(warningCount, "warning")
+	addRemark(s.tracker.OpenThreadCount, "open thread")
+	addRemark(len(s.pull.AwaitedReviewers), "awaited reviewer")
+
+	if len(remarks) > 0 {
+		summary += ", with " + strings.Join(remarks, ", ")
+	}
+	return summary
 }

@@ -11,167 +11,176 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// step is one snapshot being judged. It lists the facts that the snapshot shows,
-// and then reports those that are news to a watch.
-type step struct {
-	*Tracker
-	Rules
+// pullStep is the working state of one call of StepPull.
+type pullStep struct {
+	// The inputs. The tracker is a copy, which the step updates.
+	tracker *Tracker
+	rules   Rules
 	pull    forge.Pull
-	now     time.Time
-	pace    Pace
-	watches []Watch
-	// firstLook is set if no watch has seen an earlier snapshot. Nothing is then
-	// known of what happened since the tracker was last written.
-	firstLook bool
+	now     time.Time // on the local clock; pull.Now is the forge's
+	watches []Watch   // in order of precedence
 
-	toldBefore map[string]event.Audience // Told, as it was before this step
-	fired      map[string]bool           // the watches that have had their notice
-	notices    []Notice
-	already    []event.Type
+	// isFirstRead is set if no watch has seen an earlier snapshot. Nothing is then
+	// known of what happened since the tracker was last written.
+	isFirstRead bool
+	// reportedBefore is Tracker.Told as it was before this step. It is the caller's map, so clone it before a change.
+	reportedBefore map[string]event.Audience
+
+	// The results.
+	pace            Pace
+	satisfied       map[string]bool // the ids of the watches that have had an event that they wait for
+	notices         []Notice
+	alreadyReported []event.Type // becomes Outcome.Already
 }
 
-// StepPull judges a snapshot for all of an agent's watches on that pull request.
+// StepPull applies a snapshot of a pull request to all of an agent's watches on it. It returns the updated
+// tracker, the events and remaining watches, and how soon to read again.
 func StepPull(t Tracker, watches []Watch, pull forge.Pull, rules Rules, now time.Time) (Tracker, Outcome, Pace) {
-	before, t := t, t.clone()
-	s := step{
-		Tracker: &t, Rules: rules, pull: pull, now: now, watches: byPrecedence(watches),
-		firstLook:  !slices.ContainsFunc(watches, func(w Watch) bool { return w.Started }),
-		toldBefore: before.Told, fired: map[string]bool{},
+	updated := t.clone()
+	s := pullStep{
+		tracker:        &updated,
+		rules:          rules,
+		pull:           pull,
+		now:            now,
+		watches:        byPrecedence(watches),
+		isFirstRead:    !slices.ContainsFunc(watches, func(w Watch) bool { return w.Started }),
+		reportedBefore: t.Told,
+		satisfied:      map[string]bool{},
 	}
-	for _, f := range s.facts() {
+
+	for _, f := range s.collectFacts() {
 		s.report(f)
 	}
-	maps.DeleteFunc(t.Told, func(key string, _ event.Audience) bool {
-		return s.forgotten(key) || strings.HasPrefix(key, editPrefix) || strings.HasPrefix(key, pushPrefix)
-	})
-	t.expireReceipts(now)
+	s.pruneReported()
+	updated.expireReceipts(now)
 
-	if t.Head != before.Head || t.Stamp != before.Stamp || t.State != before.State || t.Checks.Value != before.Checks.Value {
-		t.Changed = now
+	if updated.showsActivitySince(t) {
+		updated.Changed = now
 	}
-	if pull.State == forge.PullOpen && now.Sub(t.Changed) < time.Hour {
-		s.hurry(Recent)
+	if pull.State == forge.PullOpen && now.Sub(updated.Changed) < time.Hour {
+		s.raisePace(Recent)
 	}
+
 	out := s.finish()
-	return t, out, s.pace
+	return updated, out, s.pace
 }
 
-// hurry makes the next read come at least as soon as the pace asks.
-func (s *step) hurry(p Pace) { s.pace = max(s.pace, p) }
-
-// facts brings the tracker up to date with the snapshot, and lists what that shows.
-func (s *step) facts() []fact {
+// collectFacts brings the tracker up to date with the snapshot, and returns the facts that the snapshot shows.
+func (s *pullStep) collectFacts() []fact {
 	p := s.pull
-	var pushes, said []fact
-	if p.Head != s.Head {
-		pushes = s.noteNewHead()
+
+	var pushFacts []fact
+	if p.Head != s.tracker.Head {
+		pushFacts = s.recordNewHead()
 	}
-	if s.State != p.State && p.State == forge.PullOpen {
-		s.Stamp = "" // reviews were passed over while it was closed
+	if s.tracker.State != p.State && p.State == forge.PullOpen {
+		// Reviews were skipped while it was closed, so the discussion must be read again.
+		s.tracker.Stamp = ""
 	}
-	s.ID, s.URL, s.State, s.Head = p.ID, p.URL, p.State, p.Head
+	s.tracker.ID = p.ID
+	s.tracker.URL = p.URL
+	s.tracker.State = p.State
+	s.tracker.Head = p.Head
+
+	var discussionFacts []fact
 	if p.Talk != nil {
-		said = s.discussionFacts()
+		discussionFacts = s.discussionFacts()
 	}
 
 	if p.State != forge.PullOpen {
-		said = slices.DeleteFunc(said, func(f fact) bool { return !f.transient })
-		return append(said, s.endFact())
+		// Its last comments are still reported, but reviews and threads have ceased to matter.
+		comments := filter(discussionFacts, func(f fact) bool { return f.transient })
+		return append(comments, s.endFact())
 	}
-	s.hold(closedCondition)
-	checks := s.judgeChecks()
-	return slices.Concat(pushes, s.checkFacts(checks), said, s.mergeFacts(checks))
+
+	s.tracker.clearCondition(closedCondition)
+	checks := s.updateChecks()
+	checkFacts := s.checkFacts(checks)
+	mergeFacts := s.mergeFacts(checks)
+	return slices.Concat(pushFacts, checkFacts, discussionFacts, mergeFacts)
+}
+
+// pruneReported removes the keys from Tracker.Told that another field keeps from being reported twice.
+func (s *pullStep) pruneReported() {
+	maps.DeleteFunc(s.tracker.Told, func(key string, _ event.Audience) bool {
+		return s.isBeforeCutoff(key) || strings.HasPrefix(key, editPrefix) || strings.HasPrefix(key, pushPrefix)
+	})
 }
 
 // pushPrefix begins the key of a push. Tracker.Head keeps it from being reported twice.
 const pushPrefix = "pushed "
 
-// noteNewHead forgets what was known of the last head, and returns the push if a watch saw it.
-func (s *step) noteNewHead() []fact {
-	s.Verdict, s.Flips = "", 0
-	if s.Head != "" {
-		s.LastPush = s.now
+// recordNewHead forgets the result of the previous head. It returns the push as a fact,
+// if a watch had seen that head.
+func (s *pullStep) recordNewHead() []fact {
+	t := s.tracker
+	t.Verdict = ""
+	t.Flips = 0
+	if t.Head != "" {
+		t.LastPush = s.now
 	}
-	if s.firstLook {
-		// A push that no watch saw may have ended one conflict, and this be another.
-		if s.watches[0].Kind != Feedback && slices.Contains(s.Holding, conflictCondition) {
-			s.Lapses[conflictCondition]++
+
+	if s.isFirstRead {
+		// A push that no watch saw may have ended one conflict, so a conflict in this snapshot counts as another.
+		if s.watches[0].Kind != Feedback && t.hasCondition(conflictCondition) {
+			t.Lapses[conflictCondition]++
 		}
 		return nil
 	}
-	if s.Head == "" || s.pull.Head == "" { // the forge did not show it
+	if t.Head == "" || s.pull.Head == "" { // the forge did not show one of the heads
 		return nil
 	}
 
-	s.Pushes++
-	key := fmt.Sprint(pushPrefix, s.pull.Head, "/", s.Pushes)
-	push := newFact(event.Pushed, key, s.commit()+" was pushed")
+	t.Pushes++
+	key := fmt.Sprint(pushPrefix, s.pull.Head, "/", t.Pushes)
+	push := newFact(event.Pushed, key, s.commitLabel()+" was pushed")
 	push.transient = true
 	return []fact{push}
 }
 
-// label names the pull request.
-func (s *step) label() string { return fmt.Sprintf("#%d", s.pull.Number) }
-
-// commit names the head in the tool's own words.
-func (s *step) commit() string {
-	head := s.pull.Head
-	if head == "" || strings.Trim(head, "0123456789abcdef") != "" {
-		return "the head of " + s.label()
-	}
-	return head[:min(7, len(head))] + " of " + s.label()
-}
-
-// finish ends the watches that are over, and says so on their notices.
-func (s *step) finish() Outcome {
-	out := Outcome{Notices: s.notices, Already: s.already}
-	toldEnd := slices.ContainsFunc(s.notices, func(n Notice) bool {
+// finish ends the watches that are over, marks their notices accordingly, and returns the outcome.
+func (s *pullStep) finish() Outcome {
+	out := Outcome{Notices: s.notices, Already: s.alreadyReported}
+	reportsPullEnd := slices.ContainsFunc(s.notices, func(n Notice) bool {
 		return n.Event.Type == event.Merged || n.Event.Type == event.Closed
 	})
+
 	for _, w := range s.watches {
-		endedByNotice := s.fired[w.ID] && !w.Keep
+		endedByNotice := s.satisfied[w.ID] && !w.Keep
 		ended := endedByNotice || s.endsWithPull(w)
 		for i, n := range out.Notices {
 			if n.Event.Watch == w.ID {
-				out.Notices[i].Event = w.stamp(n.Event, s.Source, ended)
+				out.Notices[i].Event = w.annotate(n.Event, s.rules.Source, ended)
 			}
 		}
 
 		switch {
 		case !ended:
-			w.Started, w.Misses = true, 0
+			w.Started = true
+			w.Misses = 0
 			out.Live = append(out.Live, w)
-		case w.Kind == Plain && !endedByNotice && !toldEnd:
+		case w.Kind == Plain && !endedByNotice && !reportsPullEnd:
+			// No other event would say why the watch is gone.
 			reason := "the pull request is " + string(s.pull.State)
-			out.Notices = append(out.Notices, Notice{Event: w.End(s.Source, s.pull.URL, reason, s.now)})
+			out.Notices = append(out.Notices, Notice{Event: w.End(s.rules.Source, s.pull.URL, reason, s.now)})
 		}
 	}
 
 	for i, n := range out.Notices {
 		if n.Replaces {
-			out.Notices[i].Event = mergeEdit(s.Undelivered[n.Comment.Key()], n.Event)
+			out.Notices[i].Event = mergeEdit(s.rules.Undelivered[n.Comment.Key()], n.Event)
 		}
 	}
 	return out
 }
 
-// endsWithPull reports whether a watch is over because the pull request is.
-func (s *step) endsWithPull(w Watch) bool {
+// endsWithPull reports whether a watch ends because the pull request was merged or closed.
+func (s *pullStep) endsWithPull(w Watch) bool {
 	switch s.pull.State {
 	case forge.PullMerged:
-		return w.Kind != Subscription || s.EndOnMerge
+		return w.Kind != Subscription || s.rules.EndOnMerge
 	case forge.PullClosed:
-		return w.Kind != Subscription || s.EndOnClose
+		return w.Kind != Subscription || s.rules.EndOnClose
 	}
 	return false
 }
-
-// counted writes a number with its noun.
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
-func sortedSet(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }

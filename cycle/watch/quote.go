@@ -25,9 +25,9 @@ const (
 // threads together. It is the longest comment that most forges take.
 const maxQuoted = 256 << 10
 
-// quote returns a text as it is if it fits the limit. Otherwise it flags the event,
+// quoteText returns a text as it is if it fits the limit. Otherwise it flags the event,
 // and returns as much as fits of what the web page shows.
-func quote(e *event.Event, text string, limit int) string {
+func quoteText(e *event.Event, text string, limit int) string {
 	if utf8.RuneCountInString(text) <= limit {
 		return text
 	}
@@ -45,7 +45,9 @@ func joinTexts(e *event.Event, texts []string) string {
 	for i, text := range texts {
 		visible[i] = markdown.Visible(text)
 	}
-	exact, shown := strings.Join(texts, "\n\n"), strings.Join(visible, "\n\n")
+
+	exact := strings.Join(texts, "\n\n")
+	shown := strings.Join(visible, "\n\n")
 	if slices.Equal(strings.Fields(markdown.Visible(exact)), strings.Fields(shown)) {
 		return exact
 	}
@@ -53,8 +55,8 @@ func joinTexts(e *event.Event, texts []string) string {
 	return shown
 }
 
-// clip cuts a plain text to the limit, and flags the event if that shortens it.
-func clip(e *event.Event, text string, limit int) string {
+// clipText cuts a plain text to the limit, and flags the event if that shortens it.
+func clipText(e *event.Event, text string, limit int) string {
 	short := event.Clip(text, limit)
 	if short != text {
 		*e = e.With(event.FlagTruncated)
@@ -62,8 +64,8 @@ func clip(e *event.Event, text string, limit int) string {
 	return short
 }
 
-// listable returns as many items as an event may list, and flags the event if there are more.
-func listable[T any](e *event.Event, items []T) []T {
+// limitList returns as many items as an event may list, and flags the event if there are more.
+func limitList[T any](e *event.Event, items []T) []T {
 	if len(items) <= MaxListed {
 		return items
 	}
@@ -74,14 +76,17 @@ func listable[T any](e *event.Event, items []T) []T {
 // Listed returns checks as an event shows them.
 func Listed(checks []forge.Check) []event.Check { return listChecks(new(event.Event), checks) }
 
-// listChecks is Listed, and flags the event if that leaves anything out.
+// listChecks returns checks as an event shows them, and flags the event if that leaves anything out.
 func listChecks(e *event.Event, checks []forge.Check) (listed []event.Check) {
-	for _, c := range listable(e, checks) {
+	for _, c := range limitList(e, checks) {
 		if c.Cancelled {
 			c.Reason = cmp.Or(strings.TrimSpace(c.Reason), "cancelled")
 		}
 		listed = append(listed, event.Check{
-			Name: clip(e, c.Name, maxCheckName), URL: c.URL, Reason: clip(e, c.Reason, maxReason), Log: clip(e, c.Log, maxLog),
+			Name:   clipText(e, c.Name, maxCheckName),
+			URL:    c.URL,
+			Reason: clipText(e, c.Reason, maxReason),
+			Log:    clipText(e, c.Log, maxLog),
 		})
 	}
 	return listed

@@ -14,16 +14,16 @@ import (
 const (
 	// receiptSlack widens the time of a receipt, for a slow read and for a post that was left to run in the background.
 	receiptSlack = 30 * time.Second
-	// receiptLife is how long a receipt waits for a read to show its post. An edit may show late.
-	receiptLife = 24 * time.Hour
-	// postLife is how long a post waits for its receipt, which comes only when the tool has ended.
-	postLife = time.Hour
+	// receiptLifetime is how long a receipt waits for a read to show its post. An edit may show late.
+	receiptLifetime = 24 * time.Hour
+	// postLifetime is how long a post waits for its receipt, which comes only when the tool has ended.
+	postLifetime = time.Hour
 	// maxReceipts bounds the receipts of one pull request, and also the posts that wait for one.
 	maxReceipts = 100
 )
 
 // Receipt is evidence that the agent wrote a comment or review with another tool, such
-// as gh. Nothing on the forge tells such a post from a person's on the same login.
+// as gh. Nothing on the forge distinguishes such a post from a person's on the same login.
 // It has one of Comment, Words and Verdict.
 type Receipt struct {
 	// Repo and Number say where the post went, as far as that is known. Repo needs no host.
@@ -46,7 +46,7 @@ type Receipt struct {
 	To   time.Time `json:"to"`
 }
 
-// DigestWords stands for a text whatever its spacing, which shells and forges change.
+// DigestWords returns a digest of a text that ignores its spacing, which shells and forges change.
 func DigestWords(text string) string { return forge.Digest(strings.Fields(text)...) }
 
 // loginPost is a recent comment or review by the agent's login, which the agent or a person wrote.
@@ -62,15 +62,18 @@ type loginPost struct {
 	Own bool `json:"own,omitempty"`
 }
 
-// fits reports whether a receipt could be for the post with that key.
-func (r Receipt) fits(key string, post loginPost) bool {
-	from, to := r.From.Add(-receiptSlack), r.To.Add(receiptSlack)
+// matches reports whether a receipt could be for the post with that key.
+func (r Receipt) matches(key string, post loginPost) bool {
+	from := r.From.Add(-receiptSlack)
+	to := r.To.Add(receiptSlack)
 	whileRunning := func(at time.Time) bool { return !at.Before(from) && !at.After(to) }
 	inTime := whileRunning(post.Written) || whileRunning(post.Published)
 
 	switch {
 	case r.Comment != "":
-		return r.Comment == key && (r.Edit || !post.Edited) && (inTime || post.Verdict != "")
+		coversText := r.Edit || !post.Edited
+		hasNoTime := post.Verdict != ""
+		return r.Comment == key && coversText && (inTime || hasNoTime)
 	case r.Words != "":
 		return r.Words == post.Words && inTime
 	}
@@ -83,15 +86,15 @@ func (r Receipt) ShowsPosting(c forge.Comment, words string) bool {
 	if r.Description != (c.Kind == forge.Description) {
 		return false
 	}
-	return r.fits(c.Key(), loginPost{Words: words, Written: c.CreatedAt, Published: c.Published()})
+	return r.matches(c.Key(), loginPost{Words: words, Written: c.CreatedAt, Published: c.Published()})
 }
 
 // expired reports whether a read at that time was the last that could show a receipt's post.
 func (r Receipt) expired(now time.Time) bool {
 	if r.Verdict != "" {
-		return now.Sub(r.To) > receiptSlack // it would fit any later review too
+		return now.Sub(r.To) > receiptSlack // it would match any later review too
 	}
-	return now.Sub(r.To) > receiptLife
+	return now.Sub(r.To) > receiptLifetime
 }
 
 // AddReceipts records receipts. It returns the keys of the posts that a read has
@@ -99,51 +102,66 @@ func (r Receipt) expired(now time.Time) bool {
 func (t Tracker) AddReceipts(receipts []Receipt) (Tracker, []string) {
 	t = t.clone()
 	t.Receipts = append(t.Receipts, receipts...)
-	own := t.claimPosts()
+	own := t.matchReceipts()
 	t.Receipts = t.Receipts[max(0, len(t.Receipts)-maxReceipts):]
 	return t, own
 }
 
-// claimPosts marks the posts that a receipt fits, uses up those receipts, and returns the posts' keys.
-func (t *Tracker) claimPosts() []string {
-	// A post may have a receipt for its key and another for its words. It must use up
-	// both, or the second would be left for a person who says the same.
-	named := map[string]bool{}
-	t.Receipts = slices.DeleteFunc(t.Receipts, func(r Receipt) bool {
-		post, shown := t.Posts[r.Comment]
-		if !shown || post.Own || !r.fits(r.Comment, post) {
-			return false
-		}
-		named[r.Comment] = true
-		return true
-	})
+// matchReceipts marks the posts that a receipt matches as the agent's own, removes the receipts
+// that this uses up, and returns the posts' keys.
+func (t *Tracker) matchReceipts() []string {
+	// A post may have one receipt for its key and another for its words. It must use up both, or the
+	// second would be left to match a person who writes the same. So it is marked only after the second pass.
+	matchedByKey := t.takeKeyReceipts()
+	matched := maps.Clone(matchedByKey)
 
-	claimed := maps.Clone(named)
-	t.Receipts = slices.DeleteFunc(t.Receipts, func(r Receipt) bool {
-		keys := t.candidates(r, named)
-		if !r.Repeated {
-			keys = keys[:min(1, len(keys))]
+	var remaining []Receipt
+	for _, r := range t.Receipts {
+		keys := t.matchingPosts(r, matchedByKey)
+		if len(keys) == 0 || r.Repeated {
+			remaining = append(remaining, r)
+		} else {
+			keys = keys[:1]
 		}
+
 		for _, key := range keys {
 			t.markOwn(key)
-			claimed[key] = true
+			matched[key] = true
 		}
-		return len(keys) > 0 && !r.Repeated
-	})
+	}
+	t.Receipts = remaining
 
-	for key := range named {
+	for key := range matchedByKey {
 		t.markOwn(key)
 	}
-	return slices.Sorted(maps.Keys(claimed))
+	return slices.Sorted(maps.Keys(matched))
 }
 
-// candidates lists the unclaimed posts that a receipt fits: the named ones first, then the nearest in time.
-func (t *Tracker) candidates(r Receipt, named map[string]bool) []string {
-	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(t.Posts)), func(key string) bool {
-		return t.Posts[key].Own || !r.fits(key, t.Posts[key])
+// takeKeyReceipts removes the receipts that match a post by its key, and returns the set of those keys.
+func (t *Tracker) takeKeyReceipts() map[string]bool {
+	keys := map[string]bool{}
+	var remaining []Receipt
+	for _, r := range t.Receipts {
+		post, seen := t.Posts[r.Comment]
+		if seen && !post.Own && r.matches(r.Comment, post) {
+			keys[r.Comment] = true
+		} else {
+			remaining = append(remaining, r)
+		}
+	}
+	t.Receipts = remaining
+	return keys
+}
+
+// matchingPosts returns the keys of the posts that a receipt matches and that are not yet marked
+// as the agent's own. The preferred ones come first, then the nearest in time.
+func (t *Tracker) matchingPosts(r Receipt, preferred map[string]bool) []string {
+	keys := filter(slices.Sorted(maps.Keys(t.Posts)), func(key string) bool {
+		return !t.Posts[key].Own && r.matches(key, t.Posts[key])
 	})
+
 	distance := func(key string) time.Duration {
-		if named[key] {
+		if preferred[key] {
 			return -1
 		}
 		return t.Posts[key].Written.Sub(r.To).Abs()
@@ -158,14 +176,14 @@ func (t *Tracker) markOwn(key string) {
 	t.Posts[key] = post
 }
 
-// expireReceipts ends a read. It forgets the receipts and posts that have waited in vain.
+// expireReceipts forgets the receipts and posts that are too old to be matched. It is called after each read.
 func (t *Tracker) expireReceipts(now time.Time) {
 	t.Receipts = slices.DeleteFunc(t.Receipts, func(r Receipt) bool { return r.expired(now) })
 
 	keys := slices.Sorted(maps.Keys(t.Posts))
 	slices.SortStableFunc(keys, func(a, b string) int { return t.Posts[b].Published.Compare(t.Posts[a].Published) })
 	for rank, key := range keys {
-		if rank >= maxReceipts || now.Sub(t.Posts[key].Published) > postLife {
+		if rank >= maxReceipts || now.Sub(t.Posts[key].Published) > postLifetime {
 			delete(t.Posts, key)
 		}
 	}

@@ -14,20 +14,22 @@ import (
 // RunMemory is what a watch on a run or a workflow remembers.
 type RunMemory struct {
 	RepoID string `json:"repo_id"`
-	Tag    string `json:"tag,omitempty"`
-	URL    string `json:"url,omitempty"`
-	Active bool   `json:"active,omitempty"` // a run that counts is in progress
+	// Tag is the tag of the last read, with which the next is made conditional.
+	Tag string `json:"tag,omitempty"`
+	URL string `json:"url,omitempty"`
+	// Active is set while a watched run is in progress.
+	Active bool `json:"active,omitempty"`
 	// Attempt is the first attempt at a single run that has not been seen finished.
 	Attempt int `json:"attempt,omitempty"`
-	// A workflow's run counts if its number is above After and it was created
+	// A workflow's run is watched if its number is above After and it was created
 	// no earlier than Since, by the forge's clock.
 	After int64     `json:"after,omitempty"`
 	Since time.Time `json:"since,omitzero"`
 	// Judged has the last finished attempt at each run above After.
 	Judged map[int64]int `json:"judged,omitempty"`
-	// Endings has how each run stood at the last read, by its number, where the forge numbers no attempts.
+	// Endings has each run's state at the last read, by its number, where the forge does not number attempts.
 	Endings map[int64]string `json:"endings,omitempty"`
-	// Waiting has the ids of the notices that an unfinished run waits for a person.
+	// Waiting has the ids of the events that have reported an unfinished run as waiting for a person.
 	Waiting map[string]bool `json:"waiting,omitempty"`
 }
 
@@ -38,7 +40,7 @@ const (
 	listLag = 2 * time.Minute
 )
 
-// Query is the read that the watch needs next. The branch is filtered here, not
+// Query returns the read that the watch needs next. The branch is filtered here, not
 // by the forge, so that runs on other branches move After too.
 func (w Watch) Query() forge.RunQuery {
 	q := forge.RunQuery{RunTarget: w.Run, After: w.Runs.After, Tag: w.Runs.Tag}
@@ -51,57 +53,88 @@ func (w Watch) Query() forge.RunQuery {
 
 // InProgress lists the unfinished runs on the watch's branch.
 func (w Watch) InProgress(runs []forge.Run) []forge.Run {
-	return slices.DeleteFunc(slices.Clone(runs), func(r forge.Run) bool { return r.Done || !w.onBranch(r) })
+	return filter(runs, func(r forge.Run) bool { return !r.Done && w.onBranch(r) })
 }
 
+// onBranch reports whether a run is on the watch's branch. A fork's branch of the same name is not.
 func (w Watch) onBranch(r forge.Run) bool {
 	return w.Run.Branch == "" || (r.Branch == w.Run.Branch && !r.FromFork)
 }
 
-// StepRun judges a read of runs.
+// includesRun reports whether a workflow's run is on the watch's branch and no older than the watch.
+func (w Watch) includesRun(r forge.Run) bool {
+	predatesWatch := !r.CreatedAt.IsZero() && r.CreatedAt.Before(w.Runs.Since)
+	return w.onBranch(r) && !predatesWatch
+}
+
+// isOnSingleRun reports whether the watch is on one run, as opposed to a workflow.
+func (w Watch) isOnSingleRun() bool { return w.Run.Run > 0 }
+
+// StepRun applies a read of runs to a watch on a run or a workflow.
+// It returns the events, and the watch if it continues.
 func StepRun(w Watch, read forge.Batch[forge.Run], rules Rules, now time.Time) Outcome {
-	runs := slices.SortedFunc(slices.Values(read.Rows), func(a, b forge.Run) int {
-		return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.Attempt, b.Attempt))
-	})
-	w.numberAttempts(runs)
-	var finished []forge.Run
-	changed := len(runs) > 0 || read.Tag != w.Runs.Tag
-	w.Runs.Tag, w.Misses = read.Tag, 0
-	switch {
-	case w.Run.Run > 0:
-		finished = w.followRun(runs)
-	case !w.Started:
-		w.Runs.Since = read.Now
-		for _, r := range runs {
-			w.Runs.After = r.Number
-		}
-	case changed:
-		finished = w.followWorkflow(runs, read.Now)
-	}
-	w.Started = true
+	finished := w.recordRuns(read)
+	endsAtFirstResult := !w.Keep || w.Run.Attempt > 0
+
 	var out Outcome
-	last := !w.Keep || w.Run.Attempt > 0
 	for _, r := range finished {
-		if t, wanted := w.typeFor(r); wanted {
-			e := w.stamp(w.runEvent(t, r, now), rules.Source, last)
-			if out.Notices = append(out.Notices, Notice{Event: e, Run: &r}); last {
-				return out
+		eventType, wanted := w.eventTypeFor(r)
+		if !wanted {
+			if endsAtFirstResult && w.isOnSingleRun() {
+				ended := w.End(rules.Source, r.URL, "the run finished without failing", now)
+				return Outcome{Notices: []Notice{{Event: ended}}}
 			}
-		} else if last && w.Run.Run > 0 {
-			return Outcome{Notices: []Notice{{Event: w.End(rules.Source, r.URL, "the run finished without failing", now)}}}
+			continue
+		}
+
+		e := w.annotate(w.runEvent(eventType, r, now), rules.Source, endsAtFirstResult)
+		out.Notices = append(out.Notices, Notice{Event: e, Run: &r})
+		if endsAtFirstResult {
+			return out
 		}
 	}
+
 	out.Notices = append(out.Notices, w.waitingNotices(read.Rows, rules.Source, now)...)
 	out.Live = []Watch{w}
 	return out
 }
 
+// recordRuns updates the watch from a read, and returns the attempts that have finished since the last one.
+func (w *Watch) recordRuns(read forge.Batch[forge.Run]) (finished []forge.Run) {
+	runs := slices.SortedFunc(slices.Values(read.Rows), func(a, b forge.Run) int {
+		return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.Attempt, b.Attempt))
+	})
+	w.numberAttempts(runs)
+
+	switch {
+	case w.isOnSingleRun():
+		finished = w.followRun(runs)
+	case !w.Started:
+		// A workflow's first read only sets the point from which runs are watched.
+		w.Runs.Since = read.Now
+		if len(runs) > 0 {
+			w.Runs.After = runs[len(runs)-1].Number
+		}
+	case len(runs) > 0 || read.Tag != w.Runs.Tag:
+		finished = w.followWorkflow(runs, read.Now)
+	}
+
+	w.Runs.Tag = read.Tag
+	w.Misses = 0
+	w.Started = true
+	return finished
+}
+
+// followRun records the attempts at a single run, and returns those that have newly finished.
 func (w *Watch) followRun(attempts []forge.Run) (finished []forge.Run) {
 	for _, r := range attempts {
 		if r.Attempt < w.Runs.Attempt {
 			continue
 		}
-		w.Runs.URL, w.Runs.Active, w.Runs.Attempt = r.URL, moving(r), r.Attempt
+
+		w.Runs.URL = r.URL
+		w.Runs.Active = isActive(r)
+		w.Runs.Attempt = r.Attempt
 		if r.Done {
 			w.Runs.Attempt++
 			finished = append(finished, r)
@@ -110,47 +143,62 @@ func (w *Watch) followRun(attempts []forge.Run) (finished []forge.Run) {
 	return finished
 }
 
+// followWorkflow records a workflow's runs, which must be sorted, and returns those that have newly finished.
 func (w *Watch) followWorkflow(runs []forge.Run, forgeNow time.Time) (finished []forge.Run) {
-	runs = slices.DeleteFunc(runs, func(r forge.Run) bool { return r.Number <= w.Runs.After })
-	judged := map[int64]int{}
-	over := 0 // how many of the oldest runs need no more reading
+	runs = filter(runs, func(r forge.Run) bool { return r.Number > w.Runs.After })
+
+	lastFinished := map[int64]int{}
 	w.Runs.Active = false
-	for i, r := range runs {
-		counts := w.onBranch(r) && (r.CreatedAt.IsZero() || !r.CreatedAt.Before(w.Runs.Since))
-		if counts {
-			if judged[r.Number] = w.Runs.Judged[r.Number]; r.Done && r.Attempt > judged[r.Number] {
-				judged[r.Number] = r.Attempt
-				finished = append(finished, r)
-			}
-			w.Runs.Active = w.Runs.Active || moving(r)
+	for _, r := range filter(runs, w.includesRun) {
+		lastFinished[r.Number] = w.Runs.Judged[r.Number]
+		if r.Done && r.Attempt > lastFinished[r.Number] {
+			lastFinished[r.Number] = r.Attempt
+			finished = append(finished, r)
 		}
-		if over == i && (r.Done || !counts) && forgeNow.Sub(r.CreatedAt) > listLag {
-			over++
+		if isActive(r) {
+			w.Runs.Active = true
 		}
 	}
-	if w.Keep {
-		over = min(over, len(runs)-rerunWindow)
-	}
-	for _, r := range runs[:max(over, 0)] {
+
+	for _, r := range runs[:w.countRetiredRuns(runs, forgeNow)] {
 		w.Runs.After = r.Number
-		delete(judged, r.Number)
+		delete(lastFinished, r.Number)
 	}
-	w.Runs.Judged = judged
+	w.Runs.Judged = lastFinished
 	return finished
 }
 
-// moving is false for a run that waits for a person, which may take days.
-func moving(r forge.Run) bool {
+// countRetiredRuns returns how many of the oldest runs need not be read again.
+func (w Watch) countRetiredRuns(runs []forge.Run, forgeNow time.Time) int {
+	count := 0
+	for _, r := range runs {
+		awaited := !r.Done && w.includesRun(r)
+		if awaited || forgeNow.Sub(r.CreatedAt) <= listLag {
+			break
+		}
+		count++
+	}
+
+	if w.Keep {
+		count = min(count, max(0, len(runs)-rerunWindow))
+	}
+	return count
+}
+
+// isActive reports whether a run is unfinished and not waiting for a person, which may take days.
+func isActive(r forge.Run) bool {
 	return !r.Done && waitReasons[r.Result] == ""
 }
 
-func (w Watch) typeFor(r forge.Run) (event.Type, bool) {
+// eventTypeFor returns the event type for a finished run, and whether the watch waits for it.
+func (w Watch) eventTypeFor(r forge.Run) (event.Type, bool) {
 	if r.Failed && slices.Contains(w.On, event.RunFailed) {
 		return event.RunFailed, true
 	}
 	return event.RunCompleted, slices.Contains(w.On, event.RunCompleted)
 }
 
+// resultWord matches the results that are safe to put in a summary, which must hold no free text from the forge.
 var resultWord = regexp.MustCompile(`^[a-z_]{1,24}$`)
 
 func (w Watch) runEvent(t event.Type, r forge.Run, now time.Time) event.Event {
@@ -158,8 +206,13 @@ func (w Watch) runEvent(t event.Type, r forge.Run, now time.Time) event.Event {
 	if !resultWord.MatchString(result) {
 		result = "unknown"
 	}
+
 	return event.Event{
-		ID: forge.Digest(w.Repo.Host, w.Runs.RepoID, "run", r.ID, attemptKey(r)), Type: t, Time: now, URL: r.URL, SHA: r.SHA,
+		ID:      forge.Digest(w.Repo.Host, w.Runs.RepoID, "run", r.ID, attemptKey(r)),
+		Type:    t,
+		Time:    now,
+		URL:     r.URL,
+		SHA:     r.SHA,
 		Summary: fmt.Sprintf("run %d of %s, attempt %d, finished: %s", r.Number, w.Repo.Path(), r.Attempt, result),
 		Details: event.Details{Run: r.Number, Attempt: r.Attempt, Result: result, Workflow: r.Name, Branch: r.Branch},
 	}
@@ -167,7 +220,7 @@ func (w Watch) runEvent(t event.Type, r forge.Run, now time.Time) event.Event {
 
 // AddFailedJobs lists a run's failed jobs in its event, and counts the cancelled ones apart.
 func AddFailedJobs(e *event.Event, jobs []forge.Check) {
-	e.Details.Checks = listChecks(e, failuresFirst(jobs))
+	e.Details.Checks = listChecks(e, cancelledLast(jobs))
 	for _, job := range jobs {
 		if job.Cancelled {
 			e.Details.Cancelled++

@@ -16,52 +16,61 @@ const (
 	optionalHungAfter = time.Hour
 )
 
-// stuckFacts says why the head's checks will give no result by themselves, if so.
-func (s *step) stuckFacts(set checkSet) []fact {
+// stuckFacts returns a fact if the head's checks will give no result unless someone acts.
+func (s *pullStep) stuckFacts(set checkSet) []fact {
 	p := s.pull
+	running := len(set.pending) > 0
+	hasFailure := len(set.failed) > 0
+	overdue := set.unchangedFor >= s.rules.StuckAfter
+
 	f := newFact(event.CIStuck, "stuck "+p.Head, "")
 	f.implied = append([]event.Type{event.Ready}, ciTypes...)
-
 	e := &f.Event
-	switch idle := len(set.pending) == 0; {
+
+	switch {
 	case p.ChecksUnavailable != "":
-		// Whoever counts on hearing of a failure must know that they will not.
-		f.impliedForAll, f.keys = true, []string{"checks unavailable"}
-		e.Summary, e.Reason = "checks unavailable on "+s.label(), p.ChecksUnavailable
+		// Every watch that would report a failure must report that it cannot.
+		f.impliedForAll = true
+		f.keys = []string{"checks unavailable"}
+		e.Summary = "checks unavailable on " + s.label()
+		e.Reason = p.ChecksUnavailable
 
-	case idle && len(set.failed) > 0:
-		return nil
+	case !running && hasFailure:
+		return nil // the failure is the result
 
-	case len(set.held) > 0 && len(set.failed) == 0 && set.steady >= s.patience(set):
-		e.Summary, e.Reason = "checks on "+s.commit()+" wait for a person", set.held[0].Reason
-		e.Details.Checks = s.listed(e, set.held)
+	case len(set.held) > 0 && !hasFailure && set.unchangedFor >= s.settleTime(set):
+		e.Summary = "checks on " + s.commitLabel() + " wait for a person"
+		e.Reason = set.held[0].Reason
+		e.Details.Checks = s.listWithRequired(e, set.held)
 
-	case idle && len(p.Missing) > 0 && set.steady >= s.StuckAfter:
-		e.Summary = "a required check has not started on " + s.commit()
+	case !running && len(p.Missing) > 0 && overdue:
+		e.Summary = "a required check has not started on " + s.commitLabel()
 		e.Reason = "required but missing: " + strings.Join(p.Missing, ", ")
-		for _, name := range p.Missing {
-			check := event.Check{Name: name, Reason: "required, and not started", Required: new(true)}
-			e.Details.Checks = append(e.Details.Checks, check)
-		}
+		e.Details.Checks = listMissingChecks(p.Missing)
 
-	case len(p.Checks) == 0 && set.steady >= s.StuckAfter:
-		// A subscription in a repository without CI would hear this after every push.
-		f.plainOnly = !s.HadChecks
-		e.Summary, e.Reason = "no check has started on "+s.commit(), "no checks"
+	case len(p.Checks) == 0 && overdue:
+		// A subscription in a repository without CI would otherwise report this after every push.
+		f.plainOnly = !s.tracker.HadChecks
+		e.Summary = "no check has started on " + s.commitLabel()
+		e.Reason = "no checks"
 
-	case s.onlyOptionalPending(set) && set.steady >= max(optionalHungAfter, s.StuckAfter):
-		// This is news even after word that the head's runs awaited a maintainer.
-		f.keys, f.covers = []string{"stuck on optional " + p.Head}, f.keys
-		e.Summary = "only optional checks are pending on " + s.commit() + ", and they have not moved for an hour or more"
-		e.Reason, e.Details.Checks = "still pending", s.listed(e, set.pending)
+	case s.onlyOptionalPending(set) && set.unchangedFor >= max(optionalHungAfter, s.rules.StuckAfter):
+		// This has its own key, so that it is reported even after a report that the runs waited for a maintainer.
+		f.covers = f.keys
+		f.keys = []string{"stuck on optional " + p.Head}
+		e.Summary = "only optional checks are pending on " + s.commitLabel() +
+			", and they have not moved for an hour or more"
+		e.Reason = "still pending"
+		e.Details.Checks = s.listWithRequired(e, set.pending)
 
-	case !idle && set.steady >= max(hungAfter, s.StuckAfter):
-		// Whoever hears of failures has heard that these checks are pending.
-		if len(set.failed) > 0 && s.Told[failedCommit(p.Head)] == event.Agent {
+	case running && set.unchangedFor >= max(hungAfter, s.rules.StuckAfter):
+		// The report of the failure has already listed these checks as pending.
+		if hasFailure && s.tracker.Told[failedCommitKey(p.Head)] == event.Agent {
 			return nil
 		}
-		e.Summary, e.Reason = "checks on "+s.commit()+" have not moved for hours", "still pending"
-		e.Details.Checks = s.listed(e, set.pending)
+		e.Summary = "checks on " + s.commitLabel() + " have not moved for hours"
+		e.Reason = "still pending"
+		e.Details.Checks = s.listWithRequired(e, set.pending)
 
 	default:
 		return nil
@@ -69,9 +78,16 @@ func (s *step) stuckFacts(set checkSet) []fact {
 	return []fact{f}
 }
 
+func listMissingChecks(names []string) (checks []event.Check) {
+	for _, name := range names {
+		checks = append(checks, event.Check{Name: name, Reason: "required, and not started", Required: new(true)})
+	}
+	return checks
+}
+
 // onlyOptionalPending reports whether all checks have passed, but for pending ones
 // that the base does not require.
-func (s *step) onlyOptionalPending(set checkSet) bool {
+func (s *pullStep) onlyOptionalPending(set checkSet) bool {
 	restPassed := len(set.passed) > 0 && len(set.failed)+len(set.held)+len(s.pull.Missing) == 0
 	return restPassed && len(set.pending) > 0 && !slices.ContainsFunc(set.pending, isRequired)
 }

@@ -11,175 +11,136 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// Tracker is what an agent remembers of one pull request. All its watches on
-// that pull request share it, and it outlives them, so no fact is told twice.
+// Tracker is what an agent remembers of one pull request. All of the agent's watches on that
+// pull request share it, and it outlives them, so that no fact is reported twice.
 type Tracker struct {
-	ID      string          `json:"id"`
-	URL     string          `json:"url"`
-	State   forge.PullState `json:"state"`
-	Head    string          `json:"head"`
-	Stamp   string          `json:"stamp,omitempty"`
-	Changed time.Time       `json:"changed"` // when a read last showed something new
+	ID    string          `json:"id"`
+	URL   string          `json:"url"`
+	State forge.PullState `json:"state"`
+	Head  string          `json:"head"`
+	// Stamp is the version of the discussion that has been dealt with. Clearing it forces a full read.
+	Stamp string `json:"stamp,omitempty"`
+	// Changed is when a read last showed something new.
+	Changed time.Time `json:"changed"`
 
 	// Pushes counts the new heads that a watch has seen. LastPush is when a read last showed one.
 	Pushes   int       `json:"pushes,omitempty"`
 	LastPush time.Time `json:"last_push,omitzero"`
 
-	Checks    stableValue `json:"checks,omitzero"`
-	Doubt     stableValue `json:"doubt,omitzero"`
-	HadChecks bool        `json:"had_checks,omitempty"`
-	// Verdict is the last settled result on Head, and Flips how often it changed.
+	// Checks is a digest of the head's checks.
+	Checks stableValue `json:"checks,omitzero"`
+	// Doubt is the head and base for which the forge answers forge.MergeDoubtful.
+	Doubt stableValue `json:"doubt,omitzero"`
+	// HadChecks is set once any head has had a check.
+	HadChecks bool `json:"had_checks,omitempty"`
+	// Verdict is the last settled result of the checks on Head, and Flips is how often that has changed.
 	Verdict forge.CheckState `json:"verdict,omitempty"`
 	Flips   int              `json:"flips,omitempty"`
 
-	// Holding lists the conditions that hold, and Lapses how often each has
-	// ceased to: a condition that comes back is a new fact.
+	// Holding lists the conditions that are true at present, such as "conflict" or "thread ID". Lapses
+	// counts how often each has stopped being true, so that one that comes back is a new fact.
 	Holding []string       `json:"holding,omitempty"`
 	Lapses  map[string]int `json:"lapses,omitempty"`
 
-	// Approvals holds those that count, and those whose dismissal has yet to be told, by reviewer.
+	// Approvals holds, by reviewer, the approvals that count and those whose dismissal is yet to be reported.
 	Approvals map[string]approval `json:"approvals,omitempty"`
-	Removal   queueRemoval        `json:"removal,omitzero"`
+	// Removal is the last removal from the merge queue.
+	Removal queueRemoval `json:"removal,omitzero"`
 
 	// HasTexts is set once a read of the whole discussion has filled in the rest of this group.
 	HasTexts bool `json:"has_texts,omitempty"`
-	// Texts is keyed by comment. NewestText is the last change to any comment.
+	// Texts is keyed by comment. NewestText is the time of the last change to any comment.
 	Texts      map[string]commentText `json:"texts,omitempty"`
 	NewestText time.Time              `json:"newest_text,omitzero"`
 	// OpenThreads lists the first MaxListed unresolved threads, without their text.
 	OpenThreads     []event.Thread `json:"open_threads,omitempty"`
 	OpenThreadCount int            `json:"open_thread_count,omitempty"`
 
-	// Receipts wait for a read to show their posts. Posts holds, by key, what the agent's login has lately written.
-	Receipts []Receipt            `json:"receipts,omitempty"`
-	Posts    map[string]loginPost `json:"posts,omitempty"`
+	// Receipts holds the receipts whose posts no read has shown yet.
+	Receipts []Receipt `json:"receipts,omitempty"`
+	// Posts holds what the agent's login has recently written, by comment key.
+	Posts map[string]loginPost `json:"posts,omitempty"`
 
-	// Heard stands in Told for every conversation comment created before it.
-	Heard   time.Time                  `json:"heard,omitzero"`
-	Told    map[string]event.Audience  `json:"told,omitempty"`
+	// Heard is a cutoff: a conversation comment created before it counts as reported, with no entry in Told.
+	Heard time.Time `json:"heard,omitzero"`
+	// Told holds the keys of the facts that have been reported, and to whom.
+	Told map[string]event.Audience `json:"told,omitempty"`
+	// Strikes holds the agent's attempts at fixing each finding: a check, a thread or a reviewer's change request.
 	Strikes map[string][]event.Attempt `json:"strikes,omitempty"`
-	Rounds  int                        `json:"rounds,omitempty"` // of review feedback
+	// Rounds counts the reviews that automatic feedback has brought to the agent.
+	Rounds int `json:"rounds,omitempty"`
 }
 
-// stableValue is a value and how long it has been the same.
+// stableValue is a value and the time since which it has been unchanged.
 type stableValue struct {
 	Value string    `json:"value"`
 	Since time.Time `json:"since"`
 }
 
-// observe records the present value, and returns how long it has held.
+// observe records the present value, and returns how long it has been unchanged.
 func (s *stableValue) observe(value string, now time.Time) time.Duration {
-	if s.Value != value || s.Since.After(now) {
-		*s = stableValue{value, now}
+	clockWentBack := s.Since.After(now)
+	if s.Value != value || clockWentBack {
+		*s = stableValue{Value: value, Since: now}
 	}
 	return now.Sub(s.Since)
 }
 
+// clone returns a copy whose maps and slices can be changed without affecting t.
 func (t Tracker) clone() Tracker {
-	t.Holding, t.Lapses = slices.Clone(t.Holding), cloneMap(t.Lapses)
-	t.Told, t.Strikes = cloneMap(t.Told), cloneMap(t.Strikes)
-	t.Approvals, t.Texts = cloneMap(t.Approvals), cloneMap(t.Texts)
-	t.Receipts, t.Posts = slices.Clone(t.Receipts), cloneMap(t.Posts)
+	t.Holding = slices.Clone(t.Holding)
+	t.Lapses = cloneMap(t.Lapses)
+	t.Approvals = cloneMap(t.Approvals)
+	t.Texts = cloneMap(t.Texts)
+	t.Receipts = slices.Clone(t.Receipts)
+	t.Posts = cloneMap(t.Posts)
+	t.Told = cloneMap(t.Told)
+	t.Strikes = cloneMap(t.Strikes)
 	return t
 }
 
-func cloneMap[V any](m map[string]V) map[string]V {
-	clone := map[string]V{}
-	maps.Copy(clone, m)
-	return clone
+// showsActivitySince reports whether the head, the discussion, the state or the checks differ from before.
+func (t Tracker) showsActivitySince(before Tracker) bool {
+	return t.Head != before.Head ||
+		t.Stamp != before.Stamp ||
+		t.State != before.State ||
+		t.Checks.Value != before.Checks.Value
 }
 
-// Handover is what the next agent to get feedback on the pull request starts
-// from: the user is not told again, and the rounds of review go on counting.
+// Handover returns the tracker for the next agent that gets feedback on the pull request. It keeps what
+// was reported to the user and the count of review rounds, and drops what concerned only this agent.
 func (t Tracker) Handover() Tracker {
 	t = t.clone()
-	t.Strikes, t.Receipts, t.Posts = nil, nil, nil
+	t.Strikes = nil
+	t.Receipts = nil
+	t.Posts = nil
 	maps.DeleteFunc(t.Told, func(_ string, to event.Audience) bool { return to != event.User })
 	return t
 }
 
-// hold records which conditions of one family hold now.
-func (t *Tracker) hold(family string, conditions ...string) {
-	t.Holding = slices.DeleteFunc(t.Holding, func(c string) bool {
-		if strings.HasPrefix(c, family) && !slices.Contains(conditions, c) {
-			t.Lapses[c]++
+// wasReported reports whether the fact with this key has been reported to anyone.
+func (t *Tracker) wasReported(key string) bool { return t.Told[key] != "" }
+
+// setConditions replaces the conditions that begin with prefix, and counts a lapse for each one that is gone.
+func (t *Tracker) setConditions(prefix string, conditions ...string) {
+	for _, old := range t.Holding {
+		if strings.HasPrefix(old, prefix) && !slices.Contains(conditions, old) {
+			t.Lapses[old]++
 		}
-		return strings.HasPrefix(c, family)
-	})
+	}
+
+	t.Holding = slices.DeleteFunc(t.Holding, func(old string) bool { return strings.HasPrefix(old, prefix) })
 	t.Holding = append(t.Holding, conditions...)
 	slices.Sort(t.Holding)
 }
 
-// episode names a condition for as long as it holds without a break.
-func (t *Tracker) episode(condition string) string {
+func (t *Tracker) setCondition(condition string) { t.setConditions(condition, condition) }
+
+func (t *Tracker) clearCondition(condition string) { t.setConditions(condition) }
+
+func (t *Tracker) hasCondition(condition string) bool { return slices.Contains(t.Holding, condition) }
+
+// occurrenceKey returns a fact key that stays the same for as long as the condition is true without a break.
+func (t *Tracker) occurrenceKey(condition string) string {
 	return fmt.Sprintf("%s/%d", condition, t.Lapses[condition])
 }
-
-// The classes that an agent gives an event with ack.
-const (
-	Fixed        = "fixed"
-	Escalated    = "escalated"
-	Acknowledged = "acknowledged"
-)
-
-// MaxStrikes is how many failed attempts at one fix are allowed in a row.
-const MaxStrikes = 3
-
-const (
-	checkFinding = "check:"
-	keptAttempts = 10
-)
-
-// Triage records what the agent made of an event.
-func (t Tracker) Triage(id, outcome, note string) Tracker {
-	t = t.clone()
-	for finding, attempts := range t.Strikes {
-		attempts = slices.Clone(attempts)
-		for i := range attempts {
-			if attempts[i].Event == id {
-				attempts[i].Outcome, attempts[i].Note = outcome, note
-			}
-		}
-		t.Strikes[finding] = attempts
-	}
-	return t
-}
-
-// strike counts the failed attempts behind an event and enters it as the next.
-// A check that fails again on a new commit is a failed attempt unless the agent
-// said that it made none. A reviewer may have moved on to something else, so a
-// finding counts only after the agent called it fixed.
-func (t *Tracker) strike(e event.Event, findings []string) event.Event {
-	for _, finding := range findings {
-		check := strings.HasPrefix(finding, checkFinding)
-		// A second notice about one commit is the same attempt, with what was said of it.
-		this := event.Attempt{SHA: e.SHA}
-		if i := slices.IndexFunc(t.Strikes[finding], func(a event.Attempt) bool { return check && a.SHA == e.SHA }); i >= 0 {
-			this = t.Strikes[finding][i]
-		}
-		this.Event = e.ID
-		failed := slices.DeleteFunc(slices.Clone(t.Strikes[finding]), func(a event.Attempt) bool {
-			return a.Outcome != Fixed && (!check || a.Outcome != "") || check && a.SHA == e.SHA
-		})
-		if len(failed) > e.Details.Retries {
-			e.Details.Retries, e.Details.Attempts = len(failed), failed
-		}
-		t.Strikes[finding] = append(slices.Clone(failed[max(0, len(failed)-keptAttempts):]), this)
-	}
-	if e.Details.Retries >= MaxStrikes {
-		e = e.With(event.FlagEscalate)
-		e.Summary += fmt.Sprintf("; %d attempts at a fix have failed, so stop pushing and ask the user", e.Details.Retries)
-	}
-	return e
-}
-
-// Pace is how soon a subject is worth reading again.
-type Pace int
-
-// The paces.
-const (
-	Settled Pace = iota
-	Recent
-	Busy
-	Settling // something is about to be told, if it holds
-)

@@ -27,12 +27,12 @@ func QuotedComments(e event.Event) (keys []string) {
 // quotesOwnURL reports whether an event's body is the text of the comment at its URL.
 func quotesOwnURL(e event.Event) bool {
 	oneReview := (e.Type == event.ChangesRequested || e.Type == event.Approved) && len(e.Details.Reviewers) == 1
-	return e.Type == event.NewComment || oneReview && e.Body != ""
+	return e.Type == event.NewComment || (oneReview && e.Body != "")
 }
 
-// Revision is what has become of the comments behind an undelivered notice.
+// Revision is an undelivered notice, brought up to date with the comments that it quotes.
 type Revision struct {
-	// Notice has their present text.
+	// Notice has the comments' present text.
 	Notice
 	// Dropped is set if the event has nothing left to say. Deleted is set too if that
 	// is because its comment is gone, as opposed to minimised.
@@ -60,11 +60,12 @@ func (r *Revision) reviseBody(comments map[string]forge.Comment, completeFrom in
 	c, present := comments[forge.CommentKey(e.URL)]
 	switch {
 	case present && !c.Minimized:
-		e.Body = quote(e, withoutMarkers(c.Body), maxQuoted)
+		e.Body = quoteText(e, withoutMarkers(c.Body), maxQuoted)
 	case e.Type != event.NewComment:
 		e.Body = "" // a review's verdict stands without its text
 	case present || !r.mayBeLeftOut(completeFrom):
-		r.Dropped, r.Deleted = true, !present
+		r.Dropped = true
+		r.Deleted = !present
 	}
 }
 
@@ -77,46 +78,56 @@ func (n Notice) mayBeLeftOut(completeFrom int64) bool {
 // reviseThreads gives an event's threads their present text, and removes those that no longer show.
 func (r *Revision) reviseThreads(threads []forge.ReviewThread, comments map[string]forge.Comment) {
 	e := &r.Event
-	listed, wereNew := e.Details.Threads, len(newThreads(*e))
+	listed := e.Details.Threads
+	newCount := len(newThreads(*e))
 	quoted := QuotedComments(*e)
-	unlisted := slices.DeleteFunc(slices.Clone(threads), func(t forge.ReviewThread) bool { return slices.Contains(quoted, t.First) })
+	unlisted := filter(threads, func(t forge.ReviewThread) bool { return !slices.Contains(quoted, t.First) })
 
-	var kept []event.Thread
-	var news []forge.Comment // the first comments of the new threads
-	newsChanged := false
+	var (
+		kept              []event.Thread
+		newFirstComments  []forge.Comment // of the new threads that are kept
+		newThreadsChanged bool
+	)
 	for i, old := range listed {
 		if old.Body == "" {
 			kept = append(kept, old)
 			continue
 		}
+
+		isNew := i < newCount
 		first, shown := firstComment(old, unlisted, comments)
-		newsChanged = newsChanged || i < wereNew && (!shown || first.URL != old.URL)
+		if isNew && (!shown || first.URL != old.URL) {
+			newThreadsChanged = true
+		}
 		if !shown {
 			continue
 		}
 
 		thread := describeThread(forge.ReviewThread{Path: old.Path, Line: old.Line, Code: old.Code}, first)
-		thread.Body = quote(e, withoutMarkers(first.Body), maxQuoted/len(listed))
+		thread.Body = quoteText(e, withoutMarkers(first.Body), maxQuoted/len(listed))
 		kept = append(kept, thread)
-		if i < wereNew {
-			news = append(news, first)
+		if isNew {
+			newFirstComments = append(newFirstComments, first)
 		}
 	}
 	e.Details.Threads = kept
 
-	switch {
-	case e.Type != event.Threads || !newsChanged:
-	case len(news) == 0:
-		r.Dropped = true
-	default:
-		r.announceThreads(news, fmt.Sprintf("#%d", e.Number), len(kept))
+	if e.Type != event.Threads || !newThreadsChanged {
+		return
 	}
+	if len(newFirstComments) == 0 {
+		r.Dropped = true
+		return
+	}
+	r.announceThreads(newFirstComments, fmt.Sprintf("#%d", e.Number), len(kept))
 }
 
-// firstComment returns the comment that a listed thread now begins with, and whether
-// that shows. If the listed one was deleted, it is the first reply, which begins
+// firstComment returns the comment that a listed thread begins with at present, and whether
+// that is visible. If the listed one was deleted, it is the first reply, which begins
 // a thread in the same place that the event does not list.
-func firstComment(listed event.Thread, unlisted []forge.ReviewThread, comments map[string]forge.Comment) (forge.Comment, bool) {
+func firstComment(
+	listed event.Thread, unlisted []forge.ReviewThread, comments map[string]forge.Comment,
+) (forge.Comment, bool) {
 	first, present := comments[forge.CommentKey(listed.URL)]
 	if !present {
 		i := slices.IndexFunc(unlisted, func(thread forge.ReviewThread) bool {
@@ -152,15 +163,23 @@ func (t Tracker) Retract(e event.Event) Tracker {
 	return t
 }
 
-// EndedInVain returns the event that says that a watch has ended on a notice which
-// was then dropped. It reports false if the watch was not waiting for that notice.
+// EndedInVain returns the event that says that a watch was ended by a notice which was then
+// dropped. It returns false if the dropped notice did not end a plain watch.
 func EndedInVain(dropped event.Event, now time.Time) (event.Event, bool) {
 	const reason = "the comment that it reported was deleted or hidden before delivery"
 	e := event.Event{
-		ID: forge.Digest("ended", dropped.Watch), Type: event.WatchEnded, Time: now, Audience: event.Agent,
-		Repo: dropped.Repo, Number: dropped.Number, URL: dropped.URL, Watch: dropped.Watch, For: dropped.For,
-		Summary: "the watch ended: " + reason + "; watch again to go on waiting", Reason: reason,
-		Details: event.Details{Source: dropped.Details.Source, Via: dropped.Details.Via, WatchEnded: true},
+		ID:       forge.Digest("ended", dropped.Watch),
+		Type:     event.WatchEnded,
+		Time:     now,
+		Audience: event.Agent,
+		Repo:     dropped.Repo,
+		Number:   dropped.Number,
+		URL:      dropped.URL,
+		Watch:    dropped.Watch,
+		For:      dropped.For,
+		Summary:  "the watch ended: " + reason + "; watch again to go on waiting",
+		Reason:   reason,
+		Details:  event.Details{Source: dropped.Details.Source, Via: dropped.Details.Via, WatchEnded: true},
 	}
 	return e, dropped.Details.WatchEnded && dropped.Details.Via == string(Plain)
 }
@@ -184,7 +203,11 @@ func mergeEdit(waiting, edit event.Event) event.Event {
 	if edit.Has(event.FlagQuiet) {
 		merged = merged.With(event.FlagQuiet)
 	}
-	merged.Watch, merged.For = edit.Watch, edit.For
-	merged.Details.Via, merged.Details.WatchEnded, merged.Details.Expires = edit.Details.Via, edit.Details.WatchEnded, edit.Details.Expires
+
+	merged.Watch = edit.Watch
+	merged.For = edit.For
+	merged.Details.Via = edit.Details.Via
+	merged.Details.WatchEnded = edit.Details.WatchEnded
+	merged.Details.Expires = edit.Details.Expires
 	return merged
 }

@@ -9,7 +9,8 @@ import (
 
 // IsFailure reports whether an event says that a pull request's checks have failed.
 func IsFailure(e event.Event) bool {
-	return e.Type == event.CIFailed || e.Type == event.CIFailing || e.Type == event.CICompleted && e.Details.Result == "failure"
+	completedWithFailure := e.Type == event.CICompleted && e.Details.Result == "failure"
+	return e.Type == event.CIFailed || e.Type == event.CIFailing || completedWithFailure
 }
 
 // IsActionable reports whether an event about a pull request calls for work on it.
@@ -18,16 +19,17 @@ func IsActionable(e event.Event) bool {
 	return IsFailure(e) || slices.Contains(types, e.Type)
 }
 
-// IsProgress reports whether an event tells how an open pull request stands, without calling for work on it.
+// IsProgress reports whether an event gives the status of an open pull request, without calling for work on it.
 func IsProgress(e event.Event) bool {
 	types := []event.Type{
-		event.CIPassed, event.CICompleted, event.CIStuck, event.Approved, event.ConflictResolved, event.Ready, event.Pushed,
+		event.CIPassed, event.CICompleted, event.CIStuck,
+		event.Approved, event.ConflictResolved, event.Ready, event.Pushed,
 	}
 	aboutRun := e.Type == event.CIStuck && e.Number == 0
 	return slices.Contains(types, e.Type) && !IsFailure(e) && !aboutRun
 }
 
-// Evidence is a snapshot, indexed for judging any number of open notices.
+// Evidence is a snapshot, indexed for checking any number of earlier notices against it.
 type Evidence struct {
 	pull     forge.Pull
 	comments map[string]forge.Comment
@@ -38,16 +40,18 @@ type Evidence struct {
 func NewEvidence(pull forge.Pull) Evidence {
 	evidence := Evidence{pull: pull}
 	if pull.Talk != nil {
-		evidence.comments, evidence.threadOf = commentsByKey(*pull.Talk), threadsByComment(*pull.Talk)
+		evidence.comments = commentsByKey(*pull.Talk)
+		evidence.threadOf = threadsByComment(*pull.Talk)
 	}
 	return evidence
 }
 
-// Overtakes reports whether the snapshot shows that an actionable notice no longer
-// calls for work. Whatever it leaves in doubt keeps the notice open.
+// Overtakes reports whether the snapshot shows that a notice is obsolete, for instance because the
+// check has passed since or the thread was resolved. If that is in doubt, it returns false.
 func (ev Evidence) Overtakes(n Notice) bool {
 	e, pull := n.Event, ev.pull
 	newHead := pull.Head != "" && e.SHA != "" && pull.Head != e.SHA
+
 	switch {
 	case pull.State != forge.PullOpen:
 		return true
@@ -56,13 +60,11 @@ func (ev Evidence) Overtakes(n Notice) bool {
 	case IsProgress(e):
 		return newHead
 	case e.Type == event.ChangesRequested:
-		return newHead || !slices.ContainsFunc(pull.Reviews, func(r forge.Review) bool {
-			return !r.Approved && slices.Contains(e.Details.Reviewers, r.Author)
-		})
+		return newHead || !stillRequestChanges(e.Details.Reviewers, pull)
 	case e.Type == event.Conflict:
 		return pull.Merge == forge.MergeClean
 	case e.Type == event.Blocked:
-		return newHead || blockLifted(e.Details.Cause, pull)
+		return newHead || isBlockLifted(e.Details.Cause, pull)
 	case pull.Talk == nil:
 		return false
 	case e.Type == event.Threads:
@@ -71,16 +73,24 @@ func (ev Evidence) Overtakes(n Notice) bool {
 	return ev.commentWithdrawn(n)
 }
 
-// checksRecovered reports whether no check fails, and none of those that did is being run again.
-func checksRecovered(e event.Event, pull forge.Pull) bool {
-	inDoubt := func(c forge.Check) bool {
-		hadFailed := slices.ContainsFunc(e.Details.Checks, func(failed event.Check) bool { return failed.Name == c.Name })
-		return c.State == forge.CheckFailed || hadFailed && c.State != forge.CheckPassed
-	}
-	return len(pull.Checks) > 0 && !slices.ContainsFunc(pull.Checks, inDoubt)
+// stillRequestChanges reports whether any of the reviewers has a standing change request.
+func stillRequestChanges(reviewers []string, pull forge.Pull) bool {
+	return slices.ContainsFunc(pull.Reviews, func(r forge.Review) bool {
+		return !r.Approved && slices.Contains(reviewers, r.Author)
+	})
 }
 
-func blockLifted(cause event.Cause, pull forge.Pull) bool {
+// checksRecovered reports whether no check fails, and none of those that did is being run again.
+func checksRecovered(e event.Event, pull forge.Pull) bool {
+	notRecovered := func(c forge.Check) bool {
+		hadFailed := slices.ContainsFunc(e.Details.Checks, func(old event.Check) bool { return old.Name == c.Name })
+		return c.State == forge.CheckFailed || (hadFailed && c.State != forge.CheckPassed)
+	}
+	return len(pull.Checks) > 0 && !slices.ContainsFunc(pull.Checks, notRecovered)
+}
+
+// isBlockLifted reports whether the snapshot shows that the cause of a pr.blocked event is gone.
+func isBlockLifted(cause event.Cause, pull forge.Pull) bool {
 	switch cause {
 	case event.Behind:
 		return pull.Allowed && !pull.MustUpdate
@@ -89,17 +99,18 @@ func blockLifted(cause event.Cause, pull forge.Pull) bool {
 	case event.ApprovalDismissed:
 		return (pull.Allowed || pull.ReviewsMet) && slices.ContainsFunc(pull.Reviews, approvalCounts)
 	case event.UnresolvedThreads:
-		return pull.Allowed && !pull.MustResolveThreads || pull.Talk != nil && !slices.ContainsFunc(pull.Talk.Threads, unresolved)
+		allResolved := pull.Talk != nil && !slices.ContainsFunc(pull.Talk.Threads, isUnresolved)
+		return allResolved || (pull.Allowed && !pull.MustResolveThreads)
 	}
 	return false
 }
 
-func unresolved(thread forge.ReviewThread) bool { return !thread.Resolved }
+func isUnresolved(thread forge.ReviewThread) bool { return !thread.Resolved }
 
 // threadsResolved reports whether none of the threads that an event announced is open.
 func (ev Evidence) threadsResolved(e event.Event) bool {
 	if e.Details.NewThreads > len(e.Details.Threads) { // it does not list them all
-		return !slices.ContainsFunc(ev.pull.Talk.Threads, unresolved)
+		return !slices.ContainsFunc(ev.pull.Talk.Threads, isUnresolved)
 	}
 	return !slices.ContainsFunc(newThreads(e), func(announced event.Thread) bool {
 		thread, exists := ev.threadOf[forge.CommentKey(announced.URL)]
@@ -111,15 +122,18 @@ func (ev Evidence) threadsResolved(e event.Event) bool {
 func (ev Evidence) commentWithdrawn(n Notice) bool {
 	key := forge.CommentKey(n.Event.URL)
 	comment, present := ev.comments[key]
-	if comment.Minimized || !present && !n.mayBeLeftOut(ev.pull.Talk.CompleteFrom) {
+	deleted := !present && !n.mayBeLeftOut(ev.pull.Talk.CompleteFrom)
+	if deleted || comment.Minimized {
 		return true
 	}
-	wasResolved := slices.ContainsFunc(n.Event.Details.Threads, func(place event.Thread) bool { return place.Resolved })
+
+	wasResolved := slices.ContainsFunc(n.Event.Details.Threads, func(t event.Thread) bool { return t.Resolved })
 	return ev.threadOf[key].Resolved && !wasResolved
 }
 
 // Supersedes reports whether a notice on a pull request says all that an earlier one does.
 func Supersedes(newer, older event.Event) bool {
 	sameComment := newer.Type == event.NewComment && older.Type == event.NewComment && newer.URL == older.URL
-	return IsFailure(newer) && IsFailure(older) || sameComment && !newer.Passive()
+	bothFailures := IsFailure(newer) && IsFailure(older)
+	return bothFailures || (sameComment && !newer.Passive())
 }

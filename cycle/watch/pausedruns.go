@@ -14,13 +14,14 @@ var waitReasons = map[string]string{
 	"halted": "the usual cause is a lack of build minutes; its page says what it needs",
 }
 
-// waitingNotices reports the runs that wait for a person, once for each attempt and cause.
+// waitingNotices returns a notice for each run that waits for a person, once for each attempt and cause.
 // Such a run may never finish. The notices do not end the watch, whatever it waits for.
 func (w *Watch) waitingNotices(runs []forge.Run, source string, now time.Time) (notices []Notice) {
 	if len(runs) == 0 {
 		return nil // nothing has changed
 	}
-	told := map[string]bool{}
+
+	reported := map[string]bool{}
 	for _, r := range runs {
 		if r.Done || !w.follows(r) {
 			continue
@@ -29,28 +30,32 @@ func (w *Watch) waitingNotices(runs []forge.Run, source string, now time.Time) (
 			id := forge.Digest(w.Repo.Host, w.Runs.RepoID, "run", r.ID, fmt.Sprint(r.Attempt), cause)
 			switch {
 			case w.Runs.Waiting[id]:
-				told[id] = true
+				reported[id] = true
 			case r.Result == cause:
-				told[id] = true
-				notices = append(notices, Notice{Event: w.stamp(w.waitingEvent(id, r, now), source, false), Run: &r})
+				reported[id] = true
+				e := w.annotate(w.waitingEvent(id, r, now), source, false)
+				notices = append(notices, Notice{Event: e, Run: &r})
 			}
 		}
 	}
-	w.Runs.Waiting = told
+
+	w.Runs.Waiting = reported
 	return notices
 }
 
-// follows reports whether the watch would tell of an unfinished run's end.
+// follows reports whether the watch would report an unfinished run's end.
 func (w Watch) follows(r forge.Run) bool {
-	if w.Run.Run > 0 {
+	if w.isOnSingleRun() {
 		return r.Attempt >= w.Runs.Attempt
 	}
-	return r.Number > w.Runs.After && w.onBranch(r) && (r.CreatedAt.IsZero() || !r.CreatedAt.Before(w.Runs.Since))
+	return r.Number > w.Runs.After && w.includesRun(r)
 }
 
 func (w Watch) waitingEvent(id string, r forge.Run, now time.Time) event.Event {
 	e := w.runEvent(event.CIStuck, r, now)
-	e.ID, e.Reason = id, waitReasons[r.Result]
-	e.Summary = fmt.Sprintf("run %d of %s, attempt %d, is %s; the watch goes on", r.Number, w.Repo.Path(), r.Attempt, r.Result)
+	e.ID = id
+	e.Reason = waitReasons[r.Result]
+	e.Summary = fmt.Sprintf("run %d of %s, attempt %d, is %s; the watch goes on",
+		r.Number, w.Repo.Path(), r.Attempt, r.Result)
 	return e
 }
