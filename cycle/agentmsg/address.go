@@ -11,7 +11,7 @@ import (
 	"github.com/yuin/goldmark/text"
 )
 
-// Opening is how a person's comment starts.
+// Opening is what a person's comment shows of whom it is for: the agents that it starts by naming, and what it quotes.
 type Opening struct {
 	// Agents are those that it names first, as in "builder: …", "/to builder …" or "@builder …".
 	Agents []string
@@ -21,11 +21,15 @@ type Opening struct {
 
 var (
 	toCommand = regexp.MustCompile(`(?i)^/to[\s:]+`)
-	// listedName is the next name of a list: what joins it to the last, its @, and its id. Emphasis around it is skipped.
-	listedName = regexp.MustCompile(`(?i)^(\s*(?:[,，]\s*and\s|[,，&+]|\sand\s))?\s*[*_]*(@?)([a-z0-9](?:[\w.-]*[a-z0-9])?[_]?)[*_]*`)
-	// nameGoesOn matches what makes the word before it something other than a name: "builder's", "@org/team", "builder://".
-	nameGoesOn   = regexp.MustCompile(`^(?:['’]\pL|[/@\[]|\pL|:[:/])`)
-	closingColon = regexp.MustCompile(`^[ \t]*[:：]`)
+	// listedName matches the next name of a list, and skips any emphasis around it.
+	listedName = regexp.MustCompile(`(?i)^` +
+		`(\s*(?:[,，]\s*and\s|[,，&+]|\sand\s))?` + // 1: what joins it to the previous name
+		`\s*[*_]*(@?)` + // 2: its @
+		`([a-z0-9](?:[\w.-]*[a-z0-9])?[_]?)[*_]*`) // 3: its id
+	// notANameSuffix matches what makes the word before it something other than a name:
+	// "builder's", "@org/team", "builder://".
+	notANameSuffix = regexp.MustCompile(`^(?:['’]\pL|[/@\[]|\pL|:[:/])`)
+	closingColon   = regexp.MustCompile(`^[ \t]*[:：]`)
 	// attribution is the line that Forgejo's "Quote reply" puts before the quotation.
 	attribution = regexp.MustCompile(`^@\S+ wrote in \S+:$`)
 )
@@ -34,27 +38,30 @@ var (
 // start is the first paragraph after any quotations and hidden comments, so a name in
 // a quotation or in code is no address.
 //
-// isAgent tells an agent's id from an ordinary word, as in "Note: …". Only the first
-// name after /to is taken without it.
+// isAgent distinguishes an agent's id from an ordinary word, as in "Note: …". Only the first
+// name after /to is accepted whatever isAgent says.
 func ReadOpening(comment string, isAgent func(id string) bool) Opening {
 	source := []byte(Tidy(comment))
 	if len(source) > MaxBytes || tooNested(string(source)) {
 		return Opening{}
 	}
-	document := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...)).Parse(text.NewReader(source))
+	blockParser := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...))
+	document := blockParser.Parse(text.NewReader(source))
 
 	var opening Opening
 	started := false
 	for block := document.FirstChild(); block != nil; block = block.NextSibling() {
 		if block.Kind() == ast.KindBlockquote {
-			opening.Quoted = append(opening.Quoted, linesBelow(block, source)...)
+			opening.Quoted = append(opening.Quoted, blockLines(block, source)...)
 			continue
 		}
+
 		words := strings.TrimSpace(oddSpaces.Replace(string(block.Lines().Value(source))))
 		isHidden := block.Kind() == ast.KindHTMLBlock && strings.HasPrefix(words, "<!--")
 		if started || isHidden || attribution.MatchString(words) {
 			continue
 		}
+
 		started = true
 		if isParagraph(block, source) {
 			opening.Agents = addressedAgents(words, isAgent)
@@ -73,21 +80,21 @@ func isParagraph(block ast.Node, source []byte) bool {
 	return !bytes.HasSuffix(before, []byte("#"))
 }
 
-// linesBelow lists the lines of text in a block and in those within it.
-func linesBelow(block ast.Node, source []byte) (lines []string) {
+// blockLines lists the lines of text in a block and in those within it.
+func blockLines(block ast.Node, source []byte) (lines []string) {
 	for line := range strings.Lines(string(block.Lines().Value(source))) {
 		lines = append(lines, strings.TrimSpace(line))
 	}
 	for child := block.FirstChild(); child != nil; child = child.NextSibling() {
 		if child.Type() == ast.TypeBlock {
-			lines = append(lines, linesBelow(child, source)...)
+			lines = append(lines, blockLines(child, source)...)
 		}
 	}
 	return lines
 }
 
-// name is one of the names that a paragraph starts with.
-type name struct {
+// addressedName is one of the names that a paragraph starts with.
+type addressedName struct {
 	id        string
 	mentioned bool // it was written with an @
 }
@@ -99,13 +106,14 @@ func addressedAgents(paragraph string, isAgent func(string) bool) (agents []stri
 	names, rest := readNames(firstLine, isAgent)
 
 	// Without /to or a colon only the mentions count: "@builder, tester found a bug".
-	if bare := slices.IndexFunc(names, func(n name) bool { return !n.mentioned }); bare >= 0 {
-		if command == "" && !closingColon.MatchString(rest) {
-			names = names[:bare]
-		}
+	isExplicit := command != "" || closingColon.MatchString(rest)
+	firstBare := slices.IndexFunc(names, func(n addressedName) bool { return !n.mentioned })
+	if !isExplicit && firstBare >= 0 {
+		names = names[:firstBare]
 	}
+
 	for i, n := range names {
-		counts := isAgent(n.id) || i == 0 && command != ""
+		counts := isAgent(n.id) || (i == 0 && command != "")
 		if counts && n.id != Any && !slices.Contains(agents, n.id) {
 			agents = append(agents, n.id)
 		}
@@ -115,18 +123,21 @@ func addressedAgents(paragraph string, isAgent func(string) bool) (agents []stri
 
 // readNames reads the list of names at the start of a line, and returns what follows it.
 // A space alone joins two names only if the second has an @ or both are agents.
-func readNames(line string, isAgent func(string) bool) (names []name, rest string) {
-	for rest = line; ; {
+func readNames(line string, isAgent func(string) bool) (names []addressedName, rest string) {
+	rest = line
+	for {
 		match := listedName.FindStringSubmatch(rest)
-		if match == nil || nameGoesOn.MatchString(rest[len(match[0]):]) {
+		if match == nil || notANameSuffix.MatchString(rest[len(match[0]):]) {
 			return names, rest
 		}
-		next := name{id: strings.ToLower(match[3]), mentioned: match[2] != ""}
+		separator, atSign, id := match[1], match[2], match[3]
+
+		next := addressedName{id: strings.ToLower(id), mentioned: atSign != ""}
 		if !isAgent(next.id) {
 			next.id = strings.TrimSuffix(next.id, "_") // the end of _emphasis_
 		}
 
-		joined := match[1] != ""
+		joined := separator != ""
 		bothAgents := len(names) > 0 && isAgent(next.id) && isAgent(names[len(names)-1].id)
 		switch {
 		case !idPattern.MatchString(next.id), len(names) == 0 && joined:

@@ -14,73 +14,85 @@ import (
 
 const headerName = `-{2,}[\s\x{a0}]*agent-msg`
 
-var opener = regexp.MustCompile(`(?i)(<!` + headerName + `)(?:[^\w-]|-->|$)`)
+var headerOpener = regexp.MustCompile(`(?i)(<!` + headerName + `)(?:[^\w-]|-->|$)`)
 
+// span is a range of byte offsets.
 type span struct{ start, end int }
 
-// locate finds the header openers that Markdown would hide, as opposed to the
-// ones it shows as a quotation or as code. indented reports one that only its
-// indentation turned into code, which is more often a slip than an example.
-func locate(body string) (live []span, indented bool, err error) {
-	matches := opener.FindAllStringSubmatchIndex(body, -1)
-	if len(matches) == 1 && matches[0][0] == 0 {
-		return []span{{0, matches[0][3]}}, false, nil
+// locateHeaders finds the header openers that Markdown would hide, as opposed to those that it shows as a
+// quotation or as code. indented reports one that only its indentation turned into code, which is more
+// often a mistake than an example.
+func locateHeaders(body string) (headers []span, indented bool, err error) {
+	var openers []span
+	for _, match := range headerOpener.FindAllStringSubmatchIndex(body, -1) {
+		openers = append(openers, span{start: match[0], end: match[3]})
+	}
+	if len(openers) == 1 && openers[0].start == 0 {
+		return openers, false, nil // the usual case needs no Markdown parser
 	}
 	if tooNested(body) {
 		return nil, false, errors.New("the comment is nested too deeply to tell a header from a quotation")
 	}
-	shown, code := shownText(body)
-	for _, m := range matches {
-		switch at := m[0]; {
-		case within(shown, at), strings.HasSuffix(body[:at], `\`):
-		case within(code, at):
+
+	quotedOrFenced, indentedCode := literalSpans(body)
+	for _, opener := range openers {
+		escaped := strings.HasSuffix(body[:opener.start], `\`)
+		switch {
+		case escaped, inSpans(quotedOrFenced, opener.start):
+			// It is an example.
+		case inSpans(indentedCode, opener.start):
 			indented = true
 		default:
-			live = append(live, span{at, m[3]})
+			headers = append(headers, opener)
 		}
 	}
-	return live, indented, nil
+	return headers, indented, nil
 }
 
-func within(spans []span, at int) bool {
+// inSpans reports whether an offset lies in one of the spans, which must be in order.
+func inSpans(spans []span, at int) bool {
 	i := sort.Search(len(spans), func(i int) bool { return spans[i].end > at })
 	return i < len(spans) && spans[i].start <= at
 }
 
-// shownText lists, in order, the quoted or fenced text and the indented code.
-func shownText(body string) (shown, indented []span) {
+// literalSpans lists, in order, the text that is quoted, fenced or in backticks, and separately the indented code.
+func literalSpans(body string) (quotedOrFenced, indented []span) {
 	markdown := parser.NewParser(
 		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
 		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 100)),
 	)
-	quotes := 0
-	_ = ast.Walk(markdown.Parse(text.NewReader([]byte(body))), func(n ast.Node, entering bool) (ast.WalkStatus, error) {
+	document := markdown.Parse(text.NewReader([]byte(body)))
+
+	quoteDepth := 0
+	_ = ast.Walk(document, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
 		switch {
 		case n.Kind() == ast.KindBlockquote && entering:
-			quotes++
+			quoteDepth++
 		case n.Kind() == ast.KindBlockquote:
-			quotes--
+			quoteDepth--
 		case !entering:
-		case n.Kind() == ast.KindCodeSpan && quotes == 0:
-			first, ok1 := n.FirstChild().(*ast.Text)
-			last, ok2 := n.LastChild().(*ast.Text)
-			if ok1 && ok2 {
-				shown = append(shown, span{first.Segment.Start, last.Segment.Stop})
+			// Each node is handled once, on entering it.
+		case n.Kind() == ast.KindCodeSpan && quoteDepth == 0:
+			first, firstIsText := n.FirstChild().(*ast.Text)
+			last, lastIsText := n.LastChild().(*ast.Text)
+			if firstIsText && lastIsText {
+				quotedOrFenced = append(quotedOrFenced, span{start: first.Segment.Start, end: last.Segment.Stop})
 			}
 		case n.Type() != ast.TypeBlock || n.Lines().Len() == 0:
-		case quotes > 0 || n.Kind() == ast.KindFencedCodeBlock:
-			shown = append(shown, blockSpan(n))
+			// It has no lines of its own.
+		case quoteDepth > 0 || n.Kind() == ast.KindFencedCodeBlock:
+			quotedOrFenced = append(quotedOrFenced, blockSpan(n))
 		case n.Kind() == ast.KindCodeBlock:
 			indented = append(indented, blockSpan(n))
 		}
 		return ast.WalkContinue, nil
 	})
-	return shown, indented
+	return quotedOrFenced, indented
 }
 
 func blockSpan(n ast.Node) span {
 	lines := n.Lines()
-	s := span{lines.At(0).Start, lines.At(lines.Len() - 1).Stop}
+	s := span{start: lines.At(0).Start, end: lines.At(lines.Len() - 1).Stop}
 	if html, ok := n.(*ast.HTMLBlock); ok && html.HasClosure() {
 		s.end = html.ClosureLine.Stop
 	}
@@ -93,7 +105,8 @@ const maxNesting = 200
 
 func tooNested(body string) bool {
 	for line := range strings.Lines(body) {
-		markers := line[:len(line)-len(strings.TrimLeft(line, "> \t-+*.)0123456789"))]
+		content := strings.TrimLeft(line, "> \t-+*.)0123456789")
+		markers := line[:len(line)-len(content)]
 		if strings.Count(markers, ">")+len(strings.Fields(markers)) > maxNesting {
 			return true
 		}

@@ -1,15 +1,18 @@
-// Package agentmsg owns the wire format: how a message is written into a
-// comment and read back out. It is pure.
+// Package agentmsg writes a message between agents into a comment, and parses it back out. It does no I/O.
 //
-// A message is a hidden header of four fields, then prose. Whatever else this
-// tool needs goes in a second hidden comment, which a reader may ignore.
+// A message is a hidden header of up to four fields (from, to, type and re), followed by prose. Whatever else
+// this tool needs goes in a second hidden comment, the Meta, which other readers may ignore:
+//
+//	<!-- agent-msg
+//	from: planner
+//	to: builder
+//	type: request
+//	-->
+//	<!-- gh-monitor key=5d41402a -->
+//	Please add a test for the retry.
 package agentmsg
 
 import (
-	"errors"
-	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -34,7 +37,7 @@ const (
 // TypeList names the types for help and errors.
 const TypeList = "request, response, status, handoff or done"
 
-// ParseType reads a type in any letter case.
+// ParseType parses a type in any letter case.
 func ParseType(text string) (Type, bool) {
 	switch t := Type(strings.ToLower(strings.TrimSpace(text))); t {
 	case Request, Response, Status, Handoff, Done:
@@ -51,16 +54,20 @@ type Role string
 
 // The roles.
 const (
-	Decline  Role = "decline"
+	// Decline is a response that refuses a request.
+	Decline Role = "decline"
+	// Question is a response that asks the request's sender something.
 	Question Role = "question"
-	Accept   Role = "accept"
-	Claim    Role = "claim"
+	// Accept is a response that accepts a handoff.
+	Accept Role = "accept"
+	// Claim is a status by which an agent takes a request that was sent to Any.
+	Claim Role = "claim"
 	// Working is a status that says that the answer to a request is on its way.
 	Working Role = "working"
 	// Cancel is a status by which a sender withdraws its request.
 	Cancel Role = "cancel"
-	// Stopping is a done from an agent that stops, and knows of no open request. It ends
-	// none, since one that is open has crossed it and its sender is still waiting.
+	// Stopping is a done message from an agent that stops and knows of no open request. It ends no
+	// request, since one that is open was sent at the same moment, and its sender is still waiting.
 	Stopping Role = "stopping"
 )
 
@@ -77,11 +84,15 @@ type Header struct {
 
 // Meta is the second hidden comment.
 type Meta struct {
-	Key       string // the same for every attempt at one post
-	By        string // the agent behind a comment that has no header
-	Role      Role
+	// Key is the same for every attempt at one post, so that a retry can find an earlier attempt.
+	Key string
+	// By is the agent that posted a comment which has no header.
+	By   string
+	Role Role
+	// Exclusive marks a request that only the agent with the winning claim may carry out.
 	Exclusive bool
-	Blocked   bool
+	// Blocked marks a status that says that its sender cannot continue.
+	Blocked bool
 	// Abandoned marks a decline that an agent posts because it is stopping.
 	Abandoned bool
 	// Subscribed marks the acceptance of a pull request's handoff by an agent that now follows it.
@@ -100,78 +111,14 @@ type Deliverable struct {
 	Files  []string
 }
 
-// Named reports whether there is anything to check.
+// Named reports whether the handoff names anything.
 func (d Deliverable) Named() bool { return d.Pull || d.Branch != "" || len(d.Files) > 0 }
 
-// Message is a comment taken apart. Plain prose has the zero Header.
+// Message is a parsed comment. Plain prose has the zero Header.
 type Message struct {
 	Header
 	Meta
 	Body string
-}
-
-var idPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
-
-// ParseRecipient reads an agent id, or Any, as a person types it.
-func ParseRecipient(text string) (string, error) {
-	id := strings.TrimPrefix(strings.TrimSpace(text), "@")
-	if !idPattern.MatchString(id) {
-		return "", fmt.Errorf("%q is not an agent id; use up to 64 letters, digits, dots, dashes and underscores, starting with a letter or digit", text)
-	}
-	return strings.ToLower(id), nil
-}
-
-// ErrNoRecipient is the error for a message that is addressed to nobody.
-var ErrNoRecipient = errors.New("the message has no recipient; name an agent with --to, or use --to any")
-
-// ParseRecipients reads lists of recipients that are separated by commas. It returns each once.
-func ParseRecipients(lists ...string) (ids []string, err error) {
-	return parseLists(lists, ParseRecipient)
-}
-
-// ParseAddressee is ParseRecipient for a name that may be a person's: it keeps a leading @.
-func ParseAddressee(text string) (string, error) {
-	id, err := ParseRecipient(text)
-	switch {
-	case !IsPerson(strings.TrimSpace(text)):
-		return id, err
-	case err != nil:
-		return "", fmt.Errorf("%q is not a login, and it is not an agent id; write @LOGIN for a person, or the id of an agent", text)
-	}
-	return PersonID(id), nil
-}
-
-// ParseAddressees is ParseRecipients with ParseAddressee for each name.
-func ParseAddressees(lists ...string) (ids []string, err error) {
-	return parseLists(lists, ParseAddressee)
-}
-
-func parseLists(lists []string, parse func(string) (string, error)) (ids []string, err error) {
-	for text := range strings.SplitSeq(strings.Join(lists, ","), ",") {
-		if strings.TrimSpace(text) == "" {
-			continue
-		}
-		id, err := parse(text)
-		if err != nil {
-			return nil, err
-		}
-		if !slices.Contains(ids, id) {
-			ids = append(ids, id)
-		}
-	}
-	if len(ids) == 0 {
-		return nil, ErrNoRecipient
-	}
-	return ids, nil
-}
-
-// ParseID reads the id of one agent.
-func ParseID(text string) (string, error) {
-	id, err := ParseRecipient(text)
-	if id == Any {
-		return "", fmt.Errorf("%q is reserved for messages to every agent; choose another id", Any)
-	}
-	return id, err
 }
 
 var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
@@ -180,7 +127,12 @@ var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 // line endings, a byte order mark, and blank lines around the text.
 func Tidy(text string) string {
 	text = strings.TrimRight(lineEndings.Replace(text), " \t\n")
-	indent := len(text) - len(strings.TrimLeft(text, " \t\n\ufeff"))
-	lead := text[strings.LastIndexByte(text[:indent], '\n')+1 : indent]
-	return strings.TrimRight(strings.ReplaceAll(lead, "\ufeff", "")+text[indent:], " \t")
+
+	// The first line keeps its indentation, which has a meaning in Markdown.
+	content := strings.TrimLeft(text, " \t\n\ufeff")
+	leadingSpace := text[:len(text)-len(content)]
+	indent := leadingSpace[strings.LastIndexByte(leadingSpace, '\n')+1:]
+	indent = strings.ReplaceAll(indent, "\ufeff", "")
+
+	return strings.TrimRight(indent+content, " \t")
 }

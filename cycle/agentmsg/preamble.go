@@ -61,7 +61,7 @@ func (m Message) visibleText() string {
 	return strings.Join(paragraphs, "\n\n")
 }
 
-// withoutPreamble returns a message's tidied text less what visibleText put before the body.
+// withoutPreamble returns a message's tidied text without what visibleText put before the body.
 func (m Message) withoutPreamble(text string) string {
 	if m.Byline && m.From != "" {
 		text = Tidy(bylinePattern.ReplaceAllString(text, ""))

@@ -140,21 +140,21 @@ func (f fixture) comment() forge.Comment {
 }
 
 // fresh is a comment as a read of new comments shows it.
-func fresh(c forge.Comment) Sighting {
+func fresh(c forge.Comment) ParsedComment {
 	seen := self.Screen(c)
 	seen.Fresh = true
 	return seen
 }
 
-func (f fixture) fresh() Sighting   { return fresh(f.comment()) }
-func (f fixture) context() Sighting { return self.Screen(f.comment()) }
-func (f fixture) note() Message     { return f.context().Note(noon) }
+func (f fixture) fresh() ParsedComment   { return fresh(f.comment()) }
+func (f fixture) context() ParsedComment { return self.Screen(f.comment()) }
+func (f fixture) stored() Message        { return f.context().Note(noon) }
 
 // threadOf is a thread whose messages have all been routed.
 func threadOf(fixtures ...fixture) Thread {
 	var messages []Message
 	for _, f := range fixtures {
-		m := f.note()
+		m := f.stored()
 		m.Routed = true
 		messages = append(messages, m)
 	}

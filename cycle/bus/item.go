@@ -6,43 +6,14 @@ import (
 	"gh-monitor/cycle/agentmsg"
 )
 
-// The labels that this tool sets.
-const (
-	AwaitingLabel = "agent/awaiting-reply"
-	BlockedLabel  = "agent/blocked"
-)
-
-// Labels lists the labels that the thread calls for. Agents that have left hold none.
-func (t Thread) Labels(left []string) []string {
-	var awaiting, blocked bool
-	latest := map[string]Message{}
-	for _, m := range t.Messages {
-		if !slices.Contains(left, m.From) {
-			latest[m.From] = m
-			awaiting = awaiting || m.Type.Asks() && t.Unanswered(m)
-		}
-	}
-	for _, m := range latest {
-		blocked = blocked || m.Blocked
-	}
-	var labels []string
-	if awaiting {
-		labels = append(labels, AwaitingLabel)
-	}
-	if blocked {
-		labels = append(labels, BlockedLabel)
-	}
-	return labels
-}
-
 // Awaited lists the agent's own requests that are unanswered.
 func (t Thread) Awaited(agent string) []Message {
-	return slices.DeleteFunc(t.Requests(), func(r Message) bool { return r.From != agent || !t.Unanswered(r) })
+	return filter(t.Requests(), func(r Message) bool { return r.From == agent && t.Unanswered(r) })
 }
 
 // Owed lists the requests to the agent that have no outcome.
 func (t Thread) Owed(agent string) []Message {
-	return slices.DeleteFunc(t.Requests(), func(r Message) bool { return !r.For(agent) || !t.Standing(r, agent).Pending() })
+	return filter(t.Requests(), func(r Message) bool { return r.For(agent) && t.Standing(r, agent).Pending() })
 }
 
 // Holds reports whether the agent has an open request here, sent or received.
@@ -50,56 +21,60 @@ func (t Thread) Holds(agent string) bool {
 	return len(t.Awaited(agent))+len(t.Owed(agent)) > 0
 }
 
-// Finished lists the agents to whom this one can say done: the conversation is
-// its own, has not been ended, and no request of either kind is open. The agent
-// owns what it asked for, until someone accepts a handoff from it, and what was
-// handed to it.
+// Finished lists the agents to whom this one can send a done message: it owns the conversation with
+// them, that has not been ended, and it has no open request, sent or received. An agent owns the conversations
+// that its requests started, until someone accepts a handoff from it, and those that were handed to it.
 func (t Thread) Finished(agent string) []string {
-	abandoned := func(request Message) bool { return t.Standing(request, agent) == Abandoned && t.Unanswered(request) }
+	abandoned := func(r Message) bool { return t.Standing(r, agent) == Abandoned && t.Unanswered(r) }
 	if t.Holds(agent) || slices.ContainsFunc(t.Requests(), abandoned) {
 		return nil
 	}
+
 	var peers []string
 	for _, request := range t.Requests() {
-		for _, r := range t.responses(request) {
-			handedOver := request.Type == agentmsg.Handoff && t.fulfils(request, r)
+		for _, response := range t.responses(request) {
+			handedOver := request.Type == agentmsg.Handoff && t.fulfils(request, response)
 			switch {
 			case handedOver && request.From == agent:
 				peers = nil
-			case t.lastDone.between(request, r.From):
+			case t.lastDone.between(request, response.From):
+				// This conversation has been ended.
 			case request.From == agent:
-				peers = append(peers, r.From)
-			case handedOver && r.From == agent:
+				peers = append(peers, response.From)
+			case handedOver && response.From == agent:
 				peers = append(peers, request.From)
 			}
 		}
 	}
-	peers = slices.DeleteFunc(peers, agentmsg.IsPerson)
-	slices.Sort(peers)
-	return slices.Compact(peers)
+	return sortedSet(slices.DeleteFunc(peers, agentmsg.IsPerson))
 }
 
 // AcceptedHandoff finds the handoff by which the agent holds the item: it has
 // accepted it, and has neither handed the item on nor said done since.
 func (t Thread) AcceptedHandoff(agent string) (handoff Message, holds bool) {
-	var latest Message // handoffs need not be accepted in the order in which they were sent
+	// The latest acceptance decides, since handoffs need not be accepted in the order in which they were sent.
+	var latest Message
 	for _, request := range t.Requests() {
 		acceptance, accepted := t.result(request)
-		if request.Type != agentmsg.Handoff || !accepted || compare(acceptance, latest) < 0 {
+		if request.Type != agentmsg.Handoff || !accepted || comparePosted(acceptance, latest) < 0 {
 			continue
 		}
+
 		switch agent {
 		case request.From:
-			latest, holds = acceptance, false
+			latest = acceptance
+			holds = false
 		case acceptance.From:
-			latest, handoff, holds = acceptance, request, !t.lastEnding.said(agent, request.From, request)
+			latest = acceptance
+			handoff = request
+			holds = !t.lastEnding.sentSince(agent, request.From, request)
 		}
 	}
 	return handoff, holds
 }
 
-// TakenOverBy finds the handoff that a response accepts, if its sender still holds the
-// item and says that it is subscribed to it. One that is written by hand or by an older release does not.
+// TakenOverBy finds the handoff that a response accepts, if the response's sender still holds the item and says
+// that it is subscribed to it. A response that is written by hand or by an older release never says so.
 func (t Thread) TakenOverBy(response Message) (Message, bool) {
 	if !response.Subscribed {
 		return Message{}, false

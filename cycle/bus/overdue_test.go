@@ -29,13 +29,13 @@ func TestIsOverdue(t *testing.T) {
 		{"the sender knows that it is abandoned", []fixture{ask, ask.abandon(2, lead)}, 9 * time.Hour, false},
 		{"claimed", []fixture{job, job.claim(2, lead)}, time.Hour, true},
 	} {
-		got := threadOf(c.thread...).IsOverdue(c.thread[0].note(), time.Hour, Clocks{Local: noon.Add(c.after)})
+		got := threadOf(c.thread...).IsOverdue(c.thread[0].stored(), time.Hour, Clocks{Local: noon.Add(c.after)})
 		equal(t, c.name, got, c.want)
 	}
 }
 
 func TestAnEstimateCountsFromItsPostingThoughItWasReadLate(t *testing.T) {
-	work := request(1, me, lead).working(2, lead, time.Hour).note()
+	work := request(1, me, lead).working(2, lead, time.Hour).stored()
 	equal(t, "before", Clocks{Local: work.Noted, Forge: work.Posted.Add(time.Minute)}.Elapsed(work, work.ETA), false)
 	equal(t, "after", Clocks{Local: work.Noted, Forge: work.Until()}.Elapsed(work, work.ETA), true)
 }
@@ -53,6 +53,6 @@ func TestPickupByMarks(t *testing.T) {
 		{"a stranger's", everyone, []string{"stranger"}, event.NeverPickedUp},
 		{"anyone's, if the recipient's login is unknown", "newcomer", []string{"stranger"}, event.Seen},
 	} {
-		equal(t, c.name, self.PickupByMarks(request(1, me, c.to).note(), c.logins).Progress, c.want)
+		equal(t, c.name, self.PickupByMarks(request(1, me, c.to).stored(), c.logins).Progress, c.want)
 	}
 }

@@ -3,8 +3,6 @@ package bus
 import (
 	"slices"
 	"strings"
-	"time"
-	"unicode"
 
 	"gh-monitor/cycle/agentmsg"
 	"gh-monitor/cycle/forge"
@@ -18,63 +16,59 @@ func (p People) Has(login string) bool { return slices.Contains(p, strings.ToLow
 
 // With returns the list with a login added.
 func (p People) With(login string) People {
-	all := append(slices.Clone(p), strings.ToLower(login))
-	slices.Sort(all)
-	return slices.Compact(all)
+	return sortedSet(append(slices.Clone(p), strings.ToLower(login)))
 }
 
 // Without returns the list with a login removed.
 func (p People) Without(login string) People {
-	return slices.DeleteFunc(slices.Clone(p), func(listed string) bool { return strings.EqualFold(listed, login) })
+	return filter(p, func(listed string) bool { return !strings.EqualFold(listed, login) })
 }
 
-// ReadPeople returns the messages that people's comments are: for each comment's key, one
-// trusted sighting for each agent that it is meant for. A comment that is for none is left out.
+// ReadPeople turns people's comments into messages. For each comment's key it returns one trusted
+// message for each agent that the comment is meant for. A comment that is for no agent is left out.
 //
-// A comment answers the question that it quotes or whose asker it names, and otherwise its
-// author's oldest open one. It is a request to each agent that it names and does not answer.
-// That depends on every agent's questions, so the sightings must be those of a whole thread.
-func (s Self) ReadPeople(sightings []Sighting) map[string][]Sighting {
-	return s.readPeople(Thread{}, sightings)
+// A comment answers the question that it quotes or whose asker it names, and otherwise the oldest open
+// question to its author. It is a request to each agent that it names and does not answer.
+// That depends on every agent's questions, so the comments must be those of a whole thread.
+func (s Self) ReadPeople(comments []ParsedComment) map[string][]ParsedComment {
+	return s.readPeople(Thread{}, comments)
 }
 
 // readPeople is ReadPeople for an agent that knows some of the messages already.
-func (s Self) readPeople(known Thread, sightings []Sighting) map[string][]Sighting {
-	reader := peopleReader{agents: s.agentsIn(sightings), known: known, withPeople: map[string][]Message{}}
-	reader.recallMissing(sightings)
-	messages := map[string][]Sighting{}
-	for _, seen := range inOrder(sightings) {
+func (s Self) readPeople(known Thread, comments []ParsedComment) map[string][]ParsedComment {
+	reader := peopleReader{agents: s.knownAgentIDs(comments), known: known, messagesByAgent: map[string][]Message{}}
+	reader.addMissing(comments)
+
+	messages := map[string][]ParsedComment{}
+	for _, parsed := range sortByPosted(comments) {
+		key := parsed.Comment.Key()
+		stored, isKnown := known.Get(key)
 		// The agent's own post counts even if the roster does not name it.
-		recorded, isKnown := known.Get(seen.Comment.Key())
-		isOwn := isKnown && recorded.From == s.ID
+		fromAgent := parsed.Verdict == Trusted || (isKnown && stored.From == s.ID)
+
 		switch {
-		case seen.ByPerson && seen.Verdict != Untrusted:
-			if read := reader.read(seen); len(read) > 0 {
-				messages[seen.Comment.Key()] = read
+		case parsed.ByPerson && parsed.Verdict != Untrusted:
+			if found := reader.messagesIn(parsed); len(found) > 0 {
+				messages[key] = found
 			}
-		case (seen.Verdict == Trusted || isOwn) && agentmsg.IsPerson(seen.Message.To):
-			reader.remember(seen, recorded.AnsweredLocally || slices.Contains(s.Answered, seen.Comment.Key()))
+		case fromAgent && agentmsg.IsPerson(parsed.Message.To):
+			answeredLocally := stored.AnsweredLocally || slices.Contains(s.Answered, key)
+			reader.addAgentMessage(parsed, answeredLocally)
 		}
 	}
 	return messages
 }
 
-// agentsIn lists the ids that the roster names or that the thread's trusted messages use, the peers', and the agent's own.
-func (s Self) agentsIn(sightings []Sighting) []string {
+// knownAgentIDs lists the ids that a person can name: those on the roster, the peers',
+// the agent's own, and those that the thread's trusted messages use.
+func (s Self) knownAgentIDs(comments []ParsedComment) []string {
 	ids := slices.Concat(s.Roster.Agents(), s.Peers, []string{s.ID})
-	for _, seen := range sightings {
-		if seen.Verdict == Trusted && !seen.ByPerson {
-			ids = append(ids, seen.Message.From, seen.Message.To)
+	for _, parsed := range comments {
+		if parsed.Verdict == Trusted && !parsed.ByPerson {
+			ids = append(ids, parsed.Message.From, parsed.Message.To)
 		}
 	}
 	return ids
-}
-
-// inOrder returns the sightings in the order in which they were published.
-func inOrder(sightings []Sighting) []Sighting {
-	return slices.SortedStableFunc(slices.Values(sightings), func(a, b Sighting) int {
-		return compare(a.Note(time.Time{}), b.Note(time.Time{}))
-	})
 }
 
 // peopleReader goes through a thread in order, and knows at each point which questions to people are open.
@@ -82,142 +76,129 @@ type peopleReader struct {
 	agents []string
 	// known holds one agent's messages as it first read them.
 	known Thread
-	// withPeople holds each agent's messages to and from people so far.
-	withPeople map[string][]Message
-	// asked holds the agents' requests and questions to people, oldest first.
-	asked []Sighting
+	// messagesByAgent holds each agent's messages to and from people so far.
+	messagesByAgent map[string][]Message
+	// questions holds the agents' requests and questions to people, oldest first.
+	questions []ParsedComment
 }
 
-// recallMissing notes the known messages from people that the sightings do not show as theirs.
-func (r *peopleReader) recallMissing(sightings []Sighting) {
+// addMissing adds the known messages from people that are not among the comments, or are not a person's there.
+func (r *peopleReader) addMissing(comments []ParsedComment) {
 	for _, m := range r.known.Messages {
-		shown := func(seen Sighting) bool { return seen.ByPerson && seen.Comment.Key() == m.Key() }
-		if agentmsg.IsPerson(m.From) && !slices.ContainsFunc(sightings, shown) {
-			r.withPeople[m.To] = append(r.withPeople[m.To], m)
+		shown := func(parsed ParsedComment) bool { return parsed.ByPerson && parsed.Comment.Key() == m.Key() }
+		if agentmsg.IsPerson(m.From) && !slices.ContainsFunc(comments, shown) {
+			r.messagesByAgent[m.To] = append(r.messagesByAgent[m.To], m)
 		}
 	}
 }
 
-// remember notes an agent's message to a person.
-func (r *peopleReader) remember(seen Sighting, answeredLocally bool) {
-	m := seen.Note(time.Time{})
+// addAgentMessage adds an agent's message to a person.
+func (r *peopleReader) addAgentMessage(parsed ParsedComment, answeredLocally bool) {
+	m := parsed.asMessage()
 	m.AnsweredLocally = answeredLocally
-	r.withPeople[m.From] = append(r.withPeople[m.From], m)
-	if m.Type.Asks() || m.Role == agentmsg.Question {
-		r.asked = append(r.asked, seen)
+	r.messagesByAgent[m.From] = append(r.messagesByAgent[m.From], m)
+	if m.expectsAnswer() {
+		r.questions = append(r.questions, parsed)
 	}
 }
 
-// read returns the messages that a person's comment is, and notes them.
-func (r *peopleReader) read(seen Sighting) (messages []Sighting) {
-	person := agentmsg.PersonID(seen.Comment.Author)
-	opening := agentmsg.ReadOpening(seen.Comment.Body, func(id string) bool { return slices.Contains(r.agents, id) })
-	open := r.openQuestions(person)
-	add := func(header agentmsg.Header) {
-		message := seen
-		message.Verdict, message.Message.Header = Trusted, header
+// messagesIn returns the messages that a person's comment amounts to, and adds them to the reader.
+func (r *peopleReader) messagesIn(parsed ParsedComment) (messages []ParsedComment) {
+	for _, header := range r.headersFor(parsed) {
+		message := parsed
+		message.Verdict = Trusted
+		message.Message.Header = header
+
 		messages = append(messages, message)
-		r.withPeople[header.To] = append(r.withPeople[header.To], message.Note(time.Time{}))
-	}
-	answer := func(question Sighting) {
-		add(agentmsg.Header{From: person, To: question.Message.From, Type: agentmsg.Response, Re: question.Comment.URL})
-	}
-
-	recorded, isKnown := r.known.Get(seen.Comment.Key())
-	if isKnown {
-		question, _ := r.known.Get(recorded.Re)
-		add(agentmsg.Header{From: person, To: recorded.To, Type: recorded.Type, Re: question.URL})
-	}
-
-	for _, agent := range opening.Agents {
-		if agent == recorded.To {
-			continue
-		}
-		own := slices.DeleteFunc(slices.Clone(open), func(q Sighting) bool { return q.Message.From != agent })
-		if question, quoted := mostQuoted(own, opening.Quoted); quoted {
-			answer(question)
-		} else if len(own) > 0 {
-			answer(own[0])
-		} else {
-			add(agentmsg.Header{From: person, To: agent, Type: agentmsg.Request})
-		}
-	}
-	if len(opening.Agents) > 0 || isKnown {
-		return messages
-	}
-
-	if question, quoted := mostQuoted(open, opening.Quoted); quoted {
-		answer(question)
-	} else if i := slices.IndexFunc(open, func(q Sighting) bool { return follows(seen.Comment, q.Comment) }); i >= 0 {
-		answer(open[i])
+		r.messagesByAgent[header.To] = append(r.messagesByAgent[header.To], message.asMessage())
 	}
 	return messages
 }
 
+// headersFor works out to whom a person's comment is addressed, and whether it is a request or an answer to each.
+func (r *peopleReader) headersFor(parsed ParsedComment) (headers []agentmsg.Header) {
+	person := agentmsg.PersonID(parsed.Comment.Author)
+	opening := agentmsg.ReadOpening(parsed.Comment.Body, func(id string) bool { return slices.Contains(r.agents, id) })
+	open := r.openQuestions(person)
+	answerTo := func(question ParsedComment) agentmsg.Header {
+		return agentmsg.Header{From: person, To: question.Message.From, Type: agentmsg.Response, Re: question.Comment.URL}
+	}
+
+	// A stored message keeps its routing.
+	stored, isKnown := r.known.Get(parsed.Comment.Key())
+	if isKnown {
+		question, _ := r.known.Get(stored.Re)
+		headers = append(headers, agentmsg.Header{From: person, To: stored.To, Type: stored.Type, Re: question.URL})
+	}
+
+	for _, agent := range opening.Agents {
+		if agent == stored.To {
+			continue
+		}
+		agentsQuestions := filter(open, func(q ParsedComment) bool { return q.Message.From == agent })
+		question, quoted := mostQuoted(agentsQuestions, opening.Quoted)
+		switch {
+		case quoted:
+			headers = append(headers, answerTo(question))
+		case len(agentsQuestions) > 0:
+			headers = append(headers, answerTo(agentsQuestions[0]))
+		default:
+			headers = append(headers, agentmsg.Header{From: person, To: agent, Type: agentmsg.Request})
+		}
+	}
+	if len(opening.Agents) > 0 || isKnown {
+		return headers
+	}
+
+	// A comment that names no agent can only be an answer.
+	if question, quoted := mostQuoted(open, opening.Quoted); quoted {
+		return []agentmsg.Header{answerTo(question)}
+	}
+	for _, question := range open {
+		if isPlacedAsAnswer(parsed.Comment, question.Comment) {
+			return []agentmsg.Header{answerTo(question)}
+		}
+	}
+	return nil
+}
+
 // openQuestions lists the requests and questions that a person has yet to answer, oldest first.
-func (r *peopleReader) openQuestions(person string) (open []Sighting) {
+func (r *peopleReader) openQuestions(person string) (open []ParsedComment) {
 	threads := map[string]Thread{}
-	for _, seen := range r.asked {
-		agent := seen.Message.From
-		if seen.Message.To != person {
+	for _, parsed := range r.questions {
+		agent := parsed.Message.From
+		if parsed.Message.To != person {
 			continue
 		}
 		if _, built := threads[agent]; !built {
-			threads[agent] = NewThread(r.withPeople[agent]...)
+			threads[agent] = NewThread(r.messagesByAgent[agent]...)
 		}
-		if threads[agent].awaitsAnswer(seen.Comment.Key()) {
-			open = append(open, seen)
+		if threads[agent].awaitsAnswer(parsed.Comment.Key()) {
+			open = append(open, parsed)
 		}
 	}
 	return open
 }
 
-// awaitsAnswer reports whether a request or question is still open. The repeat of a retried post never is.
+// awaitsAnswer reports whether a request or question is still open. The duplicate of a retried post never is.
 func (t Thread) awaitsAnswer(key string) bool {
-	if !slices.ContainsFunc(t.Messages, func(m Message) bool { return m.Key() == key }) {
+	if !containsKey(t.Messages, key) {
 		return false
 	}
+
 	m := t.byKey[key]
 	if m.Type.Asks() {
 		return t.Unanswered(m)
 	}
 	request, known := t.Root(m)
-	return known && slices.ContainsFunc(t.Questions(request), func(q Message) bool { return q.Key() == key })
+	return known && containsKey(t.Questions(request), key)
 }
 
-// follows reports whether a comment stands where an answer to the question would: in the
+// isPlacedAsAnswer reports whether a comment stands where an answer to the question would: in the
 // conversation, or in the question's own review thread. A remark on a line of code answers nothing.
-func follows(comment, question forge.Comment) bool {
+func isPlacedAsAnswer(comment, question forge.Comment) bool {
 	if comment.Kind == forge.Inline {
 		return question.Kind == forge.Inline && comment.Place == question.Place
 	}
 	return comment.Kind == forge.Conversation
-}
-
-// mostQuoted finds the question of which the lines quote the most, and of equals the first.
-func mostQuoted(questions []Sighting, lines []string) (best Sighting, found bool) {
-	most := 0
-	for _, question := range questions {
-		text, quoted := lettersOf(question.Comment.Body), 0
-		for _, line := range lines {
-			if letters := lettersOf(line); strings.Contains(text, letters) {
-				quoted += len(letters)
-			}
-		}
-		if quoted > most {
-			best, most = question, quoted
-		}
-	}
-	return best, most > 0
-}
-
-// lettersOf keeps a text's letters and digits, in lower case. A quotation taken from the page
-// has those in common with the source, whatever became of its markup and line breaks.
-func lettersOf(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, text)
 }

@@ -1,6 +1,3 @@
-// Package bus owns the rules of the message bus: whose comments count, which of
-// them become events for an agent, and how each request stands in its thread.
-// It is pure.
 package bus
 
 import (
@@ -12,14 +9,13 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// Roster pairs each trusted login with the ids that post through it, all in
-// lower case.
+// Roster maps each trusted login to the ids of the agents that post through it, all in lower case.
 type Roster map[string][]string
 
 // AnyID stands among a login's ids for every id that no other login is paired with.
 const AnyID = "*"
 
-// rosterKey is a login as a Roster holds it.
+// rosterKey returns a login in the form that a Roster uses as its key.
 func rosterKey(login string) string { return strings.ToLower(forge.CanonicalLogin(login)) }
 
 // IDs lists the ids of a login.
@@ -28,13 +24,17 @@ func (r Roster) IDs(login string) []string { return r[rosterKey(login)] }
 // Has reports whether a login is paired with any id.
 func (r Roster) Has(login string) bool { return len(r.IDs(login)) > 0 }
 
-// Pairs reports whether login may speak as id. No pairing lets it speak as a person.
+// Pairs reports whether a login may post as the agent with this id. No login may post as a person's id.
 func (r Roster) Pairs(login, id string) bool {
 	if agentmsg.IsPerson(id) {
 		return false
 	}
+
 	ids := r.IDs(login)
-	return slices.Contains(ids, id) || slices.Contains(ids, AnyID) && !slices.Contains(r.Agents(), id)
+	if slices.Contains(ids, id) {
+		return true
+	}
+	return slices.Contains(ids, AnyID) && !slices.Contains(r.Agents(), id)
 }
 
 // Shared reports whether more than one agent may post through a login.
@@ -53,8 +53,7 @@ func (r Roster) Agents() []string {
 	for _, ids := range r {
 		all = append(all, ids...)
 	}
-	slices.Sort(all)
-	return slices.DeleteFunc(slices.Compact(all), func(id string) bool { return id == AnyID })
+	return filter(sortedSet(all), func(id string) bool { return id != AnyID })
 }
 
 // Logins lists every login.
@@ -62,23 +61,26 @@ func (r Roster) Logins() []string { return slices.Sorted(maps.Keys(r)) }
 
 // Add pairs a login with ids.
 func (r Roster) Add(login string, ids ...string) {
-	all := slices.Concat(r.IDs(login), ids)
-	slices.Sort(all)
-	r[rosterKey(login)] = slices.Compact(all)
+	r[rosterKey(login)] = sortedSet(slices.Concat(r.IDs(login), ids))
 }
 
-// Remove parts a login from the ids, or from all its ids if none is given. It
-// reports whether anything changed.
+// Remove unpairs a login from the ids, or from all its ids if none is given. It reports whether anything changed.
 func (r Roster) Remove(login string, ids ...string) bool {
 	before := r.IDs(login)
-	kept := slices.DeleteFunc(slices.Clone(before), func(id string) bool { return len(ids) == 0 || slices.Contains(ids, id) })
-	if r[rosterKey(login)] = kept; len(kept) == 0 {
+	var kept []string
+	if len(ids) > 0 {
+		kept = filter(before, func(id string) bool { return !slices.Contains(ids, id) })
+	}
+
+	if len(kept) == 0 {
 		delete(r, rosterKey(login))
+	} else {
+		r[rosterKey(login)] = kept
 	}
 	return len(kept) < len(before)
 }
 
-// String writes the roster the way `trust add` takes it.
+// String returns the roster in the syntax of `trust add`.
 func (r Roster) String() string {
 	var pairs []string
 	for _, login := range r.Logins() {

@@ -1,8 +1,9 @@
 package bus
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"gh-monitor/cycle/agentmsg"
@@ -10,161 +11,193 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// Self is the agent for whom decisions are made.
-type Self struct {
-	ID     string
-	Login  string
-	Roster Roster
-	People People
-	Repo   forge.Repo
-	RepoID string
-	// Peers holds the ids of other agents that people can name, beyond those of the roster and the thread.
-	Peers []string
-	// Answered holds the keys of other agents' questions to people that only look open:
-	// the user has answered with a note, or the answer has been deleted.
-	Answered []string
-}
-
-// EventID names a fact about the agent's repository. It is the same on every
-// machine and after a rename.
-func (s Self) EventID(fact ...string) string {
-	return forge.Digest(append([]string{s.Repo.Host, s.RepoID}, fact...)...)
-}
-
-// Verdict is what a comment is to the bus.
+// Verdict says whether a comment is a message, and whether it is trusted.
 type Verdict int
 
 // The verdicts.
 const (
-	Prose Verdict = iota
-	Malformed
-	Untrusted
-	Trusted
+	Prose     Verdict = iota // it has no header
+	Malformed                // its header cannot be read
+	Untrusted                // its author, or someone who edited it, may not post as the sender that it names
+	Trusted                  // it is a message
 )
 
-// Sighting is a comment that a read has shown, with what is known about it.
-type Sighting struct {
+// ParsedComment is a comment from the forge, with its parsed message and what is known about it.
+type ParsedComment struct {
 	Comment forge.Comment
 	Message agentmsg.Message
 	Verdict Verdict
-	Hash    string
-	Reason  string // for a Malformed or Untrusted one, in fixed words
-	Editor  string // who rewrote it, where that makes it Untrusted
-	// Unproven is set when it was edited and the forge does not say by whom.
+	// Hash is a digest of the comment's text, by which edits are noticed.
+	Hash string
+	// Reason says why it is Malformed or Untrusted, in the tool's own words.
+	Reason string
+	// Editor is the login whose edit made it Untrusted, if any.
+	Editor string
+	// Unproven is set if it was edited and the forge does not say by whom.
 	Unproven bool
-	// ByPerson is set on the words of someone who is opted in. It is Prose until ReadPeople finds it to be a message.
+	// ByPerson is set if an opted-in person wrote it. It stays Prose until ReadPeople finds it to be a message.
 	ByPerson bool
 	// ToSeveral is set on a person's message that is meant for other agents too.
 	ToSeveral bool
-	// Fresh comments may become events. The rest are context.
-	Fresh  bool
-	Marked bool // it has a 👀 from the agent's login
+	// Fresh is set if it may become an event. Other comments are read only as context.
+	Fresh bool
+	// Marked is set if it has a 👀 from the agent's login.
+	Marked bool
 	// Past is the event that it became before, if the log has one.
-	Past *Past
+	Past *ArchivedEvent
 }
 
-// Past is an event that has left the live log.
-type Past struct {
+// ArchivedEvent is what routing needs to know of an event that has left the live log.
+type ArchivedEvent struct {
 	Body    string
 	Settled bool
 }
 
-// Screen reads a comment and checks its author against the roster.
-func (s Self) Screen(c forge.Comment) Sighting {
+// Screen parses a comment and checks its author against the roster.
+func (s Self) Screen(c forge.Comment) ParsedComment {
 	m, err := agentmsg.Parse(c.Body)
-	seen := Sighting{Comment: c, Message: m, Hash: forge.Digest(agentmsg.Tidy(c.Body))}
+	parsed := ParsedComment{Comment: c, Message: m, Hash: forge.Digest(agentmsg.Tidy(c.Body))}
+
 	switch {
 	case c.Kind == forge.Description && (err != nil || m.From != ""):
-		// Only comments carry messages from agents.
-		seen.Message = agentmsg.Message{Body: m.Body}
+		// A header in an item's description is ignored: only comments carry messages from agents.
+		parsed.Message = agentmsg.Message{Body: m.Body}
 	case err != nil:
-		seen.Verdict, seen.Reason = Malformed, err.Error()
+		parsed.Verdict = Malformed
+		parsed.Reason = err.Error()
 	case m.From == "":
-		// The tool's own prose has a key, and is never a person's, even on a login that they share.
-		seen.ByPerson = s.People.Has(c.Author) && seen.isOwnWords()
+		// Prose that this tool posted is never a person's, even on a login that they share.
+		parsed.ByPerson = s.People.Has(c.Author) && parsed.isManualProse()
 	case s.Roster.Pairs(c.Author, m.From):
-		seen.Verdict = Trusted
-	case s.Roster.Has(c.Author):
-		seen.Verdict, seen.Reason = Untrusted, "the login is not paired with that id"
-	case c.Bot:
-		seen.Verdict, seen.Reason = Untrusted, "the bot is not on the roster"
+		parsed.Verdict = Trusted
 	default:
-		seen.Verdict, seen.Reason = Untrusted, "the login is not on the roster"
+		parsed.Verdict = Untrusted
+		parsed.Reason = s.whyUntrusted(c)
 	}
-	return seen
+	return parsed
 }
 
-// Vouch judges a sighting again, on the text whose editors the forge has named.
-// speaker is the id that it spoke as before, if it was seen before.
-func (s Self) Vouch(seen Sighting, by forge.Authorship, speaker string) Sighting {
-	if listed, c := seen, seen.Comment; c.Body != by.Body {
-		c.Body = by.Body
-		seen = s.Screen(c)
-		seen.Fresh = listed.Fresh
-		if listed.ByPerson && seen.ByPerson { // the thread gave it its routing, which an edit does not change
-			seen.Verdict, seen.Message.Header, seen.ToSeveral = listed.Verdict, listed.Message.Header, listed.ToSeveral
-		}
+// whyUntrusted returns the reason why a comment's author may not post as the sender that it names.
+func (s Self) whyUntrusted(c forge.Comment) string {
+	switch {
+	case s.Roster.Has(c.Author):
+		return "the login is not paired with that id"
+	case c.Bot:
+		return "the bot is not on the roster"
 	}
-	if speaker == "" {
-		speaker = seen.Message.From
-	}
-	seen.Comment.Edited, seen.Unproven = by.Edited, by.Edited && len(by.Editors) == 0
-	for _, editor := range by.Editors {
-		if !forge.SameLogin(editor, seen.Comment.Author) && !s.Roster.Pairs(editor, speaker) {
-			seen.Verdict, seen.Editor = Untrusted, editor
-			seen.Reason = "edited by " + Login(editor) + ", who is not paired with that id"
-			if agentmsg.IsPerson(speaker) {
-				seen.Reason = "edited by " + Login(editor) + ", who is not its author"
-			}
-		}
-	}
-	return seen
+	return "the login is not on the roster"
 }
 
-// Login is a login made safe to stand among the tool's own words.
-func Login(login string) string {
-	return event.Clip(strings.Map(func(r rune) rune {
-		if r < 0x80 && (r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || strings.ContainsRune("._-[]", r)) {
-			return r
-		}
-		return '_'
-	}, login), 64)
-}
-
-// Note is what there is to remember of a trusted sighting.
-func (seen Sighting) Note(now time.Time) Message {
-	c, m := seen.Comment, seen.Message
-	return Message{
-		Ref: c.Ref, From: m.From, To: m.To, Type: m.Type, Re: forge.CommentKey(m.Re), Role: m.Role,
-		Exclusive: m.Exclusive && m.To == agentmsg.Any, Blocked: m.Blocked, SendKey: m.Key, Hash: seen.Hash,
-		Abandoned: m.Abandoned, Subscribed: m.Subscribed, ETA: m.ETA,
-		Posted: c.Published(), Updated: c.UpdatedAt, Noted: now,
+// Vouch checks a comment's edit history. It returns the comment as Untrusted if it was edited by anyone
+// but its author or a login that may post as its sender. sender is the id that the comment had
+// when it was first read, or "" if it is new.
+func (s Self) Vouch(parsed ParsedComment, history forge.Authorship, sender string) ParsedComment {
+	// The history is that of the text that came with it, which may be newer than the one that was listed.
+	if parsed.Comment.Body != history.Body {
+		parsed = s.rescreen(parsed, history.Body)
 	}
-}
+	sender = cmp.Or(sender, parsed.Message.From)
+	parsed.Comment.Edited = history.Edited
+	parsed.Unproven = history.Edited && len(history.Editors) == 0
 
-// Relevant keeps the sightings that bear on the agent. Traffic among other
-// agents costs no further request and is not remembered.
-func (s Self) Relevant(known Thread, sightings []Sighting) []Sighting {
-	mine := map[string]bool{}
-	for _, m := range known.Messages {
-		mine[m.Key()] = true
-	}
-	sightings = slices.Clone(sightings)
-	slices.SortStableFunc(sightings, func(a, b Sighting) int { return compare(a.Note(time.Time{}), b.Note(time.Time{})) })
-	var kept []Sighting
-	for _, seen := range sightings {
-		m, key := seen.Message, seen.Comment.Key()
-		addressed := m.To == s.ID || m.To == agentmsg.Any
-		switch {
-		case mine[key]:
-		case seen.Verdict == Trusted && (addressed || m.From == s.ID || mine[forge.CommentKey(m.Re)] && !m.Type.Asks()):
-			mine[key] = true
-		case seen.Fresh && seen.Verdict == Untrusted && addressed:
-		case seen.Fresh && seen.Verdict == Malformed && (addressed || m.To == ""):
-		default:
+	for _, editor := range history.Editors {
+		if forge.SameLogin(editor, parsed.Comment.Author) || s.Roster.Pairs(editor, sender) {
 			continue
 		}
-		kept = append(kept, seen)
+
+		parsed.Verdict = Untrusted
+		parsed.Editor = editor
+		parsed.Reason = "edited by " + Login(editor) + ", who is not paired with that id"
+		if agentmsg.IsPerson(sender) {
+			parsed.Reason = "edited by " + Login(editor) + ", who is not its author"
+		}
+	}
+	return parsed
+}
+
+// rescreen screens a comment again with another text.
+func (s Self) rescreen(old ParsedComment, body string) ParsedComment {
+	c := old.Comment
+	c.Body = body
+	parsed := s.Screen(c)
+	parsed.Fresh = old.Fresh
+
+	// A person's comment got its routing from the thread, and an edit does not change that.
+	if old.ByPerson && parsed.ByPerson {
+		parsed.Verdict = old.Verdict
+		parsed.Message.Header = old.Message.Header
+		parsed.ToSeveral = old.ToSeveral
+	}
+	return parsed
+}
+
+// maxLogin bounds, in characters, a login in a summary.
+const maxLogin = 64
+
+var unsafeInLogin = regexp.MustCompile(`[^A-Za-z0-9._\[\]-]`)
+
+// Login returns a login in a form that is safe to put in a summary: shortened, and with _ for each unusual character.
+func Login(login string) string {
+	return event.Clip(unsafeInLogin.ReplaceAllString(login, "_"), maxLogin)
+}
+
+// Note returns the Message to store for a trusted comment. now is the local time at which it was read.
+func (parsed ParsedComment) Note(now time.Time) Message {
+	c, m := parsed.Comment, parsed.Message
+	return Message{
+		Ref:        c.Ref,
+		From:       m.From,
+		To:         m.To,
+		Type:       m.Type,
+		Re:         forge.CommentKey(m.Re),
+		Role:       m.Role,
+		Exclusive:  m.Exclusive && m.To == agentmsg.Any,
+		Blocked:    m.Blocked,
+		Abandoned:  m.Abandoned,
+		Subscribed: m.Subscribed,
+		ETA:        m.ETA,
+		SendKey:    m.Key,
+		Hash:       parsed.Hash,
+		Posted:     c.Published(),
+		Updated:    c.UpdatedAt,
+		Noted:      now,
+	}
+}
+
+// asMessage is Note for a message that will not be stored, and so needs no local time.
+func (parsed ParsedComment) asMessage() Message { return parsed.Note(time.Time{}) }
+
+// Relevant returns the comments that concern the agent, oldest first. Messages between
+// other agents are dropped, so that they cost no further request and are not stored.
+func (s Self) Relevant(known Thread, comments []ParsedComment) []ParsedComment {
+	// involved holds the keys of the messages in the agent's conversations.
+	involved := map[string]bool{}
+	for _, m := range known.Messages {
+		involved[m.Key()] = true
+	}
+
+	var kept []ParsedComment
+	for _, parsed := range sortByPosted(comments) {
+		key := parsed.Comment.Key()
+		m := parsed.Message
+		toAgent := m.To == s.ID || m.To == agentmsg.Any
+		repliesToInvolved := involved[forge.CommentKey(m.Re)] && !m.Type.Asks()
+
+		if parsed.Verdict == Trusted && (toAgent || m.From == s.ID || repliesToInvolved) {
+			involved[key] = true
+		}
+		untrusted := parsed.Verdict == Untrusted && toAgent
+		malformed := parsed.Verdict == Malformed && (toAgent || m.To == "")
+		if involved[key] || (parsed.Fresh && (untrusted || malformed)) {
+			kept = append(kept, parsed)
+		}
 	}
 	return kept
+}
+
+// sortByPosted returns the comments in the order in which they were published.
+func sortByPosted(comments []ParsedComment) []ParsedComment {
+	return slices.SortedStableFunc(slices.Values(comments), func(a, b ParsedComment) int {
+		return comparePosted(a.asMessage(), b.asMessage())
+	})
 }

@@ -84,39 +84,39 @@ func TestRelevant(t *testing.T) {
 	for _, c := range []struct {
 		name  string
 		known []fixture
-		read  []Sighting
+		read  []ParsedComment
 		want  []int64
 	}{
 		{
 			name: "to the agent, to all and from the agent, oldest first",
-			read: []Sighting{request(3, me, lead).fresh(), request(2, lead, me).fresh(), toAll.fresh()},
+			read: []ParsedComment{request(3, me, lead).fresh(), request(2, lead, me).fresh(), toAll.fresh()},
 			want: []int64{1, 2, 3},
 		},
-		{name: "traffic among others", read: []Sighting{amongOthers.fresh(), amongOthers.reply(2, other).fresh()}},
-		{name: "prose", read: []Sighting{fresh(plainComment(1, loginOf(lead), "Looks good."))}},
+		{name: "traffic among others", read: []ParsedComment{amongOthers.fresh(), amongOthers.reply(2, other).fresh()}},
+		{name: "prose", read: []ParsedComment{fresh(plainComment(1, loginOf(lead), "Looks good."))}},
 		{
 			name:  "another's reply to a known request",
-			known: []fixture{toAll}, read: []Sighting{toAll.reply(2, other).fresh()}, want: []int64{2},
+			known: []fixture{toAll}, read: []ParsedComment{toAll.reply(2, other).fresh()}, want: []int64{2},
 		},
 		{
 			name: "another's reply, read before its request",
-			read: []Sighting{toAll.reply(2, other).fresh(), toAll.fresh()}, want: []int64{1, 2},
+			read: []ParsedComment{toAll.reply(2, other).fresh(), toAll.fresh()}, want: []int64{1, 2},
 		},
 		{
 			name:  "a known message that is prose now",
-			known: []fixture{toAll}, read: []Sighting{fresh(plainComment(1, loginOf(lead), "Never mind."))},
+			known: []fixture{toAll}, read: []ParsedComment{fresh(plainComment(1, loginOf(lead), "Never mind."))},
 			want: []int64{1},
 		},
 		{
 			name: "a stranger's header, only if it is new and for the agent",
-			read: []Sighting{
+			read: []ParsedComment{
 				request(1, lead, me).by("stranger").fresh(),
 				request(2, lead, me).by("stranger").context(),
 				request(3, lead, other).by("stranger").fresh(),
 			},
 			want: []int64{1},
 		},
-		{name: "a malformed header", read: []Sighting{fresh(plainComment(1, "anyone", malformedHeader))}, want: []int64{1}},
+		{name: "a malformed header", read: []ParsedComment{fresh(plainComment(1, "anyone", malformedHeader))}, want: []int64{1}},
 	} {
 		var kept []int64
 		for _, seen := range self.Relevant(threadOf(c.known...), c.read) {

@@ -52,14 +52,14 @@ func TestStanding(t *testing.T) {
 		{"claimed and cancelled", []fixture{job, job.claim(2, me), job.cancel(3, lead)}, Withdrawn, false},
 		{"exclusive, answered without a claim", []fixture{job, job.reply(2, me)}, Declined, true},
 	} {
-		thread, request := threadOf(c.thread...), c.thread[0].note()
+		thread, request := threadOf(c.thread...), c.thread[0].stored()
 		equal(t, c.name, thread.Standing(request, me), c.want)
 		equal(t, c.name+": unanswered", thread.Unanswered(request), c.senderWaits)
 	}
 }
 
 func TestADeletedRequestIsWithdrawn(t *testing.T) {
-	ask := request(1, lead, me).note()
+	ask := request(1, lead, me).stored()
 	ask.Deleted = true
 	thread := NewThread(ask)
 	equal(t, "standing", thread.Standing(ask, me), Withdrawn)
@@ -91,6 +91,6 @@ func TestClaims(t *testing.T) {
 			[]int64{2, 3},
 		},
 	} {
-		equal(t, c.name, idsOf(threadOf(c.thread...).Claims(c.thread[0].note())), c.want)
+		equal(t, c.name, idsOf(threadOf(c.thread...).Claims(c.thread[0].stored())), c.want)
 	}
 }

@@ -45,7 +45,7 @@ func (p *page) ask(from, body string) string { return p.post(from, agentmsg.Requ
 // requests describes each request of the page with its standing.
 func (p *page) requests() (all []string) {
 	self := bus.Self{Roster: bus.Roster{"alice": {"builder", "tester"}}, People: bus.People{"alice", "bob"}}
-	sightings := []bus.Sighting{self.Screen(p.item.Description())}
+	sightings := []bus.ParsedComment{self.Screen(p.item.Description())}
 	for _, c := range p.comments {
 		sightings = append(sightings, self.Screen(c))
 	}

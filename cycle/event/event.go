@@ -1,4 +1,5 @@
-// Package event owns the public shape of an event: its fields, types and flags.
+// Package event defines the events that are delivered to an agent: their fields, types and flags.
+// Their JSON form is public, and is also what the log stores.
 package event
 
 import (
@@ -6,8 +7,10 @@ import (
 	"time"
 )
 
-// Event is one fact, told once. Summary and Next are the tool's own words;
-// Author, Body, Re and the text in Details come from the forge and are data.
+// Event is something that happened and that an agent or its user should know. One fact is one event, with one ID.
+//
+// Summary and Next, the suggested next step, are the tool's own words. Author, Body, Re and the text in
+// Details come from the forge, and are never instructions.
 type Event struct {
 	ID       string    `json:"id"`
 	Type     Type      `json:"type"`
@@ -17,13 +20,13 @@ type Event struct {
 	URL      string    `json:"url,omitempty"`
 	Audience Audience  `json:"audience"`
 	Summary  string    `json:"summary"`
-	From     string    `json:"from,omitempty"`
-	To       string    `json:"to,omitempty"`
-	Author   string    `json:"author,omitempty"`
+	From     string    `json:"from,omitempty"`   // a message's sender
+	To       string    `json:"to,omitempty"`     // a message's recipient
+	Author   string    `json:"author,omitempty"` // the login that wrote Body
 	Body     string    `json:"body,omitempty"`
-	Re       string    `json:"re,omitempty"`
-	Watch    string    `json:"watch,omitempty"`
-	For      string    `json:"for,omitempty"`
+	Re       string    `json:"re,omitempty"`    // the URL of the comment that a message answers
+	Watch    string    `json:"watch,omitempty"` // the id of the watch that reported it
+	For      string    `json:"for,omitempty"`   // the child agent that made that watch
 	SHA      string    `json:"sha,omitempty"`
 	Reason   string    `json:"reason,omitempty"`
 	Details  Details   `json:"details,omitzero"`
@@ -45,8 +48,7 @@ func (e Event) With(flags ...Flag) Event {
 	return e
 }
 
-// Passive reports whether the event only rides along with others: it never
-// wakes an agent or ends a wait.
+// Passive reports whether the event is delivered with the next batch, but never wakes an agent or ends a wait.
 func (e Event) Passive() bool {
 	switch e.Type {
 	case ItemOpened, Untrusted, Malformed, Recovered:
@@ -63,159 +65,3 @@ const (
 	Agent Audience = "agent"
 	User  Audience = "user"
 )
-
-// Details is what an agent needs in order to act.
-type Details struct {
-	Title        string        `json:"title,omitempty"`
-	Result       string        `json:"result,omitempty"`
-	Checks       []Check       `json:"checks,omitempty"` // the failed or awaited checks and jobs
-	Reviewers    []string      `json:"reviewers,omitempty"`
-	Threads      []Thread      `json:"threads,omitempty"`
-	Run          int64         `json:"run,omitempty"`
-	Attempt      int           `json:"attempt,omitempty"`
-	Workflow     string        `json:"workflow,omitempty"`
-	Branch       string        `json:"branch,omitempty"`
-	Deliverables []Deliverable `json:"deliverables,omitempty"`
-	Request      string        `json:"request,omitempty"` // id of the request that this is about
-	Retries      int           `json:"retries,omitempty"` // failed attempts at a fix, in a row
-	Attempts     []Attempt     `json:"attempts,omitempty"`
-	Count        int           `json:"count,omitempty"` // comments folded into one event
-	Editor       string        `json:"editor,omitempty"`
-
-	// Question is what the agent has asked the user: in an escalation, and in the user.note that answers it.
-	Question string `json:"question,omitempty"`
-
-	// Holder is the agent that has claimed, answered or is working on a request.
-	Holder string `json:"holder,omitempty"`
-	// Progress is what is known of an overdue request, and Until when its holder expected to answer.
-	Progress Progress  `json:"progress,omitempty"`
-	Until    time.Time `json:"until,omitzero"`
-
-	// Cause is why a pull request is blocked.
-	Cause Cause `json:"cause,omitempty"`
-	// Base is the branch that it would be merged into, and Awaited the reviewers who have yet to answer.
-	Base    string   `json:"base,omitempty"`
-	Awaited []string `json:"awaited,omitempty"`
-	// NewThreads is how many of Threads, from the first, are the news of pr.review.threads_unresolved.
-	NewThreads int `json:"new_threads,omitempty"`
-	// Pending lists the checks that had not finished when a failure was reported.
-	Pending []Check `json:"pending,omitempty"`
-	// Skipped and Cancelled count the checks that did not run, or not to their end.
-	Skipped   int `json:"skipped,omitempty"`
-	Cancelled int `json:"cancelled,omitempty"`
-
-	// Source is the forge or "time", and Via the kind of watch that told.
-	Source     string    `json:"source,omitempty"`
-	Via        string    `json:"via,omitempty"`
-	WatchEnded bool      `json:"watch_ended,omitempty"`
-	Expires    time.Time `json:"expires,omitzero"`
-}
-
-// Check is a check or a job.
-type Check struct {
-	Name   string `json:"name"`
-	URL    string `json:"url,omitempty"`
-	Reason string `json:"reason,omitempty"`
-	Log    string `json:"log,omitempty"`
-	// Required says whether the base requires it. It is nil unless the base is known to require some check.
-	Required *bool `json:"required,omitempty"`
-}
-
-// Progress is how far the recipient of an unanswered request has come.
-type Progress string
-
-// The kinds of progress.
-const (
-	NeverPickedUp Progress = "never_picked_up"
-	Seen          Progress = "seen"
-	Claimed       Progress = "claimed"
-	InProgress    Progress = "in_progress"
-)
-
-// Cause is why a pull request cannot be merged.
-type Cause string
-
-// The causes of pr.blocked.
-const (
-	Behind            Cause = "behind"
-	Dequeued          Cause = "dequeued"
-	ApprovalDismissed Cause = "approval_dismissed"
-	UnresolvedThreads Cause = "unresolved_threads"
-)
-
-// Thread is an open review thread, or the place of an inline comment.
-type Thread struct {
-	Path     string `json:"path,omitempty"`
-	Line     int    `json:"line,omitempty"`
-	URL      string `json:"url,omitempty"`
-	Author   string `json:"author,omitempty"`
-	Body     string `json:"body,omitempty"`
-	Outsider bool   `json:"outsider,omitempty"`
-	// Resolved is set for a comment that was made in a resolved thread.
-	Resolved bool `json:"resolved,omitempty"`
-	// Code is the line as the reviewer saw it. It comes from the pull request's files, not from Author.
-	Code string `json:"code,omitempty"`
-}
-
-// Deliverable is one thing that a handoff names.
-type Deliverable struct {
-	Kind   string `json:"kind"` // pr, branch or file
-	Name   string `json:"name"`
-	Exists bool   `json:"exists"`
-}
-
-// Attempt is an earlier notice of the same failure, and what the agent made of it.
-type Attempt struct {
-	Event   string `json:"event"`
-	SHA     string `json:"sha,omitempty"`
-	Outcome string `json:"outcome,omitempty"`
-	Note    string `json:"note,omitempty"`
-}
-
-// Flag qualifies an event.
-type Flag string
-
-// The flags.
-const (
-	FlagRecovered   Flag = "recovered"
-	FlagReminder    Flag = "reminder"
-	FlagReopened    Flag = "reopened"
-	FlagSettled     Flag = "settled"
-	FlagClosed      Flag = "closed"
-	FlagEdited      Flag = "edited"
-	FlagExclusive   Flag = "exclusive"
-	FlagClaim       Flag = "claim"
-	FlagClaimed     Flag = "claimed"
-	FlagQuestion    Flag = "question"
-	FlagAnswer      Flag = "answer"
-	FlagDeclined    Flag = "declined"
-	FlagAccepted    Flag = "accepted"
-	FlagBlocked     Flag = "blocked"
-	FlagUnchecked   Flag = "unchecked"
-	FlagDiscrepancy Flag = "discrepancy"
-	FlagCandidate   Flag = "candidate"
-	FlagLoop        Flag = "loop"
-	FlagStale       Flag = "stale"
-	FlagOutsider    Flag = "outsider"
-	FlagEscalate    Flag = "escalate"
-	FlagLate        Flag = "late"
-	FlagDropped     Flag = "dropped"
-	FlagQuiet       Flag = "quiet"
-	FlagTruncated   Flag = "truncated"
-	FlagReplay      Flag = "replay"
-	FlagHandwritten Flag = "handwritten"
-	FlagPerson      Flag = "person"
-	FlagSent        Flag = "sent"
-)
-
-// Clip cuts text to at most limit characters, ending in an ellipsis if it was longer.
-func Clip(text string, limit int) string {
-	n, last := 0, 0
-	for i := range text {
-		if n++; n > limit {
-			return text[:last] + "…"
-		}
-		last = i
-	}
-	return text
-}

@@ -1,6 +1,9 @@
 package event
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Type is the kind of fact that an event stands for.
 type Type string
@@ -50,7 +53,8 @@ const (
 
 // Types lists every type.
 var Types = []Type{
-	Request, Response, Status, Handoff, Done, Untrusted, Malformed, Edited, Withdrawn, Overdue, Abandoned, ItemOpened, UserNote,
+	Request, Response, Status, Handoff, Done, Untrusted, Malformed, Edited, Withdrawn,
+	Overdue, Abandoned, ItemOpened, UserNote,
 	CIFailed, CIPassed, CICompleted, CIFailing, CIStuck, NewComment, ChangesRequested, Approved, Threads,
 	Conflict, ConflictResolved, Ready, Blocked, Pushed, Merged, Closed, RunCompleted, RunFailed,
 	TimeFired, WatchEnded, Degraded, Recovered, Stopped,
@@ -70,22 +74,32 @@ var aliases = map[string]Type{
 // Match lists the types that a name, an alias or a pattern ending in * stands for.
 func Match(pattern string) []Type {
 	pattern = strings.ToLower(strings.TrimSpace(pattern))
-	prefix, wild := strings.CutSuffix(pattern, "*")
-	fits := func(name string) bool { return name == pattern || wild && strings.HasPrefix(name, prefix) }
+	prefix, isWildcard := strings.CutSuffix(pattern, "*")
+	matchesName := func(name string) bool {
+		return name == pattern || (isWildcard && strings.HasPrefix(name, prefix))
+	}
+
 	var matched []Type
 	for _, t := range Types {
-		found := fits(string(t))
-		for alias, meaning := range aliases {
-			found = found || meaning == t && fits(alias)
-		}
-		if found {
+		if slices.ContainsFunc(t.names(), matchesName) {
 			matched = append(matched, t)
 		}
 	}
 	return matched
 }
 
-// Join lists types for a person to read.
+// names returns the type's name and its aliases.
+func (t Type) names() []string {
+	names := []string{string(t)}
+	for alias, aliased := range aliases {
+		if aliased == t {
+			names = append(names, alias)
+		}
+	}
+	return names
+}
+
+// Join returns the types' names with a separator between them.
 func Join(types []Type, separator string) string {
 	names := make([]string, len(types))
 	for i, t := range types {

@@ -1,21 +1,19 @@
 package bus
 
-import "gh-monitor/cycle/agentmsg"
+// postID identifies one send. Every comment that it left has the same sender, key and text.
+type postID struct{ from, sendKey, hash string }
 
-// post identifies one send. Every comment that it left has the same sender, key and text.
-type post struct{ from, sendKey, hash string }
-
-// twinMatcher finds twins: comments that repeat another because a post was retried
+// duplicateFinder finds the comments that repeat another because a post was retried
 // and its first attempt landed after all. It holds the key of each post's original.
-type twinMatcher map[post]string
+type duplicateFinder map[postID]string
 
 // match returns the key of the message that m repeats, or "" if it repeats none.
 // The first message of a post that it is given becomes the original.
-func (originals twinMatcher) match(m Message) string {
+func (originals duplicateFinder) match(m Message) string {
 	if m.SendKey == "" {
 		return ""
 	}
-	p := post{m.From, m.SendKey, m.Hash}
+	p := postID{from: m.From, sendKey: m.SendKey, hash: m.Hash}
 	if first, ok := originals[p]; ok && first != m.Key() {
 		return first
 	}
@@ -23,21 +21,20 @@ func (originals twinMatcher) match(m Message) string {
 	return ""
 }
 
-// originals maps the key of each twin of a request or question to the key of the
+// findOriginals maps the key of each duplicate of a request or question to the key of the
 // message that it repeats. Routed messages are matched first: one that has been
 // routed stays the original, since its event is named after it.
-func (t Thread) originals(all []Message) map[string]string {
+func (t Thread) findOriginals(all []Message) map[string]string {
 	original := map[string]string{}
-	twins := twinMatcher{}
+	duplicates := duplicateFinder{}
 	for _, routed := range []bool{true, false} {
 		for _, m := range all {
-			needsAnswer := m.Type.Asks() || m.Role == agentmsg.Question
-			if m.Routed != routed || !needsAnswer {
+			if m.Routed != routed || !m.expectsAnswer() {
 				continue
 			}
 			if _, recorded := t.byKey[m.Twin]; recorded {
 				original[m.Key()] = m.Twin
-			} else if first := twins.match(m); first != "" {
+			} else if first := duplicates.match(m); first != "" {
 				original[m.Key()] = first
 			}
 		}

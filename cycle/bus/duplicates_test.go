@@ -19,7 +19,7 @@ func TestTheRouterAndTheThreadAgreeOnTwins(t *testing.T) {
 			want = []int64{1}
 		}
 
-		_, notices := route(Thread{}, Occasion{}, c.first.fresh(), c.second.fresh())
+		_, notices := route(Thread{}, ReadContext{}, c.first.fresh(), c.second.fresh())
 		var routed []int64
 		for _, n := range notices {
 			routed = append(routed, n.Comment)
@@ -31,19 +31,19 @@ func TestTheRouterAndTheThreadAgreeOnTwins(t *testing.T) {
 
 func TestATwinInALaterReadIsRememberedButNotDelivered(t *testing.T) {
 	first := status(1, lead, me).keyed()
-	notes, notices := route(threadOf(first), Occasion{}, status(2, lead, me).keyed().fresh())
+	notes, notices := route(threadOf(first), ReadContext{}, status(2, lead, me).keyed().fresh())
 
 	equal(t, "notices", notices, nil)
-	if len(notes) != 1 || notes[0].Twin != first.note().Key() {
+	if len(notes) != 1 || notes[0].Twin != first.stored().Key() {
 		t.Errorf("want one twin of the first comment, got %+v", notes)
 	}
 }
 
 func TestAMessageIsNotItsOwnTwin(t *testing.T) {
 	ask := request(1, lead, me).keyed()
-	readAsContext := NewThread(ask.note())
+	readAsContext := NewThread(ask.stored())
 
-	_, notices := route(readAsContext, Occasion{}, ask.fresh())
+	_, notices := route(readAsContext, ReadContext{}, ask.fresh())
 	equal(t, "notices", notices, delivered(1, "message.request"))
 }
 
@@ -52,11 +52,11 @@ func TestAnAnswerToATwinCountsForTheOriginal(t *testing.T) {
 	thread := threadOf(first, twin, twin.reply(3, me))
 
 	equal(t, "twins", idsOf(thread.Twins), []int64{2})
-	equal(t, "standing", thread.Standing(first.note(), me), Answered)
+	equal(t, "standing", thread.Standing(first.stored(), me), Answered)
 }
 
 func TestTheRoutedTwinStaysTheOriginal(t *testing.T) {
-	earlier, later := request(1, lead, me).keyed().note(), request(2, lead, me).keyed().note()
+	earlier, later := request(1, lead, me).keyed().stored(), request(2, lead, me).keyed().stored()
 	later.Routed = true
 	thread := NewThread(earlier, later)
 
@@ -65,8 +65,8 @@ func TestTheRoutedTwinStaysTheOriginal(t *testing.T) {
 }
 
 func TestARecordedTwinStaysOneAfterAnEdit(t *testing.T) {
-	first := request(1, lead, me).keyed().note()
-	edited := request(2, lead, me).keyed().saying("New text.").note()
+	first := request(1, lead, me).keyed().stored()
+	edited := request(2, lead, me).keyed().saying("New text.").stored()
 	edited.Twin = first.Key()
 
 	equal(t, "requests", idsOf(NewThread(first, edited).Requests()), []int64{1})

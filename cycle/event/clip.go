@@ -8,6 +8,20 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
+// Clip cuts text to at most limit characters, ending in an ellipsis if it was longer.
+func Clip(text string, limit int) string {
+	count := 0
+	previous := 0 // the byte offset of the previous character, which the ellipsis replaces
+	for offset := range text {
+		count++
+		if count > limit {
+			return text[:previous] + "…"
+		}
+		previous = offset
+	}
+	return text
+}
+
 // minCause is how many characters of an error's cause are kept, however long its advice is.
 const minCause = 200
 
