@@ -1,6 +1,5 @@
-// Package disk owns how files are handled: private modes, atomic replacement,
-// locks between processes, names that every system accepts, and text as other
-// editors save it.
+// Package disk handles files safely. It replaces them atomically and with private modes, locks them between
+// processes, makes names that every system accepts, and decodes text as other editors save it.
 package disk
 
 import (
@@ -9,9 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
-	"strings"
 	"time"
 )
 
@@ -21,45 +18,55 @@ const (
 	DirMode  fs.FileMode = 0o700
 )
 
-// Sync makes a write durable.
+// Sync is how a write is flushed to disk: Durable or Volatile.
 type Sync func(*os.File) error
 
-// Durable waits for the disk.
+// Durable is the Sync that waits until the data is on disk.
 func Durable(f *os.File) error { return f.Sync() }
 
-// Volatile does not wait, for files whose loss costs nothing.
+// Volatile is the Sync that does not wait. It is for files whose loss costs nothing.
 func Volatile(*os.File) error { return nil }
 
-// Replace writes a file so that a reader, or a crash, finds the old content or
-// the new. A symbolic link is followed, not replaced.
+// Replace writes a file atomically: a reader, or a restart after a crash, finds either
+// the old content or the new. A symbolic link is followed, not replaced.
 func Replace(path string, data []byte, mode fs.FileMode, sync Sync) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
+	return WriteError(path, writeAndRename(path, data, mode, sync))
+}
+
+// writeAndRename writes a temporary file in the same directory, and renames it to path.
+func writeAndRename(path string, data []byte, mode fs.FileMode, sync Sync) error {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, DirMode); err != nil {
-		return WriteError(path, err)
+		return err
 	}
+
 	temp, err := os.CreateTemp(dir, "."+filepath.Base(path)+".*.tmp")
 	if err != nil {
-		return WriteError(path, err)
+		return err
 	}
 	defer os.Remove(temp.Name())
 	defer temp.Close()
-	_, err = temp.Write(data)
-	if err == nil {
-		err = errors.Join(temp.Chmod(mode), sync(temp), temp.Close())
+
+	if _, err := temp.Write(data); err != nil {
+		return err
 	}
-	if err == nil {
-		err = rename(temp.Name(), path)
+	chmodErr := temp.Chmod(mode)
+	syncErr := sync(temp)
+	closeErr := temp.Close()
+	if err := errors.Join(chmodErr, syncErr, closeErr); err != nil {
+		return err
 	}
-	if err == nil {
-		err = SyncDir(dir, sync)
+
+	if err := rename(temp.Name(), path); err != nil {
+		return err
 	}
-	return WriteError(path, err)
+	return SyncDir(dir, sync)
 }
 
-// rename waits out a reader on Windows, where an open file cannot be replaced.
+// rename renames a file. On Windows, where an open file cannot be replaced, it retries for half a second.
 func rename(from, to string) error {
 	err := os.Rename(from, to)
 	for tries := 0; err != nil && runtime.GOOS == "windows" && tries < 50; tries++ {
@@ -82,29 +89,14 @@ func SyncDir(dir string, sync Sync) error {
 	return sync(d)
 }
 
-// WriteError adds the next step to a failed write. It returns nil for nil.
+// WriteError wraps the error of a failed write with the path and with advice for the user. It returns nil for nil.
 func WriteError(path string, err error) error {
 	if err == nil {
 		return nil
 	}
-	var pathErr *fs.PathError
-	if errors.As(err, &pathErr) {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	return fmt.Errorf("cannot write %s: %w; free some space or make the directory writable, then run the command again", path, err)
-}
-
-var (
-	unsafeInName = regexp.MustCompile(`[^a-z0-9._-]`)
-	deviceName   = regexp.MustCompile(`^(con|prn|aux|nul|com\d|lpt\d)(\.|$)`)
-)
-
-// Name turns a host, owner, repository or id into one path element that is
-// valid on every system and the same in any letter case.
-func Name(text string) string {
-	name := unsafeInName.ReplaceAllString(strings.ToLower(text), "_")
-	if name == "" || strings.HasSuffix(name, ".") || deviceName.MatchString(name) {
-		return "+" + name + "+"
-	}
-	return name
+	return fmt.Errorf("cannot write %s: %w; "+
+		"free some space or make the directory writable, then run the command again", path, err)
 }

@@ -44,9 +44,11 @@ func UpdateJSON[T any](ctx context.Context, path string, sync Sync, change func(
 		if err != nil {
 			return nil, err
 		}
+
 		if err := change(&value); err != nil {
 			return nil, err
 		}
+
 		after, err := encodeJSON(value)
 		if bytes.Equal(before, after) {
 			return old, nil

@@ -10,13 +10,15 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// Lock waits for the lock file at path. The system frees a lock when its holder
-// dies, so the file is never deleted.
+// Lock waits until it has the lock file at path, or ctx ends. The system frees a lock
+// when its holder dies, so the file is never deleted.
 func Lock(ctx context.Context, path string) (unlock func(), err error) {
 	for {
-		if unlock, err := TryLock(path); unlock != nil || err != nil {
+		unlock, err := TryLock(path)
+		if unlock != nil || err != nil {
 			return unlock, err
 		}
+
 		select {
 		case <-ctx.Done():
 			return nil, fmt.Errorf("another gh-monitor process holds %s: %w", path, ctx.Err())
@@ -25,32 +27,34 @@ func Lock(ctx context.Context, path string) (unlock func(), err error) {
 	}
 }
 
-// TryLock is Lock without the wait: unlock is nil if the lock is held.
+// TryLock takes the lock without waiting. If another process holds it, unlock and err are both nil.
 func TryLock(path string) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(path), DirMode); err != nil {
 		return nil, WriteError(path, err)
 	}
+
 	lock := flock.New(path, flock.SetPermissions(FileMode))
 	for range 1000 {
-		got, err := lock.TryLock()
-		if got {
+		locked, err := lock.TryLock()
+		if locked {
 			return func() { _ = lock.Unlock() }, nil
 		}
 		if err != nil || Held(path) {
 			return nil, WriteError(path, err)
 		}
-		time.Sleep(time.Millisecond) // it was only someone in Held, who lets go at once
+		// The lock was only taken by a call of Held elsewhere, which releases it at once.
+		time.Sleep(time.Millisecond)
 	}
 	return nil, nil
 }
 
 // Held reports whether some process holds the lock.
 func Held(path string) bool {
-	// A shared lock, so that two who ask at once do not see each other.
+	// The probe takes a shared lock, so that two concurrent calls do not mistake each other for a holder.
 	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
-	got, err := lock.TryRLock()
-	if got {
+	locked, err := lock.TryRLock()
+	if locked {
 		_ = lock.Unlock()
 	}
-	return !got && err == nil
+	return !locked && err == nil
 }

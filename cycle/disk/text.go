@@ -21,9 +21,11 @@ func Text(data []byte) (string, error) {
 		}
 		data = decoded
 	}
+
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
-	// A mark can repeat, and old editors end a file with Ctrl-Z.
+	// A byte order mark can repeat, and old editors end a file with Ctrl-Z.
 	text = strings.TrimSuffix(strings.TrimLeft(text, "\ufeff"), "\x1a")
+
 	for i, line := range strings.Split(text, "\n") {
 		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
 			return "", fmt.Errorf("line %d is not UTF-8 text; save it as UTF-8", i+1)
@@ -32,7 +34,8 @@ func Text(data []byte) (string, error) {
 	return text, nil
 }
 
-// utf16Order goes by the mark or, without one, by which bytes are zero.
+// utf16Order reports whether data is UTF-16, and in which byte order. Without a byte order
+// mark it goes by the zero bytes, which are the high halves of ASCII characters.
 func utf16Order(data []byte) (unicode.Endianness, bool) {
 	switch {
 	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
@@ -40,12 +43,14 @@ func utf16Order(data []byte) (unicode.Endianness, bool) {
 	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
 		return unicode.BigEndian, true
 	}
-	var zeros [2]int
+
+	var zeros [2]int // at even and at odd offsets
 	for i, b := range data {
 		if b == 0 {
 			zeros[i%2]++
 		}
 	}
+
 	if zeros[0] > zeros[1] {
 		return unicode.BigEndian, zeros[0]*4 > len(data)
 	}

@@ -5,10 +5,10 @@ import (
 	"time"
 )
 
-// AccessMaxAge is how long an adapter may go by what it last read of a login's access.
+// AccessMaxAge is how long an adapter may cache a login's access.
 const AccessMaxAge = 15 * time.Minute
 
-// AccessChecker is an optional extension of Bus that tells collaborators from passers-by.
+// AccessChecker is an optional extension of Bus that looks up who has write access.
 type AccessChecker interface {
 	// CanWrite reports whether a login has write access to the repository. An unknown login has none.
 	CanWrite(ctx context.Context, repo Repo, login string) (bool, error)
@@ -18,6 +18,6 @@ type AccessChecker interface {
 // whether their author can write.
 type OutsiderFlagger interface {
 	// FlagOutsiders corrects Outsider on each of the comments, in place. It reads only Author, Bot and
-	// Outsider. Even after an error they hold its best answer, which takes no stranger for a writer.
+	// Outsider. Even after an error they hold its best answer, which never counts an outsider as a writer.
 	FlagOutsiders(ctx context.Context, repo Repo, comments []Comment) error
 }

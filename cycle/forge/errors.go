@@ -11,19 +11,19 @@ import (
 	"time"
 )
 
-// Class is what a caller can do about an error.
+// Class sorts errors by what a caller can do about them.
 type Class int
 
 // The classes of error.
 const (
-	// Unavailable may pass: a 5xx, a time-out, a reply that is not the API's. A
+	// Unavailable may be temporary: a 5xx, a time-out, a reply that is not the API's. A
 	// write that ends this way may have happened.
 	Unavailable Class = iota
 	// LoginNeeded is a missing or rejected credential.
 	LoginNeeded
 	// Forbidden is a missing right or scope, or a locked or archived target.
 	Forbidden
-	// NotFound is something deleted or hidden from this login, on the API's own word.
+	// NotFound is something deleted or hidden from this login, as the API itself says.
 	NotFound
 	// RateLimited must not be tried again before Error.RetryAt.
 	RateLimited
@@ -56,16 +56,16 @@ func (e *Error) Error() string {
 func (e *Error) Unwrap() error { return e.Err }
 
 // Is reports whether err is an Error of one of the classes. Of joined errors,
-// any one is enough. An Error that wraps another speaks for it.
+// any one is enough. If one Error wraps another, only the outer one counts.
 func Is(err error, classes ...Class) bool {
-	return slices.ContainsFunc(outermost(err), func(e *Error) bool { return slices.Contains(classes, e.Class) })
+	return slices.ContainsFunc(outermostErrors(err), func(e *Error) bool { return slices.Contains(classes, e.Class) })
 }
 
-// RetryAt is when a rate-limited call may be repeated, or zero for other errors.
+// RetryAt returns when a rate-limited call may be repeated, or zero for other errors.
 // Of joined errors it returns the latest time.
 func RetryAt(err error) time.Time {
 	var latest time.Time
-	for _, e := range outermost(err) {
+	for _, e := range outermostErrors(err) {
 		if e.RetryAt.After(latest) {
 			latest = e.RetryAt
 		}
@@ -76,21 +76,27 @@ func RetryAt(err error) time.Time {
 // byUrgency lists the classes, starting with the one to put right first.
 var byUrgency = []Class{LoginNeeded, Forbidden, NotFound, Refused, RateLimited, Unavailable}
 
-// Failure is an error as a line of a diagnosis. Of joined errors it reports the
+// Failure turns an error into a line of a diagnosis. Of joined errors it reports the
 // most urgent, in whatever order they were joined.
 func Failure(check string, err error) Finding {
-	advised := slices.DeleteFunc(outermost(err), func(e *Error) bool { return e.Next == "" })
-	if len(advised) > 0 {
-		e := slices.MinFunc(advised, func(x, y *Error) int {
-			urgency := cmp.Compare(slices.Index(byUrgency, x.Class), slices.Index(byUrgency, y.Class))
-			return cmp.Or(urgency, y.RetryAt.Compare(x.RetryAt), cmp.Compare(x.Error(), y.Error()))
-		})
+	withAdvice := slices.DeleteFunc(outermostErrors(err), func(e *Error) bool { return e.Next == "" })
+	if len(withAdvice) > 0 {
+		e := slices.MinFunc(withAdvice, compareUrgency)
 		return Finding{Check: check, Detail: e.Cause, Fix: e.Next}
 	}
 
 	// This tool's errors give the cause, then the next step.
 	cause, next, _ := strings.Cut(orderedText(err), "; ")
 	return Finding{Check: check, Detail: cause, Fix: cmp.Or(next, "run doctor again in a while")}
+}
+
+// compareUrgency orders errors by class, then with the latest retry time first, then by text.
+func compareUrgency(a, b *Error) int {
+	return cmp.Or(
+		cmp.Compare(slices.Index(byUrgency, a.Class), slices.Index(byUrgency, b.Class)),
+		b.RetryAt.Compare(a.RetryAt),
+		cmp.Compare(a.Error(), b.Error()),
+	)
 }
 
 // TimedOut reports whether err includes a request that got no answer in time:
@@ -107,14 +113,14 @@ func TimedOut(err error) bool {
 	return slices.ContainsFunc(wrapped(err), TimedOut)
 }
 
-// outermost returns the first Error on each branch of err.
-func outermost(err error) []*Error {
+// outermostErrors returns the first Error on each branch of err.
+func outermostErrors(err error) []*Error {
 	if e, ok := err.(*Error); ok { //nolint:errorlint // errors.As would stop at the first of joined errors
 		return []*Error{e}
 	}
 	var found []*Error
 	for _, inner := range wrapped(err) {
-		found = append(found, outermost(inner)...)
+		found = append(found, outermostErrors(inner)...)
 	}
 	return found
 }
@@ -130,7 +136,7 @@ func wrapped(err error) []error {
 	return nil
 }
 
-// orderedText is the text of err, with that of joined errors in alphabetical order.
+// orderedText returns the text of err, with that of joined errors in alphabetical order.
 func orderedText(err error) string {
 	var given, ordered []string
 	for _, inner := range wrapped(err) {

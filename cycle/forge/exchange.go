@@ -24,8 +24,8 @@ type Reply struct {
 	Began time.Time
 }
 
-// Exchange sends a request and reads its reply, within RequestTimeout. No status
-// is an error. If only the body cannot be read, the rest of the Reply comes with
+// Exchange sends a request and reads its reply, within RequestTimeout. No HTTP status
+// counts as an error. If only the body cannot be read, the rest of the Reply comes with
 // the error. The error never holds the URL, which may be signed.
 func Exchange(clock Clock, client *http.Client, req *http.Request) (Reply, error) {
 	ctx, cancel := context.WithTimeout(req.Context(), RequestTimeout)

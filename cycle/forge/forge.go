@@ -1,9 +1,9 @@
-// Package forge owns the boundary between the engine and a code host: the data
-// that crosses it, the small interfaces an adapter implements, the classes of
-// error it reports, and the paging and waiting that all adapters share.
+// Package forge is the boundary between the engine and a forge, which is a code host such as GitHub. It defines
+// the data that crosses the boundary, the interfaces that an adapter implements and the classes of error that it
+// reports. It also has what all adapters share: paging, back-off, budgets and log excerpts. Start at Client.
 //
-// Text crosses the boundary exactly as the forge stores it. Times are UTC and
-// come from the forge's clock. A list is whole or it is an error.
+// Text crosses the boundary exactly as the forge stores it. Times are UTC and come from the
+// forge's clock. A list is either complete or an error.
 package forge
 
 import (
@@ -32,7 +32,7 @@ type Client struct {
 	Hooks   Hooks
 }
 
-// Capabilities is a forge's row of the capability table.
+// Capabilities says what a forge supports, and how often it may be read.
 type Capabilities struct {
 	Name string // the lower-case word for the forge in settings and notices
 	// NoBus says why Client.Bus is nil.
@@ -56,14 +56,14 @@ type Capabilities struct {
 	PullEvery, RunEvery, IdleRunEvery time.Duration
 }
 
-// Account answers for the login itself.
+// Account has the calls that concern the authenticated login, not the content of a repository.
 type Account interface {
-	// Login names the authenticated account. It is remembered for each
+	// Login returns the name of the authenticated account. It is remembered for each
 	// credential, so only the first call on a machine makes a request.
 	Login(ctx context.Context) (string, error)
-	// Resolve always asks the forge, and follows a rename.
+	// Resolve looks a repository up. It always asks the forge, and follows a rename.
 	Resolve(ctx context.Context, repo Repo) (RepoInfo, error)
-	// Quota is the last known state of the budget that pays for source. It makes
+	// Quota returns the last known state of the budget that pays for source. It makes
 	// no request, and reports false when there is no budget or it has reset.
 	Quota(source Source) (Quota, bool)
 	// Diagnose checks the program, credential and scopes that the adapter needs.
@@ -77,13 +77,13 @@ type Repo struct {
 	Name  string `json:"name"`
 }
 
-// String is HOST/OWNER/NAME.
+// String returns HOST/OWNER/NAME.
 func (r Repo) String() string { return r.Host + "/" + r.Path() }
 
-// Path is OWNER/NAME.
+// Path returns OWNER/NAME.
 func (r Repo) Path() string { return r.Owner + "/" + r.Name }
 
-// Key is the same for every spelling of one name.
+// Key returns the name in lower case, so that it is the same for every spelling.
 func (r Repo) Key() string { return strings.ToLower(r.String()) }
 
 // RepoInfo is a repository as the forge knows it.
@@ -116,20 +116,4 @@ type Finding struct {
 	Check  string `json:"check"`
 	Detail string `json:"detail"`
 	Fix    string `json:"fix,omitempty"`
-}
-
-// Hooks manages repository webhooks.
-type Hooks interface {
-	Hooks(ctx context.Context, repo Repo) ([]Hook, error)
-	// AddHook subscribes url to every event that can change a comment, a pull
-	// request or a run, signed with HMAC-SHA256 under secret.
-	AddHook(ctx context.Context, repo Repo, url, secret string) (Hook, error)
-	RemoveHook(ctx context.Context, repo Repo, id string) error
-}
-
-// Hook is a repository webhook.
-type Hook struct {
-	ID     string `json:"id"`
-	URL    string `json:"url"`
-	Active bool   `json:"active"`
 }

@@ -1,6 +1,7 @@
 package forge
 
-// RepoHinter is an Account whose token may be unable to ask whose it is. Login then finds that out in a repository.
+// RepoHinter is an optional extension of Account, for a token that may be unable to ask which account
+// it belongs to. Login then finds that out through a repository.
 type RepoHinter interface {
 	// HintRepo names a repository that the token can read. It makes no request.
 	HintRepo(repo Repo)

@@ -40,6 +40,7 @@ func ParseHunk(diff string) []DiffRow {
 	}
 	_, body, _ := strings.Cut(diff, header[0])
 	body, _, _ = strings.Cut(body, "\n@@ ")
+
 	number := func(group int) int {
 		n, _ := strconv.Atoi(header[group])
 		return n
@@ -48,8 +49,10 @@ func ParseHunk(diff string) []DiffRow {
 	// Where Gitea and Forgejo write a new header for part of a hunk, they count
 	// `\ No newline at end of file` as a line of both files, and so start too early.
 	lines := slices.Collect(strings.Lines(body))
-	oldLine, newLine := number(1), number(3)
-	if number(2) == len(lines)-countSigned(lines, '+') && number(4) == len(lines)-countSigned(lines, '-') {
+	oldLine, oldCount := number(1), number(2)
+	newLine, newCount := number(3), number(4)
+	countsMarkers := oldCount == len(lines)-countSigned(lines, '+') && newCount == len(lines)-countSigned(lines, '-')
+	if countsMarkers {
 		oldLine += countSigned(lines, '\\')
 		newLine += countSigned(lines, '\\')
 	}
@@ -60,7 +63,7 @@ func ParseHunk(diff string) []DiffRow {
 		if sign == '\\' {
 			continue
 		}
-		row := DiffRow{Code: clip(strings.TrimRight(line[1:], "\r\n"), codeBytes)}
+		row := DiffRow{Code: truncateBytes(strings.TrimRight(line[1:], "\r\n"), codeBytes)}
 		if sign != '+' {
 			row.Old = oldLine
 			oldLine++

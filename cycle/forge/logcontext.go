@@ -5,15 +5,15 @@ import (
 	"strings"
 )
 
-// Bounds on each sort of context that a finding gets.
+// Bounds on each sort of context that a failure gets.
 const (
 	maxAbove        = 4
 	maxContinuation = 5
 	maxLocations    = 2
 )
 
-// A finding is a line that reports a failure, with the lines around it.
-type finding struct {
+// A logFailure is a line that reports a failure, with the lines around it.
+type logFailure struct {
 	line    numberedLine
 	message string         // the line without its prefix
 	above   []numberedLine // those that lead up to it, the most useful first
@@ -21,17 +21,17 @@ type finding struct {
 }
 
 var (
-	// detail matches what a test expected and what it got, a diff, or a marked line of source.
-	detail = lazyRegexp(`(?i)^\W*(expect(ed)?|actual|received|got|want|left|right|but was)\b|` +
+	// detailPattern matches what a test expected and what it got, a diff, or a marked line of source.
+	detailPattern = lazyRegexp(`(?i)^\W*(expect(ed)?|actual|received|got|want|left|right|but was)\b|` +
 		`^\s*(E  |>|→|[-+] +\S|[-+]\w|(Failure/)?error:|caused by:|previous (read|write))| !== | != `)
-	// location matches a place in a source file, as a stack trace or a compiler gives it.
-	location = lazyRegexp(`\w\.[a-zA-Z]\w*(:\d+|:line \d+|", line \d+)`)
-	// libraryFrame matches a place in code that is not the project's own.
-	libraryFrame = lazyRegexp(`node_modules|\bnode:|-packages/|/lib/python|/rustc/|/gems/|/pkg/mod/|_testmain|` +
+	// locationPattern matches a place in a source file, as a stack trace or a compiler gives it.
+	locationPattern = lazyRegexp(`\w\.[a-zA-Z]\w*(:\d+|:line \d+|", line \d+)`)
+	// libraryFramePattern matches a place in code that is not the project's own.
+	libraryFramePattern = lazyRegexp(`node_modules|\bnode:|-packages/|/lib/python|/rustc/|/gems/|/pkg/mod/|_testmain|` +
 		`/src/(runtime|testing|time|sync|reflect|internal)/\S+\.(go|s):|\bat (java|jdk|sun|org\.junit|System)\.`)
 )
 
-// linesAbove returns the lines that lead up to a finding on the line being read.
+// linesAbove returns the lines that lead up to a failure on the line being read.
 func (e *LogExcerpt) linesAbove(kind lineKind, message string) []numberedLine {
 	if kind != trailer && isIndented(message) {
 		// Such as the name of the file that a linter lists problems under.
@@ -42,7 +42,7 @@ func (e *LogExcerpt) linesAbove(kind lineKind, message string) []numberedLine {
 	}
 
 	// An exception stands under its traceback. A trailer follows its cause, whatever that looks like.
-	above := slices.Clone(last(e.recent, maxAbove))
+	above := slices.Clone(lastN(e.recent, maxAbove))
 	slices.Reverse(above)
 	if kind == trailer || slices.ContainsFunc(above, isPythonFrame) {
 		return above
@@ -62,11 +62,11 @@ func introducesError(line numberedLine) bool {
 		strings.HasPrefix(line.text, "+++ ")
 }
 
-// context returns the lines that make a finding useful in a log of total lines,
+// context returns the lines that make a failure useful in a log of total lines,
 // the most useful first.
-func (f *finding) context(total int) []numberedLine {
+func (f *logFailure) context(total int) []numberedLine {
 	var continuation, details, locations []numberedLine
-	for i, line := range first(f.below, total-f.line.number) {
+	for i, line := range firstN(f.below, total-f.line.number) {
 		message := withoutPrefix(line.text)
 		kind := classify(message)
 		if endsReport(kind, message) {
@@ -74,27 +74,31 @@ func (f *finding) context(total int) []numberedLine {
 		}
 
 		switch {
-		case libraryFrame().MatchString(message):
-		case kind == suspect || detail().MatchString(message):
+		case libraryFramePattern().MatchString(message):
+			// A place in someone else's code does not help.
+		case kind == suspect || detailPattern().MatchString(message):
 			details = append(details, line)
-		case location().MatchString(message):
+		case locationPattern().MatchString(message):
 			locations = append(locations, line)
 		}
+
+		// The continuation is the unbroken run of lines directly below that belong to the same message.
 		isAnnounced := i == 0 && strings.HasSuffix(f.message, ":")
 		continues := isIndented(message) || isSourceLine(message) || isAnnounced
-		if continues && i == len(continuation) && !libraryFrame().MatchString(message) {
+		if continues && i == len(continuation) && !libraryFramePattern().MatchString(message) {
 			continuation = append(continuation, line)
 		}
 	}
 
-	var context []numberedLine
-	for _, line := range slices.Concat(
+	mostUsefulFirst := slices.Concat(
 		f.above,
-		first(details, briefContext),
-		first(locations, maxLocations),
-		first(continuation, maxContinuation),
+		firstN(details, briefContext),
+		firstN(locations, maxLocations),
+		firstN(continuation, maxContinuation),
 		details,
-	) {
+	)
+	var context []numberedLine
+	for _, line := range mostUsefulFirst {
 		if !slices.Contains(context, line) {
 			context = append(context, line)
 		}

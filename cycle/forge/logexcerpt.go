@@ -7,9 +7,9 @@ import (
 
 // Bounds on what a LogExcerpt remembers while it reads.
 const (
-	maxFindings = TailLines // of one kind; no excerpt has room for more
-	maxSuspects = 4         // the first half and the last half of them
-	windowLines = 60        // how far below a finding its details may be
+	maxFailuresPerKind = TailLines // of one kind; no excerpt has room for more
+	maxSuspects        = 4         // the first half and the last half of them
+	windowLines        = 60        // how far below a finding its details may be
 )
 
 // A LogExcerpt reads a failed step's log line by line, in bounded memory, and picks
@@ -21,8 +21,8 @@ const (
 type LogExcerpt struct {
 	// These slices are only ever appended to or replaced, which is what keeps a copy valid.
 	recent   []numberedLine // the last TailLines lines
-	findings [kinds][]*finding
-	open     []*finding // those that still collect the lines below them
+	failures [lineKindCount][]*logFailure
+	open     []*logFailure // those that still collect the lines below them
 
 	count   int
 	heading numberedLine // the last line that was not indented
@@ -41,7 +41,7 @@ func (e *LogExcerpt) Add(text string) {
 		return
 	}
 	e.count++
-	line := numberedLine{e.count, text}
+	line := numberedLine{number: e.count, text: text}
 	message := withoutPrefix(text)
 
 	for len(e.open) > 0 && len(e.open[0].below) == windowLines {
@@ -52,8 +52,9 @@ func (e *LogExcerpt) Add(text string) {
 	}
 
 	testOutput := e.goTests.read(line, message)
-	if kind := classify(message); kind != harmless && e.wants(kind, message) {
-		f := &finding{line: line, message: message, above: testOutput}
+	kind := classify(message)
+	if kind != harmless && e.isWorthKeeping(kind, message) {
+		f := &logFailure{line: line, message: message, above: testOutput}
 		if testOutput == nil {
 			f.above = e.linesAbove(kind, message)
 		}
@@ -63,30 +64,30 @@ func (e *LogExcerpt) Add(text string) {
 	if !isIndented(message) {
 		e.heading = line
 	}
-	e.recent = append(last(e.recent, TailLines-1), line)
+	e.recent = append(lastN(e.recent, TailLines-1), line)
 }
 
-// wants reports whether a line is worth remembering: there is room, and it is no echo.
-func (e *LogExcerpt) wants(kind lineKind, message string) bool {
+// isWorthKeeping reports whether there is room for a failure, and it does not repeat an earlier one.
+func (e *LogExcerpt) isWorthKeeping(kind lineKind, message string) bool {
 	if kind == suspect {
 		return true
 	}
-	found := e.findings[kind]
-	isEcho := func(f *finding) bool { return f.message == message }
-	return len(found) < maxFindings && !slices.ContainsFunc(found, isEcho)
+	found := e.failures[kind]
+	isRepeat := func(f *logFailure) bool { return f.message == message }
+	return len(found) < maxFailuresPerKind && !slices.ContainsFunc(found, isRepeat)
 }
 
-// keep remembers a finding. Of suspects it keeps the last as well as the first,
+// keep remembers a failure. Of suspects it keeps the last as well as the first,
 // because a program may survive any number of errors before the one that ends it.
-func (e *LogExcerpt) keep(kind lineKind, f *finding) {
-	found := e.findings[kind]
+func (e *LogExcerpt) keep(kind lineKind, f *logFailure) {
+	found := e.failures[kind]
 	if kind == suspect && len(found) == maxSuspects {
 		dropped := found[maxSuspects/2]
-		isDropped := func(f *finding) bool { return f == dropped }
+		isDropped := func(f *logFailure) bool { return f == dropped }
 		found = slices.DeleteFunc(slices.Clone(found), isDropped)
 		e.open = slices.DeleteFunc(slices.Clone(e.open), isDropped)
 	}
-	e.findings[kind] = append(found, f)
+	e.failures[kind] = append(found, f)
 	e.open = append(e.open, f)
 }
 
@@ -105,7 +106,7 @@ func (e *LogExcerpt) String() string {
 	}
 
 	picked := selection{total: e.count}
-	if len(e.findings[cause])+len(e.findings[failedTest]) > 0 {
+	if len(e.failures[cause])+len(e.failures[failedTest]) > 0 {
 		e.pickCauses(&picked)
 		return picked.String()
 	}
@@ -120,36 +121,36 @@ func (e *LogExcerpt) String() string {
 // pickCauses gives the room first to the earliest cause, then to a little of every
 // other. The end of the log gets a share too, in case what was recognised did no harm.
 func (e *LogExcerpt) pickCauses(picked *selection) {
-	found := slices.Concat(e.findings[cause], e.findings[failedTest])
-	picked.addFinding(found[0], fullContext)
-	picked.addFromEnd(last(e.recent, 2))
+	found := slices.Concat(e.failures[cause], e.failures[failedTest])
+	picked.addFailure(found[0], fullContext)
+	picked.addFromEnd(lastN(e.recent, 2))
 	for _, f := range found[1:] {
-		picked.addFinding(f, briefContext)
+		picked.addFailure(f, briefContext)
 	}
-	for _, f := range last(e.findings[suspect], 1) {
+	for _, f := range lastN(e.failures[suspect], 1) {
 		if f.line.number > found[0].line.number {
-			picked.addFinding(f, briefContext)
+			picked.addFailure(f, briefContext)
 		}
 	}
 	for _, f := range found[1:] {
-		picked.addFinding(f, fullContext)
+		picked.addFailure(f, fullContext)
 	}
-	picked.addFromEnd(last(e.recent, 5))
+	picked.addFromEnd(lastN(e.recent, 5))
 }
 
-// pickSuspects makes the best of a log with no certain cause: its last error, its
+// pickSuspects picks from a log with no certain cause: its last error, its
 // first, and what came just before the first tool gave up.
 func (e *LogExcerpt) pickSuspects(picked *selection) {
-	suspects := e.findings[suspect]
-	for _, f := range last(suspects, 1) {
-		picked.addFinding(f, fullContext)
+	suspects := e.failures[suspect]
+	for _, f := range lastN(suspects, 1) {
+		picked.addFailure(f, fullContext)
 	}
-	picked.addFromEnd(last(e.recent, 3))
-	for _, f := range slices.Concat(first(suspects, 1), first(e.findings[trailer], 1), suspects) {
-		picked.addFinding(f, briefContext)
+	picked.addFromEnd(lastN(e.recent, 3))
+	for _, f := range slices.Concat(firstN(suspects, 1), firstN(e.failures[trailer], 1), suspects) {
+		picked.addFailure(f, briefContext)
 	}
 }
 
-func first[T any](all []T, n int) []T { return all[:min(n, len(all))] }
+func firstN[T any](all []T, n int) []T { return all[:min(n, len(all))] }
 
-func last[T any](all []T, n int) []T { return all[max(0, len(all)-n):] }
+func lastN[T any](all []T, n int) []T { return all[max(0, len(all)-n):] }

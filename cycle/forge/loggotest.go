@@ -9,7 +9,7 @@ const (
 )
 
 // goTestOutput pairs what a test printed under "go test -v" with its verdict. The two
-// may be far apart: subtests and parallel tests all print before any is judged.
+// may be far apart: subtests and parallel tests all print before any verdict.
 type goTestOutput struct {
 	running string
 	pending map[string][]numberedLine
@@ -36,7 +36,7 @@ func (g *goTestOutput) read(line numberedLine, message string) []numberedLine {
 		if g.pending == nil || len(g.pending) == maxPendingTests {
 			g.pending = map[string][]numberedLine{}
 		}
-		g.pending[g.running] = append(last(g.pending[g.running], maxTestOutput-1), line)
+		g.pending[g.running] = append(lastN(g.pending[g.running], maxTestOutput-1), line)
 	}
 	return nil
 }
@@ -44,5 +44,8 @@ func (g *goTestOutput) read(line numberedLine, message string) []numberedLine {
 // isGoTestHeading reports whether a line names the test that prints next, as "=== RUN   TestTotal" does.
 func isGoTestHeading(message string) bool {
 	verb, ok := strings.CutPrefix(message, "=== ")
-	return ok && (strings.HasPrefix(verb, "RUN ") || strings.HasPrefix(verb, "CONT ") || strings.HasPrefix(verb, "NAME "))
+	if !ok {
+		return false
+	}
+	return strings.HasPrefix(verb, "RUN ") || strings.HasPrefix(verb, "CONT ") || strings.HasPrefix(verb, "NAME ")
 }

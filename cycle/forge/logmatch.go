@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// Two hints stand for shapes, because the lines that they lead to have no word in common.
+// These two hints stand for a shape of line, not for a text, because such lines have no word in common.
 const (
 	hintPosition = "<line:column>"
 	hintRuleCode = "<rule code>"
@@ -23,6 +23,7 @@ type pattern struct {
 // A patternSet has a bit for each pattern of a table, which therefore holds 64 at most.
 type patternSet uint64
 
+// A hint is a text that a line must contain for a pattern to be tried on it.
 type hint struct {
 	text    string
 	pattern patternSet
@@ -44,7 +45,7 @@ func newPatternTable(patterns []pattern) func() *patternTable {
 		for i, p := range patterns {
 			t.expressions = append(t.expressions, regexp.MustCompile(p.expression))
 			for text := range strings.SplitSeq(p.hints, "|") {
-				t.addHint(hint{text, 1 << i})
+				t.addHint(hint{text: text, pattern: 1 << i})
 			}
 		}
 		return t
@@ -102,9 +103,9 @@ func (t *patternTable) hinted(message string) (found patternSet) {
 	return found
 }
 
-// classify returns the kind of a line that has lost its prefix.
+// classify returns the kind of a line, which must have passed through withoutPrefix.
 func classify(message string) lineKind {
-	kind, ok := failures().match(message)
+	kind, ok := failurePatterns().match(message)
 	if !ok || isBenign(message) {
 		return harmless
 	}
@@ -112,7 +113,7 @@ func classify(message string) lineKind {
 }
 
 func isBenign(message string) bool {
-	_, ok := benign().match(message)
+	_, ok := benignPatterns().match(message)
 	return ok
 }
 
@@ -140,10 +141,13 @@ func startsWithRuleCode(message string) bool {
 // withoutPrefix drops the step and the seconds that docker build puts before each line
 // ("#8 1.25 "), so that the tool inside is recognised, and its echo too.
 func withoutPrefix(text string) string {
-	if step, rest, ok := strings.Cut(text, " "); ok && len(step) > 1 && step[0] == '#' && isDigit(step[1]) {
+	step, rest, ok := strings.Cut(text, " ")
+	if ok && len(step) > 1 && step[0] == '#' && isDigit(step[1]) {
 		text = rest
 	}
-	if seconds, rest, ok := strings.Cut(text, " "); ok && strings.Trim(seconds, "0123456789") == "." {
+
+	seconds, rest, ok := strings.Cut(text, " ")
+	if ok && strings.Trim(seconds, "0123456789") == "." {
 		text = rest
 	}
 	return text

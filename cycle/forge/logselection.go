@@ -8,13 +8,13 @@ import (
 // gapMark stands for lines that an excerpt leaves out.
 const gapMark = "…"
 
-// How many lines of context go with a finding.
+// How many lines of context go with a failure.
 const (
 	fullContext  = 11
 	briefContext = 3
 )
 
-// A selection is the lines picked from a log so far. It never outgrows a Check.
+// A selection is the lines picked from a log so far. It never exceeds the bounds of Check.Log.
 type selection struct {
 	lines []numberedLine // in the log's order
 	total int            // lines in the log
@@ -37,12 +37,13 @@ func (s *selection) add(line numberedLine) bool {
 	return true
 }
 
-// addFinding picks a finding and at most limit lines of its context.
-func (s *selection) addFinding(f *finding, limit int) {
-	if !s.add(f.line) {
+// addFailure picks a failure and at most limit lines of its context.
+func (s *selection) addFailure(f *logFailure, limit int) {
+	added := s.add(f.line)
+	if !added {
 		return
 	}
-	for _, line := range first(f.context(s.total), limit) {
+	for _, line := range firstN(f.context(s.total), limit) {
 		s.add(line)
 	}
 }
@@ -50,7 +51,8 @@ func (s *selection) addFinding(f *finding, limit int) {
 // addFromEnd picks as many of the last lines as there is room for.
 func (s *selection) addFromEnd(lines []numberedLine) {
 	for _, line := range slices.Backward(lines) {
-		if !s.add(line) {
+		added := s.add(line)
+		if !added {
 			return
 		}
 	}

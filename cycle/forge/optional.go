@@ -20,7 +20,7 @@ type StepLister interface {
 type CommentFinder interface {
 	// FindComments reports, by key, which of the comments still exist in the
 	// repository. Only their Ref, CreatedAt and UpdatedAt are set. One that is left
-	// out is gone or could not be checked cheaply; reading its thread tells which.
+	// out is gone or could not be checked cheaply; reading its thread shows which.
 	FindComments(ctx context.Context, repo Repo, comments []Comment) (map[string]bool, error)
 }
 

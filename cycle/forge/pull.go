@@ -7,14 +7,14 @@ import (
 
 // Pulls reads pull requests.
 type Pulls interface {
-	// Snapshots answers each query, in order. One that fails does not fail the
+	// Snapshots returns a result for each query, in order. One that fails does not fail the
 	// rest. The queries may span repositories.
 	Snapshots(ctx context.Context, queries []PullQuery) []PullResult
 	// PullForBranch finds the open pull request whose head is branch. With
 	// several, owner (of the repository that the branch is pushed to, or empty)
 	// decides; a stranger's fork never matches. None is an error of class NotFound.
 	PullForBranch(ctx context.Context, repo Repo, owner, branch string) (int, error)
-	// Explain fills in Reason and Log of a failed check, as far as the forge tells.
+	// Explain fills in Reason and Log of a failed check, as far as the forge gives them.
 	Explain(ctx context.Context, repo Repo, check Check) (Check, error)
 }
 
@@ -23,13 +23,13 @@ type PullQuery struct {
 	Repo   Repo
 	Number int
 	ID     string // Pull.ID of an earlier snapshot, or empty
-	Stamp  string // Talk.Stamp of an earlier snapshot, or empty
-	// Recheck asks for the Talk even if Stamp seems current. It is for the changes
+	Stamp  string // Discussion.Stamp of an earlier snapshot, or empty
+	// Recheck asks for the Discussion even if Stamp seems current. It is for the changes
 	// that a cheap stamp cannot show, such as the edit of an inline comment.
 	Recheck bool
-	// StateOnly lets the adapter save requests by leaving out the Talk and the AwaitedReviewers.
+	// StateOnly lets the adapter save requests by leaving out the Discussion and the AwaitedReviewers.
 	StateOnly bool
-	// Changed hints that a feed has shown a change, so the Talk will probably be needed. It does not alter the result.
+	// Changed hints that a feed has shown a change, so the Discussion will probably be needed. It does not alter the result.
 	Changed bool
 }
 
@@ -39,7 +39,7 @@ type PullResult struct {
 	Err  error
 }
 
-// PullState is how far a pull request has come.
+// PullState says whether a pull request is open, merged or closed.
 type PullState string
 
 // The states of a pull request.
@@ -57,11 +57,11 @@ const (
 	MergeUnknown  Merge = ""
 	MergeClean    Merge = "clean"
 	MergeConflict Merge = "conflict"
-	// MergeDoubtful is a conflict or a check in progress: only time tells which.
+	// MergeDoubtful is a conflict or a check in progress. It is a conflict if it lasts.
 	MergeDoubtful Merge = "doubtful"
 )
 
-// Pull is a snapshot of a pull request, with every list but the Talk read to its end.
+// Pull is a snapshot of a pull request, with every list but the Discussion read to its end.
 type Pull struct {
 	ID     string // the adapter's own id
 	RepoID string // as in RepoInfo
@@ -71,7 +71,7 @@ type Pull struct {
 	State  PullState
 	Draft  bool
 	Head   string // commit
-	Base   string // commit, where the forge tells
+	Base   string // commit, where the forge gives it
 	// BaseBranch is the name of the branch that it would be merged into.
 	BaseBranch string
 	Merge      Merge
@@ -103,7 +103,7 @@ type Pull struct {
 	// Reviews holds each reviewer's standing verdict.
 	Reviews []Review
 	// Talk is nil when it is unchanged since the query's Stamp.
-	Talk *Talk
+	Talk *Discussion
 	Now  time.Time
 }
 
@@ -111,33 +111,6 @@ type Pull struct {
 type Dequeue struct {
 	ID     string // differs for each removal
 	Reason string // in the forge's words
-}
-
-// CheckState is how far a check or job has come.
-type CheckState string
-
-// The states of a check. Skipped and neutral count as passed; a cancellation
-// that nothing replaced counts as failed.
-const (
-	CheckPending CheckState = "pending"
-	CheckHeld    CheckState = "held" // waits for a person; Reason says for what
-	CheckPassed  CheckState = "passed"
-	CheckFailed  CheckState = "failed"
-)
-
-// Check is a check of a commit, or a job of a run.
-type Check struct {
-	ID       string // the adapter's own id, for Explain
-	Name     string // stays the same across commits and re-runs
-	State    CheckState
-	URL      string // absolute
-	Reason   string
-	Log      string // the lines of the failed step that name the cause
-	Finished time.Time
-	// Required is set when the base is known to require the check.
-	Required bool
-	// Skipped marks a passed check that did not run, and Cancelled a failed one that was stopped.
-	Skipped, Cancelled bool
 }
 
 // Review is a standing approval or change request.
@@ -150,35 +123,4 @@ type Review struct {
 	// Void marks an approval that still shows, but that the base's rules are known
 	// to count no longer, because of a later push.
 	Void bool
-}
-
-// Talk is what was said on a pull request.
-//
-// For a query with an empty Stamp it is everything. Otherwise it may leave out
-// conversation comments that the Talk with the query's Stamp held, or had left
-// out in turn, unless they have been edited since. So a Talk serves only callers
-// that hold the Stamp it was asked with. Inline comments, reviews and threads are
-// never left out.
-type Talk struct {
-	// Stamp stands for exactly what had been said, and for the Reviews beside it.
-	// Store it only together with what was made of this Talk.
-	Stamp string
-	// Comments are the published comments of every kind, oldest first. A review
-	// with text is a ReviewBody whose URL is the Review's; one without is left out.
-	Comments []Comment
-	Threads  []ReviewThread
-	// CompleteFrom is the ID of the conversation comment from which on none is left
-	// out, or zero if none is at all. Only from there does absence mean deletion.
-	CompleteFrom int64
-}
-
-// ReviewThread is a discussion of one place in the diff.
-type ReviewThread struct {
-	ID       string
-	Resolved bool
-	Path     string
-	Line     int
-	Code     string   // as in CodeLine
-	First    string   // key of the comment that opened it
-	Replies  []string // keys of the comments that followed
 }

@@ -7,7 +7,7 @@ import (
 
 // Runs reads CI runs.
 type Runs interface {
-	// Runs answers with the one run that the query names, or with runs of its
+	// Runs returns the one run that the query names, or the runs of its
 	// workflow. Rows is empty and Tag unchanged if nothing changed since Tag.
 	Runs(ctx context.Context, repo Repo, query RunQuery) (Batch[Run], error)
 	// FailedJobs lists the jobs or steps that failed in that attempt.
@@ -57,7 +57,7 @@ type Run struct {
 	CreatedAt time.Time // zero where the forge does not say
 
 	// Unnumbered is set where a re-run replaces the run and gets no number of its own.
-	// Attempt is then only a lower bound, and StoppedAt tells the attempts apart.
+	// Attempt is then only a lower bound, and StoppedAt distinguishes the attempts.
 	Unnumbered bool
 	// StoppedAt is when an Unnumbered run finished, or zero.
 	StoppedAt time.Time

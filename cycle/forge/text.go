@@ -1,6 +1,8 @@
 package forge
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"net/url"
 	"regexp"
 	"strings"
@@ -17,7 +19,7 @@ const (
 // escapeCodes matches a terminal's CSI and OSC sequences.
 var escapeCodes = regexp.MustCompile(`\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)?`)
 
-// printable drops escape sequences, and control and direction characters.
+// printable returns a line without escape sequences, and control and direction characters.
 func printable(line string) string {
 	if strings.Contains(line, "\x1b") {
 		line = escapeCodes.ReplaceAllString(line, "")
@@ -30,7 +32,8 @@ func printable(line string) string {
 	}, line)
 }
 
-func clip(text string, limit int) string {
+// truncateBytes cuts text to at most limit bytes, ending in an ellipsis if it was longer.
+func truncateBytes(text string, limit int) string {
 	const more = "…"
 	if len(text) <= limit {
 		return text
@@ -38,17 +41,17 @@ func clip(text string, limit int) string {
 	return strings.ToValidUTF8(text[:limit-len(more)], "") + more
 }
 
-// Excerpt is a forge's words on one clean line of at most limit bytes.
+// Excerpt returns a text from the forge as one printable line of at most limit bytes.
 func Excerpt(text string, limit int) string {
-	return clip(printable(strings.Join(strings.Fields(text), " ")), limit)
+	return truncateBytes(printable(strings.Join(strings.Fields(text), " ")), limit)
 }
 
-// LogLine is a line of a job's log as a terminal would leave it: a progress bar
+// LogLine returns a line of a job's log as a terminal would leave it. A progress bar
 // redraws its line, and only the last drawing stays.
 func LogLine(line string) string {
 	line = strings.TrimRight(line, "\r")
 	line = line[strings.LastIndexByte(line, '\r')+1:]
-	return clip(strings.TrimRightFunc(printable(line), unicode.IsSpace), lineBytes)
+	return truncateBytes(strings.TrimRightFunc(printable(line), unicode.IsSpace), lineBytes)
 }
 
 // Tail joins as many of the last lines from LogLine as a Check may hold.
@@ -63,4 +66,11 @@ func Tail(lines []string) string {
 // EscapePath escapes a file or branch name for a URL, and keeps its slashes.
 func EscapePath(name string) string {
 	return strings.ReplaceAll(url.PathEscape(name), "%2F", "/")
+}
+
+// Digest returns a short one-way hash of its parts. It is used for event ids, stamps,
+// and the keys of Memo entries that belong to a credential.
+func Digest(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:6])
 }

@@ -2,7 +2,7 @@ package forge
 
 import "context"
 
-// UserFinder is an optional extension of Account that tells whether a login exists.
+// UserFinder is an optional extension of Account that checks whether a login exists.
 type UserFinder interface {
 	// FindUser makes one request. The error is of class NotFound if no account has that login, in any letter case.
 	FindUser(ctx context.Context, login string) (User, error)

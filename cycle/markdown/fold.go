@@ -6,14 +6,14 @@ import (
 	"strings"
 )
 
-// details is a <details> block.
-type details struct {
+// detailsBlock is a <details> block.
+type detailsBlock struct {
 	span
 	summary span // between its <summary> tags, or empty
 }
 
-// folds returns an edit for each outermost <details> block that is closed.
-func (p *page) folds() []edit {
+// foldEdits returns an edit that replaces each outermost, closed <details> block with its summary.
+func (p *page) foldEdits() []edit {
 	markup := slices.Clone(p.edits)
 	for _, t := range p.tags {
 		markup = append(markup, edit{span: t.span})
@@ -24,17 +24,18 @@ func (p *page) folds() []edit {
 
 	var folds []edit
 	for _, block := range outermostDetails(p.tags) {
-		summary := cmp.Or(p.words(block.summary, markup), "Details")
-		folds = append(folds, edit{block.span, "[folded: " + summary + "]"})
+		summary := cmp.Or(p.oneLine(block.summary, markup), "Details")
+		folds = append(folds, edit{span: block.span, text: "[folded: " + summary + "]"})
 	}
 	return folds
 }
 
-func outermostDetails(tags []tag) []details {
-	var open, closed []details
+// outermostDetails returns the closed <details> blocks that are not inside another closed one.
+func outermostDetails(tags []tag) []detailsBlock {
+	var open, closed []detailsBlock
 	for _, t := range tags {
 		if t.name == "details" && !t.closing {
-			open = append(open, details{span: t.span})
+			open = append(open, detailsBlock{span: t.span})
 			continue
 		}
 		if len(open) == 0 {
@@ -45,12 +46,14 @@ func outermostDetails(tags []tag) []details {
 		switch {
 		case t.name == "details":
 			block.end = t.end
+			// Drop the blocks that this one contains.
 			for len(closed) > 0 && closed[len(closed)-1].start > block.start {
 				closed = closed[:len(closed)-1]
 			}
 			closed = append(closed, *block)
 			open = open[:len(open)-1]
 		case t.name != "summary" || block.summary.end > 0:
+			// Only a block's first summary counts.
 		case !t.closing:
 			block.summary.start = t.end
 		case block.summary.start > 0:
@@ -60,9 +63,9 @@ func outermostDetails(tags []tag) []details {
 	return closed
 }
 
-// words returns a range of the source on one line, with the edits within it
+// oneLine returns a range of the source on one line, with the edits within it
 // applied. They must be in order.
-func (p *page) words(s span, edits []edit) string {
+func (p *page) oneLine(s span, edits []edit) string {
 	if s.end <= s.start {
 		return ""
 	}
@@ -75,7 +78,10 @@ func (p *page) words(s span, edits []edit) string {
 		if e.end > s.end {
 			break
 		}
-		within = append(within, edit{span{e.start - s.start, e.end - s.start}, e.text})
+		relative := span{start: e.start - s.start, end: e.end - s.start}
+		within = append(within, edit{span: relative, text: e.text})
 	}
-	return strings.Join(strings.Fields(rewrite(p.source[s.start:s.end], within)), " ")
+
+	text := rewrite(p.source[s.start:s.end], within)
+	return strings.Join(strings.Fields(text), " ")
 }

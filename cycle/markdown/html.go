@@ -49,10 +49,10 @@ func (f fragment) position(offset int) int {
 
 // locate returns where a range of the fragment, which must not be empty, is in the source.
 func (f fragment) locate(start, end int) span {
-	return span{f.position(start), f.position(end-1) + 1}
+	return span{start: f.position(start), end: f.position(end-1) + 1}
 }
 
-// readHTML notes what a piece of HTML shows and hides.
+// readHTML records what a piece of HTML shows and hides.
 func (p *page) readHTML(lines []text.Segment, block ast.Node) {
 	f := newFragment(p.source, lines)
 	offset := 0
@@ -63,7 +63,7 @@ func (p *page) readHTML(lines []text.Segment, block ast.Node) {
 			return
 		}
 		offset = len(before) + len("-->")
-		p.hide(span{p.openComment, f.locate(0, offset).end})
+		p.hide(span{start: p.openComment, end: f.locate(0, offset).end})
 		p.openComment = -1
 	}
 
@@ -81,19 +81,20 @@ func (p *page) readHTML(lines []text.Segment, block ast.Node) {
 			p.readComment(raw, place)
 		case html.TextToken:
 			if !isBlank(string(tokens.Text())) {
-				p.showText(block)
+				p.markVisibleText(block)
 			}
 		default:
-			// Forges disarm <script> and its like, so what follows is ordinary HTML.
+			// Forges escape <script> and similar tags, so what follows is ordinary HTML.
 			tokens.NextIsNotRawText()
 			p.readTag(tokens.Token(), place)
 		}
 	}
 	if !isBlank(string(f.html[offset:])) {
-		p.showText(block) // a tag without its end
+		p.markVisibleText(block) // a tag without its end
 	}
 }
 
+// readComment hides an HTML comment. One that is not closed yet is remembered in p.openComment.
 func (p *page) readComment(raw []byte, place span) {
 	closed := bytes.HasSuffix(raw, []byte("-->")) || bytes.HasSuffix(raw, []byte("--!>"))
 	if bytes.HasPrefix(raw, []byte("<!--")) && !closed {
@@ -103,6 +104,7 @@ func (p *page) readComment(raw []byte, place span) {
 	p.hide(place)
 }
 
+// readTag records a tag, and removes the attributes that the page does not show.
 func (p *page) readTag(token html.Token, place span) {
 	closing := token.Type == html.EndTagToken
 	p.tags = append(p.tags, tag{span: place, name: token.Data, closing: closing})
@@ -110,12 +112,12 @@ func (p *page) readTag(token html.Token, place span) {
 		p.showsAnything = true
 	}
 
-	all := len(token.Attr)
+	attributeCount := len(token.Attr)
 	token.Attr = slices.DeleteFunc(token.Attr, func(a html.Attribute) bool {
 		return !slices.Contains(shownAttributes, a.Key)
 	})
-	if len(token.Attr) < all {
+	if len(token.Attr) < attributeCount {
 		// The tokenizer escapes every ampersand, which would break a URL that is copied from here.
-		p.edits = append(p.edits, edit{place, strings.ReplaceAll(token.String(), "&amp;", "&")})
+		p.edits = append(p.edits, edit{span: place, text: strings.ReplaceAll(token.String(), "&amp;", "&")})
 	}
 }

@@ -1,6 +1,5 @@
-// Package markdown tells what the web page shows of a comment. Bots keep their
-// state, and attackers their instructions, in the parts that it does not show.
-// It is pure.
+// Package markdown works out what a forge's web page shows of a comment. Bots keep their
+// state, and attackers their instructions, in the parts that are not shown. It does no I/O.
 //
 // Results are cut out of the source, not rendered from it, so they are still
 // Markdown. Pass each function the forge's own text, never an earlier result:
@@ -11,7 +10,7 @@ package markdown
 //
 // HTML comments, link definitions, links without text and the attributes of tags
 // that show nowhere are left out, except in code. A reference link gets its target
-// inline. The space around what is left out is evened, so two texts that differ
+// inline. The space around what is left out is normalized, so two texts that differ
 // only in hidden state give the same result.
 func Visible(source string) string {
 	p := readPage(source)
@@ -29,5 +28,5 @@ func Folded(source string) string {
 	if !p.showsAnything {
 		return ""
 	}
-	return rewrite(p.source, append(p.folds(), p.edits...))
+	return rewrite(p.source, append(p.foldEdits(), p.edits...))
 }

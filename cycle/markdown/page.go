@@ -17,7 +17,7 @@ const maxTargetBytes = 256 << 10
 // span is a range of bytes in the source.
 type span struct{ start, end int }
 
-// page is what one walk over a comment's syntax tree found.
+// page is the result of one walk over a comment's syntax tree.
 type page struct {
 	source      []byte
 	root        ast.Node
@@ -28,6 +28,7 @@ type page struct {
 	showsAnything bool              // text, an image or a rule
 	hasText       map[ast.Node]bool // the blocks that show words of their own
 
+	// targetBytes counts the link targets that have been copied inline.
 	targetBytes int
 	// openComment is where an HTML comment began that its block did not close, or -1.
 	openComment int
@@ -35,6 +36,7 @@ type page struct {
 
 var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
+// readPage parses a comment, and finds what it shows and hides.
 func readPage(source string) *page {
 	p := &page{
 		source:      []byte(lineEndings.Replace(source)),
@@ -44,12 +46,12 @@ func readPage(source string) *page {
 	p.root, p.linkEndings = parse(p.source)
 	p.read(p.root, p.root)
 	if p.openComment >= 0 {
-		p.hide(span{p.openComment, len(p.source)})
+		p.hide(span{start: p.openComment, end: len(p.source)})
 	}
 	return p
 }
 
-// read notes what a node and its children show and hide. block is the nearest block around it.
+// read records what a node and its children show and hide. block is the nearest block around it.
 func (p *page) read(node, block ast.Node) {
 	if node.Type() == ast.TypeBlock {
 		block = node
@@ -70,26 +72,28 @@ func (p *page) read(node, block ast.Node) {
 		}
 	}
 
+	if node.Kind() == ast.KindImage {
+		return // its children are its alt text
+	}
 	for child := node.FirstChild(); child != nil; child = child.NextSibling() {
-		if node.Kind() != ast.KindImage {
-			p.read(child, block)
-		}
+		p.read(child, block)
 	}
 }
 
+// readMarkdown records what a node that is not HTML shows and hides, without its children.
 func (p *page) readMarkdown(node, block ast.Node) {
 	switch node := node.(type) {
 	case *ast.LinkReferenceDefinition:
 		p.hide(extent(node.Lines()))
 	case *ast.FencedCodeBlock, *ast.CodeBlock:
-		p.showText(block)
+		p.markVisibleText(block)
 		p.keepCode(node)
 	case *ast.Text:
 		if !isBlank(html.UnescapeString(string(node.Segment.Value(p.source)))) {
-			p.showText(block)
+			p.markVisibleText(block)
 		}
 	case *ast.AutoLink, *ast.CodeSpan:
-		p.showText(block)
+		p.markVisibleText(block)
 	case *ast.ThematicBreak:
 		p.showsAnything = true
 	case *ast.Image:
@@ -99,14 +103,14 @@ func (p *page) readMarkdown(node, block ast.Node) {
 		}
 	case *ast.Link:
 		if !node.HasChildren() {
-			p.hide(span{node.Pos(), p.linkEndings[node].end})
+			p.hide(span{start: node.Pos(), end: p.linkEndings[node].end})
 		} else if node.Reference != nil {
 			p.inlineTarget(node, node.Destination)
 		}
 	}
 }
 
-func (p *page) showText(block ast.Node) {
+func (p *page) markVisibleText(block ast.Node) {
 	p.showsAnything = true
 	p.hasText[block] = true
 }
@@ -115,14 +119,14 @@ func (p *page) hide(s span) {
 	p.edits = append(p.edits, edit{span: s})
 }
 
-// keepCode protects the indentation and blank lines of a code block.
+// keepCode replaces a code block with itself, which keeps rewrite from normalizing its indentation and blank lines.
 func (p *page) keepCode(block ast.Node) {
 	if block.Lines().Len() == 0 {
 		return
 	}
 	code := extent(block.Lines())
 	code.start = bytes.LastIndexByte(p.source[:code.start], '\n') + 1
-	p.edits = append(p.edits, edit{code, string(p.source[code.start:code.end])})
+	p.edits = append(p.edits, edit{span: code, text: string(p.source[code.start:code.end])})
 }
 
 // inlineTarget turns [text][label] into [text](target), since the definition is left out.
@@ -135,12 +139,12 @@ func (p *page) inlineTarget(link ast.Node, destination []byte) {
 	if strings.ContainsAny(target, " ()") {
 		target = "<" + target + ">"
 	}
-	p.edits = append(p.edits, edit{p.linkEndings[link], "](" + target + ")"})
+	p.edits = append(p.edits, edit{span: p.linkEndings[link], text: "](" + target + ")"})
 }
 
-// extent is the range from the first of some lines to the last.
+// extent returns the range from the first of some lines to the last.
 func extent(lines *text.Segments) span {
-	return span{lines.At(0).Start, lines.At(lines.Len() - 1).Stop}
+	return span{start: lines.At(0).Start, end: lines.At(lines.Len() - 1).Stop}
 }
 
 // isBlank reports whether text has only spaces and characters of no width.

@@ -22,7 +22,7 @@ func parse(source []byte) (ast.Node, map[ast.Node]span) {
 	blocks := parser.DefaultBlockParsers()
 	for i, block := range blocks {
 		if block.Value == parser.NewBlockquoteParser() || block.Value == parser.NewListParser() {
-			blocks[i].Value = shallowParser{block.Value.(parser.BlockParser)}
+			blocks[i].Value = depthLimitedParser{BlockParser: block.Value.(parser.BlockParser)}
 		}
 	}
 
@@ -39,10 +39,10 @@ func parse(source []byte) (ast.Node, map[ast.Node]span) {
 	return p.Parse(text.NewReader(source)), links.endings
 }
 
-// shallowParser opens no quote or list deeper than maxNesting.
-type shallowParser struct{ parser.BlockParser }
+// depthLimitedParser opens no quote or list deeper than maxNesting.
+type depthLimitedParser struct{ parser.BlockParser }
 
-func (p shallowParser) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+func (p depthLimitedParser) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
 	depth := 0
 	for node := parent; node != nil; node = node.Parent() {
 		depth++
@@ -53,7 +53,7 @@ func (p shallowParser) Open(parent ast.Node, reader text.Reader, pc parser.Conte
 	return p.BlockParser.Open(parent, reader, pc)
 }
 
-// linkParser bounds the work spent on links. It also notes each link's ending,
+// linkParser bounds the work spent on links. It also records each link's ending,
 // from the bracket that closes its text, which the syntax tree does not keep.
 type linkParser struct {
 	parser.InlineParser
@@ -72,14 +72,15 @@ func (p *linkParser) Parse(parent ast.Node, reader text.Reader, pc parser.Contex
 		p.brackets++
 	}
 
-	switch {
-	case line[0] != ']':
-	case node == nil:
-		p.scanned += len(line)
-	default:
-		_, after := reader.Position()
-		p.endings[node] = span{before.Start, after.Start}
+	if line[0] != ']' {
+		return node
 	}
+	if node == nil {
+		p.scanned += len(line) // the search for the link's end failed
+		return nil
+	}
+	_, after := reader.Position()
+	p.endings[node] = span{start: before.Start, end: after.Start}
 	return node
 }
 
@@ -98,10 +99,13 @@ const definitionLines = 200
 type definitionParser struct{}
 
 func (definitionParser) Transform(paragraph *ast.Paragraph, reader text.Reader, pc parser.Context) {
-	parent, lines := paragraph.Parent(), paragraph.Lines()
+	parent := paragraph.Parent()
+	lines := paragraph.Lines()
 	for lines.Len() > definitionLines {
-		part, scratch := ast.NewParagraph(), ast.NewDocument()
+		// Transform the first lines in a scratch document, which is then left with their definitions.
+		part := ast.NewParagraph()
 		part.Lines().AppendAll(lines.Sliced(0, definitionLines))
+		scratch := ast.NewDocument()
 		scratch.AppendChild(scratch, part)
 		parser.LinkReferenceParagraphTransformer.Transform(part, reader, pc)
 		scratch.RemoveChild(scratch, part)
@@ -113,7 +117,8 @@ func (definitionParser) Transform(paragraph *ast.Paragraph, reader text.Reader, 
 		for scratch.ChildCount() > 1 {
 			parent.InsertBefore(parent, paragraph, scratch.FirstChild())
 		}
-		for next := scratch.FirstChild().Pos(); lines.At(0).Stop <= next; {
+		lastDefinition := scratch.FirstChild().Pos()
+		for lines.At(0).Stop <= lastDefinition {
 			lines.SetSliced(1, lines.Len())
 		}
 	}

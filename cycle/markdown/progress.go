@@ -20,6 +20,7 @@ func IsProgressList(source string) bool {
 		case "[ ]":
 			unfinished = true
 		case "[x]", "[X]":
+			// A finished task is still part of the list.
 		default:
 			return false
 		}
@@ -45,11 +46,13 @@ func (p *page) checkbox(block ast.Node) string {
 	if !isParagraph || block.Parent().Kind() != ast.KindListItem || block.PreviousSibling() != nil {
 		return ""
 	}
+
 	first := block.Lines().At(0)
 	line := string(first.Value(p.source))
 	if len(line) < 4 || !strings.Contains(blanks, line[3:4]) {
 		return ""
 	}
+
 	// A line that goes on without an indent belongs to the item, but reads as prose after the list.
 	for i := 1; i < block.Lines().Len(); i++ {
 		if p.source[block.Lines().At(i).Start-1] == '\n' {

@@ -14,7 +14,7 @@ type edit struct {
 
 const blanks = " \t"
 
-// rewrite applies edits to source and evens the space between them. An edit
+// rewrite applies edits to source and normalizes the space between them. An edit
 // that begins within another is dropped.
 func rewrite(source []byte, edits []edit) string {
 	slices.SortStableFunc(edits, func(a, b edit) int {
@@ -22,11 +22,14 @@ func rewrite(source []byte, edits []edit) string {
 	})
 
 	var out []byte
-	done := 0
+	done := 0 // how much of source has been dealt with
 	for _, e := range edits {
-		if e.end <= done || e.start < done && !isBlank(string(source[e.start:done])) {
+		// closeGap may have skipped blanks at the start of this edit, which is not an overlap.
+		overlaps := e.start < done && !isBlank(string(source[e.start:done]))
+		if e.end <= done || overlaps {
 			continue
 		}
+
 		out = appendProse(out, source[done:max(done, e.start)])
 		out = append(out, e.text...)
 		done = e.end

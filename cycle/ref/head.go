@@ -11,12 +11,12 @@ var pullHead = regexp.MustCompile(`^(\S+):refs/pull/([1-9]\d{0,8})/head$`)
 // the name of a branch where git knows only the number. No branch has a colon in its name.
 func (r Ref) Head() string { return fmt.Sprintf("%s:refs/pull/%d/head", r.Repo, r.Number) }
 
-// ParseHead reads what Head has written. It reports false for the name of a branch.
+// ParseHead parses the result of Head. It reports false for the name of a branch.
 func ParseHead(text string) (Ref, bool) {
 	m := pullHead.FindStringSubmatch(text)
 	if m == nil {
 		return Ref{}, false
 	}
 	repo, err := ParseRepo(m[1])
-	return Ref{Repo: repo, Number: int(number(m[2]))}, err == nil
+	return Ref{Repo: repo, Number: int(parseDigits(m[2]))}, err == nil
 }

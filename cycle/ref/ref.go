@@ -1,12 +1,11 @@
-// Package ref owns the reading of what people type: references to repositories,
-// items, comments and runs, durations, times, and near misses of known words.
+// Package ref parses what people type: references to repositories, issues, pull requests, comments
+// and runs, and durations and times. It also suggests corrections for mistyped words. It does no I/O.
 package ref
 
 import (
 	"fmt"
 	"net/url"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -18,14 +17,14 @@ import (
 type Ref struct {
 	Repo    forge.Repo
 	Number  int
-	Comment string // key, if the URL named a comment
+	Comment string // the comment's key, if the URL named one
 	Run     forge.RunTarget
 }
 
 // IsRun reports whether the reference names a run or a workflow.
 func (r Ref) IsRun() bool { return r.Run != forge.RunTarget{} }
 
-// In fills in what the reference left out from the repository at hand.
+// In returns the reference with the repository or host that it left out taken from repo.
 func (r Ref) In(repo forge.Repo) Ref {
 	if r.Repo.Name == "" {
 		r.Repo = repo
@@ -35,7 +34,7 @@ func (r Ref) In(repo forge.Repo) Ref {
 	return r
 }
 
-// String is a reference that Parse reads back.
+// String returns the reference in a form that Parse accepts.
 func (r Ref) String() string {
 	repo := strings.Trim(r.Repo.String(), "/")
 	switch run := r.Run; {
@@ -52,28 +51,36 @@ func (r Ref) String() string {
 }
 
 const (
-	positive = `0*([1-9]\d{0,17})`
-	attempt  = `(?:/attempts/0*([1-9]\d{0,3}))?`
+	positiveNumber = `0*([1-9]\d{0,17})`
+	attemptSuffix  = `(?:/attempts/0*([1-9]\d{0,3}))?`
 )
 
 var (
+	// shortItem matches 12, #12, PR 12 and OWNER/REPO#12. Its groups are the repository and the number.
 	shortItem = regexp.MustCompile(`^(?:(\S*)[#!]|(?i:pr|issue) ?#?)?0*([1-9]\d{0,8})$`)
-	shortRun  = regexp.MustCompile(`^(?:(\S*?):)?(?:runs?/` + positive + attempt + `|([^\s:@/]+\.ya?ml|pipelines(?:/[^@]+)?)(?:@(\S+))?)$`)
-	itemPath  = regexp.MustCompile(`^(.*?/[^/]+/[^/]+)/(?:pulls?|issues|pull-requests)/0*([1-9]\d{0,8})(?:[/.]|$)`)
-	runPath   = regexp.MustCompile(`^(.*?/[^/]+/[^/]+)/(?:actions/runs|pipelines/results)/` + positive + attempt + `(?:/|$)`)
-	flowPath  = regexp.MustCompile(`^(.*?/[^/]+/[^/]+)/actions(?:/workflows/([^/]+\.ya?ml))?/?$`)
+	// shortRun matches run/123/attempts/2, ci.yml@main and pipelines/NAME, each with or without "OWNER/REPO:".
+	// Its groups are the repository, the run, the attempt, the workflow and the branch.
+	shortRun = regexp.MustCompile(`^(?:(\S*?):)?(?:runs?/` + positiveNumber + attemptSuffix +
+		`|([^\s:@/]+\.ya?ml|pipelines(?:/[^@]+)?)(?:@(\S+))?)$`)
+
+	// These match the path of a URL. The first group of each is the repository's path.
+	itemPath = regexp.MustCompile(`^(.*?/[^/]+/[^/]+)/(?:pulls?|issues|pull-requests)/0*([1-9]\d{0,8})(?:[/.]|$)`)
+	runPath  = regexp.MustCompile(`^(.*?/[^/]+/[^/]+)/(?:actions/runs|pipelines/results)/` +
+		positiveNumber + attemptSuffix + `(?:/|$)`)
+	workflowPath = regexp.MustCompile(`^(.*?/[^/]+/[^/]+)/actions(?:/workflows/([^/]+\.ya?ml))?/?$`)
 )
 
-// Parse reads a reference to an item, a comment, a run or a workflow.
+// Parse parses a reference to an item, a comment, a run or a workflow.
 func Parse(text string) (Ref, error) {
 	r, ok := parse(strings.Trim(text, " \t\r\n<>"))
 	if !ok {
-		return Ref{}, fmt.Errorf("%q is not a reference; use 12, OWNER/REPO#12, OWNER/REPO:run/123, OWNER/REPO:ci.yml@main, WORKSPACE/REPO:pipelines or a URL", text)
+		return Ref{}, fmt.Errorf("%q is not a reference; use 12, OWNER/REPO#12, OWNER/REPO:run/123, "+
+			"OWNER/REPO:ci.yml@main, WORKSPACE/REPO:pipelines or a URL", text)
 	}
 	return r, nil
 }
 
-// ParseItem reads a reference to an issue or a pull request.
+// ParseItem parses a reference to an issue or a pull request.
 func ParseItem(text string) (Ref, error) {
 	r, err := Parse(text)
 	if err != nil || r.IsRun() {
@@ -82,109 +89,70 @@ func ParseItem(text string) (Ref, error) {
 	return r, nil
 }
 
-func parse(text string) (r Ref, ok bool) {
+func parse(text string) (Ref, bool) {
 	if r, ok := parseURL(text); ok {
 		return r, true
 	}
-	var repo string
-	if m := shortItem.FindStringSubmatch(text); m != nil {
-		repo, r.Number = m[1], int(number(m[2]))
-	} else if m := shortRun.FindStringSubmatch(text); m != nil {
-		repo, r.Run = m[1], forge.RunTarget{Run: number(m[2]), Attempt: int(number(m[3])), Workflow: m[4], Branch: m[5]}
-	} else {
-		return r, false
+
+	r, repoText, ok := matchShortForm(text)
+	if !ok || repoText == "" {
+		return r, ok
 	}
-	if repo == "" {
-		return r, true
-	}
-	var err error
-	r.Repo, err = ParseRepo(repo)
+	repo, err := ParseRepo(repoText)
+	r.Repo = repo
 	return r, err == nil
 }
 
-func parseURL(text string) (r Ref, ok bool) {
+// matchShortForm parses a reference that is not a URL. It returns the repository unparsed.
+func matchShortForm(text string) (r Ref, repo string, ok bool) {
+	if m := shortItem.FindStringSubmatch(text); m != nil {
+		return Ref{Number: int(parseDigits(m[2]))}, m[1], true
+	}
+	if m := shortRun.FindStringSubmatch(text); m != nil {
+		run := forge.RunTarget{Run: parseDigits(m[2]), Attempt: int(parseDigits(m[3])), Workflow: m[4], Branch: m[5]}
+		return Ref{Run: run}, m[1], true
+	}
+	return Ref{}, "", false
+}
+
+// parseURL parses the web URL of an item, a comment, a run or a workflow. The scheme may be left out.
+func parseURL(text string) (Ref, bool) {
 	if !strings.Contains(text, "://") {
 		text = "https://" + text
 	}
 	u, err := url.Parse(text)
 	if err != nil {
-		return r, false
+		return Ref{}, false
 	}
-	var m []string
-	if m = itemPath.FindStringSubmatch(u.Path); m != nil {
-		r.Number, r.Comment = int(number(m[2])), forge.CommentKey(text)
-	} else if m = runPath.FindStringSubmatch(u.Path); m != nil {
-		r.Run = forge.RunTarget{Run: number(m[2]), Attempt: int(number(m[3]))}
-	} else if m = flowPath.FindStringSubmatch(u.Path); m != nil {
-		// Gitea names the workflow in the query.
-		if r.Run.Workflow = m[2] + u.Query().Get("workflow"); !shortRun.MatchString(r.Run.Workflow) {
-			return r, false
-		}
-	} else {
-		return r, false
+
+	r, repoPath, ok := matchURLPath(u)
+	if !ok {
+		return Ref{}, false
 	}
-	r.Repo, ok = repoAt(webHost(u), m[1])
+	if !r.IsRun() {
+		r.Comment = forge.CommentKey(text)
+	}
+	r.Repo, ok = repoFromPath(webHost(u), repoPath)
 	return r, ok
 }
 
-// number reads digits that a pattern has matched; none is zero.
-func number(digits string) int64 {
+// matchURLPath returns the item, run or workflow that a URL names, and the part of its path that names the repository.
+func matchURLPath(u *url.URL) (r Ref, repoPath string, ok bool) {
+	if m := itemPath.FindStringSubmatch(u.Path); m != nil {
+		return Ref{Number: int(parseDigits(m[2]))}, m[1], true
+	}
+	if m := runPath.FindStringSubmatch(u.Path); m != nil {
+		return Ref{Run: forge.RunTarget{Run: parseDigits(m[2]), Attempt: int(parseDigits(m[3]))}}, m[1], true
+	}
+	if m := workflowPath.FindStringSubmatch(u.Path); m != nil {
+		workflow := m[2] + u.Query().Get("workflow") // Gitea names the workflow in the query
+		return Ref{Run: forge.RunTarget{Workflow: workflow}}, m[1], shortRun.MatchString(workflow)
+	}
+	return Ref{}, "", false
+}
+
+// parseDigits returns the value of digits that a pattern has matched, or zero for an empty match.
+func parseDigits(digits string) int64 {
 	n, _ := strconv.ParseInt(digits, 10, 64)
 	return n
-}
-
-var (
-	hostPattern = regexp.MustCompile(`^([a-z0-9][a-z0-9._-]*|\[[0-9a-f:]+\])(:\d+)?$`)
-	namePattern = regexp.MustCompile(`^[\w.][\w.-]*$|^-[\w.-]+$`)
-	scpRemote   = regexp.MustCompile(`^(?:[^@/]+@([^:/]+)|([^:/@]+\.[^:/@]+)):(/?[^/]+/[^/]+/?)$`)
-)
-
-// ParseRepo reads [HOST/]OWNER/REPO, a repository's URL or a git remote.
-func ParseRepo(text string) (forge.Repo, error) {
-	var host string
-	path := strings.TrimSpace(text)
-	m := scpRemote.FindStringSubmatch(path)
-	if u, err := url.Parse(path); err == nil && u.Host != "" {
-		host, path = webHost(u), u.Path
-	} else if m != nil {
-		host, path = m[1]+m[2], m[3]
-	} else if parts := strings.Split(strings.TrimSuffix(path, "/"), "/"); len(parts) == 3 && parts[0] != "" {
-		host = parts[0]
-	} else if len(parts) != 2 {
-		path = ""
-	}
-	repo, ok := repoAt(host, strings.TrimSuffix(strings.TrimSuffix(path, "/"), ".git"))
-	if !ok {
-		return repo, fmt.Errorf("%q is not a repository; use OWNER/REPO or HOST/OWNER/REPO", withoutUser(text))
-	}
-	return repo, nil
-}
-
-// withoutUser keeps a token in a remote's URL out of an error.
-func withoutUser(text string) string {
-	if u, err := url.Parse(text); err == nil && u.User != nil {
-		u.User = nil
-		return u.String()
-	}
-	return text
-}
-
-// repoAt takes the last two elements of path, since a forge may live under a prefix.
-func repoAt(host, path string) (forge.Repo, bool) {
-	parts := strings.Split(path, "/")
-	if len(parts) < 2 {
-		return forge.Repo{}, false
-	}
-	parts = parts[len(parts)-2:]
-	repo := forge.Repo{Host: strings.TrimPrefix(strings.ToLower(host), "www."), Owner: parts[0], Name: parts[1]}
-	bad := func(name string) bool { return !namePattern.MatchString(name) || strings.Trim(name, ".") == "" }
-	return repo, !slices.ContainsFunc(parts, bad) && (host == "" || hostPattern.MatchString(repo.Host))
-}
-
-// webHost drops a port that is the default, or that is not the web server's.
-func webHost(u *url.URL) string {
-	if p := u.Port(); u.Scheme == "https" && p != "443" || u.Scheme == "http" && p != "80" {
-		return u.Host
-	}
-	return strings.TrimSuffix(u.Host, ":"+u.Port())
 }

@@ -8,8 +8,11 @@ import (
 	"time"
 )
 
-// Day is the longest unit of a duration but for the week.
+// Day is 24 hours, the unit "d" of a duration.
 const Day = 24 * time.Hour
+
+// maxDuration keeps a parsed duration from overflowing.
+const maxDuration = 36500 * Day
 
 var (
 	durationPart = regexp.MustCompile(`^(\d{1,15}(?:\.\d+)?)\s*([a-z]+)[\s,]*`)
@@ -21,30 +24,43 @@ var (
 	}
 )
 
-// ParseDuration reads 90s, 20m, 1h30m, 3d or "20 minutes".
+// ParseDuration parses a duration such as 90s, 20m, 1h30m, 3d or "20 minutes".
 func ParseDuration(text string) (time.Duration, error) {
 	rest := strings.ToLower(strings.TrimSpace(text))
 	if rest == "0" {
 		return 0, nil
 	}
+
 	var total float64
-	for m := durationPart.FindStringSubmatch(rest); m != nil; m = durationPart.FindStringSubmatch(rest) {
-		unit, ok := units[m[2]]
-		if !ok {
-			unit, ok = units[strings.TrimSuffix(m[2], "s")]
+	for {
+		nanoseconds, after, ok := cutDurationPart(rest)
+		total += nanoseconds
+		if !ok || total > float64(maxDuration) {
+			return 0, fmt.Errorf("%q is not a duration; use a number and a unit, such as 90s, 20m or 3d", text)
 		}
-		amount, _ := strconv.ParseFloat(m[1], 64)
-		if total += amount * float64(unit); !ok || total > float64(36500*Day) {
-			break
-		}
-		if rest = rest[len(m[0]):]; rest == "" {
+		if after == "" {
 			return time.Duration(total).Round(time.Millisecond), nil
 		}
+		rest = after
 	}
-	return 0, fmt.Errorf("%q is not a duration; use a number and a unit, such as 90s, 20m or 3d", text)
 }
 
-// Duration writes a duration the way ParseDuration reads it, in its largest whole unit.
+// cutDurationPart parses the number and unit at the start of a text, and returns what follows them.
+func cutDurationPart(text string) (nanoseconds float64, rest string, ok bool) {
+	m := durationPart.FindStringSubmatch(text)
+	if m == nil {
+		return 0, text, false
+	}
+	amount, _ := strconv.ParseFloat(m[1], 64)
+
+	unit, ok := units[m[2]]
+	if !ok {
+		unit, ok = units[strings.TrimSuffix(m[2], "s")] // a plural
+	}
+	return amount * float64(unit), text[len(m[0]):], ok
+}
+
+// Duration formats a duration in its largest whole unit, so that ParseDuration accepts it.
 func Duration(d time.Duration) string {
 	for _, name := range []string{"d", "h", "m", "s"} {
 		if unit := units[name]; d >= unit && d%unit == 0 {
@@ -54,7 +70,7 @@ func Duration(d time.Duration) string {
 	return d.String()
 }
 
-// Roughly writes a duration in one unit, rounded down.
+// Roughly formats a duration in one unit, rounded down.
 func Roughly(d time.Duration) string {
 	for _, unit := range []time.Duration{Day, time.Hour, time.Minute} {
 		if d >= 2*unit {
@@ -64,10 +80,14 @@ func Roughly(d time.Duration) string {
 	return Duration(max(d, 0).Truncate(time.Second))
 }
 
-// ParseTime reads a time that states its offset. now serves the example in the error.
+// ParseTime parses a date and time that states its offset from UTC. now is used only for the example in the error.
 func ParseTime(text string, now time.Time) (time.Time, error) {
-	clean := strings.ToUpper(strings.Join(strings.Fields(strings.Replace(strings.TrimSpace(text), " ", "T", 1)), ""))
+	// Turn a text such as "2027-01-02 15:00 utc" into "2027-01-02T15:00Z".
+	clean := strings.Replace(strings.TrimSpace(text), " ", "T", 1)
+	clean = strings.Join(strings.Fields(clean), "")
+	clean = strings.ToUpper(clean)
 	clean = strings.Replace(clean, "UTC", "Z", 1)
+
 	for _, clock := range []string{"15:04:05", "15:04"} {
 		for _, zone := range []string{"Z07:00", "Z0700", "Z07"} {
 			if t, err := time.Parse("2006-01-02T"+clock+zone, clean); err == nil {
@@ -78,7 +98,7 @@ func ParseTime(text string, now time.Time) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("%q is not a date and time with an offset; write it like %s", text, ExampleTime(now))
 }
 
-// ExampleTime is a time that a timer accepts.
+// ExampleTime returns a time that a timer would accept, for help and error messages.
 func ExampleTime(now time.Time) string {
 	return now.Add(2*Day).UTC().Format("2006-01-02") + "T15:00:00+09:00"
 }

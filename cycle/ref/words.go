@@ -9,19 +9,23 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// Suggest is ` (did you mean "x"?)` for the known word nearest to a mistyped
-// one, or empty if none is near.
+// Suggest returns ` (did you mean "x"?)` for the known word that is nearest to a mistyped one, or "" if none is near.
 func Suggest(word string, known []string) string {
-	best, least := "", max(2, len(word)/3)+1
-	for _, k := range known {
-		d := levenshtein.ComputeDistance(strings.ToLower(word), k)
-		if len(word) > 2 && strings.HasPrefix(k, word) {
-			d = min(d, 2)
+	maxDistance := max(2, len(word)/3)
+
+	best := ""
+	bestDistance := maxDistance + 1
+	for _, candidate := range known {
+		distance := levenshtein.ComputeDistance(strings.ToLower(word), candidate)
+		if len(word) > 2 && strings.HasPrefix(candidate, word) {
+			distance = min(distance, 2) // an abbreviation is near, however much it leaves out
 		}
-		if d < least && d < len(word) {
-			best, least = k, d
+		if distance < bestDistance && distance < len(word) {
+			best = candidate
+			bestDistance = distance
 		}
 	}
+
 	if best == "" {
 		return ""
 	}

@@ -18,7 +18,7 @@ func (st Store) SaveAgent(ctx context.Context, a Agent) error {
 		if err := ed.replaceRepository(a.Repository); err != nil {
 			return err
 		}
-		return ed.editFile(a.Scope(), func(f *file) error { return encode(f, agentKey, a) })
+		return ed.editFile(a.Scope(), func(f *file) error { return encodeSection(f, agentKey, a) })
 	})
 }
 

@@ -26,9 +26,10 @@ func (st Store) Update(ctx context.Context, edit func(Editor) error) error {
 		return err
 	}
 	defer unlock()
-	return edit(Editor{st})
+	return edit(Editor{store: st})
 }
 
+// editFile reads the scope's file, applies change and saves it.
 func (ed Editor) editFile(s Scope, change func(*file) error) error {
 	f, err := readFile(ed.store.Path(s))
 	if err != nil {
@@ -45,7 +46,7 @@ func (ed Editor) Set(s Scope, changes ...Change) error {
 	return ed.editFile(s, func(f *file) error {
 		for _, c := range changes {
 			n := &yaml.Node{Kind: yaml.ScalarNode, Value: c.Value}
-			if n.ShortTag() == "!!null" {
+			if n.ShortTag() == nullTag { // unquoted, it would be read back as not set
 				n.Style = yaml.DoubleQuotedStyle
 			}
 			f.put(c.Setting.Name, n)
@@ -59,20 +60,6 @@ func (ed Editor) Unset(s Scope, setting Setting) error {
 	return ed.editFile(s, func(f *file) error {
 		f.put(setting.Name, nil)
 		return nil
-	})
-}
-
-// EditRoster changes a repository's roster.
-func (ed Editor) EditRoster(repo Repository, change func(bus.Roster) error) error {
-	return ed.editFile(repo.Scope(), func(f *file) error {
-		roster, err := readRoster(f, repo.Scope())
-		if err != nil {
-			return err
-		}
-		if err := change(roster); err != nil {
-			return err
-		}
-		return encode(f, rosterKey, roster)
 	})
 }
 
@@ -90,7 +77,7 @@ func (ed Editor) EditRepository(repo Repository, change func(*Repository)) (Repo
 	return repo, err
 }
 
-// AddRepository records a repository, and returns what is now recorded. If it is
+// AddRepository records a repository, and returns the result. If it is
 // there already, it only gains the id, forge and aliases that it lacks: the
 // caller's copy may be older than the file.
 func (ed Editor) AddRepository(repo Repository) (Repository, error) {
@@ -115,7 +102,7 @@ func (ed Editor) EditAgent(repo Repository, id string, change func(*Agent)) (Age
 			return err
 		}
 		change(&agent)
-		return encode(f, agentKey, agent)
+		return encodeSection(f, agentKey, agent)
 	})
 	return agent, err
 }

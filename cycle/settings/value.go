@@ -11,63 +11,69 @@ import (
 	"gh-monitor/cycle/ref"
 )
 
-// value is a typed field that reads and writes itself as text.
+// value is a field of Settings that can be set from text and printed as text.
 type value interface {
 	set(text string) error
 	String() string
 }
 
-type duration struct {
-	field *time.Duration
-	least time.Duration
+type durationValue struct {
+	field   *time.Duration
+	minimum time.Duration
 }
 
-func (v duration) set(text string) (err error) {
-	if *v.field, err = ref.ParseDuration(text); err == nil && *v.field < v.least {
-		return fmt.Errorf("%s is too short; use %s or more", text, ref.Duration(v.least))
+func (v durationValue) set(text string) (err error) {
+	*v.field, err = ref.ParseDuration(text)
+	if err != nil {
+		return err
 	}
-	return err
+	if *v.field < v.minimum {
+		return fmt.Errorf("%s is too short; use %s or more", text, ref.Duration(v.minimum))
+	}
+	return nil
 }
 
 // String keeps short waits in seconds, as the manual gives them.
-func (v duration) String() string {
+func (v durationValue) String() string {
 	if d := *v.field; d%time.Second == 0 && d <= 2*time.Minute {
 		return fmt.Sprintf("%ds", d/time.Second)
 	}
 	return ref.Duration(*v.field)
 }
 
-// optional is a duration that is negative when it is not set.
-type optional struct{ duration }
+// optionalDuration is a duration that is negative when it is not set.
+type optionalDuration struct{ durationValue }
 
-func (v optional) set(text string) error {
-	if *v.field = -1; text == "" {
+func (v optionalDuration) set(text string) error {
+	*v.field = -1
+	if text == "" {
 		return nil
 	}
-	return v.duration.set(text)
+	return v.durationValue.set(text)
 }
 
-func (v optional) String() string {
+func (v optionalDuration) String() string {
 	if *v.field < 0 {
 		return ""
 	}
-	return v.duration.String()
+	return v.durationValue.String()
 }
 
-type count struct{ field *int }
+type countValue struct{ field *int }
 
-func (v count) set(text string) (err error) {
-	if *v.field, err = strconv.Atoi(text); err != nil || *v.field < 0 {
+func (v countValue) set(text string) (err error) {
+	*v.field, err = strconv.Atoi(text)
+	if err != nil || *v.field < 0 {
 		return fmt.Errorf("%q is not a count; use a whole number such as 20", text)
 	}
 	return nil
 }
 
-func (v count) String() string { return strconv.Itoa(*v.field) }
+func (v countValue) String() string { return strconv.Itoa(*v.field) }
 
-type toggle struct{ field *bool }
+type boolValue struct{ field *bool }
 
-func (v toggle) set(text string) error {
+func (v boolValue) set(text string) error {
 	switch strings.ToLower(text) {
 	case "true", "yes", "on", "1":
 		*v.field = true
@@ -79,51 +85,49 @@ func (v toggle) set(text string) error {
 	return nil
 }
 
-func (v toggle) String() string { return strconv.FormatBool(*v.field) }
+func (v boolValue) String() string { return strconv.FormatBool(*v.field) }
 
-type choice struct {
+type choiceValue struct {
 	field   *string
 	choices []string
 }
 
-func (v choice) set(text string) error {
-	if *v.field = strings.ToLower(text); !slices.Contains(v.choices, *v.field) {
-		return fmt.Errorf("%q is not a choice%s; use one of %s", text, ref.Suggest(text, v.choices), strings.Join(v.choices, ", "))
+func (v choiceValue) set(text string) error {
+	*v.field = strings.ToLower(text)
+	if !slices.Contains(v.choices, *v.field) {
+		return fmt.Errorf("%q is not a choice%s; use one of %s",
+			text, ref.Suggest(text, v.choices), strings.Join(v.choices, ", "))
 	}
 	return nil
 }
 
-func (v choice) String() string { return *v.field }
+func (v choiceValue) String() string { return *v.field }
 
-type text struct{ field *string }
+type stringValue struct{ field *string }
 
-func (v text) set(text string) error {
+func (v stringValue) set(text string) error {
 	*v.field = text
 	return nil
 }
 
-func (v text) String() string { return *v.field }
+func (v stringValue) String() string { return *v.field }
 
-type list struct{ field *[]string }
+type listValue struct{ field *[]string }
 
-func (v list) set(text string) error {
+func (v listValue) set(text string) error {
 	*v.field = SplitList(text)
 	return nil
 }
 
-func (v list) String() string { return strings.Join(*v.field, ",") }
+func (v listValue) String() string { return strings.Join(*v.field, ",") }
 
-// logins is a list of logins, which may be spelled as in a mention or as gh prints an App's.
-type logins struct{ list }
+// loginList is a list of logins, which may be spelled as in a mention or as gh prints an App's.
+type loginList struct{ listValue }
 
-func (v logins) set(text string) error {
+func (v loginList) set(text string) error {
 	*v.field = nil
 	for _, login := range SplitList(text) {
-		login = strings.TrimPrefix(login, "@")
-		if app, isApp := strings.CutPrefix(login, "app/"); isApp {
-			login = app + "[bot]"
-		}
-		*v.field = append(*v.field, login)
+		*v.field = append(*v.field, appAsBot(strings.TrimPrefix(login, "@")))
 	}
 	return nil
 }
@@ -131,33 +135,35 @@ func (v logins) set(text string) error {
 // isList reports whether a file may give the value as a YAML list.
 func isList(v value) bool {
 	switch v.(type) {
-	case list, logins:
+	case listValue, loginList:
 		return true
 	}
 	return false
 }
 
-// SplitList reads items separated by commas.
+// SplitList returns the items of a comma-separated list, trimmed and without empty ones.
 func SplitList(text string) []string {
 	var items []string
 	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}
 	return items
 }
 
-// UntilClosed is the stop condition that waits for every item to close, and
-// UntilDone the start of the one that waits for an agent's done.
+// The stop conditions.
 const (
+	// UntilClosed waits for every item to close.
 	UntilClosed = "closed"
-	UntilDone   = "done:"
+	// UntilDone, followed by an id, waits for that agent's done message.
+	UntilDone = "done:"
 )
 
-type until struct{ field *string }
+type stopCondition struct{ field *string }
 
-func (v until) set(text string) error {
+func (v stopCondition) set(text string) error {
 	*v.field = strings.ToLower(text)
 	if who, ok := strings.CutPrefix(*v.field, UntilDone); ok {
 		id, err := agentmsg.ParseRecipient(who)
@@ -170,4 +176,4 @@ func (v until) set(text string) error {
 	return nil
 }
 
-func (v until) String() string { return *v.field }
+func (v stopCondition) String() string { return *v.field }

@@ -84,18 +84,18 @@ func (s *pullStep) readDiscussion() discussion {
 	return d
 }
 
-func commentsByKey(talk forge.Talk) map[string]forge.Comment {
-	byKey := make(map[string]forge.Comment, len(talk.Comments))
-	for _, c := range talk.Comments {
+func commentsByKey(snapshot forge.Discussion) map[string]forge.Comment {
+	byKey := make(map[string]forge.Comment, len(snapshot.Comments))
+	for _, c := range snapshot.Comments {
 		byKey[c.Key()] = c
 	}
 	return byKey
 }
 
 // threadsByComment returns the thread of each inline comment, by the comment's key.
-func threadsByComment(talk forge.Talk) map[string]forge.ReviewThread {
+func threadsByComment(snapshot forge.Discussion) map[string]forge.ReviewThread {
 	byComment := map[string]forge.ReviewThread{}
-	for _, thread := range talk.Threads {
+	for _, thread := range snapshot.Threads {
 		for _, key := range append([]string{thread.First}, thread.Replies...) {
 			byComment[key] = thread
 		}

@@ -40,14 +40,14 @@ type Revision struct {
 }
 
 // Revise brings undelivered notices up to date with a discussion. It returns a revision for each.
-func Revise(notices []Notice, talk forge.Talk) []Revision {
-	comments := commentsByKey(talk)
+func Revise(notices []Notice, snapshot forge.Discussion) []Revision {
+	comments := commentsByKey(snapshot)
 	revisions := make([]Revision, len(notices))
 	for i, n := range notices {
 		r := Revision{Notice: n}
-		r.reviseThreads(talk.Threads, comments)
+		r.reviseThreads(snapshot.Threads, comments)
 		if quotesOwnURL(r.Event) {
-			r.reviseBody(comments, talk.CompleteFrom)
+			r.reviseBody(comments, snapshot.CompleteFrom)
 		}
 		revisions[i] = r
 	}

@@ -36,7 +36,7 @@ func TestAReleasedTrackerRepeatsNothingAndMissesNoLaterEdit(t *testing.T) {
 	pull := forge.Pull{
 		ID: tracker.ID, Number: 1, URL: tracker.URL, State: forge.PullOpen, Head: tracker.Head, Now: now,
 		Reviews: []forge.Review{{ID: "7", Author: "reviewer", Approved: true}},
-		Talk: &forge.Talk{Stamp: "new", Comments: []forge.Comment{
+		Talk: &forge.Discussion{Stamp: "new", Comments: []forge.Comment{
 			comment("1", "Edited before the last read.", lastRead.Add(-time.Minute)),
 			comment("2", "Edited since.", lastRead.Add(time.Minute)),
 		}},

@@ -25,7 +25,7 @@ func encoded(t *rapid.T, tracker Tracker) string {
 
 func anyPull(t *rapid.T, head int, now time.Time) forge.Pull {
 	p := forge.Pull{
-		Number: 1, State: forge.PullOpen, Head: fmt.Sprintf("%07x", head), Now: now, Allowed: true, Talk: &forge.Talk{},
+		Number: 1, State: forge.PullOpen, Head: fmt.Sprintf("%07x", head), Now: now, Allowed: true, Talk: &forge.Discussion{},
 		Merge: rapid.SampledFrom([]forge.Merge{forge.MergeClean, forge.MergeUnknown, forge.MergeConflict, forge.MergeDoubtful}).Draw(t, "merge"),
 	}
 	states := rapid.SampledFrom([]forge.CheckState{forge.CheckPassed, forge.CheckFailed, forge.CheckPending, forge.CheckHeld})
