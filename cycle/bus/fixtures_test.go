@@ -141,9 +141,9 @@ func (f fixture) comment() forge.Comment {
 
 // fresh is a comment as a read of new comments shows it.
 func fresh(c forge.Comment) ParsedComment {
-	seen := self.Screen(c)
-	seen.Fresh = true
-	return seen
+	parsed := self.Screen(c)
+	parsed.Fresh = true
+	return parsed
 }
 
 func (f fixture) fresh() ParsedComment   { return fresh(f.comment()) }

@@ -21,9 +21,9 @@ func (t Thread) Holds(agent string) bool {
 	return len(t.Awaited(agent))+len(t.Owed(agent)) > 0
 }
 
-// Finished lists the agents to whom this one can send a done message: it owns the conversation with
-// them, that has not been ended, and it has no open request, sent or received. An agent owns the conversations
-// that its requests started, until someone accepts a handoff from it, and those that were handed to it.
+// Finished lists the agents to whom this one can send a done message. They are its peers in the conversations
+// that it owns and has not ended, provided that it has no open request, sent or received. An agent owns the
+// conversations that its requests started, until someone accepts a handoff from it, and those handed to it.
 func (t Thread) Finished(agent string) []string {
 	abandoned := func(r Message) bool { return t.Standing(r, agent) == Abandoned && t.Unanswered(r) }
 	if t.Holds(agent) || slices.ContainsFunc(t.Requests(), abandoned) {

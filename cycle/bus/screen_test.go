@@ -26,10 +26,10 @@ func TestScreen(t *testing.T) {
 		{"a bot", fromBot, Untrusted, "the bot is not on the roster"},
 		{"an unknown type", plainComment(1, loginOf(lead), malformedHeader), Malformed, "type"},
 	} {
-		seen := self.Screen(c.comment)
-		equal(t, c.name, seen.Verdict, c.want)
-		if !strings.Contains(seen.Reason, c.reason) {
-			t.Errorf("%s: the reason is %q, want %q", c.name, seen.Reason, c.reason)
+		parsed := self.Screen(c.comment)
+		equal(t, c.name, parsed.Verdict, c.want)
+		if !strings.Contains(parsed.Reason, c.reason) {
+			t.Errorf("%s: the reason is %q, want %q", c.name, parsed.Reason, c.reason)
 		}
 	}
 }
@@ -72,9 +72,9 @@ func TestVouch(t *testing.T) {
 			outcome{Verdict: Untrusted},
 		},
 	} {
-		seen := self.Vouch(ask.fresh(), c.by, c.speaker)
-		equal(t, c.name, outcome{seen.Verdict, seen.Editor, seen.Unproven}, c.want)
-		equal(t, c.name+": still fresh", seen.Fresh, true)
+		parsed := self.Vouch(ask.fresh(), c.by, c.speaker)
+		equal(t, c.name, outcome{parsed.Verdict, parsed.Editor, parsed.Unproven}, c.want)
+		equal(t, c.name+": still fresh", parsed.Fresh, true)
 	}
 }
 
@@ -119,8 +119,8 @@ func TestRelevant(t *testing.T) {
 		{name: "a malformed header", read: []ParsedComment{fresh(plainComment(1, "anyone", malformedHeader))}, want: []int64{1}},
 	} {
 		var kept []int64
-		for _, seen := range self.Relevant(threadOf(c.known...), c.read) {
-			kept = append(kept, seen.Comment.ID)
+		for _, parsed := range self.Relevant(threadOf(c.known...), c.read) {
+			kept = append(kept, parsed.Comment.ID)
 		}
 		equal(t, c.name, kept, c.want)
 	}

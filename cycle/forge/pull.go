@@ -29,7 +29,8 @@ type PullQuery struct {
 	Recheck bool
 	// StateOnly lets the adapter save requests by leaving out the Discussion and the AwaitedReviewers.
 	StateOnly bool
-	// Changed hints that a feed has shown a change, so the Discussion will probably be needed. It does not alter the result.
+	// Changed hints that a feed has shown a change, so the Discussion will probably be needed.
+	// It does not alter the result.
 	Changed bool
 }
 

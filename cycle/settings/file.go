@@ -133,7 +133,8 @@ func (f *file) checkMapping(n *yaml.Node, normalize func(string) string) error {
 	seen := map[string]bool{}
 	for key := range pairs(n) {
 		if key.Kind != yaml.ScalarNode || len(key.Value) > maxNameBytes {
-			return f.errorAt(key, fmt.Errorf("expected a name of at most %d bytes before the colon; write one", maxNameBytes))
+			err := fmt.Errorf("expected a name of at most %d bytes before the colon; write one", maxNameBytes)
+			return f.errorAt(key, err)
 		}
 
 		name := normalize(key.Value)

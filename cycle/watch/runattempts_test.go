@@ -26,7 +26,7 @@ func TestAttemptsOfAnUnnumberedRun(t *testing.T) {
 	failedAgain, passed := unnumbered("failure", 2), unnumbered("success", 2)
 	for _, tc := range []struct {
 		name string
-		// released is set if the last release stored the watch, after it told of attempt 1.
+		// released is set if the last release stored the watch, after it reported attempt 1.
 		released bool
 		reads    []forge.Run
 		want     []int
@@ -51,16 +51,16 @@ func TestAttemptsOfAnUnnumberedRun(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			var told []int
+			var reported []int
 			for _, r := range tc.reads {
 				outcome := StepRun(w, forge.Batch[forge.Run]{Rows: []forge.Run{r}, Now: epoch}, Rules{}, epoch)
 				for _, notice := range outcome.Notices {
-					told = append(told, notice.Event.Details.Attempt)
+					reported = append(reported, notice.Event.Details.Attempt)
 				}
 				w = outcome.Live[0]
 			}
-			if !slices.Equal(told, tc.want) {
-				t.Errorf("%s, watching %+v: told attempts %v, want %v", tc.name, target, told, tc.want)
+			if !slices.Equal(reported, tc.want) {
+				t.Errorf("%s, watching %+v: reported attempts %v, want %v", tc.name, target, reported, tc.want)
 			}
 		}
 	}

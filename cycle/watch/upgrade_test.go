@@ -47,16 +47,16 @@ func TestAReleasedTrackerRepeatsNothingAndMissesNoLaterEdit(t *testing.T) {
 		Subscribed: []event.Type{event.NewComment, event.Approved, event.Blocked},
 	}
 
-	var told []string
+	var reported []string
 	for range 2 {
 		var outcome Outcome
 		tracker, outcome, _ = StepPull(tracker, []Watch{subscription}, pull, rules, now)
 		for _, notice := range outcome.Notices {
-			told = append(told, notice.Event.Summary+": "+notice.Event.Body)
+			reported = append(reported, notice.Event.Summary+": "+notice.Event.Body)
 		}
 		now = now.Add(time.Minute)
 	}
-	if want := []string{"a comment on #1 was edited: Edited since."}; !slices.Equal(told, want) {
-		t.Errorf("told %q, want %q", told, want)
+	if want := []string{"a comment on #1 was edited: Edited since."}; !slices.Equal(reported, want) {
+		t.Errorf("reported %q, want %q", reported, want)
 	}
 }

@@ -23,7 +23,7 @@ func encoded(t *rapid.T, tracker Tracker) string {
 	return string(data)
 }
 
-func anyPull(t *rapid.T, head int, now time.Time) forge.Pull {
+func drawPull(t *rapid.T, head int, now time.Time) forge.Pull {
 	p := forge.Pull{
 		Number: 1, State: forge.PullOpen, Head: fmt.Sprintf("%07x", head), Now: now, Allowed: true, Talk: &forge.Discussion{},
 		Merge: rapid.SampledFrom([]forge.Merge{forge.MergeClean, forge.MergeUnknown, forge.MergeConflict, forge.MergeDoubtful}).Draw(t, "merge"),
@@ -39,7 +39,7 @@ func anyPull(t *rapid.T, head int, now time.Time) forge.Pull {
 	return p
 }
 
-func holds(e event.Event, p forge.Pull) bool {
+func isTrueOf(e event.Event, p forge.Pull) bool {
 	has := func(state forge.CheckState) bool {
 		return slices.ContainsFunc(p.Checks, func(c forge.Check) bool { return c.State == state })
 	}
@@ -65,7 +65,7 @@ func TestEveryNoticeIsTrueAndRecordedOnce(t *testing.T) {
 		now, head, seen := epoch, 0, map[string]bool{}
 		for range 12 {
 			head += rapid.IntRange(0, 1).Draw(t, "push")
-			pull := anyPull(t, head, now)
+			pull := drawPull(t, head, now)
 			// The third look at one snapshot comes after everything has settled.
 			for look := range 3 {
 				before := encoded(t, tracker)
@@ -74,7 +74,7 @@ func TestEveryNoticeIsTrueAndRecordedOnce(t *testing.T) {
 					t.Fatal("the step changed the tracker that it was given")
 				}
 				for _, n := range out.Notices {
-					if e := n.Event; look == 2 || seen[e.ID] || !holds(e, pull) {
+					if e := n.Event; look == 2 || seen[e.ID] || !isTrueOf(e, pull) {
 						t.Fatalf("look %d gave a repeated or false %s for %+v", look, e.Type, pull)
 					}
 					seen[n.Event.ID] = true

@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -16,7 +15,7 @@ import (
 	"gh-monitor/ghext/ghtest"
 )
 
-func (s *scene) wait(w cycle.Waiting) (events []event.Event) {
+func (s *fixture) wait(w cycle.Waiting) (events []event.Event) {
 	s.t.Helper()
 	w.Delivery = cycletest.Into(&events)
 	_, err := s.agent.Wait(s.t.Context(), w)
@@ -24,13 +23,13 @@ func (s *scene) wait(w cycle.Waiting) (events []event.Event) {
 	return events
 }
 
-func (s *scene) follow(d time.Duration) []event.Event {
+func (s *fixture) follow(d time.Duration) []event.Event {
 	s.t.Helper()
 	return s.wait(cycle.Waiting{Follow: true, Until: s.clock.Now().Add(d)})
 }
 
-// gaps follows for d, and lists the times between requests whose path or body holds part.
-func (s *scene) gaps(d time.Duration, part string) (gaps []time.Duration) {
+// requestGaps follows for d, and lists the times between requests whose path or body holds part.
+func (s *fixture) requestGaps(d time.Duration, part string) (gaps []time.Duration) {
 	var last time.Time
 	s.gh.Server.Before(func(r ghtest.Request) {
 		if now := s.clock.Now(); strings.Contains(r.Path+r.Body, part) && now != last {
@@ -44,78 +43,78 @@ func (s *scene) gaps(d time.Duration, part string) (gaps []time.Duration) {
 	return gaps
 }
 
-func (s *scene) every(want time.Duration, part string) {
+func (s *fixture) expectPollInterval(want time.Duration, part string) {
 	s.t.Helper()
-	equal(s, "gaps", slices.Compact(s.gaps(3*want+time.Second, part)), []time.Duration{want})
+	equal(s, "gaps", slices.Compact(s.requestGaps(3*want+time.Second, part)), []time.Duration{want})
 }
 
 const sweep = "query Pulls"
 
 func TestAQuietBusBacksOffWithJitter(t *testing.T) {
-	s := newScene(t, github)
-	gaps := s.gaps(20*time.Minute, "/issues/comments")
+	s := newFixture(t, github)
+	gaps := s.requestGaps(20*time.Minute, "/issues/comments")
 	late := gaps[3:]
 	if gaps[0] > 90*time.Second || slices.Min(gaps) < time.Minute || slices.Max(gaps) > 2*time.Minute || slices.Min(late) < 110*time.Second || slices.Min(late) == slices.Max(late) {
 		t.Errorf("gaps = %v, want them to grow from one minute to an uneven two", gaps)
 	}
 	s.gh.OpenIssue(owner, "News")
-	s.now("")
+	s.expectNow("")
 	if next := s.status().NextDue.Sub(s.clock.Now()); next > 66*time.Second {
 		t.Errorf("after news the next read is in %v", next)
 	}
 }
 
 func TestBusyPullRequestsAreReadOftenAndSettledOnesRarely(t *testing.T) {
-	s := newScene(t, github)
-	s.check("test", pending)
+	s := newFixture(t, github)
+	s.setCheck("test", pending)
 	s.subscribe()
-	s.every(30*time.Second, sweep)
-	s.check("test", passed)
+	s.expectPollInterval(30*time.Second, sweep)
+	s.setCheck("test", passed)
 	s.follow(time.Minute)
-	s.every(time.Minute, sweep)
+	s.expectPollInterval(time.Minute, sweep)
 	s.clock.Advance(time.Hour)
-	s.every(5*time.Minute, sweep)
-	s.wish(s.runs(s.start("main").RunTarget, false))
-	s.every(15*time.Second, "actions/runs/")
+	s.expectPollInterval(5*time.Minute, sweep)
+	s.mustWatch(s.runRequest(s.startRun("main").RunTarget, false))
+	s.expectPollInterval(15*time.Second, "actions/runs/")
 }
 
 func TestTheLastFifthOfTheQuotaIsLeftAlone(t *testing.T) {
-	s := newScene(t, github)
-	s.check("test", pending)
+	s := newFixture(t, github)
+	s.setCheck("test", pending)
 	s.subscribe()
 	for _, step := range []struct {
 		left int
 		gap  time.Duration
 	}{{1900, time.Minute}, {1400, 2 * time.Minute}} {
 		s.gh.Server.SetQuota(writer, ghtest.GraphQL, 5000, step.left)
-		s.now("")
-		s.every(step.gap, sweep)
+		s.expectNow("")
+		s.expectPollInterval(step.gap, sweep)
 	}
 	reset := s.gh.Server.SetQuota(writer, ghtest.GraphQL, 5000, 1001)
-	s.now("")
+	s.expectNow("")
 	s.Merge(s.pr)
 	before := s.gh.Server.Charged(ghtest.GraphQL)
-	s.says(s.unread(""), "kept for your own use")
-	s.compare(s.follow(reset.Sub(s.clock.Now())-time.Second), "")
+	s.expectContains(s.expectFailedRead(""), "kept for your own use")
+	s.expectEvents(s.follow(reset.Sub(s.clock.Now())-time.Second), "")
 	equal(s, "points spent", s.gh.Server.Charged(ghtest.GraphQL)-before, 0)
-	s.compare(s.follow(2*time.Minute), "pr.merged")
+	s.expectEvents(s.follow(2*time.Minute), "pr.merged")
 }
 
 func TestTwoHundredPullRequestsTakeEightRequests(t *testing.T) {
-	s := newScene(t, github)
-	all := s.many(200)
+	s := newFixture(t, github)
+	all := s.watchMany(200)
 	for _, one := range all {
-		one.check("test", passed)
+		one.setCheck("test", passed)
 	}
-	s.check("slow", pending)
-	s.told("")
+	s.setCheck("slow", pending)
+	s.expectSettled("")
 	sweeps := map[time.Time]int{}
 	s.gh.Server.Before(func(r ghtest.Request) {
 		if strings.Contains(r.Path, "graphql") {
 			sweeps[s.clock.Now()]++
 		}
 	})
-	s.now("")
+	s.expectNow("")
 	equal(s, "requests of a plain cycle", sweeps[s.clock.Now()], 8)
 
 	clear(sweeps)
@@ -133,33 +132,34 @@ func TestTwoHundredPullRequestsTakeEightRequests(t *testing.T) {
 }
 
 func TestTimers(t *testing.T) {
-	s := newScene(t, github)
-	s.refused(s.timer(-time.Second), "+09:00")
-	s.refused(s.timer(30*ref.Day+time.Second), "more than 30d")
+	s := newFixture(t, github)
+	s.expectRefused(s.timerRequest(-time.Second), "+09:00")
+	s.expectRefused(s.timerRequest(30*ref.Day+time.Second), "more than 30d")
 	defer s.outage(502)()
 	due := s.clock.Now().Add(90 * time.Second)
-	s.wish(cycle.WatchRequest{Due: due.In(time.FixedZone("", 9*3600)), Note: "look again", Wake: true})
+	s.mustWatch(cycle.WatchRequest{Due: due.In(time.FixedZone("", 9*3600)), Note: "look again", Wake: true})
 	w := s.status().Watches[0]
-	equal(s, "status", fmt.Sprint(w.Due, w.Wake), fmt.Sprint(due, true))
-	equal(s, "note", s.compare(s.wait(cycle.Waiting{}), "time.fired")[0].Body, "look again")
+	equal(s, "due time, with its zone", w.Due.String(), due.String())
+	equal(s, "wake", w.Wake, true)
+	equal(s, "note", s.expectEvents(s.wait(cycle.Waiting{}), "time.fired")[0].Body, "look again")
 	equal(s, "the end of the wait", s.clock.Now(), due)
 
 	for after, want := range map[time.Duration]string{ref.Day: "time.fired[late]", ref.Day + 2*time.Minute: "watch.ended[dropped]"} {
-		s.wish(s.timer(time.Minute))
+		s.mustWatch(s.timerRequest(time.Minute))
 		s.clock.Advance(after)
 		events, _ := s.agent.Try(cycle.None)
-		s.compare(events, want)
+		s.expectEvents(events, want)
 	}
 }
 
-// cutShort is a clock that jumps to a time once the forge has been given up on.
-type cutShort struct {
+// jumpingClock is a clock that jumps to a time once the forge has been given up on.
+type jumpingClock struct {
 	forge.Clock
 	asked func() bool
 	to    time.Time
 }
 
-func (c cutShort) Now() time.Time {
+func (c jumpingClock) Now() time.Time {
 	if c.asked() {
 		return c.to
 	}
@@ -167,18 +167,18 @@ func (c cutShort) Now() time.Time {
 }
 
 func TestAHangingForgeDoesNotHoldUpATimer(t *testing.T) {
-	s := newScene(t, github)
+	s := newFixture(t, github)
 	s.subscribe()
-	timer := s.timer(2 * time.Second)
-	s.wish(timer)
+	timer := s.timerRequest(2 * time.Second)
+	s.mustWatch(timer)
 	defer s.gh.Server.Fail(ghtest.Fault{Hang: true})()
 	before := s.Requests()
-	s.agent.Clock = cutShort{s.clock, func() bool { return s.Requests() > before }, timer.Due}
+	s.agent.Clock = jumpingClock{s.clock, func() bool { return s.Requests() > before }, timer.Due}
 	// The adapter by itself would wait for longer than this.
 	ctx, cancel := context.WithTimeout(t.Context(), forge.RequestTimeout-time.Second)
 	defer cancel()
 	var events []event.Event
 	_, err := s.agent.Wait(ctx, cycle.Waiting{Delivery: cycletest.Into(&events)})
 	s.agent.Must(err)
-	s.compare(events, "time.fired")
+	s.expectEvents(events, "time.fired")
 }

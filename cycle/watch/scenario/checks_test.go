@@ -11,68 +11,68 @@ import (
 	"gh-monitor/teaext/teatest"
 )
 
-func TestLateChecksFailOnceAndGreenOnARerunIsNews(t *testing.T) {
-	everywhere(t, func(s *scene) {
-		s.keep("pr.ci.failed", "pr.ci.passed")
-		s.told("")
+func TestLateChecksFailOnceAndGreenOnARerunIsReported(t *testing.T) {
+	onAllForges(t, func(s *fixture) {
+		s.keepWatching("pr.ci.failed", "pr.ci.passed")
+		s.expectSettled("")
 		head := s.Push(s.pr)
-		s.check("test", failed)
-		e := s.told("pr.ci.failed")[0]
-		equal(s, "commit and checks", append(names(e), e.SHA), []string{"test", head})
-		s.check("test", passed)
-		s.told("pr.ci.passed")
+		s.setCheck("test", failed)
+		e := s.expectSettled("pr.ci.failed")[0]
+		equal(s, "commit and checks", append(checkNames(e), e.SHA), []string{"test", head})
+		s.setCheck("test", passed)
+		s.expectSettled("pr.ci.passed")
 	})
 }
 
 func TestNoChecksAreNeverGreen(t *testing.T) {
-	everywhere(t, func(s *scene) {
+	onAllForges(t, func(s *fixture) {
 		s.watch()
-		s.told("")
+		s.expectSettled("")
 		s.clock.Advance(10 * time.Minute)
-		equal(s, "reason", s.told("pr.ci.stuck")[0].Reason, "no checks")
-		s.live(1)
+		equal(s, "reason", s.expectSettled("pr.ci.stuck")[0].Reason, "no checks")
+		s.expectWatchCount(1)
 	})
 }
 
 func TestAFastWorkflowGivesNoEarlyGreen(t *testing.T) {
-	everywhere(t, func(s *scene) {
+	onAllForges(t, func(s *fixture) {
 		s.watch("pr.ci.completed")
-		s.check("lint", passed)
-		s.now("")
-		s.check("test", pending)
-		s.told("")
-		s.check("test", passed)
-		equal(s, "result", s.told("pr.ci.completed")[0].Details.Result, "success")
-		s.live(0)
+		s.setCheck("lint", passed)
+		s.expectNow("")
+		s.setCheck("test", pending)
+		s.expectSettled("")
+		s.setCheck("test", passed)
+		equal(s, "result", s.expectSettled("pr.ci.completed")[0].Details.Result, "success")
+		s.expectWatchCount(0)
 	})
 }
 
 func TestAMissingRequiredCheck(t *testing.T) {
-	on(t, func(s *scene) {
+	onForges(t, func(s *fixture) {
 		s.Require("e2e")
-		s.check("lint", passed)
+		s.setCheck("lint", passed)
 		s.watch()
-		s.told("")
+		s.expectSettled("")
 		s.clock.Advance(10 * time.Minute)
-		equal(s, "checks", names(s.told("pr.ci.stuck")[0]), []string{"e2e"})
+		equal(s, "checks", checkNames(s.expectSettled("pr.ci.stuck")[0]), []string{"e2e"})
 	}, github, gitea)
 }
 
 // Bitbucket does not name its required checks.
 func TestAnUnmetRuleOnBitbucketIsNotReady(t *testing.T) {
-	s := newScene(t, bitbucket)
+	s := newFixture(t, bitbucket)
 	s.Require("e2e")
-	s.check("lint", passed)
+	s.setCheck("lint", passed)
 	s.watch("pr.ready")
 	s.Review(reviewer, s.pr, "approve", "")
-	s.told("")
-	s.check("e2e", passed)
-	s.told("pr.ready")
+	s.expectSettled("")
+	s.setCheck("e2e", passed)
+	s.expectSettled("pr.ready")
 }
 
 func TestTwinsOfOneName(t *testing.T) {
-	standIns(t, func(s *scene) {
-		s.keep("pr.ci.failed", "pr.ci.passed")
+	onStandIns(t, func(s *fixture) {
+		s.keepWatching("pr.ci.failed", "pr.ci.passed")
 		var cancel func()
 		if s.gh != nil {
 			s.gh.StartRun(ghtest.RunSpec{Pull: s.pr, Event: "push", Jobs: []string{"test"}}).Finish("success")
@@ -84,79 +84,79 @@ func TestTwinsOfOneName(t *testing.T) {
 			s.bb.SetStatus(s.pr, bbtest.Status{Key: "pr", Name: "test", State: "INPROGRESS"})
 			cancel = func() { s.bb.SetStatus(s.pr, bbtest.Status{Key: "pr", Name: "test", State: "STOPPED"}) }
 		}
-		s.told("")
+		s.expectSettled("")
 		cancel()
-		s.told("pr.ci.passed")
+		s.expectSettled("pr.ci.passed")
 	})
 }
 
 func TestAFailureOvertakenByAPushIsStale(t *testing.T) {
-	everywhere(t, func(s *scene) {
+	onAllForges(t, func(s *fixture) {
 		for _, keep := range []bool{false, true} {
-			s.wish(cycle.WatchRequest{On: []string{"pr.ci.failed"}, Keep: keep})
+			s.mustWatch(cycle.WatchRequest{On: []string{"pr.ci.failed"}, Keep: keep})
 			old := s.Push(s.pr)
-			s.check("test", failed)
-			s.record()
+			s.setCheck("test", failed)
+			s.pollWithoutDelivery()
 			s.Push(s.pr)
-			equal(s, "commit", s.now("pr.ci.failed[stale]")[0].SHA, old)
+			equal(s, "commit", s.expectNow("pr.ci.failed[stale]")[0].SHA, old)
 		}
 	})
 }
 
 func TestOneFailureIsOneNotice(t *testing.T) {
-	everywhere(t, func(s *scene) {
+	onAllForges(t, func(s *fixture) {
 		s.subscribe()
-		s.keep()
-		s.check("test", failed)
-		s.told("pr.ci.failed")
+		s.keepWatching()
+		s.setCheck("test", failed)
+		s.expectSettled("pr.ci.failed")
 		for range 8 {
-			s.check("test", pending)
-			s.now("")
-			s.check("test", failed)
-			s.told("")
+			s.setCheck("test", pending)
+			s.expectNow("")
+			s.setCheck("test", failed)
+			s.expectSettled("")
 			s.clock.Advance(5 * time.Minute)
 		}
 	})
 }
 
 func TestAWatchMadeForARerunHearsItsResult(t *testing.T) {
-	standIns(t, func(s *scene) {
-		s.check("test", failed)
+	onStandIns(t, func(s *fixture) {
+		s.setCheck("test", failed)
 		s.clock.Advance(time.Minute)
 		s.watch()
-		equal(s, "ended", s.now("pr.ci.failed")[0].Details.WatchEnded, true)
-		s.says(strings.Join(s.watch().Notes, ""), "told before, and not repeated: pr.ci.failed")
-		s.told("")
-		s.check("test", pending)
-		s.now("")
-		s.check("test", failed)
-		s.told("pr.ci.failed")
-		s.check("test", pending)
+		equal(s, "ended", s.expectNow("pr.ci.failed")[0].Details.WatchEnded, true)
+		s.expectContains(strings.Join(s.watch().Notes, ""), "told before, and not repeated: pr.ci.failed")
+		s.expectSettled("")
+		s.setCheck("test", pending)
+		s.expectNow("")
+		s.setCheck("test", failed)
+		s.expectSettled("pr.ci.failed")
+		s.setCheck("test", pending)
 		s.watch()
-		s.check("test", failed)
-		s.told("pr.ci.failed")
-		s.live(0)
+		s.setCheck("test", failed)
+		s.expectSettled("pr.ci.failed")
+		s.expectWatchCount(0)
 	})
 }
 
 func TestFailingIsTheEarlySignal(t *testing.T) {
-	everywhere(t, func(s *scene) {
-		s.keep("pr.ci.failing", "pr.ci.failed")
-		s.check("lint", failed)
-		s.check("test", pending)
-		s.now("pr.ci.failing")
+	onAllForges(t, func(s *fixture) {
+		s.keepWatching("pr.ci.failing", "pr.ci.failed")
+		s.setCheck("lint", failed)
+		s.setCheck("test", pending)
+		s.expectNow("pr.ci.failing")
 		s.clock.Advance(9 * time.Minute)
-		s.now("")
-		s.check("test", failed)
-		equal(s, "checks", names(s.told("pr.ci.failed")[0]), []string{"lint", "test"})
+		s.expectNow("")
+		s.setCheck("test", failed)
+		equal(s, "checks", checkNames(s.expectSettled("pr.ci.failed")[0]), []string{"lint", "test"})
 	})
 }
 
 func TestReasonsAndLogsArePassedOn(t *testing.T) {
-	s := newScene(t, github)
-	s.keep()
+	s := newFixture(t, github)
+	s.keepWatching()
 	s.gh.StartRun(ghtest.RunSpec{Pull: s.pr}).FailBilling("test")
-	equal(s, "reason", s.told("pr.ci.failed")[0].Details.Checks[0].Reason, ghtest.BillingMessage)
+	equal(s, "reason", s.expectSettled("pr.ci.failed")[0].Details.Checks[0].Reason, ghtest.BillingMessage)
 
 	s.Push(s.pr)
 	run := s.gh.StartRun(ghtest.RunSpec{Pull: s.pr})
@@ -164,20 +164,20 @@ func TestReasonsAndLogsArePassedOn(t *testing.T) {
 		{Name: "test", Conclusion: "failure", Log: strings.Repeat("noise\n", 5000) + "\x1b[31mFAIL\x1b[0m TestLogin"},
 	}})
 	run.Finish("failure")
-	check := s.told("pr.ci.failed")[0].Details.Checks[0]
-	if s.says(check.Log, "FAIL TestLogin"); len(check.Log) > 2048 || check.URL == "" {
+	check := s.expectSettled("pr.ci.failed")[0].Details.Checks[0]
+	if s.expectContains(check.Log, "FAIL TestLogin"); len(check.Log) > 2048 || check.URL == "" {
 		t.Errorf("got %+v, want a link and a short log", check)
 	}
 
 	s.pr = s.gh.OpenForkPull("stranger", "Fork", "fork")
 	s.gh.StartRun(ghtest.RunSpec{Pull: s.pr}).AwaitApproval()
 	s.watch()
-	s.says(s.told("pr.ci.stuck")[0].Reason, "must approve")
+	s.expectContains(s.expectSettled("pr.ci.stuck")[0].Reason, "must approve")
 }
 
 func TestHiddenChecksAreUnavailable(t *testing.T) {
-	everywhere(t, func(s *scene) {
-		s.check("test", failed)
+	onAllForges(t, func(s *fixture) {
+		s.setCheck("test", failed)
 		switch {
 		case s.gh != nil:
 			s.gh.MakePrivate()
@@ -187,9 +187,9 @@ func TestHiddenChecksAreUnavailable(t *testing.T) {
 		default:
 			s.tea.Inject(teatest.Fault{Path: "/status", Status: 403, Body: `{"message":"forbidden","url":"swagger"}`})
 		}
-		s.refused(cycle.WatchRequest{On: []string{"pr.ci.failed"}}, "checks unavailable")
+		s.expectRefused(cycle.WatchRequest{On: []string{"pr.ci.failed"}}, "checks unavailable")
 		s.subscribe()
 		s.clock.Advance(time.Hour)
-		s.says(s.told("pr.ci.stuck")[0].Summary, "checks unavailable")
+		s.expectContains(s.expectSettled("pr.ci.stuck")[0].Summary, "checks unavailable")
 	})
 }

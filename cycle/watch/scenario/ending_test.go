@@ -13,7 +13,7 @@ import (
 )
 
 // refuseAll answers every request with that status, in the API's own words.
-func (s *scene) refuseAll(status int) (lift func()) {
+func (s *fixture) refuseAll(status int) (lift func()) {
 	switch {
 	case s.gh != nil:
 		return s.gh.Server.Fail(ghtest.Fault{Status: status})
@@ -25,60 +25,60 @@ func (s *scene) refuseAll(status int) (lift func()) {
 }
 
 func TestAnAPIThatRefusesEverythingEndsNoWatch(t *testing.T) {
-	everywhere(t, func(s *scene) {
-		s.keep("pr.new.comment")
+	onAllForges(t, func(s *fixture) {
+		s.keepWatching("pr.new.comment")
 		if s.tea == nil {
-			s.wish(s.runs(s.start("main").RunTarget, false))
+			s.mustWatch(s.runRequest(s.startRun("main").RunTarget, false))
 		}
 		watches := len(s.status().Watches)
-		s.now("")
+		s.expectNow("")
 
 		for _, status := range []int{http.StatusForbidden, http.StatusNotFound} {
 			s.Comment(reviewer, s.pr, "before the outage")
 			s.clock.Advance(time.Minute)
 			lift := s.refuseAll(status)
-			s.unread("")
-			s.unread("")
-			s.unread("monitor.degraded")
+			s.expectFailedRead("")
+			s.expectFailedRead("")
+			s.expectFailedRead("monitor.degraded")
 			lift()
-			s.live(watches)
-			s.told("pr.new.comment monitor.recovered")
+			s.expectWatchCount(watches)
+			s.expectSettled("pr.new.comment monitor.recovered")
 		}
 	})
 }
 
 func TestAnExpiredWatchOutlivesAReadThatFails(t *testing.T) {
-	everywhere(t, func(s *scene) {
-		s.wish(cycle.WatchRequest{On: []string{"pr.merged"}, Expires: time.Hour})
+	onAllForges(t, func(s *fixture) {
+		s.mustWatch(cycle.WatchRequest{On: []string{"pr.merged"}, Expires: time.Hour})
 		s.Merge(s.pr)
 		s.clock.Advance(2 * time.Hour)
 		lift := s.outage(http.StatusBadGateway)
-		s.unread("")
+		s.expectFailedRead("")
 		lift()
-		s.now("pr.merged")
+		s.expectNow("pr.merged")
 	})
 }
 
 func TestAnExpiredWatchWaitsForChecksToSettle(t *testing.T) {
-	standIns(t, func(s *scene) {
-		s.check("test", pending)
-		s.wish(cycle.WatchRequest{On: []string{"pr.ci.failed"}, Keep: true, Expires: time.Hour})
-		s.check("test", failed)
+	onStandIns(t, func(s *fixture) {
+		s.setCheck("test", pending)
+		s.mustWatch(cycle.WatchRequest{On: []string{"pr.ci.failed"}, Keep: true, Expires: time.Hour})
+		s.setCheck("test", failed)
 		s.clock.Advance(2 * time.Hour)
-		s.now("")
+		s.expectNow("")
 		s.clock.Advance(15 * time.Second)
-		s.now("pr.ci.failed watch.ended")
+		s.expectNow("pr.ci.failed watch.ended")
 	})
 }
 
 func TestAnExpiredWatchThatCannotBeReadEndsInTheEnd(t *testing.T) {
-	s := newScene(t, github)
-	s.wish(cycle.WatchRequest{On: []string{"pr.merged"}, Expires: time.Minute})
+	s := newFixture(t, github)
+	s.mustWatch(cycle.WatchRequest{On: []string{"pr.merged"}, Expires: time.Minute})
 	s.gh.Server.Fail(ghtest.Fault{Path: "graphql", Status: http.StatusForbidden})
 
 	// Being past its expiry does not make it due without pause.
 	before := s.Requests()
-	s.compare(s.follow(20*time.Minute), "monitor.degraded")
+	s.expectEvents(s.follow(20*time.Minute), "monitor.degraded")
 	if requests := s.Requests() - before; requests > 20*4 {
 		t.Errorf("20 minutes took %d requests", requests)
 	}
@@ -86,5 +86,5 @@ func TestAnExpiredWatchThatCannotBeReadEndsInTheEnd(t *testing.T) {
 	s.clock.Advance(25 * time.Hour)
 	events, _ := s.agent.Try(cycle.All)
 	equal(s, "type", events[0].Type, event.WatchEnded)
-	s.says(events[0].Reason, "could not be read")
+	s.expectContains(events[0].Reason, "could not be read")
 }

@@ -12,8 +12,8 @@ func TestTheCauseIsFoundInALongLog(t *testing.T) {
 	const passed = "ok   shop/errors 0.012s\n"
 	noise := strings.Repeat(passed, 2000)
 
-	s := newScene(t, github)
-	s.keep()
+	s := newFixture(t, github)
+	s.keepWatching()
 	run := s.gh.StartRun(ghtest.RunSpec{Pull: s.pr})
 	run.SetJob(ghtest.Job{Name: "test", Conclusion: "failure", Steps: []ghtest.Step{
 		{Name: "lint", Conclusion: "success", Log: "cart.go:1:1: a finding that is tolerated"},
@@ -23,5 +23,5 @@ func TestTheCauseIsFoundInALongLog(t *testing.T) {
 	run.Finish("failure")
 
 	ending := strings.Repeat(passed, 4) + "Error: Process completed with exit code 1."
-	equal(s, "log", s.told("pr.ci.failed")[0].Details.Checks[0].Log, "…\n"+failure+"…\n"+ending)
+	equal(s, "log", s.expectSettled("pr.ci.failed")[0].Details.Checks[0].Log, "…\n"+failure+"…\n"+ending)
 }

@@ -7,11 +7,11 @@ import (
 )
 
 func TestBeforeDeliveryAnEditReplacesAndADeletionDrops(t *testing.T) {
-	everywhere(t, func(s *scene) {
+	onAllForges(t, func(s *fixture) {
 		s.subscribe()
 		kept := s.Comment(reviewer, s.pr, "Typo hree.")
 		regretted := s.Comment(reviewer, s.pr, "Wrong tab.")
-		s.record()
+		s.pollWithoutDelivery()
 		recorded, err := s.agent.Inbox()
 		s.agent.Must(err)
 
@@ -20,169 +20,169 @@ func TestBeforeDeliveryAnEditReplacesAndADeletionDrops(t *testing.T) {
 		e := s.deliverDue("pr.new.comment")[0]
 		equal(s, "text", e.Body, "Typo here.")
 		equal(s, "id", e.ID, recorded[len(recorded)-2].ID)
-		s.told("")
+		s.expectSettled("")
 	})
 }
 
 func TestAMinimisedCommentIsDropped(t *testing.T) {
-	s := newScene(t, github)
+	s := newFixture(t, github)
 	s.subscribe()
 	conversation, inline := s.Comment(reviewer, s.pr, "Outdated."), s.InlineComment(reviewer, s.pr, "Spam.")
-	s.record()
+	s.pollWithoutDelivery()
 	s.gh.Hide(conversation)
 	s.gh.Hide(inline)
 	s.deliverDue("")
 
 	s.gh.Hide(s.Comment(reviewer, s.pr, "Hidden before any read."))
-	s.told("")
+	s.expectSettled("")
 }
 
 func TestAWaitingPlaceholderWakesTheAgentOnceItIsAReview(t *testing.T) {
-	s := newScene(t, github)
+	s := newFixture(t, github)
 	s.subscribe()
 	comment := s.Comment(reviewBot, s.pr, "## Reviewing\n- [ ] Read the diff")
-	s.record()
-	s.wouldWake("")
+	s.pollWithoutDelivery()
+	s.expectWake("")
 
 	s.Edit(reviewBot, comment, "The lock is never released.")
-	s.record()
-	s.wouldWake("pr.new.comment")
-	equal(s, "text", s.told("pr.new.comment")[0].Body, "The lock is never released.")
+	s.pollWithoutDelivery()
+	s.expectWake("pr.new.comment")
+	equal(s, "text", s.expectSettled("pr.new.comment")[0].Body, "The lock is never released.")
 }
 
 func TestWaitingReviewsGetThePresentText(t *testing.T) {
-	s := newScene(t, github)
-	s.feedback()
-	s.now("")
+	s := newFixture(t, github)
+	s.enableFeedback()
+	s.expectNow("")
 	older := s.InlineComment(reviewer, s.pr, "Older.")
-	s.now("pr.review.threads_unresolved")
+	s.expectNow("pr.review.threads_unresolved")
 
 	regretted := s.InlineComment(reviewer, s.pr, "Wrong pull request.")
-	s.record()
+	s.pollWithoutDelivery()
 	s.Delete(regretted)
 	s.deliverDue("")
 
 	s.subscribe()
 	s.Review(reviewer, s.pr, object, "Two problms.")
-	s.record()
+	s.pollWithoutDelivery()
 	s.Edit(reviewer, s.gh.LastReview(reviewer, s.pr), "Two problems.")
 	s.Edit(reviewer, older, "Older, and clearer.")
 	e := s.deliverDue("pr.review.changes_requested")[0]
 	equal(s, "texts", []string{e.Body, e.Details.Threads[0].Body}, []string{"Two problems.", "Older, and clearer."})
-	s.told("")
+	s.expectSettled("")
 }
 
 func TestAWatchThatEndedOnADeletedCommentSaysSo(t *testing.T) {
-	standIns(t, func(s *scene) {
+	onStandIns(t, func(s *fixture) {
 		s.watch("pr.new.comment")
 		comment := s.Comment(reviewer, s.pr, "Wrong tab.")
-		s.record()
+		s.pollWithoutDelivery()
 		s.Delete(comment)
-		s.says(s.deliverDue("watch.ended")[0].Reason, "deleted or hidden before delivery")
+		s.expectContains(s.deliverDue("watch.ended")[0].Reason, "deleted or hidden before delivery")
 	})
 }
 
 func TestAQuietEventSwallowsNoEdit(t *testing.T) {
-	s := newScene(t, github)
+	s := newFixture(t, github)
 	s.subscribe()
-	s.feedback()
-	s.now("")
+	s.enableFeedback()
+	s.expectNow("")
 	c := s.InlineComment(reviewBot, s.pr, "Reviewing…")
-	s.now("pr.review.threads_unresolved")
+	s.expectNow("pr.review.threads_unresolved")
 	s.InlineComment("codecov[bot]", s.pr, "Not covered.")
-	s.record()
-	s.wouldWake("")
+	s.pollWithoutDelivery()
+	s.expectWake("")
 	s.Edit(reviewBot, c, "The lock is never released.")
-	s.record()
-	s.record()
-	s.wouldWake("pr.new.comment[edited] pr.review.threads_unresolved[quiet]")
+	s.pollWithoutDelivery()
+	s.pollWithoutDelivery()
+	s.expectWake("pr.new.comment[edited] pr.review.threads_unresolved[quiet]")
 }
 
 func TestADroppedEventTakesNoEditWithIt(t *testing.T) {
-	s := newScene(t, github)
+	s := newFixture(t, github)
 	s.subscribe()
-	s.feedback()
-	s.now("")
+	s.enableFeedback()
+	s.expectNow("")
 	c := s.InlineComment(reviewBot, s.pr, "Reviewing…")
-	s.now("pr.review.threads_unresolved")
+	s.expectNow("pr.review.threads_unresolved")
 	wrong := s.InlineComment(reviewer, s.pr, "Wrong tab.")
-	s.record()
+	s.pollWithoutDelivery()
 	s.Edit(reviewBot, c, "The lock is never released.")
-	s.record()
+	s.pollWithoutDelivery()
 	s.Delete(wrong)
-	s.told("pr.new.comment[edited]")
+	s.expectSettled("pr.new.comment[edited]")
 }
 
 func TestAWatchForCommentsHearsAnEditThatAReviewQuotes(t *testing.T) {
-	s := newScene(t, github)
+	s := newFixture(t, github)
 	s.subscribe()
 	c := s.InlineComment(reviewBot, s.pr, "Reviewing…")
-	s.now("pr.new.comment")
+	s.expectNow("pr.new.comment")
 	s.agent.Set("quiet_authors=user3")
 	s.Review(reviewer, s.pr, object, "Coverage fell.")
-	s.record()
+	s.pollWithoutDelivery()
 	s.watch("pr.new.comment")
 	s.Edit(reviewBot, c, "The lock is never released.")
-	s.record()
-	s.record()
-	s.wouldWake("pr.new.comment[edited] pr.review.changes_requested[quiet]")
+	s.pollWithoutDelivery()
+	s.pollWithoutDelivery()
+	s.expectWake("pr.new.comment[edited] pr.review.changes_requested[quiet]")
 }
 
 func TestAnEditThatIsUndoneWakesNobody(t *testing.T) {
-	s := newScene(t, github)
+	s := newFixture(t, github)
 	s.subscribe()
 	c := s.Comment(reviewer, s.pr, "v0")
-	s.now("pr.new.comment")
+	s.expectNow("pr.new.comment")
 	s.Edit(reviewer, c, "v1")
-	s.record()
+	s.pollWithoutDelivery()
 	s.Edit(reviewer, c, "v0")
-	s.told("pr.new.comment[edited,quiet]")
+	s.expectSettled("pr.new.comment[edited,quiet]")
 }
 
 func TestAMinimisedReviewLosesItsText(t *testing.T) {
-	s := newScene(t, github)
+	s := newFixture(t, github)
 	s.subscribe()
 	s.Review(reviewer, s.pr, object, "Spam.")
-	s.record()
+	s.pollWithoutDelivery()
 	s.gh.Hide(s.gh.LastReview(reviewer, s.pr))
 	equal(s, "body", s.deliverDue("pr.review.changes_requested")[0].Body, "")
 }
 
 func TestAThreadOutlivesItsFirstComment(t *testing.T) {
-	s := newScene(t, github)
-	s.feedback()
-	s.now("")
+	s := newFixture(t, github)
+	s.enableFeedback()
+	s.expectNow("")
 	a := s.InlineComment(reviewer, s.pr, "Typo")
 	s.InlineReply(reviewer, a, "This leaks.")
-	s.record()
+	s.pollWithoutDelivery()
 	s.Delete(a)
-	equal(s, "text", s.told("pr.review.threads_unresolved")[0].Details.Threads[0].Body, "This leaks.")
+	equal(s, "text", s.expectSettled("pr.review.threads_unresolved")[0].Details.Threads[0].Body, "This leaks.")
 }
 
 func TestAnEventIsDroppedWithItsLastNewThread(t *testing.T) {
-	s := newScene(t, github)
-	s.feedback()
-	s.now("")
+	s := newFixture(t, github)
+	s.enableFeedback()
+	s.expectNow("")
 	s.InlineComment(reviewer, s.pr, "Older.")
-	s.now("pr.review.threads_unresolved")
+	s.expectNow("pr.review.threads_unresolved")
 	a := s.InlineComment(reviewer, s.pr, "A")
 	b := s.InlineComment(reviewer, s.pr, "B")
-	s.record()
+	s.pollWithoutDelivery()
 	s.Delete(a)
-	s.record()
+	s.pollWithoutDelivery()
 	s.Delete(b)
 	s.deliverDue("")
 }
 
 func TestAnEventSpeaksOfTheNewThreadThatIsLeft(t *testing.T) {
-	s := newScene(t, github)
-	s.feedback()
-	s.now("")
+	s := newFixture(t, github)
+	s.enableFeedback()
+	s.expectNow("")
 	s.InlineComment(reviewer, s.pr, "Older.")
-	s.now("pr.review.threads_unresolved")
+	s.expectNow("pr.review.threads_unresolved")
 	deleted := s.InlineComment(reviewer, s.pr, "Wrong tab.")
 	left := s.InlineComment(owner, s.pr, "This leaks.")
-	s.record()
+	s.pollWithoutDelivery()
 	s.Delete(deleted)
 
 	e := s.deliverDue("pr.review.threads_unresolved")[0]

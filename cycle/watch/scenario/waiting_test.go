@@ -9,74 +9,74 @@ import (
 	"gh-monitor/cycle/watch"
 )
 
-func TestAWaitingPipelineIsToldOnceAndItsWatchGoesOn(t *testing.T) {
+func TestAWaitingPipelineIsReportedOnceAndItsWatchGoesOn(t *testing.T) {
 	t.Parallel()
 	targets := map[string]forge.RunTarget{"run": {Run: 1}, "workflow": {Workflow: "pipelines", Branch: "main"}}
 	for name, target := range targets {
 		t.Run(name, func(t *testing.T) {
-			s := newScene(t, bitbucket)
+			s := newFixture(t, bitbucket)
 			if target.Run == 0 {
-				s.wish(s.runs(target, false, "ci.run.failed"))
+				s.mustWatch(s.runRequest(target, false, "ci.run.failed"))
 			}
-			r := s.start("main")
-			s.wish(s.runs(target, false, "ci.run.failed"))
+			r := s.startRun("main")
+			s.mustWatch(s.runRequest(target, false, "ci.run.failed"))
 
 			s.bb.PausePipeline(r.number)
-			paused := s.now("pr.ci.stuck")[0]
-			s.says(paused.Reason, "manual step")
+			paused := s.expectNow("pr.ci.stuck")[0]
+			s.expectContains(paused.Reason, "manual step")
 			equal(s, "result", paused.Details.Result, "paused")
 			equal(s, "run", paused.Details.Run, r.number)
 			equal(s, "URL", paused.URL, s.bb.PipelineURL(r.number))
 			equal(s, "ended", paused.Details.WatchEnded, false)
 			equal(s, "taken for news of a pull request", watch.IsProgress(paused), false)
 
-			s.start("other").end("success")
-			s.now("")
+			s.startRun("other").end("success")
+			s.expectNow("")
 			s.bb.ResumePipeline(r.number)
-			s.now("")
+			s.expectNow("")
 			s.bb.HaltPipeline(r.number)
-			s.says(s.now("pr.ci.stuck")[0].Reason, "build minutes")
+			s.expectContains(s.expectNow("pr.ci.stuck")[0].Reason, "build minutes")
 			s.bb.PausePipeline(r.number)
-			s.now("")
-			s.live(1)
+			s.expectNow("")
+			s.expectWatchCount(1)
 
 			r.end("failure")
-			s.now("ci.run.failed")
-			s.live(0)
+			s.expectNow("ci.run.failed")
+			s.expectWatchCount(0)
 		})
 	}
 }
 
-func TestOnlyAPipelineThatCountsIsToldToBeWaiting(t *testing.T) {
-	s := newScene(t, bitbucket)
-	earlier := s.start("main")
+func TestOnlyAPipelineThatCountsIsReportedAsWaiting(t *testing.T) {
+	s := newFixture(t, bitbucket)
+	earlier := s.startRun("main")
 	s.bb.PausePipeline(earlier.number)
-	s.wish(s.runs(s.workflow("main"), true))
-	s.bb.PausePipeline(s.start("other").number)
+	s.mustWatch(s.runRequest(s.workflow("main"), true))
+	s.bb.PausePipeline(s.startRun("other").number)
 	s.bb.StartPipeline(bbtest.Pipeline{Queued: true})
-	s.now("")
+	s.expectNow("")
 
 	// A watch on the run itself hears at once, and again of a later attempt.
-	s.wish(s.runs(earlier.RunTarget, true))
-	s.now("pr.ci.stuck")
+	s.mustWatch(s.runRequest(earlier.RunTarget, true))
+	s.expectNow("pr.ci.stuck")
 	earlier.rerun()
 	s.bb.PausePipeline(earlier.number)
-	equal(s, "attempt", s.now("pr.ci.stuck")[0].Details.Attempt, 2)
+	equal(s, "attempt", s.expectNow("pr.ci.stuck")[0].Details.Attempt, 2)
 }
 
 func TestAPullRequestHearsOfItsHaltedPipeline(t *testing.T) {
-	s := newScene(t, bitbucket)
+	s := newFixture(t, bitbucket)
 	number := s.bb.StartPipeline(bbtest.Pipeline{Pull: s.pr})
 	s.watch()
 	s.clock.Advance(6 * time.Minute)
-	s.told("")
+	s.expectSettled("")
 
 	s.bb.HaltPipeline(number)
 	s.clock.Advance(10 * time.Minute)
-	s.says(s.told("pr.ci.stuck")[0].Reason, "build minutes")
+	s.expectContains(s.expectSettled("pr.ci.stuck")[0].Reason, "build minutes")
 	s.clock.Advance(time.Hour)
-	s.told("")
+	s.expectSettled("")
 
 	s.bb.FinishPipeline(number, bbtest.Failed)
-	s.told("pr.ci.failed")
+	s.expectSettled("pr.ci.failed")
 }

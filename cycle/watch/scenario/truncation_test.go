@@ -10,37 +10,37 @@ import (
 )
 
 func TestAListOfChecksThatIsCutIsFlagged(t *testing.T) {
-	s := newScene(t, github)
-	s.keep("pr.ci.failed")
+	s := newFixture(t, github)
+	s.keepWatching("pr.ci.failed")
 	for i := range watch.MaxListed {
-		s.check(fmt.Sprint("test ", i), failed)
+		s.setCheck(fmt.Sprint("test ", i), failed)
 	}
-	s.told("pr.ci.failed")
+	s.expectSettled("pr.ci.failed")
 
-	s.check("one more", failed)
-	e := s.told("pr.ci.failed[truncated]")[0]
+	s.setCheck("one more", failed)
+	e := s.expectSettled("pr.ci.failed[truncated]")[0]
 	equal(s, "listed checks", len(e.Details.Checks), watch.MaxListed)
 
 	s.Push(s.pr)
-	s.check(strings.Repeat("long ", 50), failed)
-	s.told("pr.ci.failed[truncated]")
+	s.setCheck(strings.Repeat("long ", 50), failed)
+	s.expectSettled("pr.ci.failed[truncated]")
 }
 
 func TestAListOfOpenThreadsThatIsCutIsFlagged(t *testing.T) {
-	s := newScene(t, github)
+	s := newFixture(t, github)
 	for range watch.MaxListed + 1 {
 		s.InlineComment(reviewer, s.pr, "Optional: rename this.")
 	}
-	s.check("test", passed)
+	s.setCheck("test", passed)
 	s.watch("pr.ready")
-	s.says(s.told("pr.ready[truncated]")[0].Summary, "101 open threads")
+	s.expectContains(s.expectSettled("pr.ready[truncated]")[0].Summary, "101 open threads")
 }
 
 func TestOneReviewCannotHideAnother(t *testing.T) {
-	s := newScene(t, github)
+	s := newFixture(t, github)
 	s.subscribe()
 	s.Review(owner, s.pr, object, "Rename it.\n\n<!-- never closed")
 	s.Review(reviewer, s.pr, object, "The lock leaks.\n\n<!-- never closed")
-	shown := markdown.Visible(s.told("pr.review.changes_requested[truncated]")[0].Body)
+	shown := markdown.Visible(s.expectSettled("pr.review.changes_requested[truncated]")[0].Body)
 	equal(s, "visible text", shown, "Rename it.\n\nThe lock leaks.")
 }

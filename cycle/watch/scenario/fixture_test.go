@@ -32,8 +32,8 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// scene is a repository with the pull request pr from the branch "work", seen by one agent.
-type scene struct {
+// fixture is a repository with the pull request pr from the branch "work", seen by one agent.
+type fixture struct {
 	forgetest.World
 	gh  *ghtest.World // one of these three is the World
 	bb  *bbtest.World
@@ -46,10 +46,10 @@ type scene struct {
 	pr      int
 }
 
-func newScene(t *testing.T, on string) *scene {
+func newFixture(t *testing.T, on string) *fixture {
 	t.Helper()
 	t.Parallel()
-	s := &scene{t: t, clock: forgetest.NewClock(time.Date(2026, 12, 1, 10, 0, 0, 0, time.UTC))}
+	s := &fixture{t: t, clock: forgetest.NewClock(time.Date(2026, 12, 1, 10, 0, 0, 0, time.UTC))}
 	switch on {
 	case github:
 		s.gh = ghtest.New(t, s.clock)
@@ -67,83 +67,83 @@ func newScene(t *testing.T, on string) *scene {
 	return s
 }
 
-func everywhere(t *testing.T, test func(*scene)) { on(t, test, github, bitbucket, gitea) }
+func onAllForges(t *testing.T, test func(*fixture)) { onForges(t, test, github, bitbucket, gitea) }
 
-func standIns(t *testing.T, test func(*scene)) { on(t, test, github, bitbucket) }
+func onStandIns(t *testing.T, test func(*fixture)) { onForges(t, test, github, bitbucket) }
 
-func on(t *testing.T, test func(*scene), forges ...string) {
+func onForges(t *testing.T, test func(*fixture), forges ...string) {
 	t.Parallel()
 	for _, name := range forges {
-		t.Run(name, func(t *testing.T) { test(newScene(t, name)) })
+		t.Run(name, func(t *testing.T) { test(newFixture(t, name)) })
 	}
 }
 
-// as is the scene as a new agent sees it.
-func (s *scene) as(id string, login forgetest.User, set ...string) *scene {
+// asAgent is the fixture as a new agent sees it.
+func (s *fixture) asAgent(id string, login forgetest.User, set ...string) *fixture {
 	other := *s
 	other.agent = s.machine.Agent(id, login, set...)
 	return &other
 }
 
-// another is the scene with a new pull request.
-func (s *scene) another(branch string) *scene {
+// withNewPull is the fixture with a new pull request.
+func (s *fixture) withNewPull(branch string) *fixture {
 	other := *s
 	other.pr = s.OpenPull(writer, "More", branch)
 	return &other
 }
 
-func (s *scene) pull() ref.Ref { return ref.Ref{Repo: s.Repo(), Number: s.pr} }
+func (s *fixture) pull() ref.Ref { return ref.Ref{Repo: s.Repo(), Number: s.pr} }
 
-func (s *scene) try(wish cycle.WatchRequest) (cycle.Watched, error) {
-	if wish.Subject == (ref.Ref{}) && wish.Due.IsZero() {
-		wish.Subject = s.pull()
+func (s *fixture) tryWatch(request cycle.WatchRequest) (cycle.Watched, error) {
+	if request.Subject == (ref.Ref{}) && request.Due.IsZero() {
+		request.Subject = s.pull()
 	}
-	return s.agent.Watch(s.t.Context(), wish)
+	return s.agent.Watch(s.t.Context(), request)
 }
 
-func (s *scene) wish(wish cycle.WatchRequest) cycle.Watched {
+func (s *fixture) mustWatch(request cycle.WatchRequest) cycle.Watched {
 	s.t.Helper()
-	made, err := s.try(wish)
+	made, err := s.tryWatch(request)
 	s.agent.Must(err)
 	return made
 }
 
-func (s *scene) refused(wish cycle.WatchRequest, words string) {
+func (s *fixture) expectRefused(request cycle.WatchRequest, words string) {
 	s.t.Helper()
-	_, err := s.try(wish)
-	s.fails(err, words)
+	_, err := s.tryWatch(request)
+	s.expectError(err, words)
 }
 
-func (s *scene) fails(err error, words string) {
+func (s *fixture) expectError(err error, words string) {
 	s.t.Helper()
 	if err == nil || !strings.Contains(err.Error(), words) {
 		s.t.Fatalf("got %v, want an error that says %q", err, words)
 	}
 }
 
-func (s *scene) watch(on ...string) cycle.Watched {
+func (s *fixture) watch(on ...string) cycle.Watched {
 	s.t.Helper()
-	return s.wish(cycle.WatchRequest{On: on})
+	return s.mustWatch(cycle.WatchRequest{On: on})
 }
 
-func (s *scene) keep(on ...string) {
+func (s *fixture) keepWatching(on ...string) {
 	s.t.Helper()
-	s.wish(cycle.WatchRequest{On: on, Keep: true})
+	s.mustWatch(cycle.WatchRequest{On: on, Keep: true})
 }
 
-func (s *scene) subscribe() cycle.Watched {
+func (s *fixture) subscribe() cycle.Watched {
 	s.t.Helper()
-	return s.wish(cycle.WatchRequest{Subscribe: true})
+	return s.mustWatch(cycle.WatchRequest{Subscribe: true})
 }
 
-// feedback turns it on, with the agent's checkout on the branch "work".
-func (s *scene) feedback() {
+// enableFeedback turns automatic feedback on, with the agent's checkout on the branch "work".
+func (s *fixture) enableFeedback() {
 	s.agent.Set("feedback=true")
 	s.agent.Agent.Checkouts = []string{"work"}
 }
 
 // Push also waits for Gitea's conflict check, which reads as a conflict if the test's clock outruns it.
-func (s *scene) Push(number int) string {
+func (s *fixture) Push(number int) string {
 	head := s.World.Push(number)
 	if s.tea != nil {
 		s.tea.AwaitMergeable(number)
@@ -152,53 +152,55 @@ func (s *scene) Push(number int) string {
 }
 
 // SetDraft waits for that check too, since a draft hides one that is running.
-func (s *scene) SetDraft(number int, draft bool) {
+func (s *fixture) SetDraft(number int, draft bool) {
 	s.World.SetDraft(number, draft)
 	if s.tea != nil {
 		s.tea.AwaitMergeable(number)
 	}
 }
 
-func (s *scene) check(name string, state forge.CheckState) { s.SetCheck(s.pr, name, state) }
+func (s *fixture) setCheck(name string, state forge.CheckState) { s.SetCheck(s.pr, name, state) }
 
-func notices(events []event.Event) []event.Event {
+func withoutItemOpened(events []event.Event) []event.Event {
 	return slices.DeleteFunc(events, func(e event.Event) bool { return e.Type == event.ItemOpened })
 }
 
-func (s *scene) compare(events []event.Event, want string) []event.Event {
+func (s *fixture) expectEvents(events []event.Event, want string) []event.Event {
 	s.t.Helper()
-	if events = notices(events); cycletest.Brief(events) != want {
-		s.t.Fatalf("%s was told %q, want %q\n%+v", s.agent.Agent.ID, cycletest.Brief(events), want, events)
+	events = withoutItemOpened(events)
+	if cycletest.Brief(events) != want {
+		s.t.Fatalf("%s got %q, want %q\n%+v", s.agent.Agent.ID, cycletest.Brief(events), want, events)
 	}
 	return events
 }
 
-// now runs one cycle, with no time passing.
-func (s *scene) now(want string) []event.Event {
+// expectNow runs one cycle, with no time passing, and checks the events that it delivers.
+func (s *fixture) expectNow(want string) []event.Event {
 	s.t.Helper()
-	return s.compare(s.agent.Tick(), want)
+	return s.expectEvents(s.agent.Tick(), want)
 }
 
-// told runs two cycles, far enough apart for anything to settle.
-func (s *scene) told(want string) []event.Event {
+// expectSettled runs two cycles, far enough apart for anything to settle, and checks their events.
+func (s *fixture) expectSettled(want string) []event.Event {
 	s.t.Helper()
 	events := s.agent.Tick()
 	s.clock.Advance(15 * time.Second)
-	return s.compare(append(events, s.agent.Tick()...), want)
+	return s.expectEvents(append(events, s.agent.Tick()...), want)
 }
 
-// unread runs a cycle in which a read must fail, and says why it did.
-func (s *scene) unread(want string) string {
+// expectFailedRead runs a cycle in which a read must fail, and returns the error's text.
+func (s *fixture) expectFailedRead(want string) string {
 	s.t.Helper()
 	events, err := s.agent.Try(cycle.All)
-	if s.compare(events, want); err == nil {
+	s.expectEvents(events, want)
+	if err == nil {
 		s.t.Fatal("every read worked")
 	}
 	return err.Error()
 }
 
-// record reads without delivering, as happens while the agent is busy.
-func (s *scene) record() {
+// pollWithoutDelivery reads without delivering, as happens while the agent is busy.
+func (s *fixture) pollWithoutDelivery() {
 	s.t.Helper()
 	for range 2 {
 		_, err := s.agent.Cycle(s.t.Context(), cycle.All, cycle.Delivery{})
@@ -207,7 +209,7 @@ func (s *scene) record() {
 	}
 }
 
-func (s *scene) userHas(want string) {
+func (s *fixture) expectUserInbox(want string) {
 	s.t.Helper()
 	entries, err := s.agent.UserInbox()
 	s.agent.Must(err)
@@ -215,31 +217,31 @@ func (s *scene) userHas(want string) {
 	for _, en := range entries {
 		events = append(events, en.Event)
 	}
-	s.compare(events, want)
+	s.expectEvents(events, want)
 }
 
-func (s *scene) status() cycle.Status {
+func (s *fixture) status() cycle.Status {
 	s.t.Helper()
 	status, err := s.agent.Status()
 	s.agent.Must(err)
 	return status
 }
 
-func (s *scene) live(want int) {
+func (s *fixture) expectWatchCount(want int) {
 	s.t.Helper()
 	if got := s.status().Watches; len(got) != want {
 		s.t.Fatalf("%s has the watches %+v, want %d", s.agent.Agent.ID, got, want)
 	}
 }
 
-func (s *scene) stop() {
+func (s *fixture) stop() {
 	s.t.Helper()
 	_, err := s.agent.Stop(s.t.Context(), false)
 	s.agent.Must(err)
 }
 
 // outage answers every request with that status and a proxy's page.
-func (s *scene) outage(status int) (lift func()) {
+func (s *fixture) outage(status int) (lift func()) {
 	switch {
 	case s.gh != nil:
 		return s.gh.Server.Fail(ghtest.Fault{Status: status, HTML: true})
@@ -250,21 +252,21 @@ func (s *scene) outage(status int) (lift func()) {
 	return s.tea.Inject(teatest.Fault{Status: status, Body: teatest.HTMLPage})
 }
 
-func equal[T any](s *scene, what string, got, want T) {
+func equal[T any](s *fixture, what string, got, want T) {
 	s.t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		s.t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }
 
-func (s *scene) says(text, words string) {
+func (s *fixture) expectContains(text, words string) {
 	s.t.Helper()
 	if !strings.Contains(text, words) {
 		s.t.Errorf("%q does not say %q", text, words)
 	}
 }
 
-func names(e event.Event) (names []string) {
+func checkNames(e event.Event) (names []string) {
 	for _, c := range e.Details.Checks {
 		names = append(names, c.Name)
 	}
