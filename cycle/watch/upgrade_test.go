@@ -36,7 +36,7 @@ func TestAReleasedTrackerRepeatsNothingAndMissesNoLaterEdit(t *testing.T) {
 	pull := forge.Pull{
 		ID: tracker.ID, Number: 1, URL: tracker.URL, State: forge.PullOpen, Head: tracker.Head, Now: now,
 		Reviews: []forge.Review{{ID: "7", Author: "reviewer", Approved: true}},
-		Talk: &forge.Talk{Stamp: "new", Comments: []forge.Comment{
+		Talk: &forge.Discussion{Stamp: "new", Comments: []forge.Comment{
 			comment("1", "Edited before the last read.", lastRead.Add(-time.Minute)),
 			comment("2", "Edited since.", lastRead.Add(time.Minute)),
 		}},
@@ -47,16 +47,16 @@ func TestAReleasedTrackerRepeatsNothingAndMissesNoLaterEdit(t *testing.T) {
 		Subscribed: []event.Type{event.NewComment, event.Approved, event.Blocked},
 	}
 
-	var told []string
+	var reported []string
 	for range 2 {
 		var outcome Outcome
 		tracker, outcome, _ = StepPull(tracker, []Watch{subscription}, pull, rules, now)
 		for _, notice := range outcome.Notices {
-			told = append(told, notice.Event.Summary+": "+notice.Event.Body)
+			reported = append(reported, notice.Event.Summary+": "+notice.Event.Body)
 		}
 		now = now.Add(time.Minute)
 	}
-	if want := []string{"a comment on #1 was edited: Edited since."}; !slices.Equal(told, want) {
-		t.Errorf("told %q, want %q", told, want)
+	if want := []string{"a comment on #1 was edited: Edited since."}; !slices.Equal(reported, want) {
+		t.Errorf("reported %q, want %q", reported, want)
 	}
 }
