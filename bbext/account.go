@@ -43,7 +43,7 @@ func (r repository) valid() bool { return r.UUID != "" && strings.Contains(r.Ful
 // token gets the same 401 there as an invalid token, so only Resolve can tell them apart.
 func (a *adapter) Login(ctx context.Context) (string, error) {
 	key := a.cacheKey("login")
-	if cached := forge.Recall[*string](a.env.Memo, key); cached != nil {
+	if cached := forge.LoadMemo[*string](a.env.Memo, key); cached != nil {
 		return *cached, nil
 	}
 

@@ -13,7 +13,7 @@ func (a *adapter) cacheKey(kind string, about ...string) string {
 
 // writeCache stores a value in the cache. It ignores a failure, which costs no more than a repeated request.
 func writeCache[T any](a *adapter, key string, value T) {
-	_ = forge.Revise(a.env.Memo, key, func(stored *T) { *stored = value })
+	_ = forge.UpdateMemo(a.env.Memo, key, func(stored *T) { *stored = value })
 }
 
 // inFuture reports whether a cached deadline is still to come. No deadline is set more than an hour
@@ -26,7 +26,7 @@ func (a *adapter) inFuture(t time.Time) bool {
 // featureMissing reports whether an optional feature was found missing within the hour, in
 // which case asking for it would waste a request.
 func (a *adapter) featureMissing(feature string, repo forge.Repo) bool {
-	return a.inFuture(forge.Recall[time.Time](a.env.Memo, a.cacheKey("lacks", feature, repo.Key())))
+	return a.inFuture(forge.LoadMemo[time.Time](a.env.Memo, a.cacheKey("lacks", feature, repo.Key())))
 }
 
 // markFeatureMissing stops requests for an optional feature of the repository for an hour.

@@ -85,7 +85,7 @@ func (c comment) toComment(repo forge.Repo, number int, inline bool) forge.Comme
 }
 
 // buildDiscussion turns Bitbucket's flat list into published comments and review threads.
-func buildDiscussion(repo forge.Repo, number int, rows []comment) forge.Talk {
+func buildDiscussion(repo forge.Repo, number int, rows []comment) forge.Discussion {
 	// A reply may omit its thread's position, so it inherits that from its parent. Sorting by id puts
 	// every parent before its replies.
 	slices.SortFunc(rows, func(a, b comment) int { return cmp.Compare(a.ID, b.ID) })
@@ -93,7 +93,7 @@ func buildDiscussion(repo forge.Repo, number int, rows []comment) forge.Talk {
 	threadNumber := map[int64]int{} // the index in discussion.Threads plus one, or zero for no thread
 	rootID := map[int64]int64{}     // the comment that opened the thread, even if it is deleted
 
-	var discussion forge.Talk
+	var discussion forge.Discussion
 	for _, row := range slices.CompactFunc(rows, sameComment) {
 		rootID[row.ID] = cmp.Or(rootID[row.Parent.ID], row.Parent.ID, row.ID)
 		isInline[row.ID] = row.Inline != nil || isInline[row.Parent.ID]
@@ -130,7 +130,7 @@ func buildDiscussion(repo forge.Repo, number int, rows []comment) forge.Talk {
 func sameComment(a, b comment) bool { return a.ID == b.ID }
 
 // readDiscussion reads every comment of a pull request. It starts again if the list shifts during the read.
-func (a *adapter) readDiscussion(ctx context.Context, repo forge.Repo, number int) (forge.Talk, error) {
+func (a *adapter) readDiscussion(ctx context.Context, repo forge.Repo, number int) (forge.Discussion, error) {
 	const maxAttempts = 3
 	r := requestForPull(repo, number, "/comments", "read the comments of")
 	r.query = url.Values{"pagelen": {strconv.Itoa(longPageSize)}, "fields": {commentFields}}
@@ -138,13 +138,13 @@ func (a *adapter) readDiscussion(ctx context.Context, repo forge.Repo, number in
 	for range maxAttempts {
 		rows, stable, err := a.listComments(ctx, r)
 		if err != nil {
-			return forge.Talk{}, err
+			return forge.Discussion{}, err
 		}
 		if stable {
 			return buildDiscussion(repo, number, rows), nil
 		}
 	}
-	return forge.Talk{}, r.errorf(forge.Unavailable, "try again", "they kept changing while they were read")
+	return forge.Discussion{}, r.errorf(forge.Unavailable, "try again", "they kept changing while they were read")
 }
 
 // listComments reads all pages of comments, and reports whether the list stayed the same meanwhile.

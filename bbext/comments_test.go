@@ -101,7 +101,7 @@ func TestThreadsAndStamp(t *testing.T) {
 			First: first.Key(), Replies: []string{reply.Key(), nested.Key()},
 		}})
 
-		since := func() *forge.Talk {
+		since := func() *forge.Discussion {
 			result := f.client.Pulls.Snapshots(t.Context(), []forge.PullQuery{{Repo: f.Repo(), Number: f.pr, Stamp: talk.Stamp}})[0]
 			must(t, result.Err)
 			return result.Pull.Talk

@@ -13,13 +13,13 @@ func TestDiscussionFollowsEditsAndDeletions(t *testing.T) {
 		inline := f.InlineComment(reviewer, f.pr, "inline")
 
 		query := forge.PullQuery{Repo: f.Repo(), Number: f.pr}
-		read := func() *forge.Talk {
+		read := func() *forge.Discussion {
 			t.Helper()
 			result := f.client.Pulls.Snapshots(t.Context(), []forge.PullQuery{query})[0]
 			must(t, result.Err)
 			return result.Pull.Talk
 		}
-		changedTo := func(want ...string) *forge.Talk {
+		changedTo := func(want ...string) *forge.Discussion {
 			t.Helper()
 			talk := read()
 			if talk == nil || talk.Stamp == query.Stamp {

@@ -30,7 +30,7 @@ func (a *adapter) budget() forge.Budget {
 
 // rateLimit returns the cached state of a rate limit group. The empty group covers every request.
 func (a *adapter) rateLimit(group string) rateLimitState {
-	return forge.Recall[rateLimitState](a.env.Memo, a.cacheKey("hold", group))
+	return forge.LoadMemo[rateLimitState](a.env.Memo, a.cacheKey("hold", group))
 }
 
 // reserveRequest takes one request from the budget. It fails while a rate limit lasts or the budget is spent.
@@ -63,7 +63,7 @@ func (a *adapter) recordRateLimit(r request, res response) error {
 	now := a.env.Clock.Now()
 	until := now.Add(retryAfter(res))
 	// A failed cache write only costs one more 429.
-	_ = forge.Revise(a.env.Memo, a.cacheKey("hold", r.rateLimitGroup), func(state *rateLimitState) {
+	_ = forge.UpdateMemo(a.env.Memo, a.cacheKey("hold", r.rateLimitGroup), func(state *rateLimitState) {
 		switch {
 		case a.inFuture(state.BlockedUntil):
 			// This request was already under way when the wait began, so it changes nothing.

@@ -79,7 +79,7 @@ func (a *adapter) readReviews(ctx context.Context, repo forge.Repo, p pull) ([]f
 	slices.SortFunc(reviewers, func(x, y participant) int { return cmp.Compare(x.User.UUID, y.User.UUID) })
 
 	key := a.cacheKey("verdicts", repo.Key(), strconv.Itoa(p.ID))
-	cached := forge.Recall[map[string]verdictDate](a.env.Memo, key)
+	cached := forge.LoadMemo[map[string]verdictDate](a.env.Memo, key)
 	changed := slices.DeleteFunc(slices.Clone(reviewers), func(r participant) bool {
 		return cached[r.User.UUID].Fingerprint == r.fingerprint()
 	})

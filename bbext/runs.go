@@ -45,7 +45,7 @@ func (a *adapter) Runs(ctx context.Context, repo forge.Repo, q forge.RunQuery) (
 func (a *adapter) readRun(ctx context.Context, repo forge.Repo, q forge.RunQuery) ([]pipeline, time.Time, error) {
 	number := strconv.FormatInt(q.Run, 10)
 	key := a.cacheKey("pipeline", repo.Key(), number)
-	cachedUUID := forge.Recall[string](a.env.Memo, key)
+	cachedUUID := forge.LoadMemo[string](a.env.Memo, key)
 	r := requestForPipeline(repo, q.Run, cmp.Or(cachedUUID, number), "")
 	run, now, err := fetch[pipeline](ctx, a, r)
 
@@ -99,7 +99,7 @@ func (a *adapter) readWorkflowRuns(
 	// No run numbered floor or lower needs to be read.
 	key := a.cacheKey("searched", repo.Key(), q.Workflow, q.Branch)
 	floor := q.After
-	if cached := forge.Recall[searchedRange](a.env.Memo, key); cached.After <= q.After {
+	if cached := forge.LoadMemo[searchedRange](a.env.Memo, key); cached.After <= q.After {
 		floor = max(floor, cached.Through)
 	}
 

@@ -81,7 +81,7 @@ func (a *app) watch(ctx context.Context, opts workspace.WatchArgs) error {
 	// This comes first, because the subscription's own read would look like a loop that is running cycles.
 	var noDelivery string
 	if opts.Subscribe && !request.ForParent {
-		noDelivery = listening.DeafNote(ctx, a.space, engine, a.selector)
+		noDelivery = listening.NoDeliveryNote(ctx, a.space, engine, a.selector)
 	}
 
 	created, err := engine.Watch(ctx, request)

@@ -122,7 +122,7 @@ func (l *accessLookup) canWrite(ctx context.Context, login string) (bool, error)
 
 	return forge.Cached(a.env, answerKey, forge.AccessMaxAge, func() (bool, error) {
 		now := a.env.Clock.Now()
-		refusedAt := forge.Recall[time.Time](a.env.Memo, refusalKey)
+		refusedAt := forge.LoadMemo[time.Time](a.env.Memo, refusalKey)
 		if now.Sub(refusedAt).Abs() < accessRefusalTTL {
 			return false, forge.Errorf(forge.Forbidden, "use a login that can push there",
 				"cannot read a login's access to %s: %s refused that within the last hour", l.repo.Path(), a.host)

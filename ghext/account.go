@@ -19,7 +19,7 @@ func (a *adapter) Login(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if login := forge.Recall[string](a.env.Memo, loginKey(cred)); login != "" {
+	if login := forge.LoadMemo[string](a.env.Memo, loginKey(cred)); login != "" {
 		return login, nil
 	}
 
@@ -122,7 +122,7 @@ func (a *adapter) Quota(source forge.Source) (forge.Quota, bool) {
 	if source == forge.SourcePulls {
 		resource = graphQLResource
 	}
-	quota := forge.Recall[rateLimitState](a.env.Memo, a.rateLimiter(cred, resource).key).Quota
+	quota := forge.LoadMemo[rateLimitState](a.env.Memo, a.rateLimiter(cred, resource).key).Quota
 	if !quota.Reset.After(a.env.Clock.Now()) {
 		return forge.Quota{}, false
 	}

@@ -58,7 +58,7 @@ func loadBatchLimits(env forge.Env, fields string, queries []forge.PullQuery) ba
 		if _, loaded := limits.byRepo[q.Repo.Key()]; loaded {
 			continue
 		}
-		limit := forge.Recall[batchLimit](env.Memo, limits.key(q.Repo))
+		limit := forge.LoadMemo[batchLimit](env.Memo, limits.key(q.Repo))
 		if !limit.active(env.Clock.Now()) {
 			limit = batchLimit{}
 		}
@@ -111,7 +111,7 @@ func (b batchLimits) saveAlone(q forge.PullQuery) {
 // update changes the cached limit of a repository, and renews it if it has expired.
 func (b batchLimits) update(repo forge.Repo, change func(*batchLimit)) {
 	// If this write fails, the next read times out again.
-	_ = forge.Revise(b.env.Memo, b.key(repo), func(limit *batchLimit) {
+	_ = forge.UpdateMemo(b.env.Memo, b.key(repo), func(limit *batchLimit) {
 		*limit = limit.renewed(b.env.Clock.Now())
 		change(limit)
 	})

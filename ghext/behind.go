@@ -59,7 +59,7 @@ func (a *adapter) inferUpToDateRule(p pendingSnapshot) {
 		return
 	}
 	key := a.upToDateRuleKey(p)
-	seen := forge.Recall[time.Time](a.env.Memo, key)
+	seen := forge.LoadMemo[time.Time](a.env.Memo, key)
 	if p.pull.Now.Sub(seen) > inferenceRefresh {
 		writeCache(a.env, key, p.pull.Now)
 	}
@@ -74,7 +74,7 @@ func (a *adapter) requiresUpToDate(p pendingSnapshot) bool {
 	if !base.hidesUpToDate() {
 		return false
 	}
-	seen := forge.Recall[time.Time](a.env.Memo, a.upToDateRuleKey(p))
+	seen := forge.LoadMemo[time.Time](a.env.Memo, a.upToDateRuleKey(p))
 	return p.pull.Now.Sub(seen) < inferenceLifetime
 }
 
@@ -98,7 +98,7 @@ func (a *adapter) knownBehind(p pendingSnapshot) (behind, known bool) {
 		return true, true
 	}
 
-	last := forge.Recall[comparison](a.env.Memo, a.comparisonKey(p))
+	last := forge.LoadMemo[comparison](a.env.Memo, a.comparisonKey(p))
 	switch {
 	case last.Head != p.pull.Head || last.BaseBranch != p.pull.BaseBranch:
 		return false, false

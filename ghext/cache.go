@@ -9,7 +9,7 @@ import (
 // writeCache stores a value in the cache that all processes share. It ignores a failure, which only
 // costs a repeated request.
 func writeCache[T any](env forge.Env, key string, value T) {
-	_ = forge.Revise(env.Memo, key, func(stored *T) { *stored = value })
+	_ = forge.UpdateMemo(env.Memo, key, func(stored *T) { *stored = value })
 }
 
 // inFuture reports whether a cached deadline is still to come. One that is more than longest away is

@@ -151,7 +151,7 @@ func (a *adapter) heldRuns(ctx context.Context, repo forge.Repo, pull *forge.Pul
 	}
 
 	key := "github-held-ci-" + forge.Digest(repo.Key(), strconv.Itoa(pull.Number))
-	cached := forge.Recall[cacheEntry](a.env.Memo, key)
+	cached := forge.LoadMemo[cacheEntry](a.env.Memo, key)
 	if cached.Scope != scope {
 		cached = cacheEntry{}
 	}

@@ -199,8 +199,8 @@ func containsLast(comments []commentNode, list []revision) bool {
 
 // toDiscussion converts the conversation, the review summaries and the review threads. The comments are
 // sorted oldest first.
-func (n *discussionNode) toDiscussion(number int, conv *conversation) *forge.Talk {
-	discussion := &forge.Talk{}
+func (n *discussionNode) toDiscussion(number int, conv *conversation) *forge.Discussion {
+	discussion := &forge.Discussion{}
 	if !conv.complete && len(conv.comments) > 0 {
 		discussion.CompleteFrom = conv.comments[0].databaseID()
 	}

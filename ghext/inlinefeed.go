@@ -29,7 +29,7 @@ func (a *adapter) InlineComments(
 	}
 	key = "github-pulls-off-" + key
 
-	if forge.Recall[pullsDisabledCache](a.env.Memo, key).Off {
+	if forge.LoadMemo[pullsDisabledCache](a.env.Memo, key).Off {
 		off, now, err := a.pullsDisabled(ctx, repo, key)
 		if off || err != nil {
 			return forge.Batch[forge.Comment]{Now: now}, err
@@ -56,7 +56,7 @@ func (a *adapter) InlineComments(
 // pullsDisabled asks the repository whether its pull requests are turned off, and caches the answer
 // under key. now is the forge's clock.
 func (a *adapter) pullsDisabled(ctx context.Context, repo forge.Repo, key string) (off bool, now time.Time, err error) {
-	known := forge.Recall[pullsDisabledCache](a.env.Memo, key)
+	known := forge.LoadMemo[pullsDisabledCache](a.env.Memo, key)
 	req := request{action: "read the repository " + repo.Path(), etag: known.ETag}
 	// An Enterprise Server that cannot turn them off lacks the field.
 	found, r, err := fetch[struct {

@@ -85,7 +85,7 @@ func (p pager[T]) sinceFailureKey() string {
 
 // sinceFails reports whether since was lately found to fail on this feed.
 func (p pager[T]) sinceFails() bool {
-	failed := forge.Recall[time.Time](p.adapter.env.Memo, p.sinceFailureKey())
+	failed := forge.LoadMemo[time.Time](p.adapter.env.Memo, p.sinceFailureKey())
 	return p.adapter.env.Clock.Now().Sub(failed).Abs() < sinceRetry
 }
 

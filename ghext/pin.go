@@ -93,7 +93,7 @@ func (a *adapter) lastKnownName(repo forge.Repo) forge.Repo {
 	if a.pinnedID(repo) == "" {
 		return repo
 	}
-	if name := forge.Recall[forge.Repo](a.env.Memo, a.currentNameKey(repo)); name.Name != "" {
+	if name := forge.LoadMemo[forge.Repo](a.env.Memo, a.currentNameKey(repo)); name.Name != "" {
 		return name
 	}
 	return repo

@@ -52,7 +52,7 @@ func (a *adapter) rateLimiter(cred credential, resource string) rateLimiter {
 
 // check returns a RateLimited error while a wait lasts. It makes no request.
 func (l rateLimiter) check() error {
-	until := forge.Recall[rateLimitState](l.env.Memo, l.key).BlockedUntil
+	until := forge.LoadMemo[rateLimitState](l.env.Memo, l.key).BlockedUntil
 	if inFuture(until, l.env.Clock.Now(), longestWait) {
 		return l.limitError(until)
 	}
@@ -69,7 +69,7 @@ func (l rateLimiter) record(r response) error {
 	}
 
 	until := now.Add(r.retryDelay(1))
-	_ = forge.Revise(l.env.Memo, l.key, func(state *rateLimitState) {
+	_ = forge.UpdateMemo(l.env.Memo, l.key, func(state *rateLimitState) {
 		if now.Sub(state.BlockedUntil) > 10*time.Minute {
 			state.Rejections = 0
 		}
@@ -90,14 +90,14 @@ func (l rateLimiter) recordQuota(r response, now time.Time) {
 	}
 
 	quota := forge.Quota{Name: l.resource, Limit: int(limit), Remaining: int(remaining), Reset: now.Add(r.untilReset())}
-	old := forge.Recall[rateLimitState](l.env.Memo, l.key)
+	old := forge.LoadMemo[rateLimitState](l.env.Memo, l.key)
 	// While nothing is spent, no window has begun and the reset time slides.
 	sameWindow := old.Window == window || (remaining == limit && old.Quota.Reset.After(now))
 	if sameWindow && old.Quota.Limit == quota.Limit && old.Quota.Remaining == quota.Remaining {
 		return
 	}
 
-	_ = forge.Revise(l.env.Memo, l.key, func(state *rateLimitState) {
+	_ = forge.UpdateMemo(l.env.Memo, l.key, func(state *rateLimitState) {
 		state.Quota = quota
 		state.Window = window
 	})

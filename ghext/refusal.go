@@ -48,7 +48,7 @@ func (r graphQLRefusal) toError(action string) error {
 
 // checkGraphQL fails while GraphQL is known to be spent or refused. It makes no request.
 func (a *adapter) checkGraphQL(cred credential, action string) error {
-	last := forge.Recall[graphQLRefusal](a.env.Memo, refusalKey(cred))
+	last := forge.LoadMemo[graphQLRefusal](a.env.Memo, refusalKey(cred))
 	if inFuture(last.Until, a.env.Clock.Now(), longestRefusalWait) {
 		return last.toError(action)
 	}
@@ -76,7 +76,7 @@ func (a *adapter) recordRefusal(cred credential, action string, r response) erro
 	}
 
 	latest := a.describeRefusal(cred, r)
-	_ = forge.Revise(a.env.Memo, refusalKey(cred), func(stored *graphQLRefusal) {
+	_ = forge.UpdateMemo(a.env.Memo, refusalKey(cred), func(stored *graphQLRefusal) {
 		latest.Count = stored.Count + 1
 		latest.RESTToo = stored.RESTToo
 		latest.Until = a.env.Clock.Now().Add(forge.Backoff(latest.Count, firstRefusalWait, longestRefusalWait))
@@ -103,12 +103,12 @@ func (a *adapter) describeRefusal(cred credential, r response) graphQLRefusal {
 
 // recordRESTResponse ends the wait for GraphQL early if the whole API was refused and REST now answers again.
 func (a *adapter) recordRESTResponse(cred credential, r response) {
-	last := forge.Recall[graphQLRefusal](a.env.Memo, refusalKey(cred))
+	last := forge.LoadMemo[graphQLRefusal](a.env.Memo, refusalKey(cred))
 	refusedAlike := last.Count > 0 && r.status == http.StatusForbidden && r.redactedMessage(cred) == last.Message
 	answered := r.status == http.StatusOK || r.notModified()
 	switch {
 	case refusedAlike && !last.RESTToo:
-		_ = forge.Revise(a.env.Memo, refusalKey(cred), func(stored *graphQLRefusal) { stored.RESTToo = true })
+		_ = forge.UpdateMemo(a.env.Memo, refusalKey(cred), func(stored *graphQLRefusal) { stored.RESTToo = true })
 	case answered && last.RESTToo:
 		a.clearRefusal(cred)
 	}
@@ -116,7 +116,7 @@ func (a *adapter) recordRESTResponse(cred credential, r response) {
 
 // clearRefusal lets the next GraphQL request through.
 func (a *adapter) clearRefusal(cred credential) {
-	if forge.Recall[graphQLRefusal](a.env.Memo, refusalKey(cred)).Count > 0 {
+	if forge.LoadMemo[graphQLRefusal](a.env.Memo, refusalKey(cred)).Count > 0 {
 		writeCache(a.env, refusalKey(cred), graphQLRefusal{})
 	}
 }

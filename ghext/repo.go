@@ -50,7 +50,7 @@ func (a *adapter) sendToRepo(ctx context.Context, repo forge.Repo, req request) 
 // is never followed as given: that of a transferred issue looks just like that of
 // a renamed repository, so the repository itself is asked.
 func (a *adapter) sendNamed(ctx context.Context, repo forge.Repo, req request) (response, error) {
-	moved := forge.Recall[string](a.env.Memo, movedKey(repo))
+	moved := forge.LoadMemo[string](a.env.Memo, movedKey(repo))
 	root := cmp.Or(moved, namedRoot(repo))
 	r, err := a.sendBelow(ctx, root, req)
 	redirected := r.redirected() && !req.isDownloadRedirect(r)
@@ -102,7 +102,7 @@ func (a *adapter) locate(ctx context.Context, repo forge.Repo) (root string, r r
 		}
 		moved = match[1]
 	}
-	if moved != forge.Recall[string](a.env.Memo, movedKey(repo)) {
+	if moved != forge.LoadMemo[string](a.env.Memo, movedKey(repo)) {
 		// If this write fails, the next call follows the redirect again.
 		writeCache(a.env, movedKey(repo), moved)
 	}

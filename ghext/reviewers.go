@@ -73,7 +73,7 @@ func (a *adapter) addAwaitedReviewers(ctx context.Context, pulls []pendingSnapsh
 		if p.query.StateOnly || !p.pull.Allowed || p.node.ReviewRequests.TotalCount == 0 {
 			continue
 		}
-		cached := forge.Recall[awaitedReviewersCache](a.env.Memo, a.awaitedKey(p))
+		cached := forge.LoadMemo[awaitedReviewersCache](a.env.Memo, a.awaitedKey(p))
 		if cached.Version == p.node.awaitedVersion() {
 			p.pull.AwaitedReviewers = cached.Names
 		} else {

@@ -68,7 +68,7 @@ func (a *adapter) readStates(ctx context.Context, queries []forge.PullQuery) ([]
 		return slices.Repeat([]pullResult[pullNode]{{err: err}}, len(queries)), schema{}
 	}
 	key := "github-schema-" + forge.Digest(a.host, cred.digest)
-	server := forge.Recall[schema](a.env.Memo, key)
+	server := forge.LoadMemo[schema](a.env.Memo, key)
 	if a.env.Clock.Now().After(server.Expires) {
 		server = schema{}
 	}

@@ -13,7 +13,7 @@ func (c *client) Login(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if name := forge.Recall[string](c.env.Memo, login.cacheKey("login")); name != "" {
+	if name := forge.LoadMemo[string](c.env.Memo, login.cacheKey("login")); name != "" {
 		return name, nil
 	}
 	me, err := c.readIdentity(ctx, login)

@@ -61,7 +61,7 @@ func (c *client) confirmBehind(ctx context.Context, repo forge.Repo, p pull) (bo
 	}
 	key := login.cacheKey("behind-" + forge.Digest(repo.Key(), strconv.Itoa(p.Number)))
 	pair := p.Head.SHA + " " + p.Base.SHA
-	if forge.Recall[string](c.env.Memo, key) == pair {
+	if forge.LoadMemo[string](c.env.Memo, key) == pair {
 		return true, nil
 	}
 

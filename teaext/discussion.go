@@ -16,7 +16,7 @@ import (
 // timeline stands in for the conversation only after a read has found all of that in it.
 func (c *client) readDiscussion(
 	ctx context.Context, q forge.PullQuery, p pull, reviews []review, verdicts []forge.Review,
-) (*forge.Talk, error) {
+) (*forge.Discussion, error) {
 	inline := inlineComments(q.Number, reviews)
 	threads := reviewThreads(reviews)
 	texts := reviewTexts(q.Number, reviews)
@@ -48,7 +48,7 @@ func (c *client) readDiscussion(
 		return nil, nil
 	}
 	comments := sortOldestFirst(slices.Concat(conversation, inline, events.withEdits(texts)))
-	return &forge.Talk{Stamp: stamp, Comments: comments, Threads: threads}, nil
+	return &forge.Discussion{Stamp: stamp, Comments: comments, Threads: threads}, nil
 }
 
 // reviewThreads groups the comments of the reviews into threads, oldest first.

@@ -18,12 +18,12 @@ func TestDiscussionFollowsEditsAndDeletions(t *testing.T) {
 	w.Review(reviewer, number, forgetest.JustComment, "review")
 
 	query := forge.PullQuery{Repo: w.Repo(), Number: number}
-	read := func() *forge.Talk {
+	read := func() *forge.Discussion {
 		t.Helper()
 		result := c.Pulls.Snapshots(t.Context(), []forge.PullQuery{query})[0]
 		return must(result.Pull, result.Err)(t).Talk
 	}
-	changedTo := func(want ...string) *forge.Talk {
+	changedTo := func(want ...string) *forge.Discussion {
 		t.Helper()
 		talk := read()
 		if talk == nil || talk.Stamp == query.Stamp {

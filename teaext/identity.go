@@ -32,7 +32,7 @@ func (c *client) limitsKey() string {
 }
 
 func (c *client) limits() tokenLimits {
-	return forge.Recall[tokenLimits](c.env.Memo, c.limitsKey())
+	return forge.LoadMemo[tokenLimits](c.env.Memo, c.limitsKey())
 }
 
 func (c *client) saveLimits(limits tokenLimits) {

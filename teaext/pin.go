@@ -37,7 +37,7 @@ func (c *client) target(repo forge.Repo) repoTarget {
 		return repoTarget{name: repo}
 	}
 	to := repoTarget{name: repo, id: id.(string)}
-	if known := forge.Recall[forge.Repo](c.env.Memo, c.nameKey(to.id)); known.Name != "" {
+	if known := forge.LoadMemo[forge.Repo](c.env.Memo, c.nameKey(to.id)); known.Name != "" {
 		to.name.Owner = known.Owner
 		to.name.Name = known.Name
 	}

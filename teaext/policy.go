@@ -68,7 +68,7 @@ func (c *client) readAdminRules(ctx context.Context, repo forge.Repo, name strin
 	}
 	key := login.cacheKey("refused-rules-" + forge.Digest(repo.Key()))
 	now := c.env.Clock.Now()
-	refusedAt := forge.Recall[time.Time](c.env.Memo, key)
+	refusedAt := forge.LoadMemo[time.Time](c.env.Memo, key)
 	if now.Sub(refusedAt).Abs() < refusalTTL {
 		return adminRules{}, nil
 	}

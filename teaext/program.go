@@ -61,7 +61,7 @@ func (c *client) findTea(ctx context.Context) (teaProgram, error) {
 
 	c.probeMu.Lock()
 	defer c.probeMu.Unlock()
-	cached := forge.Recall[apiSupport](c.env.Memo, key)
+	cached := forge.LoadMemo[apiSupport](c.env.Memo, key)
 	if cached == noAPICommand || cached == flatFieldsOnly || cached == rawJSON {
 		return teaProgram{path: path, support: cached}, nil
 	}

@@ -62,7 +62,7 @@ func (c *client) readRun(
 // takes only the run's id, so the list is searched for it once.
 func (c *client) findRun(ctx context.Context, repo forge.Repo, ref int64) (run, time.Time, error) {
 	key := "gitea-run-" + forge.Digest(repo.Key(), formatID(ref))
-	if id := forge.Recall[int64](c.env.Memo, key); id != 0 {
+	if id := forge.LoadMemo[int64](c.env.Memo, key); id != 0 {
 		found, r, err := fetch[run](ctx, c, getRequest(repo, "actions/runs/%d", id))
 		if !forge.Is(err, forge.NotFound) { // a repository made anew reuses its numbers
 			return found, r.began, err

@@ -38,7 +38,7 @@ func (c *client) send(ctx context.Context, req request) (response, error) {
 		return response{}, c.networkError(login, req, ctx.Err())
 	}
 	start := c.env.Clock.Now()
-	until := forge.Recall[time.Time](c.env.Memo, login.cacheKey("limit"))
+	until := forge.LoadMemo[time.Time](c.env.Memo, login.cacheKey("limit"))
 	if until.After(start) && until.Sub(start) <= longestWait {
 		return response{}, c.rateLimitError(until)
 	}

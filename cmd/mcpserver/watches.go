@@ -78,7 +78,7 @@ func (c *call) addWatch(ctx context.Context, args workspace.WatchArgs) (out watc
 
 	var notListening string
 	if args.Subscribe && !request.ForParent {
-		notListening = listening.DeafNote(ctx, c.workspace, e, c.selector)
+		notListening = listening.NoDeliveryNote(ctx, c.workspace, e, c.selector)
 	}
 	out.Watched, err = e.Watch(ctx, request)
 	if notListening != "" {

@@ -104,9 +104,9 @@ const datedKeyPrefix = "said "
 
 func datedPrefix(at time.Time) string { return datedKeyPrefix + at.UTC().Format(time.RFC3339) + " " }
 
-// WithCommentsToldBy returns the tracker with another tracker's record of which comments have been
+// WithCommentsReportedBy returns the tracker with another tracker's record of which comments have been
 // reported. The next read fetches the whole discussion, and reports the rest.
-func (t Tracker) WithCommentsToldBy(other Tracker) Tracker {
+func (t Tracker) WithCommentsReportedBy(other Tracker) Tracker {
 	t = t.clone()
 	t.Heard = other.Heard
 	t.Stamp = ""

@@ -163,9 +163,9 @@ func (t Tracker) Retract(e event.Event) Tracker {
 	return t
 }
 
-// EndedInVain returns the event that says that a watch was ended by a notice which was then
+// EndedByDroppedNotice returns the event that says that a watch was ended by a notice which was then
 // dropped. It returns false if the dropped notice did not end a plain watch.
-func EndedInVain(dropped event.Event, now time.Time) (event.Event, bool) {
+func EndedByDroppedNotice(dropped event.Event, now time.Time) (event.Event, bool) {
 	const reason = "the comment that it reported was deleted or hidden before delivery"
 	e := event.Event{
 		ID:       forge.Digest("ended", dropped.Watch),

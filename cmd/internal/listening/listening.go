@@ -113,9 +113,9 @@ func (r Report) sessionHasHooks() bool {
 	})
 }
 
-// DeafNote returns a warning for a new subscription whose events nothing will deliver, or an empty string if
+// NoDeliveryNote returns a warning for a new subscription whose events nothing will deliver, or an empty string if
 // something will.
-func DeafNote(ctx context.Context, space *workspace.Workspace, engine *cycle.Engine, sel workspace.Selector) string {
+func NoDeliveryNote(ctx context.Context, space *workspace.Workspace, engine *cycle.Engine, sel workspace.Selector) string {
 	checkout := engine.Agent.Checkout()
 	if checkout == "" {
 		checkout = workspace.Checkout(sel.Dir)
@@ -138,7 +138,7 @@ func DeafNote(ctx context.Context, space *workspace.Workspace, engine *cycle.Eng
 	return "Nothing will deliver its events until a session starts in " + checkout + "; " + instead + " without one."
 }
 
-// openSessionNote is DeafNote for an agent that an open session works as.
+// openSessionNote is NoDeliveryNote for an agent that an open session works as.
 func openSessionNote(r Report) string {
 	s := r.Session
 	if !s.HasWaiter() && !r.sessionHasHooks() {

@@ -107,7 +107,7 @@ func checkDiscussion(f *fixture) {
 }
 
 // wantThread requires a review thread that the comment first opened, with that line and state, and returns its id.
-func (f *fixture) wantThread(discussion *forge.Talk, first forge.Ref, line int, resolved bool) string {
+func (f *fixture) wantThread(discussion *forge.Discussion, first forge.Ref, line int, resolved bool) string {
 	f.t.Helper()
 	for _, got := range discussion.Threads {
 		onLine := got.Path == "talk.txt" && got.Line == line

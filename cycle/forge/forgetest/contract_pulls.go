@@ -29,7 +29,7 @@ func (f *fixture) snapshot(number int) forge.Pull {
 	return pull
 }
 
-func (f *fixture) discussion(number int) *forge.Talk {
+func (f *fixture) discussion(number int) *forge.Discussion {
 	f.t.Helper()
 	return f.snapshot(number).Talk
 }

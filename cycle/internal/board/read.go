@@ -87,7 +87,7 @@ func (r *reader) readRequests(ctx context.Context, limit int) error {
 
 // survey reads each thread as an onlooker does, once the forge has said who edited the comments that count.
 func (r *reader) survey(ctx context.Context, client forge.Bus, threads []forge.OpenThread) ([]bus.Survey, error) {
-	sightings := make([][]bus.Sighting, len(threads))
+	sightings := make([][]bus.ParsedComment, len(threads))
 	var edited []forge.Comment
 	for i, thread := range threads {
 		for _, c := range thread.Comments {
@@ -117,7 +117,7 @@ func (r *reader) survey(ctx context.Context, client forge.Bus, threads []forge.O
 
 // addGaps records where a request may be that the board does not list.
 func (r *reader) addGaps(open forge.OpenThreads, surveys []bus.Survey) {
-	isRefused := func(seen bus.Sighting) bool { return seen.Verdict == bus.Untrusted && seen.Message.Type.Asks() }
+	isRefused := func(seen bus.ParsedComment) bool { return seen.Verdict == bus.Untrusted && seen.Message.Type.Asks() }
 	var long, untrusted, unknown []int
 	unread := slices.Compact(slices.Sorted(slices.Values(r.source.Pending)))
 	for i, thread := range open.Threads {

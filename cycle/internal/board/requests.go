@@ -27,7 +27,7 @@ type quietRequest struct {
 // addThread adds a row for each open request of an item, and returns those that are quiet.
 func (r *reader) addThread(item forge.Item, survey bus.Survey) (quiet []quietRequest) {
 	about := Item{Repo: r.source.Repo.String(), Number: item.Number, Title: item.Title, Closed: !item.Open}
-	byKey := map[string]bus.Sighting{}
+	byKey := map[string]bus.ParsedComment{}
 	for _, seen := range survey.Comments {
 		byKey[seen.Comment.Key()] = seen
 	}

@@ -21,7 +21,7 @@ func newTrust(source Source, threads []forge.OpenThread) trust {
 
 // mayAskUnknownAgent reports whether a person's comment would be a request if the name that it starts
 // with were an agent's. That is open only where the roster does not list every agent.
-func (t trust) mayAskUnknownAgent(seen bus.Sighting) bool {
+func (t trust) mayAskUnknownAgent(seen bus.ParsedComment) bool {
 	if !t.Roster.HasAnyID() || !seen.ByPerson || seen.Verdict != bus.Prose {
 		return false
 	}

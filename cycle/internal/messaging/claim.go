@@ -118,8 +118,8 @@ func whyLost(thread bus.Thread, request bus.Message, me string, en inbox.Entry) 
 // untrustedWinner returns the claim that would hold a request if the roster trusted
 // whatever some logins have posted, unless that is a trusted one. Its author may be
 // an agent that believes it has won.
-func (m *Messenger) untrustedWinner(request bus.Message, counts func(login string) bool) (bus.Sighting, bool) {
-	untrusted := map[string]bus.Sighting{}
+func (m *Messenger) untrustedWinner(request bus.Message, counts func(login string) bool) (bus.ParsedComment, bool) {
+	untrusted := map[string]bus.ParsedComment{}
 	messages := m.view().Thread(request.Number).All()
 	for _, c := range m.fetcher.threads[request.Number] {
 		if seen := m.self.Screen(c); seen.Verdict == bus.Untrusted && counts(c.Author) && !m.view().Messages.Has(c.Key()) {

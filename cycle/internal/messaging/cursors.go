@@ -54,7 +54,7 @@ func (m *member) readForgeClock(g *group) {
 }
 
 // hold keeps the cursors from passing these comments, so that they come again.
-func (m *member) hold(sightings []bus.Sighting) {
+func (m *member) hold(sightings []bus.ParsedComment) {
 	feedOf := map[forge.Kind]string{forge.Conversation: commentFeed, forge.Inline: inlineFeed}
 	for _, seen := range sightings {
 		if name, inFeed := feedOf[seen.Comment.Kind]; inFeed && seen.Fresh {

@@ -21,9 +21,9 @@ const chunkSize = 200
 // intake is the comments that one member has yet to deal with.
 type intake struct {
 	*member
-	arrivals map[int][]bus.Sighting
+	arrivals map[int][]bus.ParsedComment
 	// notOptedIn holds the comments that name the agent, from logins that are not opted in.
-	notOptedIn []bus.Sighting
+	notOptedIn []bus.ParsedComment
 	// queue lists the items that have arrivals or are to be read again.
 	queue []int
 }
@@ -67,7 +67,7 @@ func (g *group) takeIn(ctx context.Context) error {
 // newIntake screens the comments and summaries that are new to a member.
 func newIntake(m *member, g *group) *intake {
 	v := m.view()
-	in := &intake{member: m, arrivals: map[int][]bus.Sighting{}}
+	in := &intake{member: m, arrivals: map[int][]bus.ParsedComment{}}
 	for name, l := range map[string]*listing[forge.Comment]{commentFeed: &g.catchUp.Comments, inlineFeed: &g.catchUp.Inline} {
 		if l.Done {
 			in.screen(l.rows(), v.Cursors.At(name).Since.Truncate(time.Second))
@@ -107,7 +107,7 @@ func (in *intake) screen(comments []forge.Comment, since time.Time) {
 }
 
 // addArrival takes in a new or changed comment, unless it is prose that cannot be a message.
-func (in *intake) addArrival(seen bus.Sighting) {
+func (in *intake) addArrival(seen bus.ParsedComment) {
 	c, v := seen.Comment, in.view()
 	switch {
 	case seen.Verdict != bus.Prose, v.Messages.Has(c.Key()), seen.ByPerson && !in.predatesOptIn(c):
@@ -143,8 +143,8 @@ func (in *intake) nextChunk(ctx context.Context, g *group) (chunk []*reading, er
 }
 
 // justPosted reports whether the forge may not show some of the comments only because its reads lag.
-func (m *member) justPosted(sightings []bus.Sighting) bool {
-	return slices.ContainsFunc(sightings, func(seen bus.Sighting) bool {
+func (m *member) justPosted(sightings []bus.ParsedComment) bool {
+	return slices.ContainsFunc(sightings, func(seen bus.ParsedComment) bool {
 		return m.forgeNow.Sub(seen.Comment.UpdatedAt) < m.agent.Profile.Overlap
 	})
 }
@@ -169,7 +169,7 @@ func (in *intake) gather(ctx context.Context, g *group, number int) (*reading, e
 
 	counts := in.countingRule(number, known)
 	r := &reading{owner: in.Messenger, number: number, closed: !in.view().Items.At(key).Open, undecided: undecided}
-	r.sightings = slices.DeleteFunc(arrived, func(seen bus.Sighting) bool { return !seen.ByPerson && !counts(seen.Comment) })
+	r.sightings = slices.DeleteFunc(arrived, func(seen bus.ParsedComment) bool { return !seen.ByPerson && !counts(seen.Comment) })
 	rescan, rescanning := in.view().Rescans.Get(key)
 	if !rescanning && len(undecided) == 0 && !slices.ContainsFunc(r.sightings, in.predatesFeeds) {
 		return r, nil
@@ -185,7 +185,7 @@ func (in *intake) gather(ctx context.Context, g *group, number int) (*reading, e
 	if rescan.Recover {
 		r.floor = rescan.Since
 	}
-	r.addThread(comments, current, func(seen bus.Sighting) bool {
+	r.addThread(comments, current, func(seen bus.ParsedComment) bool {
 		if seen.ByPerson { // the feeds pass over none of these, so only a lost log needs them again
 			return rescan.Recover && !in.predatesOptIn(seen.Comment) && in.self.IsNamedIn(seen)
 		}
@@ -195,7 +195,7 @@ func (in *intake) gather(ctx context.Context, g *group, number int) (*reading, e
 }
 
 // rescanWants reports whether a comment that a rescan finds may become an event.
-func rescanWants(rescan store.Rescan, seen bus.Sighting) bool {
+func rescanWants(rescan store.Rescan, seen bus.ParsedComment) bool {
 	trusted := seen.Verdict == bus.Trusted
 	inRange := !seen.Comment.UpdatedAt.Before(rescan.Since) && (trusted || !rescan.TrustedOnly)
 	mayBeOwed := seen.Message.Type.Asks() || seen.Message.Role == agentmsg.Question
@@ -218,7 +218,7 @@ func (m *member) countingRule(number int, known bus.Thread) func(forge.Comment) 
 
 // predatesFeeds reports whether a request is old enough for its answers to have
 // gone by already, as one is that comes again because it was edited.
-func (m *member) predatesFeeds(seen bus.Sighting) bool {
+func (m *member) predatesFeeds(seen bus.ParsedComment) bool {
 	_, since := commentCursors(m.view())
 	isRequest := seen.Verdict == bus.Trusted && seen.Message.Type.Asks()
 	// A summary can be read after other agents' answers to it, which were then passed over.
@@ -232,7 +232,7 @@ func (m *member) predatesFeeds(seen bus.Sighting) bool {
 func (in *intake) answerMayBeUnread(g *group, r *reading) bool {
 	partial := slices.ContainsFunc(g.feeds(), func(f feed) bool { return f.name != itemFeed && !f.Done })
 	partial = partial || in.summariesMayBeUnread(g, r.number)
-	return partial && !r.wholeThread && slices.ContainsFunc(r.sightings, func(seen bus.Sighting) bool {
+	return partial && !r.wholeThread && slices.ContainsFunc(r.sightings, func(seen bus.ParsedComment) bool {
 		return seen.Marked && seen.Message.Type.Asks()
 	})
 }

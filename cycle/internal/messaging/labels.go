@@ -126,7 +126,7 @@ func (m *Messenger) everyonesThread(ctx context.Context, number int) (bus.Thread
 	if err == nil {
 		comments, err = m.withDescription(ctx, number, comments)
 	}
-	sightings := make([]bus.Sighting, len(comments))
+	sightings := make([]bus.ParsedComment, len(comments))
 	for i, c := range comments {
 		sightings[i] = m.screenComment(c)
 	}

@@ -55,8 +55,8 @@ func (in *intake) reportNotOptedIn(ctx context.Context) {
 
 // likelyWritersFirst puts last the comments that the forge takes for an outsider's. That may be wrong,
 // so they are looked up too, but they must not use up the lookups.
-func likelyWritersFirst(sightings []bus.Sighting) []bus.Sighting {
-	var likely, unlikely []bus.Sighting
+func likelyWritersFirst(sightings []bus.ParsedComment) []bus.ParsedComment {
+	var likely, unlikely []bus.ParsedComment
 	for _, seen := range sightings {
 		if seen.Comment.Outsider {
 			unlikely = append(unlikely, seen)

@@ -18,7 +18,9 @@ import (
 // or follows its question. Such a comment counts on any item, in scope or not.
 
 // screenComment is bus.Self.Screen with what this machine knows of its agents' own posts.
-func (m *Messenger) screenComment(c forge.Comment) bus.Sighting { return m.ownPosts.Screen(m.self, c) }
+func (m *Messenger) screenComment(c forge.Comment) bus.ParsedComment {
+	return m.ownPosts.Screen(m.self, c)
+}
 
 // noteOptIns records who is opted in, before the feeds move on, and clears the notices that they were not.
 func (m *member) noteOptIns(ctx context.Context) {
@@ -86,9 +88,9 @@ func (in *intake) screenDescriptions(items []forge.Item) {
 }
 
 // peopleToJudge returns those of an item's arrivals that may be a person's message to the agent.
-func (in *intake) peopleToJudge(number int, known bus.Thread) (undecided []bus.Sighting) {
+func (in *intake) peopleToJudge(number int, known bus.Thread) (undecided []bus.ParsedComment) {
 	arrivals := in.arrivals[number]
-	if !slices.ContainsFunc(arrivals, func(seen bus.Sighting) bool { return seen.ByPerson }) {
+	if !slices.ContainsFunc(arrivals, func(seen bus.ParsedComment) bool { return seen.ByPerson }) {
 		return nil
 	}
 
@@ -136,7 +138,7 @@ func (r *reading) dropRewrittenAnswers() (dropped bool) {
 		if !isRewritten || r.owner.view().Messages.Has(key) {
 			continue
 		}
-		i := slices.IndexFunc(r.thread, func(listed bus.Sighting) bool { return listed.Comment.Key() == key })
+		i := slices.IndexFunc(r.thread, func(listed bus.ParsedComment) bool { return listed.Comment.Key() == key })
 		if i >= 0 && r.thread[i].Verdict != bus.Untrusted {
 			r.thread[i], dropped = seen, true
 		}
@@ -175,7 +177,7 @@ func asksAboutDescription(c forge.Comment) bool {
 }
 
 // markSeen spares comments a second look until they change.
-func markSeen(tx *store.Tx, sightings ...bus.Sighting) {
+func markSeen(tx *store.Tx, sightings ...bus.ParsedComment) {
 	for _, seen := range sightings {
 		tx.Seen.Put(seen.Comment.Key(), store.SeenComment{Updated: seen.Comment.UpdatedAt, Hash: seen.Hash})
 	}

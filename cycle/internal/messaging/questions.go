@@ -18,7 +18,7 @@ func showQuestion(tx *store.Tx, self bus.Self, own bus.Message, body string) {
 // showFoundQuestion is showQuestion for a message that was first learned of by reading it,
 // as after a crash or the loss of the log.
 func (r *reading) showFoundQuestion(tx *store.Tx, own bus.Message) {
-	if i := slices.IndexFunc(r.sightings, func(seen bus.Sighting) bool { return seen.Comment.Key() == own.Key() }); i >= 0 {
+	if i := slices.IndexFunc(r.sightings, func(seen bus.ParsedComment) bool { return seen.Comment.Key() == own.Key() }); i >= 0 {
 		showQuestion(tx, r.owner.self, own, r.sightings[i].Message.Body)
 	}
 }

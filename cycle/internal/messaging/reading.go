@@ -21,17 +21,17 @@ type reading struct {
 	owner     *Messenger
 	number    int
 	closed    bool
-	sightings []bus.Sighting
+	sightings []bus.ParsedComment
 	// undecided are the new comments of people that only the whole thread can show to be for the agent.
-	undecided []bus.Sighting
+	undecided []bus.ParsedComment
 	// unverified are those whose author the forge would not name yet.
-	unverified []bus.Sighting
+	unverified []bus.ParsedComment
 	// wholeThread is set if the entire thread was read. present then lists its
 	// comments, unless the read is too old to show that a comment was deleted.
 	wholeThread bool
 	present     map[string]bool
 	// thread holds all of its comments, of which sightings are those that bear on the agent.
-	thread []bus.Sighting
+	thread []bus.ParsedComment
 	// floor is the time before which only what countsAtAnyAge is fresh.
 	floor time.Time
 	// handoffs has the events of arriving handoffs, with what was found of their deliverables.
@@ -51,7 +51,7 @@ func (r *reading) trustedCount() (n int) {
 
 // addThread completes a reading with the whole thread. fresh says which of the
 // added comments may become events; the others are context.
-func (r *reading) addThread(comments []forge.Comment, current bool, fresh func(bus.Sighting) bool) {
+func (r *reading) addThread(comments []forge.Comment, current bool, fresh func(bus.ParsedComment) bool) {
 	present := map[string]bool{}
 	for _, seen := range r.sightings {
 		present[seen.Comment.Key()] = true
@@ -101,7 +101,7 @@ func (m *Messenger) review(ctx context.Context, t target) (complete bool, err er
 	if t.inLog {
 		r.restore = &t.entry
 	}
-	r.addThread(comments, true, func(seen bus.Sighting) bool {
+	r.addThread(comments, true, func(seen bus.ParsedComment) bool {
 		return seen.Comment.Key() == t.commentKey && (seen.Verdict == bus.Trusted || seen.ByPerson)
 	})
 	if err := inspect(ctx, m.fetcher, []*reading{r}); err != nil {
@@ -140,14 +140,14 @@ func inspect(ctx context.Context, f *fetcher, readings []*reading) error {
 
 // lastWritten returns when a comment is known to have got its text. For a description that is
 // not yet a message it is its item's creation, since any activity moves the later time.
-func (r *reading) lastWritten(seen bus.Sighting) time.Time {
+func (r *reading) lastWritten(seen bus.ParsedComment) time.Time {
 	if c := seen.Comment; c.Kind == forge.Description && !r.owner.view().Messages.Has(c.Key()) {
 		return c.CreatedAt
 	}
 	return seen.Comment.UpdatedAt
 }
 
-func pick(readings []*reading, wanted func(*reading, bus.Sighting) bool) (comments []forge.Comment) {
+func pick(readings []*reading, wanted func(*reading, bus.ParsedComment) bool) (comments []forge.Comment) {
 	for _, r := range readings {
 		for _, seen := range r.sightings {
 			if wanted(r, seen) {
@@ -159,7 +159,7 @@ func pick(readings []*reading, wanted func(*reading, bus.Sighting) bool) (commen
 }
 
 // isUnproven reports whether a sighting's text is about to be believed for the first time.
-func (r *reading) isUnproven(seen bus.Sighting) bool {
+func (r *reading) isUnproven(seen bus.ParsedComment) bool {
 	if old, known := r.owner.view().Messages.Get(seen.Comment.Key()); known {
 		return old.Hash != seen.Hash || seen.Fresh && !old.Routed
 	}
@@ -167,7 +167,7 @@ func (r *reading) isUnproven(seen bus.Sighting) bool {
 }
 
 // isArriving reports whether a sighting may be about to be delivered.
-func (r *reading) isArriving(seen bus.Sighting) bool {
+func (r *reading) isArriving(seen bus.ParsedComment) bool {
 	me := r.owner.agent.ID
 	old := r.owner.view().Messages.At(seen.Comment.Key())
 	deliveredBefore := old.Routed && old.For(me)
@@ -176,7 +176,7 @@ func (r *reading) isArriving(seen bus.Sighting) bool {
 
 // vouch judges the unproven sightings again by who wrote them, and drops drafts.
 func (r *reading) vouch(authors map[string]forge.Authorship) {
-	var kept []bus.Sighting
+	var kept []bus.ParsedComment
 	for _, seen := range r.sightings {
 		switch author, named := authors[commentVersion(seen.Comment)]; {
 		case !r.isUnproven(seen):
@@ -193,13 +193,13 @@ func (r *reading) vouch(authors map[string]forge.Authorship) {
 
 // route asks the bus what to remember and what to report. It changes nothing.
 func (r *reading) route(v *store.View, now time.Time) ([]bus.Message, []bus.Notice) {
-	occasion := bus.Occasion{Now: now, Closed: r.closed, LookingBack: !v.Agent.LookedBack}
+	occasion := bus.ReadContext{Now: now, Closed: r.closed, LookingBack: !v.Agent.LookedBack}
 	return r.owner.self.Route(v.Thread(r.number), r.sightings, occasion)
 }
 
 // checkHandoffs looks for the deliverables of the handoffs that will be delivered.
 func (r *reading) checkHandoffs(ctx context.Context) {
-	if !slices.ContainsFunc(r.sightings, func(seen bus.Sighting) bool { return seen.Fresh && seen.Message.Type == agentmsg.Handoff }) {
+	if !slices.ContainsFunc(r.sightings, func(seen bus.ParsedComment) bool { return seen.Fresh && seen.Message.Type == agentmsg.Handoff }) {
 		return
 	}
 	r.handoffs = map[string]event.Event{}
@@ -262,7 +262,7 @@ func recallPastEvents(tx *store.Tx, self bus.Self, readings []*reading) error {
 	for _, r := range readings {
 		for i, seen := range r.sightings {
 			if en, ok := past[self.MessageID(seen.Comment.Key())]; ok {
-				r.sightings[i].Past = &bus.Past{Body: en.Current().Body, Settled: !en.Unanswered()}
+				r.sightings[i].Past = &bus.ArchivedEvent{Body: en.Current().Body, Settled: !en.Unanswered()}
 			}
 		}
 	}
@@ -289,7 +289,7 @@ func (r *reading) apply(tx *store.Tx) []bus.Notice {
 	}
 
 	for _, seen := range r.undecided {
-		isHeld := func(held bus.Sighting) bool { return held.Comment.Key() == seen.Comment.Key() }
+		isHeld := func(held bus.ParsedComment) bool { return held.Comment.Key() == seen.Comment.Key() }
 		if !slices.ContainsFunc(r.unverified, isHeld) {
 			markSeen(tx, seen)
 		}

@@ -28,7 +28,7 @@ func NoteResume(ctx context.Context, a *agent.Agent) error {
 
 // countsAtAnyAge reports whether a comment from before the look-back may still become an event.
 // Without a 👀, only a request to the agent by name does: one to any was never this agent's to answer.
-func (r *reading) countsAtAnyAge(seen bus.Sighting) bool {
+func (r *reading) countsAtAnyAge(seen bus.ParsedComment) bool {
 	asksAgent := seen.Message.Type.Asks() && seen.Message.To == r.owner.agent.ID
 	return seen.Marked || asksAgent && r.owner.view().Agent.Resumed
 }

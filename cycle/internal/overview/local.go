@@ -48,7 +48,7 @@ func (l *Local) Add(a *agent.Agent) {
 
 // survey reads a whole thread as this machine's agents do. It leaves their own posts as prose,
 // and leaves out the requests that a person wrote to them before being opted in.
-func (l Local) survey(self bus.Self, sightings []bus.Sighting) bus.Survey {
+func (l Local) survey(self bus.Self, sightings []bus.ParsedComment) bus.Survey {
 	sightings = slices.Clone(sightings)
 	for i, seen := range sightings {
 		if seen.ByPerson && seen.Verdict == bus.Prose && l.ownPosts.Include(seen.Comment) {
@@ -58,8 +58,8 @@ func (l Local) survey(self bus.Self, sightings []bus.Sighting) bus.Survey {
 
 	answered := bus.NewThread(l.answered...)
 	first := self.Survey(answered, sightings)
-	neverArrives := func(message bus.Sighting) bool { return l.neverArrives(message, sightings) }
-	mayArrive := func(message bus.Sighting) bool { return !neverArrives(message) }
+	neverArrives := func(message bus.ParsedComment) bool { return l.neverArrives(message, sightings) }
+	mayArrive := func(message bus.ParsedComment) bool { return !neverArrives(message) }
 	for i, seen := range sightings {
 		if messages := first.FromPeople[seen.Comment.Key()]; len(messages) > 0 && !slices.ContainsFunc(messages, mayArrive) {
 			sightings[i].ByPerson = false
@@ -69,7 +69,7 @@ func (l Local) survey(self bus.Self, sightings []bus.Sighting) bus.Survey {
 	// A comment that names several agents may be a request to only some of them.
 	survey := self.Survey(answered, sightings)
 	survey.Requests = slices.DeleteFunc(survey.Requests, func(request bus.SurveyedRequest) bool {
-		return slices.ContainsFunc(survey.FromPeople[request.Key()], func(message bus.Sighting) bool {
+		return slices.ContainsFunc(survey.FromPeople[request.Key()], func(message bus.ParsedComment) bool {
 			return message.Message.To == request.To && neverArrives(message)
 		})
 	})
@@ -78,13 +78,13 @@ func (l Local) survey(self bus.Self, sightings []bus.Sighting) bus.Survey {
 
 // neverArrives reports whether a person's message is a request to an agent of this machine that predates their
 // opt-in. Each machine has its own opt-ins and one can be renewed, so any sign that the agent has it counts for more.
-func (l Local) neverArrives(message bus.Sighting, thread []bus.Sighting) bool {
+func (l Local) neverArrives(message bus.ParsedComment, thread []bus.ParsedComment) bool {
 	key, to := message.Comment.Key(), message.Message.To
 	recipient, isLocal := l.agents[to]
 	if !isLocal || !message.Message.Type.Asks() || recipient.heard[key] || !recipient.optIns.TooEarly(message.Comment) {
 		return false
 	}
-	return !slices.ContainsFunc(thread, func(seen bus.Sighting) bool {
+	return !slices.ContainsFunc(thread, func(seen bus.ParsedComment) bool {
 		return seen.Verdict == bus.Trusted && seen.Message.From == to && forge.CommentKey(seen.Message.Re) == key
 	})
 }

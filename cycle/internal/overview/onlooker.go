@@ -35,7 +35,7 @@ func NewOnlooker(self bus.Self, local Local, comments []forge.Comment) Onlooker 
 }
 
 // Screen is bus.Self.Screen, but gives no roster as its reason where there is none.
-func (o Onlooker) Screen(c forge.Comment) bus.Sighting {
+func (o Onlooker) Screen(c forge.Comment) bus.ParsedComment {
 	seen := o.Self.Screen(c)
 	if o.ByAccess && c.Outsider && seen.Verdict == bus.Untrusted {
 		seen.Reason = "the login has no write access"
@@ -44,7 +44,7 @@ func (o Onlooker) Screen(c forge.Comment) bus.Sighting {
 }
 
 // Survey reads the sightings of a whole thread, with what this machine knows beyond them.
-func (o Onlooker) Survey(sightings []bus.Sighting) bus.Survey {
+func (o Onlooker) Survey(sightings []bus.ParsedComment) bus.Survey {
 	return o.local.survey(o.Self, sightings)
 }
 

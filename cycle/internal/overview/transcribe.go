@@ -10,7 +10,7 @@ import (
 )
 
 // transcribe makes the transcript of a page whose comments have been screened.
-func transcribe(onlooker Onlooker, page itemPage, sightings []bus.Sighting) Transcript {
+func transcribe(onlooker Onlooker, page itemPage, sightings []bus.ParsedComment) Transcript {
 	item, survey := page.item, onlooker.Survey(sightings)
 	t := Transcript{
 		Repo: onlooker.Repo.String(), Number: item.Number, Title: item.Title, State: forge.PullClosed, URL: item.URL,
@@ -61,7 +61,7 @@ func stillOpen(requests []bus.SurveyedRequest) (open []TranscriptRequest) {
 type transcriber struct {
 	onlooker   Onlooker
 	urls       map[string]string
-	fromPeople map[string][]bus.Sighting
+	fromPeople map[string][]bus.ParsedComment
 	requests   map[string][]TranscriptRequest
 	threads    map[string]forge.ReviewThread
 }
@@ -88,7 +88,7 @@ func newTranscriber(onlooker Onlooker, page itemPage, survey bus.Survey) transcr
 }
 
 // comment describes a sighting. As in events, the text under a header that does not count is kept from the reader.
-func (w transcriber) comment(seen bus.Sighting) TranscriptComment {
+func (w transcriber) comment(seen bus.ParsedComment) TranscriptComment {
 	source, m := seen.Comment, seen.Message
 	thread := w.threads[source.Key()]
 	c := TranscriptComment{
@@ -128,13 +128,13 @@ func (w transcriber) trustIn(sender string) Trust {
 
 // isAgentsProse reports whether a comment with no header names an agent that its login may speak as.
 // Nobody has checked who edited such a comment, so an edited one is only its login's.
-func (w transcriber) isAgentsProse(seen bus.Sighting) bool {
+func (w transcriber) isAgentsProse(seen bus.ParsedComment) bool {
 	_, err := agentmsg.ParseID(seen.Message.By)
 	return err == nil && !seen.Comment.Edited && w.onlooker.Roster.Pairs(seen.Comment.Author, seen.Message.By)
 }
 
 // addRouting fills in what makes a comment a message.
-func (w transcriber) addRouting(c *TranscriptComment, seen bus.Sighting) {
+func (w transcriber) addRouting(c *TranscriptComment, seen bus.ParsedComment) {
 	key, m := seen.Comment.Key(), seen.Message
 	c.Trust, c.From, c.To, c.Type, c.Role = w.trustIn(m.From), m.From, []string{m.To}, m.Type, m.Role
 	c.Re, c.Requests = w.urls[forge.CommentKey(m.Re)], w.requests[key]

@@ -27,7 +27,7 @@ func ReadTranscript(ctx context.Context, client *forge.Client, self bus.Self, lo
 		return Transcript{}, err
 	}
 	onlooker := NewOnlooker(self, local, comments)
-	sightings := make([]bus.Sighting, len(comments))
+	sightings := make([]bus.ParsedComment, len(comments))
 	for i, c := range comments {
 		sightings[i] = onlooker.Screen(c)
 	}
@@ -99,20 +99,20 @@ func readPullComments(ctx context.Context, client *forge.Client, repo forge.Repo
 }
 
 // asPlainComments reads the comments of a forge that carries no messages, where a header means nothing.
-func asPlainComments(comments []forge.Comment) (sightings []bus.Sighting) {
+func asPlainComments(comments []forge.Comment) (sightings []bus.ParsedComment) {
 	for _, c := range comments {
 		message := agentmsg.Message{Body: c.Body}
 		if parsed, err := agentmsg.Parse(c.Body); err == nil {
 			message = agentmsg.Message{Meta: agentmsg.Meta{By: parsed.By}, Body: parsed.Body}
 		}
-		sightings = append(sightings, bus.Sighting{Comment: c, Message: message})
+		sightings = append(sightings, bus.ParsedComment{Comment: c, Message: message})
 	}
 	return sightings
 }
 
 // checkEditors asks the forge who wrote each text that may count as a message, and judges it again.
-func checkEditors(ctx context.Context, forgeBus forge.Bus, self bus.Self, sightings []bus.Sighting) ([]bus.Sighting, error) {
-	mayCount := func(seen bus.Sighting) bool { return seen.Verdict == bus.Trusted || seen.ByPerson }
+func checkEditors(ctx context.Context, forgeBus forge.Bus, self bus.Self, sightings []bus.ParsedComment) ([]bus.ParsedComment, error) {
+	mayCount := func(seen bus.ParsedComment) bool { return seen.Verdict == bus.Trusted || seen.ByPerson }
 	var comments []forge.Comment
 	for _, seen := range sightings {
 		if mayCount(seen) {

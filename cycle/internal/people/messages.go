@@ -8,7 +8,7 @@ import (
 )
 
 // Screen is bus.Self.Screen, but never takes an agent's own post for a person's.
-func (posts OwnPosts) Screen(self bus.Self, c forge.Comment) bus.Sighting {
+func (posts OwnPosts) Screen(self bus.Self, c forge.Comment) bus.ParsedComment {
 	seen := self.Screen(c)
 	seen.ByPerson = seen.ByPerson && !posts.Include(c)
 	return seen
@@ -31,7 +31,7 @@ func Messages(a *agent.Agent, number int, comments []forge.Comment) map[string]b
 
 	self := bus.Self{ID: a.ID, Roster: a.Profile.Roster, People: a.Profile.People}
 	posts, optIns := LoadOwnPosts(a), CurrentOptIns(a)
-	sightings := make([]bus.Sighting, len(comments))
+	sightings := make([]bus.ParsedComment, len(comments))
 	for i, c := range comments {
 		sightings[i] = posts.Screen(self, c)
 	}

@@ -11,7 +11,7 @@ import (
 
 // WithPeers returns self with what the machine's other agents know of whom a person's comment is for,
 // and the thread does not show. It opens no log unless the sightings show an agent writing to a person.
-func WithPeers(a *agent.Agent, self bus.Self, sightings []bus.Sighting) bus.Self {
+func WithPeers(a *agent.Agent, self bus.Self, sightings []bus.ParsedComment) bus.Self {
 	var askers []string
 	shown := map[string]bool{}
 	for _, seen := range sightings {

@@ -128,12 +128,12 @@ func invalidationMemo(cacheDir string) disk.Memo { return disk.Memo(filepath.Joi
 
 // Invalidations returns when each repository was last invalidated, by forge.Repo.Key.
 func Invalidations(cacheDir string) map[string]time.Time {
-	return forge.Recall[map[string]time.Time](invalidationMemo(cacheDir), invalidationsKey)
+	return forge.LoadMemo[map[string]time.Time](invalidationMemo(cacheDir), invalidationsKey)
 }
 
 // Invalidate makes every source in a repository due, for all agents.
 func Invalidate(cacheDir string, repo forge.Repo, now time.Time) error {
-	return forge.Revise(invalidationMemo(cacheDir), invalidationsKey, func(all *map[string]time.Time) {
+	return forge.UpdateMemo(invalidationMemo(cacheDir), invalidationsKey, func(all *map[string]time.Time) {
 		if *all == nil {
 			*all = map[string]time.Time{}
 		}

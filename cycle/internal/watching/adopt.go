@@ -117,7 +117,7 @@ func (t transfer) add(tx *store.Tx) (err error) {
 			tx.Trackers.Put(key, tracker)
 		case !subscribed && t.hasSubscriptionTo(key):
 			// Its own watches have passed over comments that the subscription has yet to read.
-			tx.Trackers.Put(key, tx.Trackers.At(key).WithCommentsToldBy(tracker))
+			tx.Trackers.Put(key, tx.Trackers.At(key).WithCommentsReportedBy(tracker))
 		}
 	}
 	for _, w := range t.watches {

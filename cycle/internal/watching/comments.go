@@ -27,7 +27,7 @@ func undeliveredQuotes(v *store.View, key string) (waiting []watch.Notice) {
 // reviseUndelivered gives a pull request's waiting events the present text of their
 // comments, and drops those whose comment is gone. It returns the remaining
 // ones by the key of each comment that they quote.
-func reviseUndelivered(tx *store.Tx, key string, talk *forge.Talk, outsiders access.Outsiders) map[string]event.Event {
+func reviseUndelivered(tx *store.Tx, key string, talk *forge.Discussion, outsiders access.Outsiders) map[string]event.Event {
 	if talk == nil {
 		return nil
 	}
@@ -64,7 +64,7 @@ func drop(tx *store.Tx, key string, revision watch.Revision) {
 	others := inbox.List(tx.View, func(en inbox.Entry) bool {
 		return en.Event.Watch == e.Watch && en.Event.Details.WatchEnded && !en.Retracted()
 	})
-	if ended, inVain := watch.EndedInVain(e, tx.Now); inVain && len(others) == 0 {
+	if ended, inVain := watch.EndedByDroppedNotice(e, tx.Now); inVain && len(others) == 0 {
 		dropped, _ := inbox.Get(tx.View, e.ID)
 		inbox.Add(tx, ended, inbox.Routing{ToAgent: true, Origin: dropped.Origin})
 	}
