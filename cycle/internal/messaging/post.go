@@ -48,6 +48,15 @@ func (out outgoingComment) digest() string {
 	return forge.Digest(out.repo.Key(), store.ItemKey(out.item.Number), agentmsg.Format(message))
 }
 
+// textOfEarlierTry returns what was sent by the try that made a comment. Whether that has a
+// byline depends on the settings and the release of that time.
+func (out outgoingComment) textOfEarlierTry(posted forge.Comment) string {
+	found, _ := agentmsg.Parse(posted.Body) // findPost has read its header
+	message := out.message
+	message.Byline = found.Byline
+	return agentmsg.Format(message)
+}
+
 // earlierTry returns an earlier try at this very post that may have landed, if there is one.
 func (m *Messenger) earlierTry(out outgoingComment) (store.UnconfirmedPost, bool) {
 	try, ok := m.view().Outbox.Get(out.digest())
@@ -83,7 +92,7 @@ func (m *Messenger) post(ctx context.Context, out outgoingComment) (forge.Commen
 		if mayHaveLanded {
 			posted, found, err := m.findPost(ctx, client, out, try.Tried)
 			if found {
-				return posted, m.checkStored(ctx, out, posted, text)
+				return posted, m.checkStored(ctx, out, posted, out.textOfEarlierTry(posted))
 			}
 			if err != nil || attempt == postAttempts {
 				return forge.Comment{}, fmt.Errorf("cannot tell whether the comment was posted; "+
