@@ -11,8 +11,15 @@ import (
 	"strings"
 )
 
-type action struct {
-	Action, Package, Test, Output string
+// testID names a test, or a whole package if Test is empty.
+type testID struct {
+	Package, Test string
+}
+
+// testEvent is one line of `go test -json`.
+type testEvent struct {
+	testID
+	Action, Output string
 }
 
 func main() {
@@ -21,55 +28,83 @@ func main() {
 	}
 }
 
-// report fails, if strict, for a test that "needs" something that script/test
-// should have installed. Other skips are for data that is not in the repository.
+// report prints the condensed results, and reports whether some test passed and none failed.
+//
+// If strict, a test counts as failed when it was skipped for want of something that
+// script/test should have installed. Other skips are for data that is not in the repository.
 func report(in io.Reader, out io.Writer, strict bool) (ok bool) {
-	output := map[[2]string]string{}
-	counts := map[string]int{}
-	var skipped string
+	r := reporter{out: out, strict: strict, output: map[testID]string{}}
 	lines := bufio.NewScanner(in)
 	lines.Buffer(nil, 16<<20)
 	for lines.Scan() {
-		var a action
-		if json.Unmarshal(lines.Bytes(), &a) != nil || a.Action == "build-output" {
-			fmt.Fprint(out, a.Output)
-			continue
+		var e testEvent
+		if err := json.Unmarshal(lines.Bytes(), &e); err == nil {
+			r.add(e)
 		}
-		key := [2]string{a.Package, a.Test}
-		switch output[key] += a.Output; {
-		case a.Action != "pass" && a.Action != "fail" && a.Action != "skip":
-			continue
-		case a.Action == "fail":
-			fmt.Fprint(out, output[key], unfinished(output, a))
-			counts["fail"]++
-		case a.Test == "":
-			fmt.Fprintln(out, lastLine(output[key]))
-		case a.Action == "skip":
-			reason := skipReason(output[key])
-			skipped += fmt.Sprintf("  %s %s: %s\n", a.Package, a.Test, reason)
-			if counts["skip"]++; strict && strings.Contains(reason, "script/test") {
-				counts["fail"]++
-			}
-		default:
-			counts["pass"]++
-		}
-		delete(output, key)
 	}
-	if skipped != "" {
-		fmt.Fprint(out, "Skipped:\n"+skipped)
+
+	if len(r.skipped) > 0 {
+		fmt.Fprint(out, "Skipped:\n"+strings.Join(r.skipped, ""))
 	}
-	fmt.Fprintf(out, "%d passed, %d failed, %d skipped\n", counts["pass"], counts["fail"], counts["skip"])
-	return counts["fail"] == 0 && counts["pass"] > 0 && lines.Err() == nil
+	fmt.Fprintf(out, "%d passed, %d failed, %d skipped\n", r.passed, r.failed, len(r.skipped))
+	return r.failed == 0 && r.passed > 0 && lines.Err() == nil
 }
 
-// unfinished is the output of the tests that a panic or a time-out cut short.
-func unfinished(output map[[2]string]string, failed action) (text string) {
-	for key, rest := range output {
-		if failed.Test == "" && key[0] == failed.Package && key[1] != "" {
-			text += rest
+// reporter keeps the state of a report.
+type reporter struct {
+	out    io.Writer
+	strict bool
+	// output holds what each unfinished test or package has printed.
+	output map[testID]string
+
+	passed, failed int
+	skipped        []string // a line for each test
+}
+
+func (r *reporter) add(e testEvent) {
+	switch e.Action {
+	case "build-output":
+		fmt.Fprint(r.out, e.Output)
+	case "pass", "fail", "skip":
+		r.finish(e)
+	default:
+		r.output[e.testID] += e.Output
+	}
+}
+
+// finish counts the result of a test or a package, and prints what is worth seeing of it.
+func (r *reporter) finish(e testEvent) {
+	output := r.output[e.testID]
+	delete(r.output, e.testID)
+	isPackage := e.Test == ""
+
+	switch {
+	case e.Action == "fail":
+		r.failed++
+		fmt.Fprint(r.out, output)
+		if isPackage {
+			r.printUnfinished(e.Package)
+		}
+	case isPackage:
+		fmt.Fprintln(r.out, lastLine(output))
+	case e.Action == "skip":
+		reason := skipReason(output)
+		r.skipped = append(r.skipped, fmt.Sprintf("  %s %s: %s\n", e.Package, e.Test, reason))
+		if r.strict && strings.Contains(reason, "script/test") {
+			r.failed++
+		}
+	default:
+		r.passed++
+	}
+}
+
+// printUnfinished prints the output of a package's tests that a panic or a time-out cut short.
+func (r *reporter) printUnfinished(pkg string) {
+	for id, output := range r.output {
+		if id.Package == pkg {
+			fmt.Fprint(r.out, output)
 		}
 	}
-	return text
 }
 
 func lastLine(text string) string {
