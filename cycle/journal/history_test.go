@@ -10,7 +10,7 @@ import (
 
 func history(dir string) string { return filepath.Join(dir, "history.jsonl") }
 
-// compacted is a journal that holds "a b | s1 c d".
+// compacted returns the directory of a journal that holds "a b | s1 c d".
 func compacted(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()

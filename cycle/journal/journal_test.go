@@ -42,6 +42,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
+// change runs work on the journal in dir, under its lock.
 func change(dir string, sync disk.Sync, work func(*Journal) error) error {
 	j, err := Open(context.Background(), dir, sync, new(words).apply)
 	if err != nil {
@@ -51,6 +52,7 @@ func change(dir string, sync disk.Sync, work func(*Journal) error) error {
 	return work(j)
 }
 
+// add appends a record for each word of a text.
 func add(t *testing.T, dir, text string) {
 	t.Helper()
 	for _, r := range records(text) {
@@ -63,7 +65,7 @@ func compact(t *testing.T, dir, snapshot, retired string) {
 	must(t, change(dir, disk.Volatile, func(j *Journal) error { return j.Compact(record(snapshot), records(retired)) }))
 }
 
-// content is "HISTORY | LOG".
+// content returns the words of a journal, as "HISTORY | LOG".
 func content(dir string) (string, error) {
 	var log, history words
 	j, err := Read(dir, log.apply)
@@ -117,9 +119,11 @@ func TestCutAtEveryByteOfTheLastRecord(t *testing.T) {
 			rewrite(t, Path(dir), replacing(line, torn))
 			before, want := read(t, Path(dir)), "| a b"
 			if torn+"\n" == line {
-				want, torn = want+" "+last, ""
+				want += " " + last
+				torn = ""
 			}
-			if expect(t, dir, want); read(t, Path(dir)) != before {
+			expect(t, dir, want)
+			if read(t, Path(dir)) != before {
 				t.Fatal("reading changed the log")
 			}
 			add(t, dir, "c d")
@@ -176,7 +180,8 @@ func TestFailedSyncLeavesNoRecord(t *testing.T) {
 	dir := t.TempDir()
 	add(t, dir, "a")
 	err := change(dir, func(*os.File) error { return syscall.ENOSPC }, func(j *Journal) error { return j.Append(record("b")) })
-	if wantError(t, err, Path(dir), "free some space"); !errors.Is(err, syscall.ENOSPC) {
+	wantError(t, err, Path(dir), "free some space")
+	if !errors.Is(err, syscall.ENOSPC) {
 		t.Errorf("the cause is lost: %v", err)
 	}
 	add(t, dir, "c")

@@ -20,7 +20,7 @@ const faultVariable = "JOURNAL_TEST_FAULT"
 func TestMain(m *testing.M) {
 	if fault := os.Getenv(faultVariable); fault != "" {
 		n, _ := strconv.Atoi(os.Args[3])
-		if err := suffer(fault, os.Args[1], os.Args[2], n); err != nil {
+		if err := runWithFault(fault, os.Args[1], os.Args[2], n); err != nil {
 			fmt.Println(err)
 		}
 		syscall.Exit(0) // os.Exit lingers for a second under the race detector
@@ -28,12 +28,13 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// suffer is killed at the nth sync, or has room for n bytes in any file.
-func suffer(fault, dir, operation string, n int) error {
+// runWithFault runs an operation under a fault: it is killed at the nth sync, or has room for n bytes in any file.
+func runWithFault(fault, dir, operation string, n int) error {
 	sync := disk.Volatile
 	if fault == "kill" {
 		sync = func(*os.File) error {
-			if n--; n < 0 {
+			n--
+			if n < 0 {
 				_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 				select {}
 			}
@@ -50,6 +51,7 @@ func suffer(fault, dir, operation string, n int) error {
 	})
 }
 
+// child calls runWithFault in another process, and returns the error that it printed.
 func child(fault, dir, operation string, n int) (complaint string, killed bool) {
 	cmd := exec.Command(os.Args[0], dir, operation, strconv.Itoa(n))
 	cmd.Env = []string{faultVariable + "=" + fault}
@@ -88,7 +90,7 @@ func TestDiskFullAtEveryByte(t *testing.T) {
 		if operation == "append" {
 			room = len(read(t, Path(compacted(t))))
 		}
-		for ; ; room, refusals = room+1, refusals+1 {
+		for ; ; room++ {
 			dir := compacted(t)
 			complaint, killed := child("full", dir, operation, room)
 			if killed || complaint != "" && !strings.Contains(complaint, "free some space") {
@@ -97,6 +99,7 @@ func TestDiskFullAtEveryByte(t *testing.T) {
 			if complaint == "" {
 				break
 			}
+			refusals++
 			finish(t, dir)
 		}
 		if refusals < len(record("e")) {
