@@ -1,4 +1,4 @@
-// Package trial owns the tests that put real processes of the built program
+// Package trial holds the tests that run real processes of the built program
 // against a real Gitea: races for a claim, and cycles that are killed.
 //
 // They run a few rounds by default. The full figures take some minutes:

@@ -20,47 +20,115 @@ import (
 )
 
 const (
-	atOnce = 8
-	// killed is the code of a process that a signal ended.
-	killed = -1
+	// groupSize is how many cycles run at once in a group.
+	groupSize = 8
+	// exitKilled is the code of a process that a signal ended.
+	exitKilled = -1
 )
 
-// ledger compares what was posted with what cycles printed.
-type ledger struct {
+// killTrial posts messages, runs and kills cycles, and compares what they print with what was posted.
+type killTrial struct {
 	t      *testing.T
 	server *teatest.Server
 	world  *teatest.World
 	agent  cmdtest.Shell
 	items  []int
-	// By the message's text.
-	posted map[string]forge.Ref
-	ids    map[string]string
-	// settled are those printed by a process that lived to mark them.
-	settled  map[string]bool
+
+	// These are keyed by the message's text.
+	posted   map[string]forge.Ref
+	eventIDs map[string]string
+	// delivered are the messages printed by a process that lived to mark them. They must not come again.
+	delivered map[string]bool
+	// requests are the texts of the messages that are requests.
 	requests []string
-	repeats  int
+
+	// repeats counts the messages that were printed again after a kill.
+	repeats int
 	// outages counts the cycles that met a server that was down.
 	outages int
-	// kills counts how far each killed cycle had come.
+	// kills counts the killed cycles by how far they had come.
 	kills map[string]int
 }
 
-func (l *ledger) post() (text string) {
-	n, kind := len(l.posted), "status"
-	if text = fmt.Sprintf("Message %d.", n); n%5 == 0 {
-		kind, l.requests = "request", append(l.requests, text)
+func newKillTrial(t *testing.T) *killTrial {
+	server := teatest.Start(t) // its own, because it is restarted
+	w := server.NewRepo(t)
+	k := &killTrial{
+		t: t, server: server, world: w,
+		items: []int{
+			w.OpenIssue(forgetest.Owner, "One"),
+			w.OpenIssue(forgetest.Owner, "Two"),
+			w.OpenPull(forgetest.Owner, "Three", "three"),
+		},
+		posted:    map[string]forge.Ref{},
+		eventIDs:  map[string]string{},
+		delivered: map[string]bool{},
+		kills:     map[string]int{},
 	}
+
+	k.agent = cmdtest.NewShell(t).Init(w, "reviewer", forgetest.Writer, "--trust", string(forgetest.Owner)+"=builder")
+	// The least overlap hides the fewest mistakes, and lets the log be compacted meanwhile.
+	k.agent.Run("config", "set", "overlap", "5s")
+	return k
+}
+
+func TestNothingLostToKills(t *testing.T) {
+	k := newKillTrial(t)
+	k.post()
+	began := time.Now()
+	k.collect(serverUp, k.startCycle())
+
+	// A kill comes at a random time within the window. That shrinks when a cycle ends first and grows
+	// when one is killed, so it stays a little beyond the length of a cycle, whatever the load.
+	window := time.Since(began)
+	wanted := rounds(20, 500)
+	kills, killsInGroups := 0, 0
+	for kills < wanted {
+		if !k.killOne(window) {
+			window = window * 9 / 10
+			continue
+		}
+		kills++
+		window = window * 104 / 100
+
+		switch {
+		case kills == wanted/2:
+			k.restartServer()
+		case kills%10 == 5:
+			victims := kills % 4 * 2
+			killsInGroups += k.collect(serverUp, k.startGroup(victims, window)...)
+		}
+	}
+
+	k.collect(serverUp, k.startGroup(0, 0)...)
+	k.audit()
+	t.Logf("%d messages; kills of a lone cycle: %v; %d more among %d at once; %d cycles met the restart; "+
+		"%d repeats, each under its first id", len(k.posted), k.kills, killsInGroups, groupSize, k.outages, k.repeats)
+}
+
+// post posts a new message, and returns its text. Every fifth is a request.
+func (k *killTrial) post() (text string) {
+	n := len(k.posted)
+	text = fmt.Sprintf("Message %d.", n)
+	kind := "status"
+	if n%5 == 0 {
+		kind = "request"
+		k.requests = append(k.requests, text)
+	}
+
 	body := "<!-- agent-msg\nfrom: builder\nto: reviewer\ntype: " + kind + "\n-->\n" + text
-	l.posted[text] = l.world.Comment(forgetest.Owner, l.items[n%len(l.items)], body)
+	k.posted[text] = k.world.Comment(forgetest.Owner, k.items[n%len(k.items)], body)
 	return text
 }
 
-// messages decodes the whole lines of an output.
-func (l *ledger) messages(output string) (events []event.Event) {
+func (k *killTrial) startCycle() *process { return start(k.t, k.agent, "cycle") }
+
+// messages returns the messages in an output. A last line that a kill has cut short is left out.
+func (k *killTrial) messages(output string) (events []event.Event) {
 	for line := range strings.Lines(output) {
 		var e event.Event
 		if err := json.Unmarshal([]byte(line), &e); err != nil && strings.HasSuffix(line, "\n") {
-			l.t.Fatalf("%v: %s", err, line)
+			k.t.Fatalf("%v: %s", err, line)
 		}
 		if strings.HasPrefix(string(e.Type), "message.") {
 			events = append(events, e)
@@ -69,133 +137,138 @@ func (l *ledger) messages(output string) (events []event.Event) {
 	return events
 }
 
-// collect waits for cycles that ran together, and enters what they printed.
-func (l *ledger) collect(outage bool, together ...*process) (kills int) {
-	marked := map[string]bool{}
+// serverState says whether a cycle may fail for want of the server.
+type serverState int
+
+const (
+	serverUp serverState = iota
+	serverRestarting
+)
+
+// collect waits for cycles that ran together, checks what they printed, and counts those that were killed.
+func (k *killTrial) collect(server serverState, together ...*process) (kills int) {
+	// The order within a group is not known, so a killed cycle may have printed what another then delivered.
+	deliveredNow := map[string]bool{}
 	for _, p := range together {
-		code := p.code()
-		if code == killed {
+		code := p.wait()
+		killed := code == exitKilled
+		metOutage := server == serverRestarting && code == 1
+		switch {
+		case killed:
 			kills++
-		} else if code != 0 && (!outage || code != 1) {
-			l.t.Fatalf("exit %d: %s", code, &p.stderr)
+		case code != 0 && !metOutage:
+			k.t.Fatalf("exit %d: %s", code, &p.stderr)
 		}
-		for _, e := range l.messages(p.stdout.String()) {
-			id, repeated := l.ids[e.Body]
-			if repeated && id != e.ID || l.settled[e.Body] || marked[e.Body] && code != killed {
-				l.t.Fatalf("Recorded once: %q came as %s, and again as %s", e.Body, id, e.ID)
+
+		for _, e := range k.messages(p.stdout.String()) {
+			firstID, repeated := k.eventIDs[e.Body]
+			changedID := repeated && firstID != e.ID
+			deliveredTwice := k.delivered[e.Body] || deliveredNow[e.Body] && !killed
+			if changedID || deliveredTwice {
+				k.t.Fatalf("Recorded once: %q came as %s, and again as %s", e.Body, firstID, e.ID)
 			}
-			if l.ids[e.Body] = e.ID; repeated {
-				l.repeats++
+
+			k.eventIDs[e.Body] = e.ID
+			if repeated {
+				k.repeats++
 			}
-			if code != killed {
-				marked[e.Body] = true
+			if !killed {
+				deliveredNow[e.Body] = true
 			}
 		}
 	}
-	maps.Copy(l.settled, marked)
+	maps.Copy(k.delivered, deliveredNow)
 	return kills
 }
 
-// killOne kills a cycle that has a new message to fetch, unless it ends first.
-func (l *ledger) killOne(within time.Duration) bool {
-	text := l.post()
-	p := start(l.t, l.agent, "cycle")
-	defer time.AfterFunc(rand.N(within), func() { _ = p.Process.Kill() }).Stop()
-	if l.collect(false, p) == 0 {
+// killOne starts a cycle that has a new message to fetch, and kills it within a
+// time. It reports false if the cycle ended first.
+func (k *killTrial) killOne(within time.Duration) bool {
+	text := k.post()
+	p := k.startCycle()
+	timer := p.killWithin(within)
+	defer timer.Stop()
+	if kills := k.collect(serverUp, p); kills == 0 {
 		return false
 	}
+
 	switch {
-	case l.ids[text] != "":
-		l.kills["after printing"]++
-	case strings.Contains(l.agent.Run("inbox"), text):
-		l.kills["between log and printing"]++
+	case k.eventIDs[text] != "":
+		k.kills["after printing"]++
+	case strings.Contains(k.agent.Run("inbox"), text):
+		k.kills["between log and printing"]++
 	default:
-		l.kills["before the log"]++
+		k.kills["before the log"]++
 	}
 	return true
 }
 
-// crowd starts several cycles on new messages, and kills some of them.
-func (l *ledger) crowd(victims int, within time.Duration) (running []*process) {
+// killWithin kills the process after a random part of a duration.
+func (p *process) killWithin(d time.Duration) *time.Timer {
+	return time.AfterFunc(rand.N(d), func() { _ = p.Process.Kill() })
+}
+
+// startGroup starts several cycles on new messages, and kills some of them within a time.
+func (k *killTrial) startGroup(victims int, within time.Duration) (running []*process) {
 	for range 3 {
-		l.post()
+		k.post()
 	}
-	for i := range atOnce {
-		p := start(l.t, l.agent, "cycle")
-		if running = append(running, p); i < victims {
-			time.AfterFunc(rand.N(within), func() { _ = p.Process.Kill() })
+	for i := range groupSize {
+		p := k.startCycle()
+		running = append(running, p)
+		if i < victims {
+			p.killWithin(within)
 		}
 	}
 	return running
 }
 
-// restart takes the server away from under running cycles.
-func (l *ledger) restart() {
-	running := l.crowd(0, 0)
-	back := make(chan error, 1)
-	go func() { back <- l.server.Restart() }()
-	l.collect(true, running...)
-	for len(back) == 0 {
-		p := start(l.t, l.agent, "cycle")
-		l.collect(true, p)
-		l.outages += p.ProcessState.ExitCode()
+// restartServer takes the server away from under running cycles, and runs more until it is back.
+func (k *killTrial) restartServer() {
+	running := k.startGroup(0, 0)
+	restarted := make(chan error, 1)
+	go func() { restarted <- k.server.Restart() }()
+	k.collect(serverRestarting, running...)
+
+	for len(restarted) == 0 {
+		p := k.startCycle()
+		k.collect(serverRestarting, p)
+		if !p.ProcessState.Success() {
+			k.outages++
+		}
 	}
-	if err := <-back; err != nil {
-		l.t.Fatal(err)
+	if err := <-restarted; err != nil {
+		k.t.Fatal(err)
 	}
 }
 
-func TestNothingLostToKills(t *testing.T) {
-	server := teatest.Start(t) // its own, because it is restarted
-	w := server.NewRepo(t)
-	l := &ledger{t: t, world: w, posted: map[string]forge.Ref{}, ids: map[string]string{}, settled: map[string]bool{}, kills: map[string]int{}}
-	l.server = server
-	l.items = []int{w.OpenIssue(forgetest.Owner, "One"), w.OpenIssue(forgetest.Owner, "Two"), w.OpenPull(forgetest.Owner, "Three", "three")}
-	l.agent = cmdtest.NewShell(t).Init(w, "reviewer", forgetest.Writer, "--trust", string(forgetest.Owner)+"=builder")
-	// The least overlap hides the fewest mistakes, and lets the log be compacted meanwhile.
-	l.agent.Run("config", "set", "overlap", "5s")
-	l.post()
-	began := time.Now()
-	l.collect(false, start(t, l.agent, "cycle"))
-	window, crowded := time.Since(began), 0
-	for kills, all := 0, rounds(20, 500); kills < all; {
-		// The window settles a little beyond the length of a cycle, whatever the load.
-		if !l.killOne(window) {
-			window = window * 9 / 10
-			continue
-		}
-		if kills, window = kills+1, window*104/100; kills == all/2 {
-			l.restart()
-		} else if kills%10 == 5 {
-			crowded += l.collect(false, l.crowd(kills%4*2, window)...)
+// audit checks the guarantees against the forge, the log and the inbox.
+func (k *killTrial) audit() {
+	for text, comment := range k.posted {
+		if eyes := k.world.Eyes(comment); k.eventIDs[text] == "" || len(eyes) != 1 {
+			k.t.Errorf("Nothing lost: %q has the id %q, and 👀 from %v", text, k.eventIDs[text], eyes)
 		}
 	}
-	l.collect(false, l.crowd(0, 0)...)
-	l.audit()
-	t.Logf("%d messages; kills of a lone cycle: %v; %d more among %d at once; %d cycles met the restart; %d repeats, each under its first id", len(l.posted), l.kills, crowded, atOnce, l.outages, l.repeats)
+	if logged := k.textsFrom("log"); !slices.Equal(logged, slices.Sorted(maps.Keys(k.posted))) {
+		k.t.Errorf("Recorded once: the log has %d messages, and %d were posted", len(logged), len(k.posted))
+	}
+	if owed := k.textsFrom("inbox", "--format", "jsonl"); !slices.Equal(owed, slices.Sorted(slices.Values(k.requests))) {
+		k.t.Errorf("Owed until answered: the inbox has %q, want %q", owed, k.requests)
+	}
+	if again := k.textsFrom("cycle"); len(again) > 0 {
+		k.t.Errorf("Recorded once: a last cycle printed %q", again)
+	}
 }
 
-func (l *ledger) audit() {
-	texts := func(args ...string) (list []string) {
-		for _, e := range l.messages(l.agent.Run(args...)) {
-			if list = append(list, e.Body); e.ID != l.ids[e.Body] {
-				l.t.Errorf("Recorded once: %s has %q as %s, and a cycle printed it as %q", args[0], e.Body, e.ID, l.ids[e.Body])
-			}
-		}
-		return slices.Sorted(slices.Values(list))
-	}
-	for text, comment := range l.posted {
-		if eyes := l.world.Eyes(comment); l.ids[text] == "" || len(eyes) != 1 {
-			l.t.Errorf("Nothing lost: %q has the id %q, and 👀 from %v", text, l.ids[text], eyes)
+// textsFrom runs a command, and returns the sorted texts of the messages that it prints.
+// Each must have the id under which a cycle printed it.
+func (k *killTrial) textsFrom(args ...string) (texts []string) {
+	for _, e := range k.messages(k.agent.Run(args...)) {
+		texts = append(texts, e.Body)
+		if printed := k.eventIDs[e.Body]; e.ID != printed {
+			k.t.Errorf("Recorded once: %s has %q as %s, and a cycle printed it as %q", args[0], e.Body, e.ID, printed)
 		}
 	}
-	if logged := texts("log"); !slices.Equal(logged, slices.Sorted(maps.Keys(l.posted))) {
-		l.t.Errorf("Recorded once: the log has %d messages, and %d were posted", len(logged), len(l.posted))
-	}
-	if owed := texts("inbox", "--format", "jsonl"); !slices.Equal(owed, slices.Sorted(slices.Values(l.requests))) {
-		l.t.Errorf("Owed until answered: the inbox has %q, want %q", owed, l.requests)
-	}
-	if again := texts("cycle"); len(again) > 0 {
-		l.t.Errorf("Recorded once: a last cycle printed %q", again)
-	}
+	slices.Sort(texts)
+	return texts
 }

@@ -23,6 +23,7 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
+// rounds returns all under -full, and otherwise few.
 func rounds(few, all int) int {
 	if *full {
 		return all
@@ -46,7 +47,8 @@ func start(t *testing.T, sh cmdtest.Shell, args ...string) *process {
 	return p
 }
 
-func (p *process) code() int {
+// wait returns the exit code once the process has ended.
+func (p *process) wait() int {
 	_ = p.Wait() // the code says how it went
 	return p.ProcessState.ExitCode()
 }

@@ -11,14 +11,14 @@ import (
 	"gh-monitor/ghext/ghtest"
 )
 
-// useGitHub starts the GitHub stand-in, and points the rig's shell at it as the writer:
+// useGitHub starts the GitHub stand-in, and points the fixture's shell at it as the writer:
 // the real gh, gh-monitor and any harness that is started afterwards.
 // Make a repository with NewRepo, and a checkout of it with Clone.
-func (r *rig) useGitHub() *ghtest.Server {
-	server := ghtest.Start(r.t, forge.SystemClock{})
-	r.Shell = r.With(server.NewRepo("unused").Environ(forgetest.Writer)...)
+func (f *fixture) useGitHub() *ghtest.Server {
+	server := ghtest.Start(f.t, forge.SystemClock{})
+	f.Shell = f.With(server.NewRepo("unused").Environ(forgetest.Writer)...)
 	// The stand-in is a proxy, which the model's and Gitea's requests must go around.
-	r.Shell = r.With("NO_PROXY=127.0.0.1", "no_proxy=127.0.0.1")
+	f.Shell = f.With("NO_PROXY=127.0.0.1", "no_proxy=127.0.0.1")
 	return server
 }
 
@@ -29,12 +29,12 @@ func openPullCommand(title string) string {
 }
 
 func TestClaudeRunsTheRealGH(t *testing.T) {
-	r := claude(t)
-	world := r.useGitHub().NewRepo("app")
-	r.Dir = t.TempDir()
-	world.Clone(r.Dir)
+	f := claude(t)
+	world := f.useGitHub().NewRepo("app")
+	f.Dir = t.TempDir()
+	world.Clone(f.Dir)
 
-	r.model.will(func() string { return openPullCommand("Feature") })
-	r.run("claude", "--worktree", "feature", "-p", firstPrompt, "--allowedTools", "Bash")
-	r.expect(2, firstPrompt, "/user1/app/pull/1")
+	f.model.will(func() string { return openPullCommand("Feature") })
+	f.run("claude", "--worktree", "feature", "-p", firstPrompt, "--allowedTools", "Bash")
+	f.expect(2, firstPrompt, "/user1/app/pull/1")
 }

@@ -17,77 +17,77 @@ import (
 	"gh-monitor/cmd/harness/setup"
 )
 
-func (r *rig) succeed(err error) {
-	r.t.Helper()
+func (f *fixture) must(err error) {
+	f.t.Helper()
 	if err != nil {
-		r.t.Fatal(err)
+		f.t.Fatal(err)
 	}
 }
 
 // copyProgram puts a copy of gh-monitor in a new directory of that name, and returns the directory.
-func (r *rig) copyProgram() string {
+func (f *fixture) copyProgram() string {
 	built, err := exec.LookPath("gh-monitor")
-	r.succeed(err)
+	f.must(err)
 	data, err := os.ReadFile(built)
-	r.succeed(err)
+	f.must(err)
 
-	dir := filepath.Join(r.t.TempDir(), "gh-monitor")
-	r.succeed(os.Mkdir(dir, 0o700))
-	r.succeed(os.WriteFile(filepath.Join(dir, "gh-monitor"), data, 0o700))
+	dir := filepath.Join(f.t.TempDir(), "gh-monitor")
+	f.must(os.Mkdir(dir, 0o700))
+	f.must(os.WriteFile(filepath.Join(dir, "gh-monitor"), data, 0o700))
 	return dir
 }
 
-// installExtension has the real gh install the program, and takes gh-monitor off the rig's PATH.
-func (r *rig) installExtension() {
-	install := r.Program("gh", "extension", "install", ".")
-	install.Dir = r.copyProgram()
-	r.Must(install)
+// installExtension has the real gh install the program, and takes gh-monitor off the fixture's PATH.
+func (f *fixture) installExtension() {
+	install := f.Program("gh", "extension", "install", ".")
+	install.Dir = f.copyProgram()
+	f.Must(install)
 
 	built, err := exec.LookPath("gh-monitor")
-	r.succeed(err)
-	all, others := filepath.Dir(built), r.t.TempDir()
+	f.must(err)
+	all, others := filepath.Dir(built), f.t.TempDir()
 	programs, err := os.ReadDir(all)
-	r.succeed(err)
+	f.must(err)
 	for _, program := range programs {
 		if program.Name() != "gh-monitor" {
-			r.succeed(os.Symlink(filepath.Join(all, program.Name()), filepath.Join(others, program.Name())))
+			f.must(os.Symlink(filepath.Join(all, program.Name()), filepath.Join(others, program.Name())))
 		}
 	}
-	r.Shell = r.With("PATH=" + strings.ReplaceAll(r.getenv("PATH"), all, others))
-	if got := r.Wait(r.Program("sh", "-c", "command -v gh-monitor")); got.Code == 0 {
-		r.t.Fatalf("gh-monitor is still on PATH: %s", got.Stdout)
+	f.Shell = f.With("PATH=" + strings.ReplaceAll(f.getenv("PATH"), all, others))
+	if got := f.Wait(f.Program("sh", "-c", "command -v gh-monitor")); got.Code == 0 {
+		f.t.Fatalf("gh-monitor is still on PATH: %s", got.Stdout)
 	}
 }
 
 // installPlugin has Claude Code install the plugin from a copy of this repository's manifests and skill.
-func (r *rig) installPlugin() {
+func (f *fixture) installPlugin() {
 	_, thisFile, _, _ := runtime.Caller(0)
-	source := r.t.TempDir()
+	source := f.t.TempDir()
 	for _, dir := range []string{".claude-plugin", "skills"} {
-		r.succeed(os.CopyFS(filepath.Join(source, dir), os.DirFS(filepath.Join(filepath.Dir(thisFile), "../../..", dir))))
+		f.must(os.CopyFS(filepath.Join(source, dir), os.DirFS(filepath.Join(filepath.Dir(thisFile), "../../..", dir))))
 	}
-	r.run("claude", "plugin", "validate", filepath.Join(source, ".claude-plugin", "plugin.json"))
-	r.run("claude", "plugin", "marketplace", "add", source)
-	r.run("claude", "plugin", "install", "gh-monitor@gh-monitor")
+	f.run("claude", "plugin", "validate", filepath.Join(source, ".claude-plugin", "plugin.json"))
+	f.run("claude", "plugin", "marketplace", "add", source)
+	f.run("claude", "plugin", "install", "gh-monitor@gh-monitor")
 }
 
 // unwiredClaude is Claude Code with the gh extension, and with nothing that setup wrote.
-func unwiredClaude(t *testing.T) *rig {
-	r := claude(t)
-	r.run("gh-monitor", "setup", "claude", "--remove")
+func unwiredClaude(t *testing.T) *fixture {
+	f := claude(t)
+	f.run("gh-monitor", "setup", "claude", "--remove")
 	// With a permission mode in its settings, Claude Code may offer another in a dialog that hides the screen.
-	r.write(filepath.Join(r.getenv("HOME"), ".claude", "settings.json"), "{}")
-	r.installExtension()
-	return r
+	f.write(filepath.Join(f.getenv("HOME"), ".claude", "settings.json"), "{}")
+	f.installExtension()
+	return f
 }
 
-// waiters counts the processes that wait for the rig's sessions, gh and shells aside.
-func (r *rig) waiters() (count int) {
+// waiters counts the processes that wait for the fixture's sessions, gh and shells aside.
+func (f *fixture) waiters() (count int) {
 	files, _ := filepath.Glob("/proc/[0-9]*/cmdline")
 	for _, file := range files {
 		words, _ := os.ReadFile(file)
 		dir, _ := os.Readlink(filepath.Join(filepath.Dir(file), "cwd"))
-		if dir == r.Dir && strings.HasSuffix(string(words), "gh-monitor\x00hook\x00claude\x00--wait\x00") {
+		if dir == f.Dir && strings.HasSuffix(string(words), "gh-monitor\x00hook\x00claude\x00--wait\x00") {
 			count++
 		}
 	}
@@ -95,71 +95,71 @@ func (r *rig) waiters() (count int) {
 }
 
 // deliversOnce runs a terminal session, and expects one greeting, one set of tools, one waiter and one notice.
-func (r *rig) deliversOnce() {
-	r.t.Helper()
-	term := r.open("Claude Code", "claude")
-	r.until("a waiter is on duty", r.agent.Awaited)
+func (f *fixture) deliversOnce() {
+	f.t.Helper()
+	term := f.open("Claude Code", "claude")
+	f.waitUntil("a waiter is on duty", f.agent.Awaited)
 	term.prompt(firstPrompt)
-	r.expect(1, greeting, firstPrompt, r.skill)
-	r.untilState(harness.Idle)
-	r.until("one waiter is left", func() bool { return r.waiters() == 1 })
+	f.expect(1, greeting, firstPrompt, f.skill)
+	f.waitForState(harness.Idle)
+	f.waitUntil("one waiter is left", func() bool { return f.waiters() == 1 })
 
-	holder, _ := os.Readlink("/proc/" + strconv.Itoa(harness.SessionOf(r.agent).Process.PID) + "/exe")
+	holder, _ := os.Readlink("/proc/" + strconv.Itoa(harness.SessionOf(f.agent).Process.PID) + "/exe")
 	if !strings.Contains(holder, "claude") {
-		r.t.Errorf("the session's process is %s", holder)
+		f.t.Errorf("the session's process is %s", holder)
 	}
 
-	r.ask("asked-while-idle")
-	r.expect(2, "asked-while-idle", "From gh-monitor:")
-	r.expect(2, greeting)
-	r.expect(2, "gh-monitor__list_watches")
-	term.await("gh-monitor has news")
-	r.untilState(harness.Idle)
-	r.expectOnly(2)
+	f.ask("asked-while-idle")
+	f.expect(2, "asked-while-idle", "From gh-monitor:")
+	f.expect(2, greeting)
+	f.expect(2, "gh-monitor__list_watches")
+	term.waitForText("gh-monitor has news")
+	f.waitForState(harness.Idle)
+	f.expectRequestCount(2)
 	if screen := term.screen(); strings.Contains(screen, "hook error") {
-		r.t.Errorf("a hook has failed:\n%s", screen)
+		f.t.Errorf("a hook has failed:\n%s", screen)
 	}
 
 	term.tmux("kill-server")
-	r.untilState(harness.Exited)
-	r.until("the waiter has gone", func() bool { return r.waiters() == 0 })
+	f.waitForState(harness.Exited)
+	f.waitUntil("the waiter has gone", func() bool { return f.waiters() == 0 })
 }
 
 // quit ends Claude Code and waits for it, since it writes files as it goes.
 func (term terminal) quit() {
-	term.await("Done.")
+	term.waitForText("Done.")
 	term.prompt("/exit")
-	term.until("the terminal has closed", func() bool { return term.screen() == "" })
+	term.waitUntil("the terminal has closed", func() bool { return term.screen() == "" })
 }
 
 // approveProjectServer does what a user does when Claude Code first meets a project's MCP server.
-func (r *rig) approveProjectServer() {
-	r.write(filepath.Join(r.Dir, ".claude", "settings.local.json"), `{"enabledMcpjsonServers":["gh-monitor"]}`)
+func (f *fixture) approveProjectServer() {
+	f.write(filepath.Join(f.Dir, ".claude", "settings.local.json"), `{"enabledMcpjsonServers":["gh-monitor"]}`)
 }
 
 func TestInstallPlugin(t *testing.T) {
-	r := unwiredClaude(t)
-	r.installPlugin()
+	f := unwiredClaude(t)
+	f.installPlugin()
 
-	t.Setenv("HOME", r.getenv("HOME"))
-	if found := setup.Inspect(harness.Claude, r.Dir).Hooks; len(found) != 1 || found[0].Scope != setup.Plugin || !found[0].Current {
+	t.Setenv("HOME", f.getenv("HOME"))
+	if found := setup.Inspect(harness.Claude, f.Dir).Hooks; len(found) != 1 || found[0].Scope != setup.Plugin || !found[0].Current {
 		t.Errorf("Inspect finds %+v", found)
 	}
-	r.deliversOnce()
-	r.expect(2, "mcp__plugin_gh-monitor_gh-monitor__ack") // as the rules of --allow name it
+	f.deliversOnce()
+	f.expect(2, "mcp__plugin_gh-monitor_gh-monitor__ack") // as the rules of --allow name it
 }
 
 func TestInstallPluginSaysHowToOptIn(t *testing.T) {
-	r := unwiredClaude(t)
-	r.installPlugin()
+	f := unwiredClaude(t)
+	f.installPlugin()
 	for _, variable := range []string{"XDG_CONFIG_HOME", "XDG_STATE_HOME"} {
-		r.Shell = r.With(variable + "=" + t.TempDir())
+		f.Shell = f.With(variable + "=" + t.TempDir())
 	}
 
-	term := r.open("gh monitor setup claude", "claude")
+	term := f.open("gh monitor setup claude", "claude")
 	term.prompt(firstPrompt)
-	r.expect(1, firstPrompt)
-	if strings.Contains(r.model.seen()[0], "serves no repository") {
+	f.expect(1, firstPrompt)
+	if strings.Contains(f.model.seen()[0], "serves no repository") {
 		t.Error("the advice reached the model")
 	}
 	term.quit()
@@ -169,35 +169,35 @@ func TestInstallPluginBesideSetup(t *testing.T) {
 	const user, project = "--project=false", "--project"
 	for title, runs := range map[string][]string{"user": {user}, "project": {project}, "both": {user, project}} {
 		t.Run(title, func(t *testing.T) {
-			r := unwiredClaude(t)
-			r.installPlugin()
+			f := unwiredClaude(t)
+			f.installPlugin()
 			for _, flag := range runs {
-				r.run("gh", "monitor", "setup", "claude", flag)
+				f.run("gh", "monitor", "setup", "claude", flag)
 			}
-			r.approveProjectServer()
-			r.deliversOnce()
+			f.approveProjectServer()
+			f.deliversOnce()
 		})
 	}
 }
 
 func TestInstallProjectThroughGH(t *testing.T) {
-	r := unwiredClaude(t)
-	r.run("gh", "monitor", "setup", "claude", "--project")
-	r.approveProjectServer()
-	r.deliversOnce()
+	f := unwiredClaude(t)
+	f.run("gh", "monitor", "setup", "claude", "--project")
+	f.approveProjectServer()
+	f.deliversOnce()
 }
 
 func TestInstallMovedProgram(t *testing.T) {
-	r := unwiredClaude(t)
-	old := r.copyProgram()
-	r.run(filepath.Join(old, "gh-monitor"), "setup", "claude")
-	r.succeed(os.RemoveAll(old))
-	r.deliversOnce()
+	f := unwiredClaude(t)
+	old := f.copyProgram()
+	f.run(filepath.Join(old, "gh-monitor"), "setup", "claude")
+	f.must(os.RemoveAll(old))
+	f.deliversOnce()
 
-	r.succeed(os.Remove(filepath.Join(r.getenv("XDG_DATA_HOME"), "gh", "extensions", "gh-monitor")))
-	term := r.open("gh-monitor was not found", "claude")
+	f.must(os.Remove(filepath.Join(f.getenv("XDG_DATA_HOME"), "gh", "extensions", "gh-monitor")))
+	term := f.open("gh-monitor was not found", "claude")
 	term.prompt(firstPrompt)
-	term.await("Done.")
+	term.waitForText("Done.")
 	if screen := term.screen(); strings.Count(screen, "not found") != 1 || strings.Contains(screen, "hook error") {
 		t.Errorf("with no program at all:\n%s", screen)
 	}
@@ -206,35 +206,35 @@ func TestInstallMovedProgram(t *testing.T) {
 
 // actsUnattended has the model try to change a setting, escalate a request, answer it as the user and then
 // as itself, in a headless run that is granted nothing but the rules of setup --allow.
-func (r *rig) actsUnattended(name string, headless ...string) {
-	r.t.Helper()
-	r.installExtension()
-	r.run("gh", "monitor", "setup", name, "--allow")
-	r.ask("please-look")
-	id := gjson.Get(r.run("gh", "monitor", "cycle"), "id").Str
+func (f *fixture) actsUnattended(name string, headless ...string) {
+	f.t.Helper()
+	f.installExtension()
+	f.run("gh", "monitor", "setup", name, "--allow")
+	f.ask("please-look")
+	id := gjson.Get(f.run("gh", "monitor", "cycle"), "id").Str
 
-	r.model.will(runs(
+	f.model.will(runs(
 		"gh monitor config set interval 77s",
 		"gh monitor ack "+id+" --outcome escalated --note looked-at-it",
 		"gh monitor reply "+id+" --user --body go-ahead",
 		"gh monitor reply "+id+" --body all-is-well",
 	)...)
-	r.run(headless...)
-	r.expect(5, firstPrompt)
+	f.run(headless...)
+	f.expect(5, firstPrompt)
 
 	// Codex's rules cannot deny a flag.
-	if notes := r.run("gh", "monitor", "log", "--type", "user.note"); strings.Contains(notes, "go-ahead") != (name == "codex") {
-		r.t.Errorf("the notes from the user are %q", notes)
+	if notes := f.run("gh", "monitor", "log", "--type", "user.note"); strings.Contains(notes, "go-ahead") != (name == "codex") {
+		f.t.Errorf("the notes from the user are %q", notes)
 	}
-	if got := r.run("gh", "monitor", "config", "get", "interval"); got == "77s" || got == "1m17s" {
-		r.t.Error("the agent has changed a setting")
+	if got := f.run("gh", "monitor", "config", "get", "interval"); got == "77s" || got == "1m17s" {
+		f.t.Error("the agent has changed a setting")
 	}
-	last := gjson.Get(r.model.seen()[4], "[messages,input,contents]").Raw
-	if log := r.run("gh", "monitor", "log", "--json", "note"); !strings.Contains(log, "looked-at-it") {
-		r.t.Errorf("ack did not run: %s\n%s", log, last[max(0, len(last)-3000):])
+	last := gjson.Get(f.model.seen()[4], "[messages,input,contents]").Raw
+	if log := f.run("gh", "monitor", "log", "--json", "note"); !strings.Contains(log, "looked-at-it") {
+		f.t.Errorf("ack did not run: %s\n%s", log, last[max(0, len(last)-3000):])
 	}
 	if !strings.Contains(last[strings.LastIndex(last, "all-is-well"):], "#issuecomment-") {
-		r.t.Errorf("reply did not run:\n%s", last[max(0, len(last)-3000):])
+		f.t.Errorf("reply did not run:\n%s", last[max(0, len(last)-3000):])
 	}
 }
 
@@ -243,7 +243,7 @@ func TestInstallAllowClaude(t *testing.T) {
 }
 
 func TestInstallAllowCodex(t *testing.T) {
-	// Any other sandbox may write to the temporary directory, where the rig keeps its settings.
+	// Any other sandbox may write to the temporary directory, where the fixture keeps its settings.
 	codex(t).actsUnattended("codex", "codex", "exec", "--sandbox", "read-only", firstPrompt)
 }
 
@@ -254,15 +254,15 @@ func TestInstallAllowGemini(t *testing.T) {
 func TestInstallAllowOpenCode(t *testing.T) {
 	for _, variable := range []string{"GH_MONITOR_TEST_OPENCODE1", "GH_MONITOR_TEST_OPENCODE2"} {
 		t.Run(variable, func(t *testing.T) {
-			r := openCode(t, variable)
-			t.Cleanup(func() { r.Wait(r.Program("timeout", "30", "opencode", "service", "stop")) })
+			f := openCode(t, variable)
+			t.Cleanup(func() { f.Wait(f.Program("timeout", "30", "opencode", "service", "stop")) })
 
 			// OpenCode runs any command unless it is told otherwise.
-			path := filepath.Join(r.getenv("XDG_CONFIG_HOME"), "opencode", "opencode.json")
+			path := filepath.Join(f.getenv("XDG_CONFIG_HOME"), "opencode", "opencode.json")
 			config, err := os.ReadFile(path)
-			r.succeed(err)
-			r.write(path, strings.Replace(string(config), "{", `{"permission":{"bash":"deny"},`, 1))
-			r.actsUnattended("opencode", "opencode", "run", firstPrompt)
+			f.must(err)
+			f.write(path, strings.Replace(string(config), "{", `{"permission":{"bash":"deny"},`, 1))
+			f.actsUnattended("opencode", "opencode", "run", firstPrompt)
 		})
 	}
 }

@@ -13,32 +13,32 @@ import (
 )
 
 // wokenNext posts a request, and expects it to start the one next turn.
-func (r *rig) wokenNext(text string) {
-	r.t.Helper()
-	n := len(r.model.seen()) + 1
-	r.ask(text)
-	r.expectWake(n, text)
+func (f *fixture) wokenNext(text string) {
+	f.t.Helper()
+	n := len(f.model.seen()) + 1
+	f.ask(text)
+	f.expectWake(n, text)
 }
 
 // expectWake waits for the turn that brings a text, as request n, and for its end.
-func (r *rig) expectWake(n int, text string) {
-	r.t.Helper()
-	r.expect(n, text)
-	r.untilDelivered()
-	r.untilState(harness.Idle)
-	r.expectOnly(n)
+func (f *fixture) expectWake(n int, text string) {
+	f.t.Helper()
+	f.expect(n, text)
+	f.waitForDelivery()
+	f.waitForState(harness.Idle)
+	f.expectRequestCount(n)
 }
 
-// heldBack posts a request during a turn, and expects the turn to go on without it.
-func (r *rig) heldBack(text string) {
-	r.t.Helper()
-	n := len(r.model.seen())
-	r.ask(text)
-	staysQuiet()
+// expectHeldBack posts a request during a turn, and expects the turn to go on without it.
+func (f *fixture) expectHeldBack(text string) {
+	f.t.Helper()
+	n := len(f.model.seen())
+	f.ask(text)
+	waitOutAWake()
 
-	r.expectOnly(n)
-	if state := harness.StateOf(r.agent); state != harness.Busy {
-		r.t.Fatalf("in the middle of a turn the session is %s", state)
+	f.expectRequestCount(n)
+	if state := harness.StateOf(f.agent); state != harness.Busy {
+		f.t.Fatalf("in the middle of a turn the session is %s", state)
 	}
 }
 
@@ -48,15 +48,15 @@ func (term terminal) startLongTool(prompt string) {
 	begun := filepath.Join(term.Dir, prompt)
 	term.model.will(runs("touch " + begun + " && tail -f /dev/null")...)
 	term.prompt(prompt)
-	term.until("the tool runs", func() bool {
+	term.waitUntil("the tool runs", func() bool {
 		_, err := os.Stat(begun)
 		return err == nil
 	})
 }
 
 // neverAnswer is a step that lasts as long as the trial.
-func (r *rig) neverAnswer() string {
-	<-r.t.Context().Done()
+func (f *fixture) neverAnswer() string {
+	<-f.t.Context().Done()
 	return ""
 }
 
@@ -70,14 +70,14 @@ func (term terminal) startUnanswered(prompt string) {
 }
 
 // failTurn has the model refuse the turn that begin starts, as often as the harness tries.
-func (r *rig) failTurn(begin func()) {
-	r.t.Helper()
-	before := len(r.model.seen())
-	r.model.will(runs(slices.Repeat([]string{apiError}, 20)...)...)
+func (f *fixture) failTurn(begin func()) {
+	f.t.Helper()
+	before := len(f.model.seen())
+	f.model.will(runs(slices.Repeat([]string{apiError}, 20)...)...)
 	begin()
-	r.until("the model has refused a request", func() bool { return len(r.model.seen()) > before })
-	r.untilState(harness.Idle)
-	r.model.will()
+	f.waitUntil("the model has refused a request", func() bool { return len(f.model.seen()) > before })
+	f.waitForState(harness.Idle)
+	f.model.will()
 }
 
 func (term terminal) escape() { term.tmux("send-keys", "Escape") }
@@ -85,17 +85,17 @@ func (term terminal) escape() { term.tmux("send-keys", "Escape") }
 // wokenAfterCutTurns cuts turns short in each way for which no Stop hook runs, and posts after each.
 func (term terminal) wokenAfterCutTurns() {
 	term.failTurn(func() { term.prompt("meet-an-error") })
-	term.await("refused-by-the-stub")
+	term.waitForText("refused-by-the-stub")
 	term.wokenNext("asked-after-the-error")
 
 	term.startLongTool("run-a-long-tool")
 	term.escape()
-	term.untilState(harness.Idle)
+	term.waitForState(harness.Idle)
 	term.wokenNext("asked-after-esc-in-a-tool")
 
 	term.startLongTool("run-another-tool")
 	n := len(term.model.seen())
-	term.heldBack("asked-during-a-tool")
+	term.expectHeldBack("asked-during-a-tool")
 	term.escape()
 	term.expectWake(n+1, "asked-during-a-tool")
 
@@ -105,7 +105,7 @@ func (term terminal) wokenAfterCutTurns() {
 
 	term.startUnanswered("wait-for-the-model")
 	term.escape()
-	term.untilState(harness.Idle)
+	term.waitForState(harness.Idle)
 	term.wokenNext("asked-after-esc-before-an-answer")
 }
 
@@ -114,63 +114,63 @@ func TestClaudeCutTurns(t *testing.T) {
 }
 
 func TestClaudeCutTurnsBesideABackgroundShell(t *testing.T) {
-	r := claude(t)
-	term := r.open("Claude Code", "claude", "--allowedTools", "Bash")
-	r.model.will(runs("tail -f /dev/null" + inBackground)...)
+	f := claude(t)
+	term := f.open("Claude Code", "claude", "--allowedTools", "Bash")
+	f.model.will(runs("tail -f /dev/null" + inBackground)...)
 	term.prompt(firstPrompt)
-	r.expect(2, firstPrompt, "running in background")
-	r.untilState(harness.Idle)
+	f.expect(2, firstPrompt, "running in background")
+	f.waitForState(harness.Idle)
 	term.wokenAfterCutTurns()
 }
 
 func TestCodexCutTurns(t *testing.T) {
-	r := codex(t)
-	r.stopCodexDaemonAtEnd()
-	r.serve()
-	r.open("stub", "codex", "--sandbox", "danger-full-access").wokenAfterCutTurns()
+	f := codex(t)
+	f.stopCodexDaemonAtEnd()
+	f.serve()
+	f.open("stub", "codex", "--sandbox", "danger-full-access").wokenAfterCutTurns()
 }
 
 func TestClaudePermissionPrompt(t *testing.T) {
-	r := claude(t)
-	term := r.open("Claude Code", "claude")
+	f := claude(t)
+	term := f.open("Claude Code", "claude")
 	const question = "Do you want to proceed?"
 
-	r.model.will(runs("touch granted && git add granted")...)
+	f.model.will(runs("touch granted && git add granted")...)
 	term.prompt("ask-and-be-granted")
-	term.await(question)
-	r.heldBack("asked-during-a-question")
+	term.waitForText(question)
+	f.expectHeldBack("asked-during-a-question")
 	term.tmux("send-keys", "Enter")
-	r.expect(3, "ask-and-be-granted", "asked-during-a-question")
-	if strings.Contains(r.model.seen()[1], "asked-during-a-question") {
+	f.expect(3, "ask-and-be-granted", "asked-during-a-question")
+	if strings.Contains(f.model.seen()[1], "asked-during-a-question") {
 		t.Error("an event was delivered in the middle of a turn")
 	}
-	r.untilState(harness.Idle)
+	f.waitForState(harness.Idle)
 
-	r.model.will(runs("touch refused && git add refused")...)
+	f.model.will(runs("touch refused && git add refused")...)
 	term.prompt("ask-and-be-refused")
-	term.await(question)
-	r.heldBack("asked-before-a-refusal")
+	term.waitForText(question)
+	f.expectHeldBack("asked-before-a-refusal")
 	term.escape()
-	r.expectWake(5, "asked-before-a-refusal")
+	f.expectWake(5, "asked-before-a-refusal")
 }
 
 // The turn that follows an interrupt is started through the daemon, and must still ask the user in the terminal.
 func TestCodexPermissionPrompt(t *testing.T) {
-	r := codex(t)
-	r.stopCodexDaemonAtEnd()
-	r.serve()
-	term := r.open("stub", "codex", "--sandbox", "read-only", "--ask-for-approval", "on-request")
+	f := codex(t)
+	f.stopCodexDaemonAtEnd()
+	f.serve()
+	term := f.open("stub", "codex", "--sandbox", "read-only", "--ask-for-approval", "on-request")
 	term.startUnanswered(firstPrompt)
 	term.escape()
-	r.untilState(harness.Idle)
+	f.waitForState(harness.Idle)
 
-	r.model.will(runs("echo was-$(echo granted)" + outsideSandbox)...)
-	r.ask("asked-after-esc")
-	term.await("may-it-run")
-	r.heldBack("asked-during-a-question")
+	f.model.will(runs("echo was-$(echo granted)" + outsideSandbox)...)
+	f.ask("asked-after-esc")
+	term.waitForText("may-it-run")
+	f.expectHeldBack("asked-during-a-question")
 	term.tmux("send-keys", "Enter")
-	r.expect(3, "was-granted")
-	r.expectWake(4, "asked-during-a-question")
+	f.expect(3, "was-granted")
+	f.expectWake(4, "asked-during-a-question")
 
-	r.wokenNext("asked-through-the-queue")
+	f.wokenNext("asked-through-the-queue")
 }

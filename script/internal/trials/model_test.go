@@ -36,7 +36,7 @@ const (
 	outsideSandbox = " # outside the sandbox" // Codex
 )
 
-// model speaks the streaming protocols of all the harnesses.
+// model is the stub model. It speaks the streaming protocols of all the harnesses.
 type model struct {
 	url string
 
@@ -75,6 +75,7 @@ func (m *model) conversationOf(body []byte) *model {
 	return m
 }
 
+// will sets what the model does with its next requests.
 func (m *model) will(steps ...step) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -88,16 +89,19 @@ func (m *model) seen() []string {
 	return m.requests
 }
 
-// next counts only requests with tools: the others ask for a title or a route.
+// next records a request, runs its step, and returns its number and the step's command.
+// It counts only requests with tools: the others ask for a title or a route.
 func (m *model) next(body []byte) (number int, command string) {
 	if len(gjson.GetBytes(body, "tools").Array()) == 0 {
 		return 0, ""
 	}
 	m.mu.Lock()
 	m.requests = append(m.requests, string(body))
-	number, do := len(m.requests), step(func() string { return "" })
+	number = len(m.requests)
+	do := step(func() string { return "" })
 	if len(m.steps) > 0 {
-		do, m.steps = m.steps[0], m.steps[1:]
+		do = m.steps[0]
+		m.steps = m.steps[1:]
 	}
 	m.mu.Unlock()
 	return number, do()
@@ -144,6 +148,9 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// Each of the following returns the events of one reply in its API: a call of the shell
+// tool with the command, or the end of the turn if that is empty.
+
 func anthropic(number int, command string) []string {
 	block, delta, stop := `{"type":"text","text":""}`, `{"type":"text_delta","text":"Done."}`, "end_turn"
 	if command != "" {
@@ -171,7 +178,10 @@ func responses(number int, command string) []string {
 		item = fmt.Sprintf(`{"type":"function_call","call_id":"call%d","name":"exec_command","arguments":%s}`,
 			number, quote("{"+arguments+"}"))
 	}
-	return []string{`{"type":"response.output_item.done","item":` + item + `}`, fmt.Sprintf(`{"type":"response.completed","response":{"id":"r%d"}}`, number)}
+	return []string{
+		`{"type":"response.output_item.done","item":` + item + `}`,
+		fmt.Sprintf(`{"type":"response.completed","response":{"id":"r%d"}}`, number),
+	}
 }
 
 func gemini(_ int, command string) []string {
@@ -190,6 +200,10 @@ func chat(tool string) func(int, string) []string {
 			delta = fmt.Sprintf(`"tool_calls":[{"index":0,"id":"call%d","type":"function","function":{"name":%q,"arguments":%s}}]`, number, tool, arguments)
 			stop = "tool_calls"
 		}
-		return []string{`{"choices":[{"index":0,"delta":{"role":"assistant",` + delta + `}}]}`, `{"choices":[{"index":0,"delta":{},"finish_reason":"` + stop + `"}]}`, "[DONE]"}
+		return []string{
+			`{"choices":[{"index":0,"delta":{"role":"assistant",` + delta + `}}]}`,
+			`{"choices":[{"index":0,"delta":{},"finish_reason":"` + stop + `"}]}`,
+			"[DONE]",
+		}
 	}
 }

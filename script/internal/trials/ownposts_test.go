@@ -24,69 +24,69 @@ EOF
 gh api 'repos/{owner}/{repo}/pulls/1/comments' -f body=own-inline -f path=feature.txt -F line=1 --silent
 gh pr comment 1 --body "$(echo own-computed | tr o O)"`
 
-// followOnGitHub moves the rig to a checkout on the stand-in, whose agent follows the pull request #1.
-func (r *rig) followOnGitHub() *ghtest.World {
-	world := r.useGitHub().NewRepo("app")
-	r.run("git", "remote", "set-url", "origin", "http://"+world.Repo().String()+".git")
-	r.run("gh-monitor", "init", "--as", "builder", "-R", world.Repo().String())
-	r.agent.Agent.Repository = settings.NewRepository(world.Repo())
+// followOnGitHub moves the fixture to a checkout on the stand-in, whose agent follows the pull request #1.
+func (f *fixture) followOnGitHub() *ghtest.World {
+	world := f.useGitHub().NewRepo("app")
+	f.run("git", "remote", "set-url", "origin", "http://"+world.Repo().String()+".git")
+	f.run("gh-monitor", "init", "--as", "builder", "-R", world.Repo().String())
+	f.agent.Agent.Repository = settings.NewRepository(world.Repo())
 	world.OpenPull(forgetest.Writer, "Feature", "feature")
-	r.run("gh-monitor", "subscribe", "1")
+	f.run("gh-monitor", "subscribe", "1")
 	return world
 }
 
 // notWokenByOwnPosts has the model post with gh and end its turn, and then a person comment on the same login.
-func (r *rig) notWokenByOwnPosts(world *ghtest.World, term terminal) {
-	r.t.Helper()
-	poke := func() {
-		if err := r.agent.Poke(world.Repo()); err != nil {
-			r.t.Error(err)
+func (f *fixture) notWokenByOwnPosts(world *ghtest.World, term terminal) {
+	f.t.Helper()
+	makeReadDue := func() {
+		if err := f.agent.Poke(world.Repo()); err != nil {
+			f.t.Error(err)
 		}
 	}
-	r.model.will(
+	f.model.will(
 		func() string { return postWithGH },
 		func() string {
-			poke() // so that the hook at the end of the turn reads the posts
+			makeReadDue() // so that the hook at the end of the turn reads the posts
 			return ""
 		},
 	)
 	term.prompt(firstPrompt)
-	r.expect(2, firstPrompt, "#issuecomment-")
-	r.untilState(harness.Idle)
+	f.expect(2, firstPrompt, "#issuecomment-")
+	f.waitForState(harness.Idle)
 	if posted := world.Bodies(1); len(posted) != 4 || !slices.Contains(posted, "own-edit") {
-		r.t.Fatalf("the pull request has the comments %q", posted)
+		f.t.Fatalf("the pull request has the comments %q", posted)
 	}
-	r.expectOnly(2)
+	f.expectRequestCount(2)
 
 	world.Comment(forgetest.Writer, 1, "said-by-a-person")
-	poke()
-	r.expect(3, "said-by-a-person")
-	r.untilDelivered()
-	r.untilState(harness.Idle)
-	r.expectOnly(3)
-	log := r.run("gh-monitor", "log", "--json", "type,body")
+	makeReadDue()
+	f.expect(3, "said-by-a-person")
+	f.waitForDelivery()
+	f.waitForState(harness.Idle)
+	f.expectRequestCount(3)
+	log := f.run("gh-monitor", "log", "--json", "type,body")
 	if strings.Count(log, string(event.NewComment)) != 1 {
-		r.t.Errorf("the log should have only the person's comment: %s", log)
+		f.t.Errorf("the log should have only the person's comment: %s", log)
 	}
 }
 
 func TestClaudeOwnPosts(t *testing.T) {
-	r := claude(t)
-	world := r.followOnGitHub()
-	term := r.open("Claude Code", "claude", "--allowedTools", "Bash")
-	r.notWokenByOwnPosts(world, term)
+	f := claude(t)
+	world := f.followOnGitHub()
+	term := f.open("Claude Code", "claude", "--allowedTools", "Bash")
+	f.notWokenByOwnPosts(world, term)
 
-	r.until("a waiter is on duty", r.agent.Awaited)
+	f.waitUntil("a waiter is on duty", f.agent.Awaited)
 	term.tmux("kill-server")
-	r.untilState(harness.Exited)
-	r.until("the waiter has gone", func() bool { return !r.agent.Awaited() })
+	f.waitForState(harness.Exited)
+	f.waitUntil("the waiter has gone", func() bool { return !f.agent.Awaited() })
 }
 
 func TestCodexOwnPosts(t *testing.T) {
-	r := codex(t)
-	world := r.followOnGitHub()
-	r.run("gh-monitor", "setup", "codex", "--wake") // for the new agent
-	r.stopCodexDaemonAtEnd()
-	r.serve()
-	r.notWokenByOwnPosts(world, r.open("stub", "codex", "--sandbox", "danger-full-access"))
+	f := codex(t)
+	world := f.followOnGitHub()
+	f.run("gh-monitor", "setup", "codex", "--wake") // for the new agent
+	f.stopCodexDaemonAtEnd()
+	f.serve()
+	f.notWokenByOwnPosts(world, f.open("stub", "codex", "--sandbox", "danger-full-access"))
 }

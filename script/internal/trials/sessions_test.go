@@ -23,20 +23,20 @@ type checkout struct {
 	dir string
 }
 
-func (r *rig) clone(server *ghtest.Server, name string) checkout {
-	c := checkout{server.NewRepo(name), filepath.Join(r.Home, name)}
+func (f *fixture) clone(server *ghtest.Server, name string) checkout {
+	c := checkout{World: server.NewRepo(name), dir: filepath.Join(f.Home, name)}
 	c.Clone(c.dir)
 	return c
 }
 
 // addWorktree makes a linked worktree on a new branch, and returns its directory.
-func (r *rig) addWorktree(c checkout, branch string) string {
-	dir := filepath.Join(r.Home, branch)
-	r.run("git", "-C", c.dir, "worktree", "add", "-q", "-b", branch, dir)
+func (f *fixture) addWorktree(c checkout, branch string) string {
+	dir := filepath.Join(f.Home, branch)
+	f.run("git", "-C", c.dir, "worktree", "add", "-q", "-b", branch, dir)
 	return dir
 }
 
-// session is one of several in a trial. Its rig has a conversation and an agent of its own.
+// session is one of several in a trial. Its fixture has a conversation and an agent of its own.
 type session struct {
 	terminal
 	name string
@@ -45,9 +45,10 @@ type session struct {
 }
 
 // openSession starts a harness in dir.
-func (r *rig) openSession(name string, repo checkout, dir, ready string, command ...string) *session {
-	own := *r
-	own.Dir, own.model = dir, r.model.conversation("begin-"+name)
+func (f *fixture) openSession(name string, repo checkout, dir, ready string, command ...string) *session {
+	own := *f
+	own.Dir = dir
+	own.model = f.model.conversation("begin-" + name)
 	return &session{terminal: own.open(ready, command...), name: name, repo: repo}
 }
 
@@ -69,12 +70,12 @@ func (s *session) begin(commands ...string) string {
 	request := s.work("begin-"+s.name, commands...)
 	greetings := agentInGreeting.FindAllStringSubmatch(request, -1)
 	if len(greetings) != 1 {
-		s.t.Fatalf("%s was greeted %d times:\n%s", s.name, len(greetings), ending(request))
+		s.t.Fatalf("%s was greeted %d times:\n%s", s.name, len(greetings), lastMessages(request))
 	}
 
 	agent := settings.Agent{Repository: settings.NewRepository(s.repo.Repo()), ID: greetings[0][1]}
 	s.agent = &cycle.Engine{Machine: s.agent.Machine, Agent: agent}
-	s.untilState(harness.Idle)
+	s.waitForState(harness.Idle)
 	return request
 }
 
@@ -86,7 +87,7 @@ func (s *session) openPull(command string) {
 	request := s.begin(command)
 	urls := pullInOutput.FindAllStringSubmatch(request, -1)
 	if len(urls) == 0 {
-		s.t.Fatalf("%s has opened no pull request:\n%s", s.name, ending(request))
+		s.t.Fatalf("%s has opened no pull request:\n%s", s.name, lastMessages(request))
 	}
 	s.pull = int(gjson.Parse(urls[len(urls)-1][1]).Int())
 }
@@ -102,15 +103,15 @@ func wokenAlone(sessions ...*session) {
 
 	for _, s := range sessions {
 		s.repo.SetCheck(s.pull, s.check(), forge.CheckFailed)
-		s.succeed(s.agent.Poke(s.repo.Repo()))
+		s.must(s.agent.Poke(s.repo.Repo()))
 		requests[s]++
 		s.expect(requests[s], "begin-"+s.name, s.check())
-		s.untilState(harness.Idle)
+		s.waitForState(harness.Idle)
 	}
 
-	staysQuiet()
+	waitOutAWake()
 	for _, s := range sessions {
-		s.expectOnly(requests[s])
+		s.expectRequestCount(requests[s])
 		for _, other := range sessions {
 			if other != s && strings.Contains(s.model.seen()[requests[s]-1], other.check()) {
 				s.t.Errorf("%s was told of %s", s.name, other.check())
@@ -134,77 +135,77 @@ func (s *session) actsAsItsAgent(elsewhere string) {
 		"cd "+elsewhere+" && PLACE=away && "+whoAmI+" && gh-monitor ack "+id)
 	for _, place := range []string{"home", "away"} {
 		if want := place + "=" + s.agent.Agent.ID + "="; !strings.Contains(request, want) {
-			s.t.Errorf("%s did not print %s:\n%s", s.name, want, ending(request))
+			s.t.Errorf("%s did not print %s:\n%s", s.name, want, lastMessages(request))
 		}
 	}
 	if left := s.run(append(inbox, "--json", "id", "--jq", ".[].id")...); left != "" {
-		s.t.Errorf("%s has not acknowledged %s:\n%s", s.name, left, ending(request))
+		s.t.Errorf("%s has not acknowledged %s:\n%s", s.name, left, lastMessages(request))
 	}
-	s.untilState(harness.Idle)
+	s.waitForState(harness.Idle)
 }
 
 // eachHearsOfItsOwnPull takes sessions in three worktrees from opening a pull request to acknowledging its failure.
-func (r *rig) eachHearsOfItsOwnPull(first, second, third *session) {
+func (f *fixture) eachHearsOfItsOwnPull(first, second, third *session) {
 	for _, s := range []*session{first, second, third} {
 		s.openPull(openPullCommand(s.name))
 	}
 	wokenAlone(first, second, third)
 
-	first.actsAsItsAgent(r.Dir)          // no checkout
+	first.actsAsItsAgent(f.Dir)          // no checkout
 	second.actsAsItsAgent(third.Dir)     // another repository
 	third.actsAsItsAgent(third.repo.dir) // the main checkout
-	r.expectOnly(0)
+	f.expectRequestCount(0)
 }
 
 func TestClaudeEverywhere(t *testing.T) {
-	r := newBareRig(t, "GH_MONITOR_TEST_CLAUDE")
-	server := r.useGitHub()
-	app, lib := r.clone(server, "app"), r.clone(server, "lib")
-	r.configureClaude(r.Home, app.dir, lib.dir)
-	r.run("gh-monitor", "setup", "claude", "--everywhere")
+	f := newBareFixture(t, "GH_MONITOR_TEST_CLAUDE")
+	server := f.useGitHub()
+	app, lib := f.clone(server, "app"), f.clone(server, "lib")
+	f.configureClaude(f.Home, app.dir, lib.dir)
+	f.run("gh-monitor", "setup", "claude", "--everywhere")
 
 	command := []string{"claude", "--allowedTools", "Bash"}
-	r.eachHearsOfItsOwnPull(
-		r.openSession("one", app, app.dir, "Claude Code", append(command, "--worktree", "one")...),
-		r.openSession("two", app, r.addWorktree(app, "two"), "Claude Code", command...),
-		r.openSession("three", lib, r.addWorktree(lib, "three"), "Claude Code", command...),
+	f.eachHearsOfItsOwnPull(
+		f.openSession("one", app, app.dir, "Claude Code", append(command, "--worktree", "one")...),
+		f.openSession("two", app, f.addWorktree(app, "two"), "Claude Code", command...),
+		f.openSession("three", lib, f.addWorktree(lib, "three"), "Claude Code", command...),
 	)
 }
 
 func TestCodexEverywhere(t *testing.T) {
-	r := newBareRig(t, "GH_MONITOR_TEST_CODEX")
-	server := r.useGitHub()
-	app, lib := r.clone(server, "app"), r.clone(server, "lib")
-	r.configureCodex(app.dir, lib.dir)
-	r.run("gh-monitor", "setup", "codex", "--everywhere", "--wake")
-	r.trustCodexHooks()
-	r.stopCodexDaemonAtEnd()
-	r.serve()
+	f := newBareFixture(t, "GH_MONITOR_TEST_CODEX")
+	server := f.useGitHub()
+	app, lib := f.clone(server, "app"), f.clone(server, "lib")
+	f.configureCodex(app.dir, lib.dir)
+	f.run("gh-monitor", "setup", "codex", "--everywhere", "--wake")
+	f.trustCodexHooks()
+	f.stopCodexDaemonAtEnd()
+	f.serve()
 
 	command := []string{"codex", "--sandbox", "danger-full-access"}
-	r.eachHearsOfItsOwnPull(
-		r.openSession("one", app, r.addWorktree(app, "one"), "stub", command...),
-		r.openSession("two", app, r.addWorktree(app, "two"), "stub", command...),
-		r.openSession("three", lib, r.addWorktree(lib, "three"), "stub", command...),
+	f.eachHearsOfItsOwnPull(
+		f.openSession("one", app, f.addWorktree(app, "one"), "stub", command...),
+		f.openSession("two", app, f.addWorktree(app, "two"), "stub", command...),
+		f.openSession("three", lib, f.addWorktree(lib, "three"), "stub", command...),
 	)
 }
 
 func TestClaudeSecondSessionInACheckout(t *testing.T) {
-	r := newBareRig(t, "GH_MONITOR_TEST_CLAUDE")
-	app := r.clone(r.useGitHub(), "app")
-	r.configureClaude(app.dir)
-	r.run("gh-monitor", "setup", "claude", "--everywhere")
+	f := newBareFixture(t, "GH_MONITOR_TEST_CLAUDE")
+	app := f.clone(f.useGitHub(), "app")
+	f.configureClaude(app.dir)
+	f.run("gh-monitor", "setup", "claude", "--everywhere")
 
-	first := r.openSession("one", app, app.dir, "Claude Code", "claude", "--allowedTools", "Bash")
+	first := f.openSession("one", app, app.dir, "Claude Code", "claude", "--allowedTools", "Bash")
 	first.openPull("git switch -q -c one && " + openPullCommand("One"))
 
 	// The command prints no URL, so only the branch can show the pull request.
-	second := r.openSession("two", app, app.dir, "Claude Code", "claude", "--allowedTools", "Bash")
+	second := f.openSession("two", app, app.dir, "Claude Code", "claude", "--allowedTools", "Bash")
 	second.begin("git switch -q -c two main && git commit -q --allow-empty -m Two && git push -q -u origin HEAD && " +
 		"gh api 'repos/{owner}/{repo}/pulls' -f title=Two -f head=two -f base=main --silent")
 	second.pull = first.pull + 1
 
 	wokenAlone(second, first)
-	second.actsAsItsAgent(r.Dir)
-	first.actsAsItsAgent(r.Dir)
+	second.actsAsItsAgent(f.Dir)
+	first.actsAsItsAgent(f.Dir)
 }

@@ -28,29 +28,32 @@ var inputs = map[string]func() (*os.File, *os.File, error){
 
 // stream is a Claude Code that takes its prompts from a program.
 type stream struct {
-	*rig
+	*fixture
 	input  *os.File
 	exited chan error
 }
 
-func (r *rig) openStream(kind string) stream {
+func (f *fixture) openStream(kind string) stream {
 	theirs, ours, err := inputs[kind]()
-	r.succeed(err)
+	f.must(err)
 	var output strings.Builder
-	cmd := r.Program("env", "claude", "-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = theirs, &output, &output, time.Second
-	r.succeed(cmd.Start())
-	r.succeed(theirs.Close())
+	cmd := f.Program("env", "claude", "-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs, &output, &output
+	cmd.WaitDelay = time.Second
+	f.must(cmd.Start())
+	f.must(theirs.Close())
 
-	s := stream{r, ours, make(chan error, 1)}
+	s := stream{fixture: f, input: ours, exited: make(chan error, 1)}
 	go func() {
 		s.exited <- cmd.Wait()
 		close(s.exited)
 	}()
-	r.t.Cleanup(func() {
-		_, _ = ours.Close(), cmd.Process.Kill()
-		if <-s.exited; r.t.Failed() {
-			r.t.Logf("output:\n%s", output.String()[max(0, output.Len()-3000):])
+	f.t.Cleanup(func() {
+		_ = ours.Close()
+		_ = cmd.Process.Kill()
+		<-s.exited
+		if f.t.Failed() {
+			f.t.Logf("output:\n%s", output.String()[max(0, output.Len()-3000):])
 		}
 	})
 	return s
@@ -58,7 +61,7 @@ func (r *rig) openStream(kind string) stream {
 
 func (s stream) prompt(text string) {
 	_, err := fmt.Fprintf(s.input, `{"type":"user","message":{"role":"user","content":%s}}`+"\n", quote(text))
-	s.succeed(err)
+	s.must(err)
 }
 
 func (s stream) exitsPromptly() {
@@ -66,7 +69,7 @@ func (s stream) exitsPromptly() {
 	began := time.Now()
 	select {
 	case err := <-s.exited:
-		s.succeed(err)
+		s.must(err)
 		s.t.Logf("it exited after %s", time.Since(began).Round(time.Millisecond))
 	case <-time.After(promptly):
 		s.t.Fatalf("it still runs %s after the end of its input", promptly)
@@ -86,21 +89,21 @@ func TestClaudeStreamIsWoken(t *testing.T) {
 		s.expect(1, firstPrompt, greeting)
 		s.wokenWhenIdle(2)
 
-		s.until("a waiter is on duty", s.agent.Awaited)
-		s.succeed(s.input.Close())
+		s.waitUntil("a waiter is on duty", s.agent.Awaited)
+		s.must(s.input.Close())
 		s.exitsPromptly()
 	})
 }
 
 func TestClaudeStreamIsWokenBeforeItsFirstPrompt(t *testing.T) {
 	eachInput(t, func(s stream) {
-		s.untilState(harness.Idle)
+		s.waitForState(harness.Idle)
 		s.wokenNext("asked-before-any-prompt")
 		s.expect(1, greeting)
 
 		s.prompt("prompted-after-a-wake")
 		s.expect(2, "prompted-after-a-wake")
-		s.succeed(s.input.Close())
+		s.must(s.input.Close())
 		s.exitsPromptly()
 	})
 }
@@ -110,19 +113,19 @@ func TestClaudeStreamIsWokenAfterAnInterrupt(t *testing.T) {
 	s.model.will(s.neverAnswer)
 	s.prompt(firstPrompt)
 	s.expect(1, firstPrompt)
-	s.heldBack("asked-during-the-turn")
+	s.expectHeldBack("asked-during-the-turn")
 
 	_, err := fmt.Fprintln(s.input, `{"type":"control_request","request_id":"1","request":{"subtype":"interrupt"}}`)
-	s.succeed(err)
+	s.must(err)
 	s.expectWake(2, "asked-during-the-turn")
-	s.succeed(s.input.Close())
+	s.must(s.input.Close())
 	s.exitsPromptly()
 }
 
 func TestClaudeStreamOfOnePromptIsNotHeldUp(t *testing.T) {
 	eachInput(t, func(s stream) {
 		s.prompt(firstPrompt)
-		s.succeed(s.input.Close())
+		s.must(s.input.Close())
 		s.exitsPromptly()
 		s.expect(1, firstPrompt, greeting)
 	})
@@ -130,7 +133,7 @@ func TestClaudeStreamOfOnePromptIsNotHeldUp(t *testing.T) {
 
 // Node ends its child's input by shutting the socket down, and closes it only afterwards.
 func TestClaudeStreamEndsAsNodeEndsIt(t *testing.T) {
-	r := claude(t)
+	f := claude(t)
 	const parent = `
 		const args = ["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"];
 		const child = require("child_process").spawn("claude", args);
@@ -146,13 +149,13 @@ func TestClaudeStreamEndsAsNodeEndsIt(t *testing.T) {
 
 	printed := make(chan string, 1)
 	go func() {
-		out, _ := r.Program("timeout", "90", "node", "-e", parent, firstPrompt).CombinedOutput()
+		out, _ := f.Program("timeout", "90", "node", "-e", parent, firstPrompt).CombinedOutput()
 		printed <- strings.TrimSpace(string(out))
 	}()
-	r.expect(1, firstPrompt)
-	r.untilState(harness.Idle)
-	r.ask("asked-while-idle")
-	r.expect(2, "asked-while-idle")
+	f.expect(1, firstPrompt)
+	f.waitForState(harness.Idle)
+	f.ask("asked-while-idle")
+	f.expect(2, "asked-while-idle")
 
 	out := <-printed
 	if took, err := time.ParseDuration(out); err != nil || took > promptly {
@@ -168,27 +171,27 @@ func TestClaudeOneShotIsNotHeldUp(t *testing.T) {
 		"from an IDE":     {"CLAUDE_CODE_ENTRYPOINT=claude-vscode"},
 	} {
 		t.Run(title, func(t *testing.T) {
-			r := claude(t)
-			r.Shell = r.With(environ...)
-			r.Must(r.Program("timeout", fmt.Sprint(promptly.Seconds()), "claude", "-p", firstPrompt))
-			r.expect(1, firstPrompt, greeting)
-			r.expectOnly(1)
+			f := claude(t)
+			f.Shell = f.With(environ...)
+			f.Must(f.Program("timeout", fmt.Sprint(promptly.Seconds()), "claude", "-p", firstPrompt))
+			f.expect(1, firstPrompt, greeting)
+			f.expectRequestCount(1)
 		})
 	}
 }
 
 func TestClaudeOneShotLeavesACommentOpen(t *testing.T) {
-	r := claude(t)
-	pull := r.world.OpenPull(forgetest.Writer, "Feature", "feature")
-	r.run("gh-monitor", "subscribe", fmt.Sprint(pull))
-	r.comment(pull, "please-rename-this")
+	f := claude(t)
+	pull := f.world.OpenPull(forgetest.Writer, "Feature", "feature")
+	f.run("gh-monitor", "subscribe", fmt.Sprint(pull))
+	f.comment(pull, "please-rename-this")
 
-	r.run("claude", "-p", "something-unrelated")
-	r.expect(1, "please-rename-this", "something-unrelated")
-	r.untilDelivered()
+	f.run("claude", "-p", "something-unrelated")
+	f.expect(1, "please-rename-this", "something-unrelated")
+	f.waitForDelivery()
 
-	term := r.open("Claude Code", "claude")
+	term := f.open("Claude Code", "claude")
 	term.prompt(firstPrompt)
-	r.expect(2, "please-rename-this", firstPrompt)
+	f.expect(2, "please-rename-this", firstPrompt)
 	term.quit()
 }

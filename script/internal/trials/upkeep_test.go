@@ -15,40 +15,40 @@ import (
 )
 
 // idleTerminal opens Claude Code, and returns after a turn, with a waiter on duty.
-func (r *rig) idleTerminal() terminal {
-	term := r.open("Claude Code", "claude", "--allowedTools", "Bash")
+func (f *fixture) idleTerminal() terminal {
+	term := f.open("Claude Code", "claude", "--allowedTools", "Bash")
 	term.prompt(firstPrompt)
-	r.expect(1, firstPrompt)
-	r.untilState(harness.Idle)
-	r.until("one waiter is on duty", func() bool { return r.waiters() == 1 && r.agent.Awaited() })
+	f.expect(1, firstPrompt)
+	f.waitForState(harness.Idle)
+	f.waitUntil("one waiter is on duty", func() bool { return f.waiters() == 1 && f.agent.Awaited() })
 	return term
 }
 
 // upgradeUnderWaiter renames a new program over the one that the waiter runs, and waits until the waiter runs that.
-func (r *rig) upgradeUnderWaiter(program string) {
-	r.t.Helper()
-	running := fmt.Sprintf("/proc/%d/exe", harness.SessionOf(r.agent).Waiter)
-	r.succeed(os.Rename(filepath.Join(r.copyProgram(), "gh-monitor"), program))
-	r.until("the waiter runs the new program", func() bool {
+func (f *fixture) upgradeUnderWaiter(program string) {
+	f.t.Helper()
+	running := fmt.Sprintf("/proc/%d/exe", harness.SessionOf(f.agent).Waiter)
+	f.must(os.Rename(filepath.Join(f.copyProgram(), "gh-monitor"), program))
+	f.waitUntil("the waiter runs the new program", func() bool {
 		path, _ := os.Readlink(running) // that of a replaced file ends in "(deleted)"
 		return path == program
 	})
 }
 
 func TestClaudeWaiterOutlivesAnUpgrade(t *testing.T) {
-	r := claude(t)
-	program := filepath.Join(r.copyProgram(), "gh-monitor")
-	r.run(program, "setup", "claude")
-	term := r.idleTerminal()
+	f := claude(t)
+	program := filepath.Join(f.copyProgram(), "gh-monitor")
+	f.run(program, "setup", "claude")
+	term := f.idleTerminal()
 
-	r.upgradeUnderWaiter(program)
-	r.wokenNext("asked-after-the-upgrade")
+	f.upgradeUnderWaiter(program)
+	f.wokenNext("asked-after-the-upgrade")
 
 	term.startLongTool("run-a-long-tool")
-	r.until("one waiter stands by", func() bool { return r.waiters() == 1 })
-	r.upgradeUnderWaiter(program)
+	f.waitUntil("one waiter stands by", func() bool { return f.waiters() == 1 })
+	f.upgradeUnderWaiter(program)
 	term.escape()
-	r.wokenNext("asked-after-an-upgrade-in-a-turn")
+	f.wokenNext("asked-after-an-upgrade-in-a-turn")
 
 	if screen := term.screen(); strings.Contains(screen, "hook error") {
 		t.Errorf("a hook has failed:\n%s", screen)
@@ -57,16 +57,16 @@ func TestClaudeWaiterOutlivesAnUpgrade(t *testing.T) {
 }
 
 func TestClaudeIsNotWokenAfterRemoval(t *testing.T) {
-	r := claude(t)
-	term := r.idleTerminal()
+	f := claude(t)
+	term := f.idleTerminal()
 
-	r.run("gh-monitor", "setup", "claude", "--remove")
-	r.ask("asked-after-the-removal")
-	r.until("the waiter has gone", func() bool { return r.waiters() == 0 })
-	staysQuiet()
-	r.expectOnly(1)
+	f.run("gh-monitor", "setup", "claude", "--remove")
+	f.ask("asked-after-the-removal")
+	f.waitUntil("the waiter has gone", func() bool { return f.waiters() == 0 })
+	waitOutAWake()
+	f.expectRequestCount(1)
 
-	if inbox := r.run("gh-monitor", "cycle"); !strings.Contains(inbox, "asked-after-the-removal") {
+	if inbox := f.run("gh-monitor", "cycle"); !strings.Contains(inbox, "asked-after-the-removal") {
 		t.Errorf("the request is lost: %s", inbox)
 	}
 	term.quit()
@@ -76,19 +76,19 @@ func TestClaudeIsNotWokenAfterRemoval(t *testing.T) {
 const userCount = "1 entry waits for you"
 
 // escalate leaves an entry in the user's inbox.
-func (r *rig) escalate() {
-	r.ask("too-hard-for-an-agent")
-	id := gjson.Get(r.run("gh-monitor", "cycle"), "id").Str
-	r.run("gh-monitor", "ack", id, "--outcome", "escalated", "--note", "over-to-you")
+func (f *fixture) escalate() {
+	f.ask("too-hard-for-an-agent")
+	id := gjson.Get(f.run("gh-monitor", "cycle"), "id").Str
+	f.run("gh-monitor", "ack", id, "--outcome", "escalated", "--note", "over-to-you")
 }
 
-// toldOnlyTheUser sends the first prompt, and expects the count on the screen and the greeting in the request.
-func (term terminal) toldOnlyTheUser() {
+// expectCountOnlyOnScreen sends the first prompt, and expects the count on the screen and the greeting in the request.
+func (term terminal) expectCountOnlyOnScreen() {
 	term.t.Helper()
 	term.prompt(firstPrompt)
 	term.expect(1, greeting, firstPrompt)
-	term.await(userCount)
-	term.untilState(harness.Idle)
+	term.waitForText(userCount)
+	term.waitForState(harness.Idle)
 
 	if strings.Contains(term.model.seen()[0], userCount) {
 		term.t.Error("the count reached the model")
@@ -99,25 +99,25 @@ func (term terminal) toldOnlyTheUser() {
 }
 
 func TestClaudeShowsTheUsersInbox(t *testing.T) {
-	r := claude(t)
-	r.escalate()
-	term := r.open(userCount, "claude")
-	term.toldOnlyTheUser()
+	f := claude(t)
+	f.escalate()
+	term := f.open(userCount, "claude")
+	term.expectCountOnlyOnScreen()
 
-	r.wokenNext("asked-while-idle")
-	term.await("gh-monitor has news")
+	f.wokenNext("asked-while-idle")
+	term.waitForText("gh-monitor has news")
 	term.quit()
 }
 
 func TestCodexShowsTheUsersInbox(t *testing.T) {
-	r := codex(t)
-	r.escalate()
-	r.stopCodexDaemonAtEnd()
-	r.open("stub", "codex").toldOnlyTheUser()
+	f := codex(t)
+	f.escalate()
+	f.stopCodexDaemonAtEnd()
+	f.open("stub", "codex").expectCountOnlyOnScreen()
 }
 
 func TestGeminiShowsTheUsersInbox(t *testing.T) {
-	r := geminiCLI(t)
-	r.escalate()
-	r.open("Type your message", "gemini").toldOnlyTheUser()
+	f := geminiCLI(t)
+	f.escalate()
+	f.open("Type your message", "gemini").expectCountOnlyOnScreen()
 }
