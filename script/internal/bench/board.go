@@ -24,15 +24,17 @@ func boardRequests(b *bench) {
 		}
 	}
 
-	requests, charged := s.Requests(), s.Server.Charged()
+	requestsBefore, chargedBefore := s.Requests(), s.Server.Charged()
 	board := cycle.ReadBoard(context.Background(), []cycle.BoardRepo{{
 		Repo: s.Repo(), Agents: []*cycle.Engine{a.Engine},
 		Connect: func() (*forge.Client, error) { return a.Client(a.Agent, s.Repo().Host) },
 	}}, nil, count)
-	requests, charged = s.Requests()-requests, s.Server.Charged()-charged
+	requests := s.Requests() - requestsBefore
+	charged := s.Server.Charged() - chargedBefore
+
 	if len(board.Requests) != count || len(board.Pulls) != count || len(board.Gaps) > 0 {
 		b.Fatalf("the board has %d requests, %d pull requests and the gaps %v", len(board.Requests), len(board.Pulls), board.Gaps)
 	}
 	work := fmt.Sprint(count, " followed pull requests with an open request each")
-	b.judge(work, "at most 10", requests <= 10, "%d requests, %d points", requests, charged)
+	b.check(work, "at most 10", requests <= 10, "%d requests, %d points", requests, charged)
 }

@@ -29,7 +29,7 @@ const (
 func busyRepository(b *bench) {
 	const commentsPerPage = 100
 
-	clock := &lateClock{}
+	clock := &pastClock{}
 	clock.setBack(busyDays * ref.Day)
 	w := ghtest.New(b, clock)
 	w.Server.Set(func(s *ghtest.Switches) { s.Unlimited = true })
@@ -51,14 +51,14 @@ func busyRepository(b *bench) {
 		b.Fatalf("%d requests are too few to have read %d comments", requests, busyComments)
 	}
 
-	b.judge("180,000 comments of 60 days, peak memory", "under 100 MB", megabytes < 100, "%.1f MB", megabytes)
+	b.check("180,000 comments of 60 days, peak memory", "under 100 MB", megabytes < 100, "%.1f MB", megabytes)
 	b.report("Requests and time, stand-in included", "%d requests; %.0f s", requests, took.Seconds())
 }
 
 // writeBusyHistory fills a repository at an even pace up to the present, and returns
 // the URLs of the requests to the agent. The first and the last comment are among
 // them, so that a read which misses either end is noticed.
-func writeBusyHistory(w *ghtest.World, clock *lateClock) (requests []string) {
+func writeBusyHistory(w *ghtest.World, clock *pastClock) (requests []string) {
 	const pause = busyDays * ref.Day / busyComments
 
 	// The requests have an issue that stays open, since closing it would settle them.

@@ -12,6 +12,7 @@ import (
 	"gh-monitor/cmd/cmdtest"
 	"gh-monitor/cycle/forge"
 	"gh-monitor/cycle/forge/forgetest"
+	"gh-monitor/cycle/ref"
 	"gh-monitor/cycle/settings"
 	"gh-monitor/ghext/ghtest"
 )
@@ -22,22 +23,24 @@ const (
 	peerID, peerLogin   = "peer", forgetest.Owner
 )
 
+// message returns the text of the peer's nth message.
 func message(to, kind string, n int) string {
-	return fmt.Sprintf("<!-- agent-msg\nfrom: %s\nto: %s\ntype: %s\n-->\nPart %d of the session handling is ready; see src/auth/session.go.", peerID, to, kind, n)
+	header := fmt.Sprintf("<!-- agent-msg\nfrom: %s\nto: %s\ntype: %s\n-->\n", peerID, to, kind)
+	return header + fmt.Sprintf("Part %d of the session handling is ready; see src/auth/session.go.", n)
 }
 
-// lateClock runs behind the real one, so that a forge can be given a past.
-type lateClock struct {
+// pastClock runs behind the real one, so that a forge can be given a past.
+type pastClock struct {
 	forge.SystemClock
 	behind atomic.Int64
 }
 
-func (c *lateClock) Now() time.Time { return c.SystemClock.Now().Add(-time.Duration(c.behind.Load())) }
+func (c *pastClock) Now() time.Time { return c.SystemClock.Now().Add(-time.Duration(c.behind.Load())) }
 
-func (c *lateClock) setBack(d time.Duration) { c.behind.Store(int64(d)) }
+func (c *pastClock) setBack(d time.Duration) { c.behind.Store(int64(d)) }
 
-// Sleep catches up, and waits only once there is no lag left.
-func (c *lateClock) Sleep(ctx context.Context, d time.Duration) error {
+// Sleep moves the clock towards the real time. It waits only if the clock is less than d behind.
+func (c *pastClock) Sleep(ctx context.Context, d time.Duration) error {
 	if c.behind.Load() < int64(d) {
 		return c.SystemClock.Sleep(ctx, d)
 	}
@@ -54,9 +57,9 @@ func openPulls(w forgetest.World, count int) (numbers []int) {
 	return numbers
 }
 
-// quietGitHub has 20 open pull requests, on which nothing has happened for a while.
-func quietGitHub(b *bench, age time.Duration) (*ghtest.World, *lateClock) {
-	clock := &lateClock{}
+// quietGitHub returns a repository with 20 open pull requests, on which nothing has happened for the given time.
+func quietGitHub(b *bench, age time.Duration) (*ghtest.World, *pastClock) {
+	clock := &pastClock{}
 	clock.setBack(age)
 	w := ghtest.New(b, clock)
 	openPulls(w, 20)
@@ -72,36 +75,48 @@ type user struct {
 }
 
 func newUser(b *bench, w forgetest.World, flags ...string) user {
-	sh := cmdtest.NewShell(b).Init(w, agentID, agentLogin, append(flags, "--trust", string(peerLogin)+"="+peerID)...)
+	flags = append(flags, "--trust", string(peerLogin)+"="+peerID)
+	u := user{Shell: cmdtest.NewShell(b).Init(w, agentID, agentLogin, flags...)}
+
 	agent := settings.Agent{Repository: settings.NewRepository(w.Repo()), ID: agentID}
-	u := user{Shell: sh}
 	u.dir = filepath.Join(u.root("state"), agent.Dir())
 	return u
 }
 
-// root is the program's directory under one of the XDG homes.
+// root returns the program's directory under one of the XDG homes.
 func (u user) root(kind string) string { return filepath.Join(u.Home, kind, "gh-monitor") }
 
+// cycle prepares a run of the agent's cycle.sh.
 func (u user) cycle() *exec.Cmd { return u.Program(filepath.Join(u.dir, "cycle.sh")) }
 
-// settle runs the cycles that read what was there before.
-func (u user) settle() user {
+// caughtUp runs the cycles that read what was there before, and returns the user.
+func (u user) caughtUp() user {
 	for range 3 {
 		u.Must(u.cycle())
 	}
 	return u
 }
 
+// caughtUpInRealTime is caughtUp for a real server. That cannot be given a past, so the
+// overlap is made short and waited out.
+func (u user) caughtUpInRealTime() user {
+	u.Run("config", "set", "overlap", ref.Duration(settings.MinOverlap))
+	time.Sleep(2 * settings.MinOverlap)
+	return u.caughtUp()
+}
+
+// hook prepares a run of the hook, as Claude Code makes it for an event.
 func (u user) hook(event string) *exec.Cmd {
 	cmd := u.Command("hook", "claude")
 	cmd.Stdin = strings.NewReader(fmt.Sprintf(`{"hook_event_name":%q,"session_id":"bench","cwd":%q}`, event, u.Dir))
 	return cmd
 }
 
-// stopHook is the end of a turn in a session that holds the agent.
-func (b *bench) stopHook(u user) side {
-	if greeting := u.Must(u.hook("SessionStart")); !strings.Contains(greeting, agentID) {
+// stopHook starts a session that holds the agent, and returns a run of the hook at the end of its turn.
+func (b *bench) stopHook(u user) timedRun {
+	greeting := u.Must(u.hook("SessionStart"))
+	if !strings.Contains(greeting, agentID) {
 		b.Fatalf("the hook does not serve the agent: %q", greeting)
 	}
-	return b.quiet(u.Shell, func() *exec.Cmd { return u.hook("Stop") })
+	return b.idleRun(u.Shell, func() *exec.Cmd { return u.hook("Stop") })
 }

@@ -17,7 +17,7 @@ func hungForge(b *bench) {
 	const limit = 200 * time.Millisecond
 
 	w, _ := quietGitHub(b, time.Hour)
-	u := newUser(b, w).settle()
+	u := newUser(b, w).caughtUp()
 	turns := b.runs + 1
 	u.Run("config", "set", "max_watches", fmt.Sprint(turns))
 	for i := range turns {
@@ -55,8 +55,8 @@ func hungForge(b *bench) {
 		b.Fatalf("%d requests are still open, and %d of %d timers are set", len(status.Owed), len(status.Watches), timers)
 	}
 
-	b.judge("`ack` of a request", "under 200 ms", medians[0] < limit, "%s", ms(medians[0]))
-	b.judge("`watch --in`", "under 200 ms", medians[1] < limit, "%s", ms(medians[1]))
+	b.check("`ack` of a request", "under 200 ms", medians[0] < limit, "%s", ms(medians[0]))
+	b.check("`watch --in`", "under 200 ms", medians[1] < limit, "%s", ms(medians[1]))
 }
 
 // startHungCycle makes the forge stop answering, starts a cycle, and returns once

@@ -53,7 +53,7 @@ func pullLife(b *bench) {
 			b.report("No turn after: "+step.what, "%s was expected", step.wakes)
 		}
 	}
-	b.judge(fmt.Sprintf("%d steps, with two review bots, a deploy bot, edits, a flaky check and a dequeue", len(steps)),
+	b.check(fmt.Sprintf("%d steps, with two review bots, a deploy bot, edits, a flaky check and a dequeue", len(steps)),
 		"one turn for each actionable fact, and no other", answered == facts && needless == 0,
 		"%d turns for %d facts, and %d others; %d passive events", answered, facts, needless, passive)
 }
@@ -90,46 +90,60 @@ func lifeSteps(s simulation, number int) []lifeStep {
 	hidden := func(state string) string { return "<!-- " + strings.Repeat(state+" ", 100) + "-->\n\n" }
 	const review = "## Review\n\nThe lock in `Renew` is never released."
 	var preview, summary, finding forge.Ref
-	setTest := func(state forge.CheckState) func() { return func() { s.SetCheck(number, "test", state) } }
+	setTest := func(state forge.CheckState) func() {
+		return func() { s.SetCheck(number, "test", state) }
+	}
 
 	return []lifeStep{
-		{"CI starts", setTest(forge.CheckPending), ""},
-		{"a preview starts to build", func() { preview = s.Comment(deployBot, number, "Building…") }, ""},
-		{"a review bot posts its plan", func() {
+		{what: "CI starts", do: setTest(forge.CheckPending)},
+		{what: "a preview starts to build", do: func() { preview = s.Comment(deployBot, number, "Building…") }},
+		{what: "a review bot posts its plan", do: func() {
 			summary = s.Comment(summaryBot, number, hidden("planned")+"## Reviewing\n- [ ] Read\n- [ ] Write up")
-		}, ""},
-		{"it ticks a box", func() { s.Edit(summaryBot, summary, hidden("reading")+"## Reviewing\n- [x] Read\n- [ ] Write up") }, ""},
-		{"the preview is ready", func() { s.Edit(deployBot, preview, "Preview: https://preview.example") }, ""},
-		{"the review is edited in", func() { s.Edit(summaryBot, summary, hidden("done")+review) }, event.NewComment},
-		{"the other bot finds something", func() {
+		}},
+		{what: "it ticks a box", do: func() {
+			s.Edit(summaryBot, summary, hidden("reading")+"## Reviewing\n- [x] Read\n- [ ] Write up")
+		}},
+		{what: "the preview is ready", do: func() { s.Edit(deployBot, preview, "Preview: https://preview.example") }},
+		{what: "the review is edited in", do: func() {
+			s.Edit(summaryBot, summary, hidden("done")+review)
+		}, wakes: event.NewComment},
+		{what: "the other bot finds something", do: func() {
 			finding = s.InlineComment(inlineBot, number, hidden("finding")+"This can overflow.")
-		}, event.NewComment},
-		{"CI passes", setTest(forge.CheckPassed), ""},
+		}, wakes: event.NewComment},
+		{what: "CI passes", do: setTest(forge.CheckPassed)},
 
-		{"the agent pushes a fix", func() {
+		{what: "the agent pushes a fix", do: func() {
 			s.Push(number)
 			s.SetCheck(number, "test", forge.CheckPending)
 			s.ResolveThread(finding)
-		}, ""},
-		{"the first bot updates its hidden state", func() { s.Edit(summaryBot, summary, hidden("pushed")+review) }, ""},
-		{"the other says thanks in the resolved thread", func() { s.InlineReply(inlineBot, finding, "Thanks, that fixes it.") }, ""},
-		{"the preview is rebuilt", func() { s.Edit(deployBot, preview, "Preview: https://preview.example/2") }, ""},
-		{"a flaky check fails", setTest(forge.CheckFailed), event.CIFailed},
-		{"it is run again", setTest(forge.CheckPending), ""},
-		{"it fails again", setTest(forge.CheckFailed), ""},
-		{"it passes", setTest(forge.CheckPassed), ""},
+		}},
+		{what: "the first bot updates its hidden state", do: func() {
+			s.Edit(summaryBot, summary, hidden("pushed")+review)
+		}},
+		{what: "the other says thanks in the resolved thread", do: func() {
+			s.InlineReply(inlineBot, finding, "Thanks, that fixes it.")
+		}},
+		{what: "the preview is rebuilt", do: func() {
+			s.Edit(deployBot, preview, "Preview: https://preview.example/2")
+		}},
+		{what: "a flaky check fails", do: setTest(forge.CheckFailed), wakes: event.CIFailed},
+		{what: "it is run again", do: setTest(forge.CheckPending)},
+		{what: "it fails again", do: setTest(forge.CheckFailed)},
+		{what: "it passes", do: setTest(forge.CheckPassed)},
 
-		{"the base moves on", func() { s.AdvanceBase(number) }, event.Blocked},
-		{"the agent rebases", func() {
+		{what: "the base moves on", do: func() { s.AdvanceBase(number) }, wakes: event.Blocked},
+		{what: "the agent rebases", do: func() {
 			s.Rebase(number)
 			s.SetCheck(number, "test", forge.CheckPassed)
-		}, ""},
-		{"a person approves", func() { s.Review(forgetest.Reviewer, number, forgetest.Approve, "") }, event.Approved},
-		{"the merge queue throws it out", func() {
+		}},
+		{what: "a person approves", do: func() {
+			s.Review(forgetest.Reviewer, number, forgetest.Approve, "")
+		}, wakes: event.Approved},
+		{what: "the merge queue throws it out", do: func() {
 			s.Enqueue(number)
 			s.Dequeue(number, "failed_checks")
-		}, event.Blocked},
-		{"it is queued again", func() { s.Enqueue(number) }, ""},
-		{"it is merged", func() { s.Merge(number) }, event.Merged},
+		}, wakes: event.Blocked},
+		{what: "it is queued again", do: func() { s.Enqueue(number) }},
+		{what: "it is merged", do: func() { s.Merge(number) }, wakes: event.Merged},
 	}
 }

@@ -1,4 +1,4 @@
-// Command bench owns the measuring of what gh-monitor costs: each row stages a
+// Command bench measures what gh-monitor costs. Each row sets up a
 // forge, runs the real program or engine, and compares the result with a target.
 package main
 
@@ -15,14 +15,15 @@ import (
 	"gh-monitor/cmd/cmdtest"
 )
 
+// row is one measurement, which may give several lines of the table.
 type row struct {
 	name, work string
 	measure    func(*bench)
 }
 
 var rows = []row{
-	{"github", "Idle cycle on GitHub, against the recipe", idleGitHub},
-	{"gitea", "Idle cycle on a real Gitea with 20 open pull requests, against the recipe", idleGitea},
+	{"github", "Idle cycle on GitHub, against the same reads by hand", idleGitHub},
+	{"gitea", "Idle cycle on a real Gitea with 20 open pull requests, against the same reads by hand", idleGitea},
 	{"message", "One new message on GitHub", oneMessage},
 	{"sweep", "Sweep of 200 pull requests", sweep},
 	{"agents", "10 agents under serve, against one", tenAgents},
@@ -44,21 +45,29 @@ var rows = []row{
 }
 
 func main() {
-	if len(os.Args) > 1 && os.Args[1] == launchFlag {
-		os.Exit(launch(os.Args[2:]))
+	if len(os.Args) > 1 {
+		switch os.Args[1] {
+		case launchFlag:
+			os.Exit(launch(os.Args[2:]))
+		case serveFlag:
+			os.Exit(serveAlone(os.Stdin, os.Stdout))
+		}
 	}
+
 	code := run(os.Args[1:], rows, os.Stdout, os.Stderr)
 	cmdtest.RemoveBinary()
 	os.Exit(code)
 }
 
+// run measures the rows that the arguments name, prints a Markdown table, and returns the exit code.
 func run(args []string, rows []row, out, diagnostics io.Writer) int {
 	flags := pflag.NewFlagSet("bench", pflag.ContinueOnError)
 	check := flags.Bool("check", false, "Exit 1 if a target is missed")
 	runs := flags.Int("runs", 21, "Take the median of this many runs; slow rows take a quarter as many")
 	flags.Usage = func() {}
 	err := flags.Parse(args)
-	chosen := slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return flags.NArg() > 0 && !slices.Contains(flags.Args(), r.name) })
+
+	chosen := rowsNamed(rows, flags.Args())
 	if err != nil || *runs < 1 || len(chosen) < flags.NArg() {
 		fmt.Fprintf(diagnostics, "usage: script/bench [FLAGS] [ROW]...\n\n%s\n", flags.FlagUsages())
 		for _, r := range rows {
@@ -66,39 +75,62 @@ func run(args []string, rows []row, out, diagnostics io.Writer) int {
 		}
 		return 1
 	}
-	fmt.Fprintf(out, "%s/%s, %d cores, %s, medians of %d runs\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), *runs)
+
+	fmt.Fprintf(out, "%s/%s, %d cores, %s, medians of %d runs\n\n",
+		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), *runs)
 	fmt.Fprint(out, "| Row | Work | Measured | Target | |\n|---|---|---|---|---|\n")
-	var met int
-	var missed, failed []string
+	var total summary
 	for _, r := range chosen {
 		b := &bench{runs: *runs}
-		err := b.attempt(r.measure)
+		err := b.run(r.measure)
 		for _, f := range b.figures {
-			verdict := ""
-			switch {
-			case f.target == "":
-			case f.met:
-				verdict, met = "ok", met+1
-			default:
-				verdict, missed = "MISS", append(missed, r.name)
-			}
-			fmt.Fprintf(out, "| %s | %s | %s | %s | %s |\n", r.name, f.work, f.measured, f.target, verdict)
+			total.count(r.name, f)
+			fmt.Fprintf(out, "| %s | %s | %s | %s | %s |\n", r.name, f.work, f.measured, f.target, f.verdict())
 		}
 		if err != nil {
 			fmt.Fprintf(diagnostics, "bench: %s: %v\n", r.name, err)
-			failed = append(failed, r.name)
+			total.failed = append(total.failed, r.name)
 		}
 	}
-	summary := fmt.Sprintf("bench: %d of %d targets met", met, met+len(missed))
-	if len(missed) > 0 {
-		summary += "; missed in " + strings.Join(slices.Compact(missed), ", ")
-	}
-	if len(failed) > 0 {
-		summary += "; could not measure " + strings.Join(failed, ", ")
-	}
-	fmt.Fprintf(out, "\n%s\n", summary)
-	if len(failed) > 0 || *check && len(missed) > 0 {
+	fmt.Fprintf(out, "\n%s\n", total)
+
+	if len(total.failed) > 0 || *check && len(total.missed) > 0 {
 		return 1
 	}
 	return 0
+}
+
+// rowsNamed returns the rows with these names, or all rows if no name is given.
+func rowsNamed(rows []row, names []string) []row {
+	if len(names) == 0 {
+		return rows
+	}
+	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !slices.Contains(names, r.name) })
+}
+
+// summary is the last line of the output.
+type summary struct {
+	met int
+	// missed has the row's name for each target that was missed, and failed the rows that ended in an error.
+	missed, failed []string
+}
+
+func (s *summary) count(row string, f figure) {
+	switch {
+	case f.met:
+		s.met++
+	case f.target != "":
+		s.missed = append(s.missed, row)
+	}
+}
+
+func (s summary) String() string {
+	text := fmt.Sprintf("bench: %d of %d targets met", s.met, s.met+len(s.missed))
+	if len(s.missed) > 0 {
+		text += "; missed in " + strings.Join(slices.Compact(slices.Clone(s.missed)), ", ")
+	}
+	if len(s.failed) > 0 {
+		text += "; could not measure " + strings.Join(s.failed, ", ")
+	}
+	return text
 }

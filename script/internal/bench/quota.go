@@ -1,58 +1,36 @@
 package main
 
 import (
-	"context"
 	"strings"
 	"time"
 
-	"gh-monitor/cycle"
-	"gh-monitor/cycle/cycletest"
 	"gh-monitor/cycle/forge"
-	"gh-monitor/cycle/forge/forgetest"
-	"gh-monitor/cycle/ref"
-	"gh-monitor/ghext/ghtest"
 )
 
+// oneMessage counts the quota that one new request costs, up to the time when the cycle is free again.
 func oneMessage(b *bench) {
 	w, clock := quietGitHub(b, 2*time.Hour)
 	clock.setBack(time.Hour)
-	u := newUser(b, w).settle()
+	u := newUser(b, w).caughtUp()
+
 	before := w.Server.Charged()
 	comment := w.Comment(peerLogin, 1, message(agentID, "request", 1))
-	if !strings.Contains(u.Must(u.cycle()), comment.URL) || len(w.Eyes(comment)) != 1 {
+	output := u.Must(u.cycle())
+	if !strings.Contains(output, comment.URL) || len(w.Eyes(comment)) != 1 {
 		b.Fatalf("the message was not delivered and marked")
 	}
-	first := w.Server.Charged() - before
-	b.judge("The cycle that delivers it, 👀 included", "at most 5", first <= 5, "%d charged", first)
+	charged := w.Server.Charged() - before
+	b.check("The cycle that delivers it, 👀 included", "at most 5", charged <= 5, "%d charged", charged)
+
+	idleCycle := b.idleRun(u.Shell, u.cycle)
 	for minutes := 59; minutes > 50; minutes-- {
 		clock.setBack(time.Duration(minutes) * time.Minute)
-		b.quiet(u.Shell, u.cycle)()
+		idleCycle()
 	}
 	b.report("With the idle cycles of the next minutes", "%d charged", w.Server.Charged()-before)
 }
 
-// simulation is the engine in this process, on a clock that leaps.
-type simulation struct {
-	*ghtest.World
-	machine *cycletest.Machine
-	clock   *forgetest.Clock
-}
-
-func newSimulation(b *bench) simulation {
-	clock := forgetest.NewClock(time.Now().Truncate(time.Hour))
-	s := simulation{World: ghtest.New(b, clock), clock: clock}
-	s.machine = cycletest.New(b, clock, s.World)
-	s.machine.Roster.Add(string(peerLogin), peerID)
-	return s
-}
-
-func subscribe(a *cycletest.Agent, numbers ...int) {
-	for _, number := range numbers {
-		_, err := a.Watch(context.Background(), cycle.WatchRequest{Subject: ref.Ref{Repo: a.Repo(), Number: number}, Subscribe: true})
-		a.Must(err)
-	}
-}
-
+// sweep counts the requests with which one agent checks 200 subscribed pull requests.
 func sweep(b *bench) {
 	s := newSimulation(b)
 	pulls := openPulls(s, 200)
@@ -60,22 +38,31 @@ func sweep(b *bench) {
 		s.SetCheck(number, "test", forge.CheckPending)
 	}
 	a := s.machine.Agent(agentID, agentLogin, "max_subscriptions=200", "settle=0s")
-	cost := func() (requests, charged, events int) {
+
+	// threeCycles returns the cost of the last of three cycles, and the events of them all.
+	threeCycles := func() (requests, charged, events int) {
+		var requestsBefore, chargedBefore int
 		for range 3 {
-			s.clock.Advance(10 * time.Minute)
-			requests, charged = s.Requests(), s.Server.Charged()
+			s.clock.Advance(sweepInterval)
+			requestsBefore, chargedBefore = s.Requests(), s.Server.Charged()
 			events += len(a.Tick())
 		}
-		return s.Requests() - requests, s.Server.Charged() - charged, events
+		return s.Requests() - requestsBefore, s.Server.Charged() - chargedBefore, events
 	}
-	bus, _, _ := cost()
+	feedRequests, _, _ := threeCycles()
 	subscribe(a, pulls...)
-	requests, charged, _ := cost()
+	allRequests, charged, _ := threeCycles()
+
+	// A sweep that is cheap because it sees nothing must not pass.
 	for _, number := range pulls {
 		s.SetCheck(number, "test", forge.CheckFailed)
 	}
-	if _, _, events := cost(); events != len(pulls) {
-		b.Fatalf("%d of %d failed checks were told", events, len(pulls))
+	_, _, events := threeCycles()
+	if events != len(pulls) {
+		b.Fatalf("%d of %d failed checks were reported", events, len(pulls))
 	}
-	b.judge("200 subscriptions", "at most 8", requests-bus <= 8, "%d requests, %d points, beside the bus's %d free ones", requests-bus, charged, bus)
+
+	requests := allRequests - feedRequests
+	b.check("200 subscriptions", "at most 8", requests <= 8,
+		"%d requests, %d points, beside %d free ones for the feeds", requests, charged, feedRequests)
 }

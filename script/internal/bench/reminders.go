@@ -50,7 +50,7 @@ func reminderRound(b *bench) {
 	if len(reminded) != count || len(events) != count {
 		b.Fatalf("%d of %d reminders were given, in %d events", len(reminded), count, len(events))
 	}
-	b.judge("The cycle that gives 2,000 reminders", "at most 100", requests <= 100, "%d requests", requests)
+	b.check("The cycle that gives 2,000 reminders", "at most 100", requests <= 100, "%d requests", requests)
 }
 
 // drainWrites runs a cycle an hour until one writes nothing to the forge. Queued 👀

@@ -25,7 +25,7 @@ const (
 
 // noticeSize measures all that a hook prints for a failed check that has no log.
 func noticeSize(b *bench) {
-	clock := &lateClock{}
+	clock := &pastClock{}
 	clock.setBack(time.Hour) // so that the result of the checks is not too fresh to report
 	w := ghtest.New(b, clock)
 	number := w.OpenPull(agentLogin, "Fix the session handling", "sessions")
@@ -43,7 +43,7 @@ func noticeSize(b *bench) {
 		b.Fatalf("the hook does not tell of the failure: %q", notice)
 	}
 
-	b.judge("A failed check without a log, as a hook prints it", "under 650 bytes", len(notice) < maxNoticeBytes,
+	b.check("A failed check without a log, as a hook prints it", "under 650 bytes", len(notice) < maxNoticeBytes,
 		"%d bytes", len(notice))
 	b.report("The greeting with the rules for triage, once a session", "%d bytes", len(greeting))
 }
@@ -63,7 +63,7 @@ func toolListSize(b *bench) {
 		forModel = append(forModel, mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema})
 	}
 	size := b.jsonSize(forModel)
-	b.judge("The MCP tools' names, descriptions and input schemas", "under 7,000 bytes", size < maxToolListBytes,
+	b.check("The MCP tools' names, descriptions and input schemas", "under 7,000 bytes", size < maxToolListBytes,
 		"%d bytes for %d tools", size, len(forModel))
 	b.report("The same with output schemas and annotations, which are for the client", "%d bytes", b.jsonSize(listed.Tools))
 	b.report("The server's instructions", "%d bytes", len(session.InitializeResult().Instructions))

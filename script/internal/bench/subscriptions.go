@@ -46,7 +46,7 @@ func longThread(b *bench) {
 	if len(events) != 1 || events[0].Type != event.NewComment || events[0].URL != comment.URL {
 		b.Fatalf("expected only the comment %s, and got: %s", comment.URL, cycletest.Brief(events))
 	}
-	b.judge("The cycle that delivers it, feeds included", "at most 6", requests <= 6, "%d requests", requests)
+	b.check("The cycle that delivers it, feeds included", "at most 6", requests <= 6, "%d requests", requests)
 }
 
 // fleetSweep counts the requests of serve's round for ten agents with 20 pull
@@ -83,7 +83,7 @@ func fleetSweep(b *bench) {
 	}
 
 	feeds, others := changeChecks(forge.CheckPassed, event.CIPassed)
-	b.judge("10 agents with 20 subscriptions each", "at most 8", others <= 8,
+	b.check("10 agents with 20 subscriptions each", "at most 8", others <= 8,
 		"%d requests, beside %d for the feeds", others, feeds)
 
 	// A notice of failure says why the check failed, which takes a request of its own.

@@ -10,10 +10,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// peakBytes returns the peak resident memory of a process that has ended.
 func peakBytes(state *os.ProcessState) int {
 	return int(state.SysUsage().(*syscall.Rusage).Maxrss) << 10
 }
 
+// openFiles counts the file descriptors of this process.
 func openFiles(b *bench) int {
 	files, err := os.ReadDir("/proc/self/fd")
 	b.must(err)
@@ -30,10 +32,12 @@ func onTerminal(b *bench, cmd *exec.Cmd) string {
 	b.must(err)
 	terminal, err := os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0)
 	b.must(err)
+
 	cmd.Stderr = terminal
 	err = cmd.Start()
 	terminal.Close()
 	b.must(err)
+
 	shown, _ := io.ReadAll(screen) // it ends in an error, once the program has
 	b.must(cmd.Wait())
 	return string(shown)

@@ -15,6 +15,6 @@ func openFiles(b *bench) int {
 }
 
 func onTerminal(b *bench, _ *exec.Cmd) string {
-	b.Fatalf("a terminal is staged on Linux only")
+	b.Fatalf("a terminal is simulated on Linux only")
 	return ""
 }
