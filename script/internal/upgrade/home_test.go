@@ -150,9 +150,9 @@ func (a agent) ask() string {
 }
 
 // cycle runs the agent's cycle.sh from outside its checkout, and returns the events.
-func (a agent) cycle(flags ...string) []gjson.Result {
+func (a agent) cycle() []gjson.Result {
 	a.home.Helper()
-	script := a.shell.Program(a.home.path(a.stateFile("cycle.sh")), flags...)
+	script := a.shell.Program(a.home.path(a.stateFile("cycle.sh")))
 	script.Dir = a.home.shell.Dir
 
 	var events []gjson.Result
