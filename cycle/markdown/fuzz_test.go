@@ -24,6 +24,7 @@ var pageSeeds = []string{
 	"> W <!-- W\n> W --> W\n\n- W\n  <!-- W -->\n- [ ] W",
 	"`<!-- W -->`\n\n```\n<!-- W -->\n```\n\n    <!-- W -->\n\n\\<!-- W -->",
 	"<div>W <!-- W\n\nW\n\n<!-- W -->\nW",
+	"W\n\n<div title='W\n\nW\n\n<b '>W",
 	"[W][a] [](W) ![W](W) <http://W>\n\n[a]: W 'W'\n[//]: # (W)",
 	"<details>\n<summary>W</summary>\n\nW\n\n</details>\n\n# W\n<a href=W title=W>W</a> <?W?> <!W>",
 }
@@ -45,10 +46,8 @@ func numberWords(text string) string {
 var renderer = goldmark.New(goldmark.WithRendererOptions(goldmarkhtml.WithUnsafe()))
 
 // renderedWords renders Markdown as a whole page and reads that as a browser does. It returns the
-// numbered words that are in the page's text, and those that are in its HTML comments.
-//
-// It skips a page on which an unfinished tag swallows the markup after it. Visible reads each
-// block of HTML alone, and carries only an unfinished comment over to the next.
+// numbered words that are in the page's text, and those that are in its HTML comments or in a
+// paragraph that an unfinished tag has swallowed.
 func renderedWords(t *testing.T, source string) (shown, hidden []string) {
 	source = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(source)
 	var page bytes.Buffer
@@ -59,19 +58,20 @@ func renderedWords(t *testing.T, source string) (shown, hidden []string) {
 	tokens := html.NewTokenizer(&page)
 	for kind := tokens.Next(); kind != html.ErrorToken; kind = tokens.Next() {
 		raw := string(tokens.Raw())
-		isTag := kind != html.TextToken && !strings.HasPrefix(raw, "<!--")
-		if isTag && strings.Contains(raw, "\n") && strings.Count(raw, "<") > 1 {
-			t.Skip("a tag is not finished")
-		}
-
-		words := numberedWord.FindAllString(raw, -1)
 		switch kind {
 		case html.TextToken:
-			shown = append(shown, words...)
+			shown = append(shown, numberedWord.FindAllString(raw, -1)...)
 		case html.CommentToken:
-			hidden = append(hidden, words...)
+			if !strings.HasPrefix(raw, "<!--") {
+				// "<?" and its like end with the next block's first tag. Visible keeps that, as it does any tag.
+				raw, _, _ = strings.Cut(raw[1:], "<")
+			}
+			hidden = append(hidden, numberedWord.FindAllString(raw, -1)...)
 		default:
 			tokens.NextIsNotRawText() // forges disarm <script> and its like
+			if _, swallowed, found := strings.Cut(raw, "\n<p>"); found && !strings.Contains(source, "<p>") {
+				hidden = append(hidden, numberedWord.FindAllString(swallowed, -1)...)
+			}
 		}
 	}
 	return shown, hidden
@@ -90,8 +90,10 @@ func FuzzVisibleMatchesThePage(f *testing.F) {
 		visible := markdown.Visible(source)
 		shown, hidden := renderedWords(t, source)
 
+		// How much an unfinished tag swallows depends on the forge, so Visible may leave out more, and says so.
+		isComplete := !strings.Contains(visible, "[unfinished HTML tag]")
 		for _, word := range shown {
-			if !strings.Contains(visible, word) {
+			if isComplete && !strings.Contains(visible, word) {
 				t.Fatalf("the page of %q shows %s, which is missing from %q", source, word, visible)
 			}
 		}

@@ -73,6 +73,10 @@ func (p *page) readHTML(lines []text.Segment, block ast.Node) {
 		if len(raw) == 0 {
 			continue
 		}
+		isDeclaration := kind == html.DoctypeToken || kind == html.CommentToken && !bytes.HasPrefix(raw, []byte("<!--"))
+		if isDeclaration && !bytes.HasSuffix(raw, []byte(">")) {
+			break // such as "<?a" or "<!a", which is unfinished like any other tag
+		}
 		place := f.locate(offset, offset+len(raw))
 		offset += len(raw)
 
@@ -90,8 +94,25 @@ func (p *page) readHTML(lines []text.Segment, block ast.Node) {
 		}
 	}
 	if !isBlank(string(f.html[offset:])) {
-		p.markVisibleText(block) // a tag without its end
+		p.markVisibleText(block)
+		p.readUnfinishedTag(f.html[offset:], f.locate(offset, len(bytes.TrimRight(f.html, blanks+"\n"))))
 	}
+}
+
+// unfinishedTag stands in for a tag that has no end in its block.
+const unfinishedTag = "[unfinished HTML tag]"
+
+// readUnfinishedTag replaces a tag that its block does not finish. A browser ends it at the next ">",
+// which the markup of the following block supplies. Inside a quoted attribute it swallows later blocks
+// too, as far as a quote in the forge's own markup, so nothing after it is known to be shown.
+func (p *page) readUnfinishedTag(raw []byte, place span) {
+	withEnd := html.NewTokenizer(strings.NewReader(string(raw) + ">"))
+	isInsideQuotes := withEnd.Next() == html.ErrorToken
+	if isInsideQuotes {
+		place.end = len(p.source)
+		p.restIsHidden = true
+	}
+	p.edits = append(p.edits, edit{span: place, text: unfinishedTag})
 }
 
 // readComment hides an HTML comment. One that is not closed yet is remembered in p.openComment.

@@ -11,7 +11,8 @@ package markdown
 // HTML comments, link definitions, links without text and the attributes of tags
 // that show nowhere are left out, except in code. A reference link gets its target
 // inline. The space around what is left out is normalized, so two texts that differ
-// only in hidden state give the same result.
+// only in hidden state give the same result. An unfinished HTML tag, with all that
+// it may hide, becomes "[unfinished HTML tag]".
 func Visible(source string) string {
 	p := readPage(source)
 	if !p.showsAnything {

@@ -32,6 +32,8 @@ type page struct {
 	targetBytes int
 	// openComment is where an HTML comment began that its block did not close, or -1.
 	openComment int
+	// restIsHidden is set once an unfinished tag has swallowed the rest of the source.
+	restIsHidden bool
 }
 
 var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
@@ -53,6 +55,9 @@ func readPage(source string) *page {
 
 // read records what a node and its children show and hide. block is the nearest block around it.
 func (p *page) read(node, block ast.Node) {
+	if p.restIsHidden {
+		return
+	}
 	if node.Type() == ast.TypeBlock {
 		block = node
 	}
