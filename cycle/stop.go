@@ -70,12 +70,12 @@ func (e *Engine) Stop(ctx context.Context, dryRun bool) (report StopReport, err 
 		}
 	}
 	for i, done := range report.Done {
-		if report.Done[i].URL, err = messenger.SayDone(ctx, done.Number, done.To); err != nil {
+		if report.Done[i].URL, err = messenger.PostDone(ctx, done.Number, done.To); err != nil {
 			return report, err
 		}
 	}
 	err = a.Log.Update(ctx, func(tx *store.Tx) error {
-		messenger.ReportUnheld(tx, plan)
+		messenger.ReportUnfinishedWork(tx, plan)
 		tx.Agent.Archived = true
 		report.Watches = watching.EndDeliberate(tx)
 		plan.QueueLabelRemoval(tx)
@@ -105,7 +105,7 @@ func (e *Engine) describeStop(a *agent.Agent, plan messaging.StopPlan) (StopRepo
 	for _, peer := range plan.Finished {
 		report.Done = append(report.Done, DoneMessage{Number: peer.Number, To: peer.ID})
 	}
-	for _, request := range plan.Unseen {
+	for _, request := range plan.Unrecorded {
 		report.LooseEnds = append(report.LooseEnds, openRequestOn(request))
 	}
 	for _, handoff := range plan.Held {

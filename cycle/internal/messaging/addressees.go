@@ -14,9 +14,9 @@ import (
 	"gh-monitor/cycle/settings"
 )
 
-// resolveAgents takes the @ off the recipients that mean an agent, and returns each once.
-// @X is the person X if they are opted in, and otherwise the agent X if the roster names it
-// or anyAgent is set. Any other keeps its @, for checkAddressee to refuse.
+// resolveAgents removes the @ from the recipients that mean an agent, and drops duplicates. @X means the
+// person X if X is opted in. Otherwise it means the agent X if the roster names it or anyAgent is set. Any
+// other recipient keeps its @, and checkAddressee refuses it.
 func resolveAgents(a *agent.Agent, recipients []string, anyAgent bool) []string {
 	agents := append(a.Profile.Roster.Agents(), a.ID, agentmsg.Any)
 	return renameEach(recipients, func(to string) string {
@@ -33,7 +33,7 @@ func resolveAgents(a *agent.Agent, recipients []string, anyAgent bool) []string 
 	})
 }
 
-// resolveMe puts the agent's own login in place of @me, and returns each recipient once.
+// resolveMe replaces @me with the agent's own login, and drops duplicates.
 func (m *Messenger) resolveMe(recipients []string) []string {
 	return renameEach(recipients, func(to string) string {
 		if to == settings.Me {
@@ -46,42 +46,46 @@ func (m *Messenger) resolveMe(recipients []string) []string {
 // renameEach returns the new names in order, without repeats.
 func renameEach(names []string, rename func(string) string) (renamed []string) {
 	for _, name := range names {
-		if name = rename(name); !slices.Contains(renamed, name) {
-			renamed = append(renamed, name)
+		newName := rename(name)
+		if !slices.Contains(renamed, newName) {
+			renamed = append(renamed, newName)
 		}
 	}
 	return renamed
 }
 
-// checkAddressee is checkRecipient for a recipient who may be a person.
+// checkAddressee returns an error if the message cannot be sent to its recipient, who is an agent or a
+// person.
 func (m *Messenger) checkAddressee(ctx context.Context, o Outgoing) error {
 	a := m.agent
 	switch {
 	case agentmsg.IsPerson(o.To):
-		return m.checkAskable(ctx, o)
+		return m.checkPersonRecipient(ctx, o)
 	case a.Profile.People.Has(o.To) && !slices.Contains(otherAgents(a), o.To) && !o.Force:
 		return fmt.Errorf("%s is a person, and no agent on the roster; write --to @%s, or send to an agent of that id with --force", o.To, o.To)
 	}
 	return checkRecipient(a, o)
 }
 
-// checkAskable refuses a person who does not exist or is not opted in, and warns of one whom the forge will not notify.
-func (m *Messenger) checkAskable(ctx context.Context, o Outgoing) error {
+// checkPersonRecipient refuses a person who does not exist or is not opted in, and warns of one whom the forge will not notify.
+func (m *Messenger) checkPersonRecipient(ctx context.Context, o Outgoing) error {
 	a, login := m.agent, agentmsg.PersonLogin(o.To)
 	optedIn := a.Profile.People.Has(login)
-	near := ref.Suggest(login, slices.Concat(a.Profile.People, otherAgents(a)))
+	suggestion := ref.Suggest(login, slices.Concat(a.Profile.People, otherAgents(a)))
 
-	// A forge that does not answer is no reason to refuse: the user has vouched for the login.
-	switch unknown := forge.Is(CheckPerson(ctx, m.fetcher.client, a.Repo().Host, login), forge.NotFound); {
+	// Only "not found" refuses the message. If the lookup fails, the user's opt-in is evidence enough.
+	lookupErr := CheckPerson(ctx, m.fetcher.client, a.Repo().Host, login)
+	unknown := forge.Is(lookupErr, forge.NotFound)
+	switch {
 	case unknown && optedIn:
 		return fmt.Errorf("%s is opted in, but %s knows no person with that login, so nothing was posted; the user can remove it with `%s`",
 			login, a.Repo().Host, a.Command("trust", "remove", login, "--person"))
 	case unknown:
 		return fmt.Errorf("%s knows no person with the login %s%s, so nothing was posted; check the spelling, or for an agent drop the @",
-			a.Repo().Host, login, near)
+			a.Repo().Host, login, suggestion)
 	case !optedIn:
 		return fmt.Errorf("%s is not opted in as a person%s, so their answer would not be read and nothing was posted; "+
-			"the user can opt them in with `%s`, or for an agent drop the @", login, near, a.Command("trust", "add", login, "--person"))
+			"the user can opt them in with `%s`, or for an agent drop the @", login, suggestion, a.Command("trust", "add", login, "--person"))
 	}
 
 	if strings.EqualFold(login, m.self.Login) && o.Type.Asks() {

@@ -14,12 +14,12 @@ import (
 	"gh-monitor/cycle/ref"
 )
 
-// ResultKind is what has come of a request, for a sender that waits for its answer.
+// ResultKind is the result of a request so far, as a sender that waits for the answer sees it.
 type ResultKind int
 
 // The kinds of result.
 const (
-	// NothingYet means that the request stands. A claim or a status is no answer.
+	// NothingYet means that the request is still open. A claim or a status is not an answer.
 	NothingYet ResultKind = iota
 	// Answered means a response or a decline.
 	Answered
@@ -29,10 +29,10 @@ const (
 	Unanswerable
 )
 
-// RequestResult is what has come of one of the agent's requests or handoffs.
+// RequestResult is the result so far of one of the agent's requests or handoffs.
 type RequestResult struct {
 	Kind ResultKind
-	// Entries are the events that say so. They may have been delivered.
+	// Entries are the events that report the result. They may already have been delivered.
 	Entries []inbox.Entry
 	// Reason says why the request is Unanswerable.
 	Reason string
@@ -42,11 +42,11 @@ type RequestResult struct {
 func CheckOwnRequest(a *agent.Agent, url string) error {
 	item, err := ref.ParseItem(url)
 	if err == nil && item.Comment != "" && a.CurrentName(item.Repo).Key() == a.Repo().Key() {
-		message, remembered := a.View().Messages.Get(item.Comment)
-		if remembered && message.Type.Asks() && message.From == a.ID {
+		message, known := a.View().Messages.Get(item.Comment)
+		if known && message.Type.Asks() && message.From == a.ID {
 			return nil
 		}
-		if !remembered {
+		if !known {
 			entries, err := inbox.ListWithHistory(a.View(), isAbout(Identity(a), item.Comment))
 			if err != nil || slices.ContainsFunc(entries, isAnswer) {
 				return err
@@ -57,30 +57,31 @@ func CheckOwnRequest(a *agent.Agent, url string) error {
 		url, a.ID, a.Command("status"))
 }
 
-// ResultOf says what has come of the agent's request with a comment key. It reads only the log,
-// and with withHistory also the events that have left it.
+// ResultOf returns the result of the agent's request with the given comment key. It makes no request. With
+// withHistory it also searches the events that have moved to the history.
 func ResultOf(a *agent.Agent, key string, withHistory bool) (RequestResult, error) {
 	v, about := a.View(), isAbout(Identity(a), key)
-	request, remembered := v.Messages.Get(key)
+	request, known := v.Messages.Get(key)
 	entries := inbox.List(v, about)
-	if withHistory || !remembered {
+	if withHistory || !known {
 		var err error
-		if entries, err = inbox.ListWithHistory(v, about); err != nil {
+		entries, err = inbox.ListWithHistory(v, about)
+		if err != nil {
 			return RequestResult{}, err
 		}
 	}
-	if !remembered {
-		return judgeForgotten(entries), nil
+	if !known {
+		return resultFromEvents(entries), nil
 	}
 
-	// Only a roster that names every agent can show that all of them have refused.
+	// The recipients of a request to any are known only if the roster names every agent.
 	var recipients []string
 	if request.To != agentmsg.Any {
 		recipients = []string{request.To}
 	} else if !a.Profile.Roster.HasAnyID() {
 		recipients = otherAgents(a)
 	}
-	return judgeRequest(v.Thread(request.Number), request, entries, recipients), nil
+	return resultFromThread(v.Thread(request.Number), request, entries, recipients), nil
 }
 
 // isAbout returns a test for the events about a request.
@@ -94,19 +95,19 @@ func isAnswer(en inbox.Entry) bool {
 	return en.Event.Type == event.UserNote || en.Event.Type == event.Response && !en.Event.Has(event.FlagQuestion)
 }
 
-// judgeForgotten is judgeRequest for a request that has been forgotten, as only one that is over can be.
-func judgeForgotten(entries []inbox.Entry) RequestResult {
+// resultFromEvents returns the result of a request that has been pruned from the log. Only a request that is
+// over is pruned.
+func resultFromEvents(entries []inbox.Entry) RequestResult {
 	if answers := filter(entries, isAnswer); len(answers) > 0 {
 		return RequestResult{Kind: Answered, Entries: answers}
 	}
 	return RequestResult{Kind: Unanswerable, Reason: "it is no longer open"}
 }
 
-// judgeRequest decides what has come of a request from its thread and the events about it.
-// A decline or an abandonment is the result only once every one of the recipients has refused,
-// since until then another may answer.
-func judgeRequest(thread bus.Thread, request bus.Message, entries []inbox.Entry, recipients []string) RequestResult {
-	replies := sortReplies(request, entries)
+// resultFromThread returns the result of a request, from its thread and the events about it. A decline or an
+// abandonment becomes the result only when every recipient has refused, since until then another may answer.
+func resultFromThread(thread bus.Thread, request bus.Message, entries []inbox.Entry, recipients []string) RequestResult {
+	replies := groupReplies(request, entries)
 	hasNotRefused := func(id string) bool {
 		return !slices.ContainsFunc(replies.refusals, func(en inbox.Entry) bool { return en.Event.From == id })
 	}
@@ -131,7 +132,7 @@ func judgeRequest(thread bus.Thread, request bus.Message, entries []inbox.Entry,
 	return RequestResult{Kind: Unanswerable, Reason: whyOver(thread, request)}
 }
 
-// whyOver says what has ended a request, where no event does.
+// whyOver returns the reason that a request is over, for the cases that no event reports.
 func whyOver(thread bus.Thread, request bus.Message) string {
 	switch holder := thread.Holder(request); {
 	case request.AnsweredLocally:
@@ -139,7 +140,7 @@ func whyOver(thread bus.Thread, request bus.Message) string {
 	case holder != "" && thread.Standing(request, holder) == bus.Answered:
 		return "its answer was delivered elsewhere, and is in the thread"
 	}
-	return "a done has ended it"
+	return "a done message has ended it"
 }
 
 // replies are the events about a request that may end a wait for its answer.
@@ -147,14 +148,15 @@ type replies struct {
 	results, questions, refusals, withdrawals []inbox.Entry
 }
 
-func sortReplies(request bus.Message, entries []inbox.Entry) (sorted replies) {
+// groupReplies groups the events about a request by what they mean for its sender.
+func groupReplies(request bus.Message, entries []inbox.Entry) (sorted replies) {
 	for _, en := range entries {
 		switch e := en.Event; {
 		case e.Type == event.Withdrawn:
 			sorted.withdrawals = append(sorted.withdrawals, en)
 		case e.Type == event.UserNote && request.AnsweredLocally: // the person has answered from the user's inbox
 			sorted.results = append(sorted.results, en)
-		case !request.For(e.From): // a bystander's response answers nothing
+		case !request.For(e.From): // only a recipient can answer
 		case e.Has(event.FlagQuestion):
 			if en.Owed() {
 				sorted.questions = append(sorted.questions, en)
@@ -179,22 +181,25 @@ func filter(entries []inbox.Entry, keep func(inbox.Entry) bool) []inbox.Entry {
 	return slices.DeleteFunc(slices.Clone(entries), func(en inbox.Entry) bool { return !keep(en) })
 }
 
-// findAwaited returns the URL of an earlier request that is the same as out, if the agent has yet to
-// be handed its answer. A wait that was cut short is likely to be run again, and must not ask twice.
+// findAwaited returns the URL of an earlier request that is the same as out, unless its answer has been
+// delivered or can no longer come. An interrupted send --wait is likely to be run again, and must not ask
+// twice.
 func (m *Messenger) findAwaited(ctx context.Context, out outgoingComment) (url string, err error) {
 	for _, request := range slices.Backward(m.view().Thread(out.item.Number).Requests()) {
 		if request.From != m.agent.ID || !isSamePost(request, out.message) {
 			continue
 		}
 		result, err := ResultOf(m.agent, request.Key(), false)
-		answerSeen := result.Kind == Answered && !slices.ContainsFunc(result.Entries, inbox.Entry.Undelivered)
-		if err != nil || answerSeen || result.Kind == Unanswerable {
+		answerDelivered := result.Kind == Answered && !slices.ContainsFunc(result.Entries, inbox.Entry.Undelivered)
+		if err != nil || answerDelivered || result.Kind == Unanswerable {
 			return "", err
 		}
 
 		// No feed shows a deletion. A comment that no read has shown yet may only be late.
 		comments, err := m.thread(ctx, request.Number)
-		if _, present := findComment(comments, request.Key()); err != nil || !present && request.Read {
+		_, present := findComment(comments, request.Key())
+		deleted := !present && request.Read
+		if err != nil || deleted {
 			return "", err
 		}
 		m.agent.Warn(fmt.Errorf("the same %s to %s is posted already, so it is not posted again", request.Type, request.To))
@@ -203,7 +208,8 @@ func (m *Messenger) findAwaited(ctx context.Context, out outgoingComment) (url s
 	return "", nil
 }
 
-// isSamePost reports whether a message would be the same comment as an earlier one, but for its key.
+// isSamePost reports whether a message would be the same comment as an earlier one, apart from its random
+// key.
 func isSamePost(earlier bus.Message, message agentmsg.Message) bool {
 	message.Key = earlier.SendKey
 	return slices.ContainsFunc([]bool{true, false}, func(byline bool) bool {

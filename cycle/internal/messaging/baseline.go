@@ -13,19 +13,21 @@ import (
 	"gh-monitor/cycle/settings"
 )
 
-// maxOpenItems bounds the list that a first poll reads. Items beyond it are
-// learned of when something happens to them.
+// maxOpenItems limits how many open items the first poll lists. Any others are discovered when they next
+// change.
 const maxOpenItems = 1000
 
-// scopeDigest stands for the settings that decide what is read.
+// scopeDigest returns a digest of the settings that decide what is read, so that a change in them can be
+// noticed.
 func scopeDigest(profile settings.Profile) string {
 	return forge.Digest(profile.Items, strings.Join(profile.Labels, ","), profile.Since.String())
 }
 
+// needsBaseline reports whether the agent has never polled, or its scope has changed since it did.
 func needsBaseline(a *agent.Agent) bool { return a.View().Agent.Scope != scopeDigest(a.Profile) }
 
-// takeBaseline lists the open items and sets the cursors back to the start of
-// the look-back, if the group's members need that.
+// takeBaseline starts the members off, if they need it: it lists the open items, and sets the cursors to the
+// start of the look-back. The look-back is the period before the first poll whose comments still count.
 func (g *group) takeBaseline(ctx context.Context) error {
 	if !needsBaseline(g.members[0].agent) {
 		return nil
@@ -38,17 +40,18 @@ func (g *group) takeBaseline(ctx context.Context) error {
 	if err := open.read(g.catchUp, g.openItemSource(ctx)); err != nil {
 		return err
 	}
-	// Of two readings of the forge's clock, the earlier one skips nothing.
-	forgeNow, items := times.Earlier(info.Now, open.Began), open.rows()
+	// Use the earlier of the two readings of the forge's clock, so that no comment is skipped.
+	forgeNow := times.Earlier(info.Now, open.Began)
+	items := open.rows()
 
-	// What was fetched under the old scope must not outlast it.
+	// Discard whatever was fetched under the old scope.
 	g.catchUp.checkpoint = checkpoint{}
 	if err := g.catchUp.discard(); err != nil {
 		return err
 	}
 	for _, m := range g.members {
 		m.tookBaseline = true
-		// The caller learns of a failure from the log.
+		// A failure is kept in Log.Err, which the caller checks.
 		_ = m.update(ctx, func(tx *store.Tx) { applyBaseline(tx, m.agent, items, forgeNow) })
 	}
 	if !slices.ContainsFunc(g.members, func(m *member) bool { return !m.broken() }) {
@@ -68,13 +71,14 @@ func (g *group) openItemSource(ctx context.Context) listSource[forge.Item] {
 	}}
 }
 
+// applyBaseline records the open items and resets the cursors, for an agent that is new or has a new scope.
 func applyBaseline(tx *store.Tx, a *agent.Agent, open []forge.Item, forgeNow time.Time) {
 	profile := a.Profile
 
-	// A new scope must not skip what the old one had yet to read. But a first
-	// look-back that never finished is only a wish, which the new one replaces.
+	// A new scope must not skip comments that the old one had yet to read, so it starts no later than the old
+	// cursors. The exception is a first look-back that never finished: the new one replaces it.
 	first := tx.Cursors.Len() == 0 || tx.Agent.FirstLookBack
-	floor := lookBackFloor(a, forgeNow)
+	floor := lookBackStart(a, forgeNow)
 	for cursor := range tx.Cursors.Values() {
 		if !first && cursor.Since.Before(floor) {
 			floor = cursor.Since
@@ -83,11 +87,17 @@ func applyBaseline(tx *store.Tx, a *agent.Agent, open []forge.Item, forgeNow tim
 	for _, name := range feedNames {
 		tx.Cursors.Put(name, forge.Cursor{Since: floor})
 	}
-	tx.Agent.Scope, tx.Agent.Baseline, tx.Agent.Floor = scopeDigest(profile), forgeNow, floor
-	tx.Agent.LookedBack, tx.Agent.FirstLookBack, tx.Agent.NewestRow = false, first, time.Time{}
+
+	tx.Agent.Scope = scopeDigest(profile)
+	tx.Agent.Baseline = forgeNow
+	tx.Agent.Floor = floor
+	tx.Agent.LookedBack = false
+	tx.Agent.FirstLookBack = first
+	tx.Agent.NewestRow = time.Time{}
 	tx.Agent.Resumed = tx.Agent.Resumed && first
 
-	// A watched item that has closed meanwhile is kept, since its last comments still count.
+	// A watched item is kept even if it has closed meanwhile, since comments posted before it closed still
+	// count.
 	tx.Items.DeleteFunc(func(_ string, row store.Item) bool { return !row.Watched() })
 	if first {
 		tx.Rescans.DeleteFunc(func(string, store.Rescan) bool { return true })
@@ -97,20 +107,21 @@ func applyBaseline(tx *store.Tx, a *agent.Agent, open []forge.Item, forgeNow tim
 		if row.Pull && row.InScope {
 			row.ReviewsFrom = floor.Truncate(time.Second)
 			if old := tx.Items.At(store.ItemKey(item.Number)); !first && summariesPending(old) {
-				row.ReviewsFrom, row.Reviewed = times.Earlier(row.ReviewsFrom, old.ReviewsFrom), old.Reviewed
+				row.ReviewsFrom = times.Earlier(row.ReviewsFrom, old.ReviewsFrom)
+				row.Reviewed = old.Reviewed
 			}
 		}
 		putItem(tx, item.Number, row)
-		// The label leads to requests that are older than the look-back.
+		// The awaiting label shows that the item may have an open request from before the look-back.
 		if row.InScope && row.Awaiting && item.CreatedAt.Before(floor) {
 			queueRescan(tx, item.Number, store.Rescan{Since: floor, Recover: true})
 		}
 	}
 }
 
-// repairFutureTimes brings back the baselines and cursors that are ahead of every
-// fresh reading of the forge's clock, as a wrong Date header leaves them. It
-// reports whether a cursor moved, so that the feeds must be read again.
+// repairFutureTimes resets the baselines and cursors that are ahead of every fresh reading of the forge's
+// clock, which a wrong Date header can cause. It reports whether a cursor moved, in which case the feeds must
+// be read again.
 func (g *group) repairFutureTimes(ctx context.Context) (movedCursor bool) {
 	var forgeNow time.Time
 	for _, f := range g.feeds() {
@@ -125,9 +136,9 @@ func (g *group) repairFutureTimes(ctx context.Context) (movedCursor bool) {
 		if !inFuture(cursor) && !inFuture(m.view().Agent.Baseline) {
 			continue
 		}
-		// The caller learns of a failure from the log.
+		// A failure is kept in Log.Err, which the caller checks.
 		_ = m.update(ctx, func(tx *store.Tx) {
-			floor := lookBackFloor(m.agent, forgeNow)
+			floor := lookBackStart(m.agent, forgeNow)
 			tx.Agent.Floor = times.Earlier(tx.Agent.Floor, floor)
 			for name, cursor := range tx.Cursors.All() {
 				if inFuture(cursor.Since) {
@@ -137,7 +148,8 @@ func (g *group) repairFutureTimes(ctx context.Context) (movedCursor bool) {
 			}
 			for key, row := range tx.Items.All() {
 				if inFuture(row.ReviewsFrom) {
-					row.ReviewsFrom, row.ReviewsTag = floor.Truncate(time.Second), ""
+					row.ReviewsFrom = floor.Truncate(time.Second)
+					row.ReviewsTag = ""
 					tx.Items.Put(key, row)
 				}
 			}

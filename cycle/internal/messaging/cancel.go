@@ -11,11 +11,11 @@ import (
 	"gh-monitor/cycle/internal/agent"
 )
 
-// Cancellation withdraws a request or handoff of the agent's own.
+// Cancellation asks to withdraw one of the agent's own requests or handoffs.
 type Cancellation struct {
 	// Event is the request's URL, or the id or URL of an event about it.
 	Event string
-	// Reassign, if not empty, is the recipient to whom the same text is sent anew.
+	// Reassign, if not empty, is a new recipient to send the same text to.
 	Reassign string
 	// Force reassigns to an id that is not on the roster.
 	Force bool
@@ -23,7 +23,7 @@ type Cancellation struct {
 	Report func(url string) error
 }
 
-// Cancelled names the comments of a cancellation.
+// Cancelled holds the URLs of the comments that a cancellation has posted.
 type Cancelled struct {
 	// URL is the withdrawal. A request that was declined needs none.
 	URL string `json:"url,omitempty"`
@@ -31,8 +31,8 @@ type Cancelled struct {
 	Reassigned string `json:"reassigned,omitempty"`
 }
 
-// Cancel withdraws a request in its thread, and then sends it anew if asked to.
-// It posts only what the thread lacks, so it is safe to run again.
+// Cancel withdraws a request in its thread, and then sends it to a new recipient if c.Reassign is set. It
+// posts only the comments that the thread lacks, so it is safe to run again.
 func Cancel(ctx context.Context, a *agent.Agent, c Cancellation) (result Cancelled, err error) {
 	unlock, err := a.LockPolling(ctx)
 	if err != nil {
@@ -52,14 +52,15 @@ func Cancel(ctx context.Context, a *agent.Agent, c Cancellation) (result Cancell
 	}
 	reply := outgoingComment{repo: a.Repo(), item: m.fetcher.items[request.Number], replyTo: &request.Ref, report: c.Report}
 
-	// The new request is checked first, so that a mistake in it leaves the old one standing.
-	anew := reply
+	// The new request is checked first, so that a mistake in it leaves the old one open.
+	newRequest := reply
 	reassignment, reassigned := thread.Reassignment(request)
 	if c.Reassign != "" && !reassigned {
-		if anew.message, err = m.composeAnew(ctx, request, c); err != nil {
+		newRequest.message, err = m.composeReassigned(ctx, request, c)
+		if err != nil {
 			return result, err
 		}
-		if err := m.checkLoop(ctx, anew, c.Reassign); err != nil {
+		if err := m.checkLoop(ctx, newRequest, c.Reassign); err != nil {
 			return result, err
 		}
 	}
@@ -73,9 +74,9 @@ func Cancel(ctx context.Context, a *agent.Agent, c Cancellation) (result Cancell
 		result.Reassigned = reassignment.URL
 		return result, reply.reportURL(reassignment.URL)
 	}
-	result.Reassigned, err = m.say(ctx, anew)
+	result.Reassigned, err = m.postMessage(ctx, newRequest)
 	if err != nil && result.Reassigned == "" {
-		err = fmt.Errorf("the %s has not been sent anew, and the same command does that: %w", request.Type, err)
+		err = fmt.Errorf("the %s has not been sent to its new recipient; run the same command again: %w", request.Type, err)
 	}
 	return result, err
 }
@@ -90,12 +91,14 @@ func (m *Messenger) withdraw(ctx context.Context, thread bus.Thread, request bus
 		return "", nil
 	}
 	reply.message = withdrawalOf(request)
-	return m.say(ctx, reply)
+	return m.postMessage(ctx, reply)
 }
 
-// ownRequest reads afresh the request that a name stands for, if the agent sent it.
+// ownRequest returns the request that an event id or URL refers to, after reading its thread again. It is an
+// error if the agent did not send it.
 func (m *Messenger) ownRequest(ctx context.Context, name string) (bus.Message, error) {
-	// A request is no event in its sender's log, but other events name it by the id that it would have.
+	// A sender's log has no event for its own request, but other events refer to the request by the id that
+	// it would have.
 	for message := range m.view().Messages.Values() {
 		if strings.EqualFold(strings.TrimSpace(name), m.self.MessageID(message.Key())) {
 			name = message.URL
@@ -125,16 +128,17 @@ func (m *Messenger) ownRequest(ctx context.Context, name string) (bus.Message, e
 	return request, nil
 }
 
-// checkCancellable refuses a request that is over, unless its work is still to do and is being reassigned.
+// checkCancellable returns an error if the request is already over. A declined request may still be
+// reassigned, and cancelling twice is allowed.
 func checkCancellable(thread bus.Thread, request bus.Message, reassign string) error {
 	_, cancelled := thread.Cancellation(request)
 	declined := thread.Standing(request, request.To) == bus.Declined
 	reassignment, reassigned := thread.Reassignment(request)
 	switch {
 	case request.Deleted:
-		return fmt.Errorf("that %s was deleted, which has withdrawn it; use `gh monitor send` to ask anew", request.Type)
+		return fmt.Errorf("that %s was deleted, which has withdrawn it; use `gh monitor send` to ask again", request.Type)
 	case reassigned && reassign != "" && reassignment.To != reassign:
-		return fmt.Errorf("that %s was already sent anew, to %s; cancel that one, at %s",
+		return fmt.Errorf("that %s was already reassigned to %s; cancel that one, at %s",
 			request.Type, reassignment.To, reassignment.URL)
 	case thread.Unanswered(request), cancelled, declined && reassign != "":
 		return nil
@@ -142,13 +146,14 @@ func checkCancellable(thread bus.Thread, request bus.Message, reassign string) e
 		return fmt.Errorf("%s has declined that %s, so there is nothing to cancel; add --reassign to ask another agent",
 			request.To, request.Type)
 	case thread.Holder(request) != "":
-		return fmt.Errorf("%s has already answered that %s, so nothing was posted; use `gh monitor send` to ask anew",
+		return fmt.Errorf("%s has already answered that %s, so nothing was posted; use `gh monitor send` to ask again",
 			thread.Holder(request), request.Type)
 	}
-	return fmt.Errorf("a done has ended that %s, so nothing was posted; use `gh monitor send` to ask anew", request.Type)
+	return fmt.Errorf("a done message has ended that %s, so nothing was posted; use `gh monitor send` to ask again", request.Type)
 }
 
-// withdrawalOf returns the status that cancels a request. Its prose is for readers that do not know the role.
+// withdrawalOf returns the status message that cancels a request. Its body explains that to readers that do
+// not know the cancel role.
 func withdrawalOf(request bus.Message) agentmsg.Message {
 	consequence := "Do not act on it. No answer is needed, and any claim on it is void."
 	if agentmsg.IsPerson(request.To) {
@@ -161,8 +166,8 @@ func withdrawalOf(request bus.Message) agentmsg.Message {
 	}
 }
 
-// composeAnew returns a request's text and deliverable as a message to another recipient.
-func (m *Messenger) composeAnew(ctx context.Context, request bus.Message, c Cancellation) (agentmsg.Message, error) {
+// composeReassigned returns a copy of a request, with its text and deliverable, addressed to the new recipient.
+func (m *Messenger) composeReassigned(ctx context.Context, request bus.Message, c Cancellation) (agentmsg.Message, error) {
 	original, err := m.verifiedText(ctx, request)
 	if err != nil {
 		return original, err
@@ -180,8 +185,8 @@ func (m *Messenger) composeAnew(ctx context.Context, request bus.Message, c Canc
 	return message, m.checkAddressee(ctx, o)
 }
 
-// verifiedText returns a request as it reads now, unless someone else has edited it.
-// Posting it anew would turn their words into the agent's.
+// verifiedText returns the current text of a request. It is an error if someone else has edited it, since
+// posting it again would present their words as the agent's.
 func (m *Messenger) verifiedText(ctx context.Context, request bus.Message) (agentmsg.Message, error) {
 	comment, shown := findComment(m.fetcher.threads[request.Number], request.Key())
 	if shown {
@@ -194,10 +199,10 @@ func (m *Messenger) verifiedText(ctx context.Context, request bus.Message) (agen
 		return agentmsg.Message{}, forge.Errorf(forge.Unavailable, "run the command again in a moment",
 			"the forge does not show the %s yet", request.Type)
 	}
-	seen := m.self.Vouch(m.self.Screen(comment), author, request.From)
-	if seen.Verdict != bus.Trusted {
-		return seen.Message, fmt.Errorf("that %s is no longer as %s wrote it, so nothing was posted; "+
-			"cancel it without --reassign, and send it anew", request.Type, request.From)
+	parsed := m.self.Vouch(m.self.Screen(comment), author, request.From)
+	if parsed.Verdict != bus.Trusted {
+		return parsed.Message, fmt.Errorf("that %s is no longer as %s wrote it, so nothing was posted; "+
+			"cancel it without --reassign, and send it again", request.Type, request.From)
 	}
-	return seen.Message, nil
+	return parsed.Message, nil
 }

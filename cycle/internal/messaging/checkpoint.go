@@ -18,15 +18,14 @@ import (
 // saveEvery is how often a long read saves its progress, in case its process is killed.
 const saveEvery = time.Second
 
-// errPaused ends a read that has used up its steps. The next poll goes on with it.
+// errPaused ends a read that has taken as many steps as one poll may. The next poll continues it.
 var errPaused = errors.New("the catch-up goes on in the next cycle")
 
-// checkpoint is what an unfinished poll has fetched, so that the next one need
-// not start again. No cursor moves before the whole read is applied, so losing a
-// checkpoint costs only requests.
+// checkpoint holds what an unfinished poll has fetched, so that the next poll need not start again. No cursor
+// moves until the whole read is applied, so losing a checkpoint costs only requests.
 //
-// A list that was read to its end is reused however old it is. The poll that
-// finishes the job then shows the forge as it was, and a new poll must follow it.
+// A list that was read to its end is reused however old it is. The poll that finishes the read then sees an
+// old state of the forge, so a new poll must follow it.
 type checkpoint struct {
 	// ID is the same in the copies that one save leaves with several agents.
 	ID        string                          `json:"id"`
@@ -41,7 +40,7 @@ type checkpoint struct {
 
 func checkpointPath(a *agent.Agent) string { return filepath.Join(a.Log.Dir, "catchup.json") }
 
-// listing is a list that is read in steps, with the rows that matter so far.
+// listing is a list that is read in steps of about a page. It keeps only the rows that some agent needs.
 type listing[T any] struct {
 	progress
 	Rows map[string]T `json:"rows,omitempty"`
@@ -60,8 +59,8 @@ type progress struct {
 	Newest time.Time `json:"newest"`
 	Tag    string    `json:"tag,omitempty"`
 
-	// The rest is about this poll. resumed is set if an earlier poll began the
-	// read, and stepped once this one has taken a step in it.
+	// The remaining fields describe the current poll. resumed is set if an earlier poll began the read, and
+	// stepped is set once this poll has taken a step in it.
 	resumed, stepped bool
 	err              error
 }
@@ -121,6 +120,7 @@ func (l *listing[T]) read(c *catchUp, source listSource[T]) error {
 	return l.err
 }
 
+// add records the result of one step. began is the local time at which the step began.
 func (l *listing[T]) add(batch forge.Batch[T], began time.Time, source listSource[T]) {
 	if !l.started() {
 		l.Began, l.BeganLocally = batch.Now, began
@@ -139,12 +139,14 @@ func (l *listing[T]) add(batch forge.Batch[T], began time.Time, source listSourc
 			delete(l.Rows, key)
 		}
 	}
-	l.Resume, l.Tag = batch.Resume, batch.Tag
+	l.Resume = batch.Resume
+	l.Tag = batch.Tag
 	l.Done = batch.Resume == ""
 	l.stepped = true
 }
 
-// tookStep saves now and then, and returns errPaused if the list must wait for the next poll.
+// tookStep counts a step and saves the checkpoint at intervals. It returns errPaused if no steps are left, so
+// that the rest of the list must wait for the next poll.
 func (c *catchUp) tookStep(listEnded bool) error {
 	c.madeProgress = true
 	if listEnded {
@@ -172,7 +174,9 @@ func (c *catchUp) save() (err error) {
 
 // finish drops what has been applied, and keeps only the lists that a failure left half read.
 func (c *catchUp) finish() error {
-	c.OpenItems, c.Summaries, c.Lookups = listing[forge.Item]{}, nil, lookups{}
+	c.OpenItems = listing[forge.Item]{}
+	c.Summaries = nil
+	c.Lookups = lookups{}
 	c.Items.dropIfDone()
 	c.Comments.dropIfDone()
 	c.Inline.dropIfDone()

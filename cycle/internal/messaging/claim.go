@@ -22,7 +22,7 @@ const (
 	Undecided = "undecided"
 )
 
-// Claim is how a claim came out.
+// Claim is the result of an attempt to claim a request.
 type Claim struct {
 	Result string `json:"result"`
 	Event  string `json:"event,omitempty"`
@@ -32,16 +32,18 @@ type Claim struct {
 	Next   string `json:"next,omitempty"`
 }
 
-// TryClaim tries to win a request to any. It posts a claim, waits out the forge's
-// lag, and reads the thread again. The lowest trusted comment id wins.
+// TryClaim tries to win a request that is addressed to any agent. It posts a claim, waits until earlier
+// claims must have become visible, and reads the thread again. The trusted claim with the lowest comment id
+// wins.
 func TryClaim(ctx context.Context, a *agent.Agent, name string) (Claim, error) {
-	claim, err := judgeClaim(ctx, a, name, true)
+	claim, err := evaluateClaim(ctx, a, name, true)
 	needsUser := claim.Next != "" // only a change to the roster can decide it
 	if err == nil && claim.Result != Lost && !needsUser {
 		client, _ := a.Client(a.Repo().Host) // it has just been used
 		// No lock is held meanwhile, so that the agent's cycles go on.
-		if err = a.Clock.Sleep(ctx, readLag(a, client)); err == nil {
-			claim, err = judgeClaim(ctx, a, name, false)
+		err = a.Clock.Sleep(ctx, readLag(a, client))
+		if err == nil {
+			claim, err = evaluateClaim(ctx, a, name, false)
 		}
 	}
 	if forge.Is(err, forge.Unavailable, forge.RateLimited) {
@@ -50,9 +52,9 @@ func TryClaim(ctx context.Context, a *agent.Agent, name string) (Claim, error) {
 	return claim, err
 }
 
-// judgeClaim reads the thread afresh. When entering, it posts a claim if the
-// agent has none, and can lose but not yet win.
-func judgeClaim(ctx context.Context, a *agent.Agent, name string, entering bool) (Claim, error) {
+// evaluateClaim reads the thread again and returns the state of the agent's claim. On the first of the two reads
+// it posts a claim if the request has none, and the result can be Lost but not yet Won.
+func evaluateClaim(ctx context.Context, a *agent.Agent, name string, firstRead bool) (Claim, error) {
 	unlock, err := a.LockPolling(ctx)
 	if err != nil {
 		return Claim{}, err
@@ -77,20 +79,21 @@ func judgeClaim(ctx context.Context, a *agent.Agent, name string, entering bool)
 		claim.Result, claim.Reason = Lost, reason
 		return claim, m.update(ctx, func(tx *store.Tx) { inbox.LoseClaim(tx, id) })
 	}
-	if rival, ahead := m.untrustedWinner(request, m.self.Roster.Has); ahead {
-		login := bus.Login(rival.Comment.Author)
+	if earlier, found := m.untrustedWinner(request, m.self.Roster.Has); found {
+		login := bus.Login(earlier.Comment.Author)
 		claim.Holder, claim.URL = "", ""
 		claim.Reason = fmt.Sprintf("%s claimed it first as %s, an id that the roster does not pair with that login; "+
-			"ask the user to trust it, or to delete %s", login, rival.Message.From, rival.Comment.URL)
-		claim.Next = a.Command("trust", "add", login+"="+rival.Message.From)
+			"ask the user to trust it, or to delete %s", login, earlier.Message.From, earlier.Comment.URL)
+		claim.Next = a.Command("trust", "add", login+"="+earlier.Message.From)
 		return claim, nil
 	}
-	if entering && !claimed {
+	if firstRead && !claimed {
 		return claim, m.postClaim(ctx, thread, request)
 	}
-	if _, shown := findComment(m.fetcher.threads[request.Number], winner.Key()); claimed && shown && !entering {
+	_, shown := findComment(m.fetcher.threads[request.Number], winner.Key())
+	if claimed && shown && !firstRead {
 		claim.Result, claim.Reason = Won, ""
-		m.warnOfStranger(request)
+		m.warnOfUntrustedClaim(request)
 	}
 	return claim, nil
 }
@@ -101,7 +104,7 @@ func holdsClaim(thread bus.Thread, request bus.Message, me string, en inbox.Entr
 	return winner.From == me && en.ClaimKey != "" && winner.SendKey == en.ClaimKey
 }
 
-// whyLost says why a request is not the agent's to work on, or is empty.
+// whyLost returns the reason that the agent cannot work on a request, or "" if it still may.
 func whyLost(thread bus.Thread, request bus.Message, me string, en inbox.Entry) string {
 	winner, claimed := thread.Winner(request)
 	switch standing := thread.Standing(request, me); {
@@ -110,34 +113,34 @@ func whyLost(thread bus.Thread, request bus.Message, me string, en inbox.Entry) 
 	case standing == bus.Answered, en.Outcome == watch.Fixed:
 		return me + " has done it already"
 	case !standing.Pending():
-		return fmt.Sprintf("it is settled (%s)", standing)
+		return fmt.Sprintf("it is already closed (%s)", standing)
 	}
 	return ""
 }
 
-// untrustedWinner returns the claim that would hold a request if the roster trusted
-// whatever some logins have posted, unless that is a trusted one. Its author may be
-// an agent that believes it has won.
+// untrustedWinner returns the untrusted claim that would have won a request if the logins that counts accepts
+// were trusted, if there is such a claim. Its author may be an agent that believes it has won.
 func (m *Messenger) untrustedWinner(request bus.Message, counts func(login string) bool) (bus.ParsedComment, bool) {
 	untrusted := map[string]bus.ParsedComment{}
 	messages := m.view().Thread(request.Number).All()
 	for _, c := range m.fetcher.threads[request.Number] {
-		if seen := m.self.Screen(c); seen.Verdict == bus.Untrusted && counts(c.Author) && !m.view().Messages.Has(c.Key()) {
-			untrusted[c.Key()] = seen
-			messages = append(messages, seen.Note(m.agent.Now()))
+		parsed := m.self.Screen(c)
+		if parsed.Verdict == bus.Untrusted && counts(c.Author) && !m.view().Messages.Has(c.Key()) {
+			untrusted[c.Key()] = parsed
+			messages = append(messages, parsed.Note(m.agent.Now()))
 		}
 	}
 	winner, _ := bus.NewThread(messages...).Winner(request)
-	seen, ok := untrusted[winner.Key()]
-	return seen, ok
+	parsed, ok := untrusted[winner.Key()]
+	return parsed, ok
 }
 
-// warnOfStranger names an earlier claim from a login that is not on the roster. It
-// blocks nothing, or anyone could stop all exclusive work.
-func (m *Messenger) warnOfStranger(request bus.Message) {
-	if rival, ahead := m.untrustedWinner(request, func(string) bool { return true }); ahead {
+// warnOfUntrustedClaim warns of an earlier claim from a login that is not on the roster. Such a claim does not
+// block the agent, since otherwise anyone could stop all exclusive work.
+func (m *Messenger) warnOfUntrustedClaim(request bus.Message) {
+	if earlier, found := m.untrustedWinner(request, func(string) bool { return true }); found {
 		m.agent.Warn(fmt.Errorf("%s claimed this earlier as %s, but is not on the roster and did not count; "+
-			"if that is one of your agents, do not act, and tell the user", bus.Login(rival.Comment.Author), rival.Message.From))
+			"if that is one of your agents, do not act, and tell the user", bus.Login(earlier.Comment.Author), earlier.Message.From))
 	}
 }
 
@@ -163,8 +166,8 @@ func (m *Messenger) claimableRequest(ctx context.Context, name string) (bus.Mess
 	return request, nil
 }
 
-// postClaim records a key and posts a claim with it. All claims go to the
-// conversation, where comment ids come from one sequence.
+// postClaim posts a claim, after recording a random key by which the agent recognises it as its own. A claim
+// is never an inline comment, because only the ids of conversation comments can be compared with each other.
 func (m *Messenger) postClaim(ctx context.Context, thread bus.Thread, request bus.Message) error {
 	me, id := m.agent.ID, m.self.MessageID(request.Key())
 	en, live := inbox.Get(m.view(), id)
@@ -173,16 +176,17 @@ func (m *Messenger) postClaim(ctx context.Context, thread bus.Thread, request bu
 	}
 
 	key := en.ClaimKey
-	usedForAVoidClaim := slices.ContainsFunc(thread.Messages, func(old bus.Message) bool { return old.SendKey == key })
-	if key == "" || usedForAVoidClaim {
+	keyAlreadyPosted := slices.ContainsFunc(thread.Messages, func(old bus.Message) bool { return old.SendKey == key })
+	if key == "" || keyAlreadyPosted {
 		key = agent.RandomKey(keyLength)
 		if err := m.update(ctx, func(tx *store.Tx) { inbox.SetClaimKey(tx, id, key) }); err != nil {
 			return err
 		}
 	}
-	_, err := m.say(ctx, outgoingComment{repo: m.agent.Repo(), item: m.fetcher.items[request.Number], message: agentmsg.Message{
+	claim := agentmsg.Message{
 		Header: agentmsg.Header{From: me, To: request.From, Type: agentmsg.Status, Re: request.URL},
 		Meta:   agentmsg.Meta{Key: key, Role: agentmsg.Claim},
-	}})
+	}
+	_, err := m.postMessage(ctx, outgoingComment{repo: m.agent.Repo(), item: m.fetcher.items[request.Number], message: claim})
 	return err
 }

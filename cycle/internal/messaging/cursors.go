@@ -15,7 +15,8 @@ import (
 const (
 	// clockTolerance is how far the forge's clock may seem to jump between two reads and still be believed.
 	clockTolerance = 30 * time.Second
-	// pastNewestRow is enough to keep a row out of later reads, even where an adapter asks a second early.
+	// pastNewestRow is how far a cursor must pass a row to keep it out of later reads, even if an adapter
+	// starts its read a second early.
 	pastNewestRow = 2 * time.Second
 )
 
@@ -29,11 +30,11 @@ func (g *group) newestRow() (newest time.Time) {
 	return newest
 }
 
-// readForgeClock sets forgeNow from the Date of the replies.
+// readForgeClock sets forgeNow from the Date headers of the responses.
 //
-// A cursor that ran ahead of the real time would skip comments for good. So the
-// earliest Date counts, and one that has jumped ahead of this machine's clock since
-// the last read is believed only as far as the rows themselves bear it out.
+// A cursor that ran ahead of the real time would skip comments permanently, so the earliest Date is used. If
+// it has jumped ahead of this machine's clock since the last read, it is believed only up to the time of the
+// newest row.
 func (m *member) readForgeClock(g *group) {
 	var earliest *progress
 	for _, f := range g.feeds() {
@@ -53,46 +54,45 @@ func (m *member) readForgeClock(g *group) {
 	}
 }
 
-// hold keeps the cursors from passing these comments, so that they come again.
-func (m *member) hold(sightings []bus.ParsedComment) {
+// retryLater keeps the cursors from passing these comments, so that the next poll reads them again.
+func (m *member) retryLater(parsedComments []bus.ParsedComment) {
 	feedOf := map[forge.Kind]string{forge.Conversation: commentFeed, forge.Inline: inlineFeed}
-	for _, seen := range sightings {
-		if name, inFeed := feedOf[seen.Comment.Kind]; inFeed && seen.Fresh {
-			m.held[name] = times.Earlier(m.held[name], seen.Comment.UpdatedAt)
+	for _, parsed := range parsedComments {
+		if name, inFeed := feedOf[parsed.Comment.Kind]; inFeed && parsed.Fresh {
+			m.retryFrom[name] = times.Earlier(m.retryFrom[name], parsed.Comment.UpdatedAt)
 		}
-		if seen.Comment.Kind == forge.ReviewBody && seen.Fresh {
-			m.holdSummaries(seen.Comment.Number)
+		if parsed.Comment.Kind == forge.ReviewBody && parsed.Fresh {
+			m.retrySummariesLater(parsed.Comment.Number)
 		}
-		if seen.Comment.Kind == forge.Description && seen.Fresh { // its item must still be new then
-			m.held[itemFeed] = times.Earlier(m.held[itemFeed], seen.Comment.CreatedAt)
+		if parsed.Comment.Kind == forge.Description && parsed.Fresh { // its item must still be new then
+			m.retryFrom[itemFeed] = times.Earlier(m.retryFrom[itemFeed], parsed.Comment.CreatedAt)
 		}
 	}
 }
 
-// moveCursors ends the intake: it settles the items that changed, and moves the
-// cursor of each feed that was read. It reports whether all three were read and
-// dealt with completely.
+// moveCursors finishes a poll: it updates the outcomes and labels of the items that changed, and moves the
+// cursor of each feed that was read. It reports whether all three feeds were read and processed completely.
 func (m *member) moveCursors(ctx context.Context, g *group) (complete bool) {
 	feeds := slices.DeleteFunc(g.feeds(), func(f feed) bool { return !f.Done })
 	if len(feeds) == 0 {
 		return false
 	}
-	complete = len(feeds) == len(feedNames) && len(m.held) == 0
+	complete = len(feeds) == len(feedNames) && len(m.retryFrom) == 0
 
 	err := m.update(ctx, func(tx *store.Tx) {
-		for _, number := range slices.Sorted(maps.Keys(m.touched)) {
-			settleThread(tx, m.self, number)
+		for _, number := range slices.Sorted(maps.Keys(m.changedItems)) {
+			updateOutcomes(tx, m.self, number)
 			checkLabels(tx, m.agent.ID, number)
 		}
-		closeOnClosedItems(tx, m.touched)
+		closeOnClosedItems(tx, m.changedItems)
 
-		// A cursor goes no further than just past the newest row, which holds
-		// however wrong the forge's Date is, and lets an idle cycle write nothing.
+		// A cursor goes no further than just past the newest row. That is safe however wrong the forge's Date
+		// is, and it lets an idle cycle write nothing.
 		tx.Agent.NewestRow = times.Later(tx.Agent.NewestRow, g.newestRow())
 		since := times.Earlier(m.forgeNow.Add(-m.agent.Profile.Overlap), tx.Agent.NewestRow.Add(pastNewestRow))
 		for _, f := range feeds {
 			next := forge.Cursor{Since: since, Tag: f.Tag}
-			if oldest, held := m.held[f.name]; held {
+			if oldest, retry := m.retryFrom[f.name]; retry {
 				next = forge.Cursor{Since: times.Earlier(since, oldest)}
 			}
 			next.Since = times.Later(next.Since, tx.Cursors.At(f.name).Since)
@@ -113,14 +113,14 @@ func (m *member) moveCursors(ctx context.Context, g *group) (complete bool) {
 			}
 		}
 		if tx.Changed() {
-			forget(tx, m.self, m.agent.Profile.Overlap)
+			prune(tx, m.self, m.agent.Profile.Overlap)
 		}
 	})
 	return complete && err == nil
 }
 
-// commentCursors returns the time from which a comment may come again, and the
-// time from which both feeds will show every comment.
+// commentCursors returns the earlier and the later of the two comment feeds' cursors. A comment from after
+// earliest may be read again, and every comment from after latest is sure to be.
 func commentCursors(v *store.View) (earliest, latest time.Time) {
 	a, b := v.Cursors.At(commentFeed).Since, v.Cursors.At(inlineFeed).Since
 	if a.After(b) {

@@ -10,12 +10,13 @@ import (
 	"gh-monitor/cycle/internal/store"
 )
 
-// maxReviews bounds the threads that one poll reads for reminders. The others wait for the next.
-const maxReviews = 20
+// maxDeletionChecks limits the threads that one poll reads to look for deleted messages. The others wait for the
+// next poll.
+const maxDeletionChecks = 20
 
-// checkForDeletions records the deleted messages on some items, and returns the
-// items that it could check. It reads a thread only if the forge cannot confirm
-// all of its requests and claims in bulk.
+// checkForDeletions records which messages on the given items have been deleted, and returns the items that
+// it could check. It first asks the forge about all requests and claims at once, and reads a thread only if
+// one of its messages is not confirmed to exist.
 func (m *Messenger) checkForDeletions(ctx context.Context, numbers []int) (checked map[int]bool, err error) {
 	var comments []forge.Comment
 	for _, number := range numbers {
@@ -27,27 +28,28 @@ func (m *Messenger) checkForDeletions(ctx context.Context, numbers []int) (check
 	}
 	var found map[string]bool
 	if finder, ok := m.fetcher.client.Bus.(forge.CommentFinder); ok {
-		if found, err = finder.FindComments(ctx, m.fetcher.repo, comments); err != nil {
+		found, err = finder.FindComments(ctx, m.fetcher.repo, comments)
+		if err != nil {
 			return nil, err
 		}
 	}
-	inDoubt := map[int]bool{}
+	unconfirmed := map[int]bool{}
 	for _, c := range comments {
 		if !found[c.Key()] {
-			inDoubt[c.Number] = true
+			unconfirmed[c.Number] = true
 		}
 	}
 
 	checked = map[int]bool{}
-	reviews := 0
+	threadsRead := 0
 	for _, number := range numbers {
-		if inDoubt[number] {
-			if reviews == maxReviews {
+		if unconfirmed[number] {
+			if threadsRead == maxDeletionChecks {
 				continue
 			}
-			reviews++
-			if reviewErr := m.reviewOrWithdraw(ctx, number); reviewErr != nil {
-				err = errors.Join(err, fmt.Errorf("#%d: %w", number, reviewErr))
+			threadsRead++
+			if readErr := m.refreshOrWithdraw(ctx, number); readErr != nil {
+				err = errors.Join(err, fmt.Errorf("#%d: %w", number, readErr))
 				continue
 			}
 		}
@@ -56,16 +58,16 @@ func (m *Messenger) checkForDeletions(ctx context.Context, numbers []int) (check
 	return checked, err
 }
 
-// reviewOrWithdraw reads a thread, and takes an item that is gone as the end of
-// all its messages. The caller has just read the repository, so access to it is not the cause.
-func (m *Messenger) reviewOrWithdraw(ctx context.Context, number int) error {
-	_, err := m.review(ctx, target{number: number})
+// refreshOrWithdraw reads a thread again. If the item is gone, it treats all of its messages as deleted. The
+// caller has just read the repository, so "not found" cannot mean that access was lost.
+func (m *Messenger) refreshOrWithdraw(ctx context.Context, number int) error {
+	_, err := m.refreshThread(ctx, target{number: number})
 	if !forge.Is(err, forge.NotFound) {
 		return err
 	}
 	transfer, _ := errors.AsType[*forge.Transferred](err)
 	return m.update(ctx, func(tx *store.Tx) {
-		noteDeletions(tx, m.self, number, map[string]bool{}, transfer)
-		settleThread(tx, m.self, number)
+		recordDeletions(tx, m.self, number, map[string]bool{}, transfer)
+		updateOutcomes(tx, m.self, number)
 	})
 }

@@ -12,40 +12,41 @@ import (
 	"gh-monitor/cycle/settings"
 )
 
-// A repository may have a derived agent in each of a dozen worktrees. They hear
-// only what is meant for them, so that one comment does not wake them all.
+// A derived agent is one that is named after its worktree, with no init. A repository may have a dozen of
+// them, so each gets only the messages that are addressed to it. Otherwise one comment would wake them all.
 
-// beforeSpeaking is how long before its first message a derived agent's look-back begins.
-const beforeSpeaking = 5 * time.Minute
+// lookBackBeforeFirstPost is how long before its first message a derived agent's look-back begins.
+const lookBackBeforeFirstPost = 5 * time.Minute
 
-// lookBackFloor returns the time from which the agent reads the feeds when it has no cursor to go by.
-func lookBackFloor(a *agent.Agent, forgeNow time.Time) time.Time {
+// lookBackStart returns the start of the look-back: the time from which the agent reads the feeds when it has
+// no cursor.
+func lookBackStart(a *agent.Agent, forgeNow time.Time) time.Time {
 	floor := forgeNow.Add(-a.Profile.Since)
-	spoke := a.View().Agent.Spoke
-	if !a.Identity.Derived() || spoke.IsZero() {
+	firstPosted := a.View().Agent.Spoke
+	if !a.Identity.Derived() || firstPosted.IsZero() {
 		return floor
 	}
-	return times.Later(floor, times.Earlier(spoke, forgeNow).Add(-beforeSpeaking))
+	return times.Later(floor, times.Earlier(firstPosted, forgeNow).Add(-lookBackBeforeFirstPost))
 }
 
-// ignores reports whether a message is a broadcast that the agent takes no notice of.
-// One that it has been given on purpose, as by claim, counts from then on.
+// ignores reports whether the agent is a derived one and the message is another's broadcast. A broadcast that
+// the agent has asked for, as with claim, is not ignored from then on.
 func (m *Messenger) ignores(message bus.Message) bool {
 	broadcast := message.To == agentmsg.Any && message.From != m.agent.ID && message.Type != agentmsg.Response
 	return broadcast && m.agent.Identity.Derived() && !m.view().Messages.At(message.Key()).Routed
 }
 
-// demoteIgnored makes the broadcasts that the agent ignores mere context, which becomes no event.
-func (r *reading) demoteIgnored() {
-	for i, seen := range r.sightings {
-		if seen.Verdict == bus.Trusted && r.owner.ignores(seen.Note(time.Time{})) {
-			r.sightings[i].Fresh = false
+// markIgnoredAsContext marks the broadcasts that the agent ignores as context, so that they do not become events.
+func (r *itemRead) markIgnoredAsContext() {
+	for i, parsed := range r.comments {
+		if parsed.Verdict == bus.Trusted && r.owner.ignores(parsed.Note(time.Time{})) {
+			r.comments[i].Fresh = false
 		}
 	}
 }
 
-// withoutRefusals drops the notices of untrusted and malformed headers for a derived agent that is not on the roster.
-func (m *Messenger) withoutRefusals(notices []bus.Notice) []bus.Notice {
+// withoutRejectedHeaders drops the notices of untrusted and malformed headers for a derived agent that is not on the roster.
+func (m *Messenger) withoutRejectedHeaders(notices []bus.Notice) []bus.Notice {
 	if !m.agent.Identity.Derived() || m.self.Roster.Pairs(m.self.Login, m.agent.ID) {
 		return notices
 	}

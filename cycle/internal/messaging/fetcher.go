@@ -14,8 +14,8 @@ const (
 	smallLookupBatch = 16
 )
 
-// fetcher reads one repository under one login, for one agent or several. It
-// remembers its answers, so that nothing is read twice in an operation.
+// fetcher reads one repository under one login, for one agent or several. It caches the responses, so that
+// nothing is read twice in an operation.
 type fetcher struct {
 	client *forge.Client
 	repo   forge.Repo
@@ -24,15 +24,17 @@ type fetcher struct {
 	items   map[int]forge.Item
 	threads map[int][]forge.Comment
 	lookups *lookups
-	// reacted holds the comments that were given the 👀, which belongs to the login.
+	// reacted holds the comments that were given a 👀. A reaction belongs to the login, so its agents need
+	// only one.
 	reacted map[string]bool
-	// writers says of the logins that were asked about whether they have write access.
+	// writers caches, by login, whether it has write access.
 	writers map[string]bool
-	// timeout is set once the forge has not answered. Asking again would only cost another wait.
+	// timeout is set once a request has timed out. Further requests would only cost another wait.
 	timeout error
 }
 
-// lookups is what the forge has said about comments beyond what listings show.
+// lookups caches what listings do not show about comments: who wrote their text, and whether they have this
+// login's 👀.
 type lookups struct {
 	// Authors is keyed by commentVersion, and Marked by comment key.
 	Authors map[string]forge.Authorship `json:"authors,omitempty"`
@@ -41,7 +43,7 @@ type lookups struct {
 
 func (l *lookups) size() int { return len(l.Authors) + len(l.Marked) }
 
-// commentVersion names a comment with the text that a listing showed.
+// commentVersion returns a key for a comment that changes whenever the comment is edited.
 func commentVersion(c forge.Comment) string {
 	return forge.Digest(c.Key(), c.UpdatedAt.UTC().String(), c.Body)
 }
@@ -54,8 +56,8 @@ func newFetcher(client *forge.Client, repo forge.Repo) *fetcher {
 	}
 }
 
-// ask makes a request, unless an earlier one has timed out.
-func ask[T any](f *fetcher, request func() (T, error)) (answer T, err error) {
+// unlessTimedOut makes a request. If an earlier request has timed out, it returns that error instead.
+func unlessTimedOut[T any](f *fetcher, request func() (T, error)) (answer T, err error) {
 	if f.timeout != nil {
 		return answer, f.timeout
 	}
@@ -77,7 +79,7 @@ func (f *fetcher) item(ctx context.Context, number int) (forge.Item, error) {
 	if item, ok := f.items[number]; ok {
 		return item, nil
 	}
-	item, err := ask(f, func() (forge.Item, error) { return f.client.Threads.Item(ctx, f.repo, number) })
+	item, err := unlessTimedOut(f, func() (forge.Item, error) { return f.client.Threads.Item(ctx, f.repo, number) })
 	if err == nil {
 		f.items[number] = item
 	}
@@ -85,26 +87,27 @@ func (f *fetcher) item(ctx context.Context, number int) (forge.Item, error) {
 }
 
 func (f *fetcher) thread(ctx context.Context, item forge.Item) ([]forge.Comment, error) {
-	comments, err := ask(f, func() ([]forge.Comment, error) { return wholeThread(ctx, f.client, f.repo, item) })
+	comments, err := unlessTimedOut(f, func() ([]forge.Comment, error) { return wholeThread(ctx, f.client, f.repo, item) })
 	if err == nil {
 		f.threads[item.Number] = comments
 	}
 	return comments, err
 }
 
-// forget drops what was read of an item, because it is known to have changed.
-func (f *fetcher) forget(number int) {
+// invalidate drops an item and its thread from the cache, because they are known to have changed.
+func (f *fetcher) invalidate(number int) {
 	delete(f.items, number)
 	delete(f.threads, number)
 }
 
-// lookUpAuthors asks who wrote the comments. One that the forge does not show gets no answer.
+// lookUpAuthors adds the authors of the comments to lookups.Authors. A comment that the forge does not show
+// yet gets no entry.
 func (f *fetcher) lookUpAuthors(ctx context.Context, comments []forge.Comment) error {
 	if f.lookups.Authors == nil {
 		f.lookups.Authors = map[string]forge.Authorship{}
 	}
-	for batch := range slices.Chunk(unanswered(comments, f.lookups.Authors, commentVersion), lookupBatch) {
-		authors, err := ask(f, func() (map[string]forge.Authorship, error) { return f.client.Bus.Verify(ctx, f.repo, batch) })
+	for batch := range slices.Chunk(notLookedUp(comments, f.lookups.Authors, commentVersion), lookupBatch) {
+		authors, err := unlessTimedOut(f, func() (map[string]forge.Authorship, error) { return f.client.Bus.Verify(ctx, f.repo, batch) })
 		if err != nil {
 			return err
 		}
@@ -117,8 +120,8 @@ func (f *fetcher) lookUpAuthors(ctx context.Context, comments []forge.Comment) e
 	return nil
 }
 
-// lookUpMarks asks which of the comments have this login's 👀.
-func (f *fetcher) lookUpMarks(ctx context.Context, comments []forge.Comment) error {
+// lookUpReactions adds to lookups.Marked whether each of the comments has this login's 👀.
+func (f *fetcher) lookUpReactions(ctx context.Context, comments []forge.Comment) error {
 	if f.lookups.Marked == nil {
 		f.lookups.Marked = map[string]bool{}
 	}
@@ -126,8 +129,8 @@ func (f *fetcher) lookUpMarks(ctx context.Context, comments []forge.Comment) err
 	if f.client.Can.Parallel {
 		size = smallLookupBatch
 	}
-	for batch := range slices.Chunk(unanswered(comments, f.lookups.Marked, forge.Comment.Key), size) {
-		marked, err := ask(f, func() (map[string]bool, error) { return f.client.Bus.Marked(ctx, f.repo, batch) })
+	for batch := range slices.Chunk(notLookedUp(comments, f.lookups.Marked, forge.Comment.Key), size) {
+		marked, err := unlessTimedOut(f, func() (map[string]bool, error) { return f.client.Bus.Marked(ctx, f.repo, batch) })
 		if err != nil {
 			return err
 		}
@@ -138,8 +141,8 @@ func (f *fetcher) lookUpMarks(ctx context.Context, comments []forge.Comment) err
 	return nil
 }
 
-// unanswered lists, once each, the comments whose key has no answer yet.
-func unanswered[T any](comments []forge.Comment, answers map[string]T, keyOf func(forge.Comment) string) (missing []forge.Comment) {
+// notLookedUp returns the comments whose key is not in answers, without duplicates.
+func notLookedUp[T any](comments []forge.Comment, answers map[string]T, keyOf func(forge.Comment) string) (missing []forge.Comment) {
 	listed := map[string]bool{}
 	for _, c := range comments {
 		key := keyOf(c)

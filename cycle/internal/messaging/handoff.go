@@ -17,7 +17,8 @@ import (
 // maxFiles bounds the requests that checking one handoff takes.
 const maxFiles = 20
 
-// checkHandoff refuses a deliverable that cannot be checked, or that is not a handoff's.
+// checkHandoff returns an error if a handoff's recipient or deliverable is invalid, or if another type of
+// message names a deliverable.
 func (o Outgoing) checkHandoff() error {
 	switch handoff := o.Type == agentmsg.Handoff; {
 	case !handoff && (o.Branch != "" || len(o.Files) > 0):
@@ -37,7 +38,8 @@ func (o Outgoing) checkHandoff() error {
 
 func cleanPath(file string) string { return path.Clean(filepath.ToSlash(strings.TrimSpace(file))) }
 
-// addDeliverable names what is handed over, in the hidden header and in the prose.
+// addDeliverable adds a handoff's pull request, branch and files to the message, both in its hidden header
+// and in its body. It warns if the forge lacks one of them.
 func (m *Messenger) addDeliverable(ctx context.Context, message *agentmsg.Message, item forge.Item, o Outgoing) error {
 	message.Pull = item.Pull
 	message.Branch = strings.TrimPrefix(strings.TrimSpace(o.Branch), "refs/heads/")
@@ -64,8 +66,8 @@ func (m *Messenger) addDeliverable(ctx context.Context, message *agentmsg.Messag
 	return nil
 }
 
-// findDeliverables looks for each named thing on the forge. A file is looked for
-// on the branch, else at the pull request's head, else on the default branch.
+// findDeliverables checks whether a handoff's pull request, branch and files exist on the forge. A file is
+// looked for on the branch, else at the pull request's head, else on the default branch.
 func (f *fetcher) findDeliverables(ctx context.Context, number int, d agentmsg.Deliverable) ([]event.Deliverable, error) {
 	if len(d.Files) > maxFiles {
 		return nil, fmt.Errorf("the handoff names more than %d files", maxFiles)
@@ -86,25 +88,25 @@ func (f *fetcher) findDeliverables(ctx context.Context, number int, d agentmsg.D
 		commit = cmp.Or(commit, result.Pull.Head)
 	}
 
-	look := func(kind, name, file string) error {
-		exists, err := ask(f, func() (bool, error) { return f.client.Bus.Exists(ctx, f.repo, commit, file) })
+	checkExists := func(kind, name, file string) error {
+		exists, err := unlessTimedOut(f, func() (bool, error) { return f.client.Bus.Exists(ctx, f.repo, commit, file) })
 		found = append(found, event.Deliverable{Kind: kind, Name: name, Exists: exists})
 		return err
 	}
 	if d.Branch != "" {
-		if err := look("branch", d.Branch, ""); err != nil {
+		if err := checkExists("branch", d.Branch, ""); err != nil {
 			return nil, err
 		}
 	}
 	for _, file := range d.Files {
-		if err := look("file", file, file); err != nil {
+		if err := checkExists("file", file, file); err != nil {
 			return nil, err
 		}
 	}
 	return found, nil
 }
 
-// describeMissing lists the deliverables that do not exist, or is empty.
+// describeMissing returns the deliverables that do not exist as a comma-separated list, or "".
 func describeMissing(found []event.Deliverable) string {
 	var names []string
 	for _, d := range found {
@@ -115,7 +117,7 @@ func describeMissing(found []event.Deliverable) string {
 	return strings.Join(names, ", ")
 }
 
-// describeHandoff adds to a handoff's event whether what it names exists.
+// describeHandoff returns a handoff's event with the result of checking that its deliverables exist.
 func (f *fetcher) describeHandoff(ctx context.Context, e event.Event, d agentmsg.Deliverable) event.Event {
 	if !d.Named() {
 		e.Reason = "it was written by hand, so its deliverable must be checked by hand"
@@ -133,8 +135,8 @@ func (f *fetcher) describeHandoff(ctx context.Context, e event.Event, d agentmsg
 	return e
 }
 
-// checkAcceptable looks for a handoff's deliverable again, since the sender may
-// have pushed or deleted it meanwhile.
+// checkAcceptable returns an error if a handoff's deliverable is missing. It checks again, since the sender
+// may have pushed or deleted it after the handoff was delivered.
 func (f *fetcher) checkAcceptable(ctx context.Context, handoff forge.Comment) error {
 	message, _ := agentmsg.Parse(handoff.Body)
 	found, err := f.findDeliverables(ctx, handoff.Number, message.Deliverable)

@@ -15,8 +15,8 @@ import (
 	"gh-monitor/cycle/settings"
 )
 
-// applyItems records the items that the feed has shown, and queues the threads
-// of authors whom the roster has come to trust.
+// applyItems records the items that changed in the feed. It also queues a rescan of the threads in which a
+// login that the roster now trusts was rejected earlier.
 func (m *member) applyItems(ctx context.Context, g *group) {
 	m.readForgeClock(g)
 
@@ -28,18 +28,20 @@ func (m *member) applyItems(ctx context.Context, g *group) {
 	if len(items) == 0 && m.view().UntrustedAuthors.Len() == 0 {
 		return
 	}
-	// The caller learns of a failure from the log.
+	// A failure is kept in Log.Err, which the caller checks.
 	_ = m.update(ctx, func(tx *store.Tx) {
 		for _, item := range items {
-			m.observe(tx, item)
+			m.recordItem(tx, item)
 		}
 		rescanNewlyTrusted(tx, m.self.Roster)
 	})
 }
 
-// itemRow brings a row up to date with an item.
+// itemRow returns row, updated with the item's current state.
 func itemRow(row store.Item, item forge.Item, profile settings.Profile) store.Item {
-	row.Pull, row.Open, row.Updated = item.Pull, item.Open, item.UpdatedAt
+	row.Pull = item.Pull
+	row.Open = item.Open
+	row.Updated = item.UpdatedAt
 	row.Awaiting = hasLabel(item, bus.AwaitingLabel)
 	row.InScope = profile.Items == "both" || item.Pull == (profile.Items == "prs")
 	for _, label := range profile.Labels {
@@ -57,8 +59,8 @@ func hasLabel(item forge.Item, label string) bool {
 	return slices.ContainsFunc(item.Labels, func(l string) bool { return strings.EqualFold(l, label) })
 }
 
-// observe records the state of an item, and what follows if it has entered or left the scope.
-func (m *member) observe(tx *store.Tx, item forge.Item) {
+// recordItem records the state of an item, and handles its entering or leaving the agent's scope.
+func (m *member) recordItem(tx *store.Tx, item forge.Item) {
 	old, known := tx.Items.Get(store.ItemKey(item.Number))
 	if item.UpdatedAt.Before(old.Updated) {
 		return
@@ -67,14 +69,14 @@ func (m *member) observe(tx *store.Tx, item forge.Item) {
 	cursor := tx.Cursors.At(itemFeed).Since
 	recently := times.Later(cursor, tx.Agent.Baseline.Add(-m.agent.Profile.Overlap))
 
-	shortLived := !known && !m.tookBaseline && !item.ClosedAt.Before(recently)
+	closedBeforeFirstSeen := !known && !m.tookBaseline && !item.ClosedAt.Before(recently)
 	switch {
 	case row.Watched() && !old.Watched():
 		brandNew := !known && !item.CreatedAt.Before(recently)
 		m.enterScope(tx, item, old, brandNew)
-	case !row.Open && (old.Open || shortLived):
-		// The comments of this poll count in any case. Should the poll not be
-		// completed, the row must let those from its last second count in the next.
+	case !row.Open && (old.Open || closedBeforeFirstSeen):
+		// The item has just closed. All comments of this poll still count. If the poll is not completed,
+		// CountsUntil lets the next one accept comments up to the last second of this one.
 		closed := item.ClosedAt.Add(time.Second)
 		row.CountsUntil = times.Later(m.forgeNow.Add(time.Second), closed)
 		m.closing[item.Number] = m.forgeNow
@@ -88,16 +90,17 @@ func (m *member) observe(tx *store.Tx, item forge.Item) {
 		row.Left = cursor
 	}
 	if row != old {
-		m.touched[item.Number] = true
+		m.changedItems[item.Number] = true
 	}
 	row.ReviewsFrom = m.reviewsCursor(tx.View, item.Number, row)
 	putItem(tx, item.Number, row)
 }
 
-// enterScope announces an item that is new to the agent, and has its thread read
-// if comments on it may have gone by.
+// enterScope reports an item that is new to the agent, and queues a rescan if the feeds may already have
+// passed comments on it.
 func (m *member) enterScope(tx *store.Tx, item forge.Item, old store.Item, brandNew bool) {
-	opened, announce := m.self.Opened(item), !m.agent.Identity.Derived()
+	opened := m.self.Opened(item)
+	announce := !m.agent.Identity.Derived()
 	if brandNew {
 		if announce {
 			inbox.Add(tx, opened, inbox.ToAgent)
@@ -115,7 +118,7 @@ func (m *member) enterScope(tx *store.Tx, item forge.Item, old store.Item, brand
 	}
 }
 
-// queueRescan asks for a thread to be read, in a way that also serves an earlier wish.
+// queueRescan asks for an item's thread to be read again. If a rescan is already queued, the two are merged.
 func queueRescan(tx *store.Tx, number int, want store.Rescan) {
 	if old, ok := tx.Rescans.Get(store.ItemKey(number)); ok {
 		want.TrustedOnly = want.TrustedOnly && old.TrustedOnly
@@ -127,17 +130,23 @@ func queueRescan(tx *store.Tx, number int, want store.Rescan) {
 	tx.Rescans.Put(store.ItemKey(number), want)
 }
 
-// noteUntrustedAuthor remembers where to look again if the roster comes to trust a login.
-func noteUntrustedAuthor(tx *store.Tx, roster bus.Roster, c forge.Comment) {
+// recordUntrustedAuthor records where a login's header was rejected, so that the thread can be read again if
+// the roster comes to trust it.
+func recordUntrustedAuthor(tx *store.Tx, roster bus.Roster, c forge.Comment) {
 	key := fmt.Sprintf("%d %s", c.Number, strings.ToLower(c.Author))
 	row, known := tx.UntrustedAuthors.Get(key)
 	if !known || c.UpdatedAt.Before(row.Since) {
-		row.Number, row.Login, row.Since, row.IDs = c.Number, c.Author, c.UpdatedAt, roster.IDs(c.Author)
+		row.Number = c.Number
+		row.Login = c.Author
+		row.Since = c.UpdatedAt
+		row.IDs = roster.IDs(c.Author)
 	}
 	row.Last = times.Later(row.Last, c.UpdatedAt)
 	tx.UntrustedAuthors.Put(key, row)
 }
 
+// rescanNewlyTrusted queues a rescan wherever a header was rejected from a login whose roster entry has
+// changed since.
 func rescanNewlyTrusted(tx *store.Tx, roster bus.Roster) {
 	for key, row := range tx.UntrustedAuthors.All() {
 		if ids := roster.IDs(row.Login); !slices.Equal(ids, row.IDs) {

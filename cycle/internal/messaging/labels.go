@@ -28,8 +28,8 @@ func isBlocked(v *store.View, thread bus.Thread, me string) bool {
 	return false
 }
 
-// queueLabelsFor queues the labels that a message of the agent's calls for. If
-// all it takes is to add one, it returns that label.
+// queueLabelsFor queues the label update that follows from a message that the agent has sent. If the update
+// only adds one label, it returns that label.
 func queueLabelsFor(tx *store.Tx, number int, sent agentmsg.Message) (add string) {
 	old := tx.Labels.At(store.ItemKey(number))
 	asks := sent.Type.Asks() || sent.Role == agentmsg.Question
@@ -42,6 +42,7 @@ func queueLabelsFor(tx *store.Tx, number int, sent agentmsg.Message) (add string
 	mayEndAWait := !asks && (sent.Type == agentmsg.Response || sent.Type == agentmsg.Done || sent.Role == agentmsg.Cancel)
 	switch {
 	case tx.Effects.Has(labelEffectKey(number)), old.Blocked && !sent.Blocked, mayEndAWait:
+	// A label may have to be removed, which takes a full update.
 	case asks:
 		add = bus.AwaitingLabel
 	case sent.Blocked:
@@ -64,11 +65,12 @@ func checkLabels(tx *store.Tx, me string, number int) {
 	awaits := awaitsAnswer(tx.View, thread, me)
 	itemIsCurrent := len(thread.Messages) == 0 || !item.Updated.Before(thread.Messages[len(thread.Messages)-1].Posted)
 
-	// The thread gives back a part in the labels that was lost with the log.
+	// If the log was lost, the thread shows which labels the agent had asked for.
 	labels.Awaiting = labels.Awaiting || awaits
 	labels.Blocked = labels.Blocked || isBlocked(tx.View, thread, me)
 	switch {
 	case !labels.Awaiting, awaits && item.Awaiting:
+	// The label is not this agent's concern, or is right.
 	case !awaits && !item.Awaiting && itemIsCurrent:
 		labels.Awaiting = false
 	default:
@@ -79,14 +81,14 @@ func checkLabels(tx *store.Tx, me string, number int) {
 	}
 }
 
-// syncLabels gives an item the agent/* labels that its thread calls for, and
-// returns the agent's part in them.
+// syncLabels adds and removes an item's agent/* labels to match its thread, and returns the agent's new label
+// state.
 func (m *Messenger) syncLabels(ctx context.Context, number int) (*store.LabelState, error) {
 	item, err := m.fetcher.item(ctx, number)
 	if err != nil {
 		return nil, err
 	}
-	thread, err := m.everyonesThread(ctx, number)
+	thread, err := m.fullThread(ctx, number)
 	if err != nil {
 		return nil, err
 	}
@@ -94,15 +96,15 @@ func (m *Messenger) syncLabels(ctx context.Context, number int) (*store.LabelSta
 	own := m.view().Labels.At(store.ItemKey(number))
 	blocked := isBlocked(m.view(), thread, m.agent.ID)
 
-	// The agent's own label may be too new for the read to show. And one who writes
-	// headers by hand sets the blocked label with no trace in the thread, so only
-	// the blocked agent puts that one on or takes it off.
+	// A label that the agent has just added may not show in the read yet. And someone who writes headers by
+	// hand sets the blocked label with no trace in the thread, so only the blocked agent adds or removes that
+	// one.
 	rules := []struct {
 		label             string
 		mayAdd, mayRemove bool
 	}{
-		{bus.AwaitingLabel, true, own.Awaiting || hasLabel(item, bus.AwaitingLabel)},
-		{bus.BlockedLabel, blocked, own.Blocked},
+		{label: bus.AwaitingLabel, mayAdd: true, mayRemove: own.Awaiting || hasLabel(item, bus.AwaitingLabel)},
+		{label: bus.BlockedLabel, mayAdd: blocked, mayRemove: own.Blocked},
 	}
 	for _, rule := range rules {
 		switch want := slices.Contains(wanted, rule.label); {
@@ -116,22 +118,23 @@ func (m *Messenger) syncLabels(ctx context.Context, number int) (*store.LabelSta
 		}
 	}
 
-	own.Awaiting, own.Blocked = awaitsAnswer(m.view(), thread, m.agent.ID), blocked
+	own.Awaiting = awaitsAnswer(m.view(), thread, m.agent.ID)
+	own.Blocked = blocked
 	return &own, nil
 }
 
-// everyonesThread returns every trusted message on an item, other agents' too.
-func (m *Messenger) everyonesThread(ctx context.Context, number int) (bus.Thread, error) {
+// fullThread returns every trusted message on an item, including those between other agents.
+func (m *Messenger) fullThread(ctx context.Context, number int) (bus.Thread, error) {
 	comments, err := m.thread(ctx, number)
 	if err == nil {
 		comments, err = m.withDescription(ctx, number, comments)
 	}
-	sightings := make([]bus.ParsedComment, len(comments))
+	parsedComments := make([]bus.ParsedComment, len(comments))
 	for i, c := range comments {
-		sightings[i] = m.screenComment(c)
+		parsedComments[i] = m.parseComment(c)
 	}
-	self := people.WithPeers(m.agent, m.self, sightings)
-	return self.LabelThread(m.view().Thread(number), sightings), err
+	self := people.WithPeers(m.agent, m.self, parsedComments)
+	return self.LabelThread(m.view().Thread(number), parsedComments), err
 }
 
 // archivedAgents lists the repository's agents that this machine knows to be archived.

@@ -8,8 +8,9 @@ import (
 	"gh-monitor/cycle/internal/store"
 )
 
-// AnswerLocally ends the agent's wait for a person, if the entry that the user has answered is its
-// question to one or says that this is overdue. The agent's next cycle takes the label off. It needs no poll lock.
+// AnswerLocally marks the agent's question to a person as answered, after the user has answered it from their
+// own inbox. It does nothing unless entry is such a question, or the notice that one is overdue. The agent's
+// next cycle removes the awaiting label. It needs no poll lock.
 func AnswerLocally(tx *store.Tx, a *agent.Agent, entry inbox.Entry) {
 	self := Identity(a)
 	question, known := tx.Messages.Get(forge.CommentKey(entry.Event.URL))
@@ -20,6 +21,6 @@ func AnswerLocally(tx *store.Tx, a *agent.Agent, entry inbox.Entry) {
 
 	question.AnsweredLocally = true
 	tx.PutMessage(question)
-	settleThread(tx, self, question.Number)
+	updateOutcomes(tx, self, question.Number)
 	queueLabels(tx, question.Number)
 }

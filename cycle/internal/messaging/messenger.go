@@ -1,11 +1,11 @@
-// Package messaging owns fetching and applying the comment feeds; sending,
-// replying, claiming and handing off; and the reactions and labels that follow.
-// Package bus makes the decisions.
+// Package messaging reads an agent's messages from a repository's comment feeds, and posts its own: send,
+// reply, claim, cancel, handoff and stop. It also adds the reactions and labels that follow. The rules for
+// who gets a message and when a request is over are in package bus. Start reading at Poll and Send.
 //
-// Every entry point needs the agent's poll lock, which is what keeps this
-// package's tables from changing between a fetch and its transaction. Events can
-// change in between, so only a transaction decides about them. Functions that
-// take a *store.Tx make no request, and those that take a context hold no lock on the log.
+// Every entry point needs the agent's poll lock, which keeps this package's tables from changing between a
+// fetch and its transaction. Events can still change in between, so decisions about events are made only in a
+// transaction. Functions that take a *store.Tx make no request, and those that take a context hold no lock on
+// the log.
 package messaging
 
 import (
@@ -20,13 +20,13 @@ import (
 	"gh-monitor/cycle/internal/store"
 )
 
-// Messenger acts for one agent on its own repository, for one operation.
+// Messenger reads and posts messages for one agent in its own repository. It lasts for one operation.
 type Messenger struct {
 	agent *agent.Agent
 	// self lacks the login, and fetcher is nil, until connect has succeeded.
 	self    bus.Self
 	fetcher *fetcher
-	// ownPosts is as it was when the operation began.
+	// ownPosts identifies what this machine's agents had posted with other tools when the operation began.
 	ownPosts people.OwnPosts
 }
 
@@ -35,13 +35,14 @@ func New(a *agent.Agent) *Messenger {
 	return &Messenger{agent: a, self: Identity(a), ownPosts: people.LoadOwnPosts(a)}
 }
 
-// Identity returns enough of the agent to name its events. It needs no forge.
+// Identity returns the agent as package bus knows it, but without its login. That is enough to compute event
+// ids, and needs no request.
 func Identity(a *agent.Agent) bus.Self {
 	repoID := cmp.Or(a.View().Agent.RepoID, a.Identity.Repository.ID)
 	return bus.Self{ID: a.ID, Roster: a.Profile.Roster, People: a.Profile.People, Repo: a.Repo(), RepoID: repoID}
 }
 
-// connect learns the agent's login and its repository's id.
+// connect looks up the agent's login and its repository's id, unless that has been done.
 func (m *Messenger) connect(ctx context.Context) error {
 	if m.fetcher != nil {
 		return nil
@@ -59,10 +60,13 @@ func (m *Messenger) connect(ctx context.Context) error {
 }
 
 // connectThrough is connect with a fetcher that other agents may share.
-func (m *Messenger) connectThrough(ctx context.Context, f *fetcher) (err error) {
-	if m.self.Login, err = f.client.Account.Login(ctx); err != nil {
+func (m *Messenger) connectThrough(ctx context.Context, f *fetcher) error {
+	login, err := f.client.Account.Login(ctx)
+	if err != nil {
 		return err
 	}
+	m.self.Login = login
+
 	if m.self.RepoID == "" {
 		info, err := f.repoInfo(ctx)
 		if err != nil {
@@ -76,7 +80,7 @@ func (m *Messenger) connectThrough(ctx context.Context, f *fetcher) (err error) 
 
 func (m *Messenger) view() *store.View { return m.agent.View() }
 
-// update runs a transaction that cannot fail of itself.
+// update runs a transaction whose callback cannot fail. The error comes from the log.
 func (m *Messenger) update(ctx context.Context, change func(*store.Tx)) error {
 	return m.agent.Log.Update(ctx, func(tx *store.Tx) error {
 		tx.Agent.RepoID = m.self.RepoID
@@ -85,7 +89,7 @@ func (m *Messenger) update(ctx context.Context, change func(*store.Tx)) error {
 	})
 }
 
-// thread reads an item's whole thread, once in an operation.
+// thread returns all comments of an item. It reads them from the forge only once in an operation.
 func (m *Messenger) thread(ctx context.Context, number int) ([]forge.Comment, error) {
 	if comments, ok := m.fetcher.threads[number]; ok {
 		return comments, nil
@@ -97,8 +101,8 @@ func (m *Messenger) thread(ctx context.Context, number int) ([]forge.Comment, er
 	return m.fetcher.thread(ctx, item)
 }
 
-// itemKind returns at least the number of an item and whether it is a pull
-// request. It asks the forge only if the log does not say.
+// itemKind returns an item of which only Number and Pull are sure to be set. It asks the forge only if the
+// log does not know the item.
 func (m *Messenger) itemKind(ctx context.Context, number int) (forge.Item, error) {
 	if row, known := m.view().Items.Get(store.ItemKey(number)); known {
 		return forge.Item{Number: number, Pull: row.Pull}, nil

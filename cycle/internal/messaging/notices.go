@@ -11,8 +11,8 @@ import (
 	"gh-monitor/cycle/internal/store"
 )
 
-// addNotices adds events in the order of their comments, and queues a 👀 for each
-// message. It returns what went less well than it should.
+// addNotices adds the notices' events to the inbox in the order of their comments, and queues a 👀 for each
+// message. It returns the problems that the caller should warn of.
 func addNotices(tx *store.Tx, self bus.Self, notices []bus.Notice) (warnings []error) {
 	slices.SortStableFunc(notices, func(a, b bus.Notice) int { return a.Event.Time.Compare(b.Event.Time) })
 	unmarked := 0
@@ -20,7 +20,11 @@ func addNotices(tx *store.Tx, self bus.Self, notices []bus.Notice) (warnings []e
 	for _, n := range foldForAgent(self, notices) {
 		e := n.Event
 		routing := inbox.Routing{
-			ToAgent: !n.Quiet, ToUser: e.Audience == event.User, Actionable: n.Actionable, UserText: n.Text, Comment: &n.Comment,
+			ToAgent:    !n.Quiet,
+			ToUser:     e.Audience == event.User,
+			Actionable: n.Actionable,
+			UserText:   n.Text,
+			Comment:    &n.Comment,
 		}
 		if e.Type == event.Edited {
 			inbox.ReplaceBody(tx, e.Details.Request, e.Body)
@@ -30,13 +34,19 @@ func addNotices(tx *store.Tx, self bus.Self, notices []bus.Notice) (warnings []e
 			continue
 		}
 		if n.HandedOver {
-			e = handOver(tx, self, e)
+			e = completeHandoff(tx, self, e)
 		}
-		if added := inbox.Add(tx, e, routing); !added || e.ID != self.MessageID(n.Comment.Key()) {
+		added := inbox.Add(tx, e, routing)
+		isMessage := e.ID == self.MessageID(n.Comment.Key())
+		if !added || !isMessage {
 			continue
 		}
 		tx.Agent.Received++
-		if n.Eyes && !queueReaction(tx, n.Comment) {
+		if !n.Eyes {
+			continue
+		}
+		queued := queueReaction(tx, n.Comment)
+		if !queued {
 			unmarked++
 		}
 	}
@@ -49,8 +59,8 @@ func addNotices(tx *store.Tx, self bus.Self, notices []bus.Notice) (warnings []e
 	return append(warnings, historyErr)
 }
 
-// foldForAgent leaves the agent one refused header from each login. The others are
-// kept for the user alone: a login's newest, as many as the user's inbox holds.
+// foldForAgent keeps one rejected header from each login for the agent. The login's other rejected headers go
+// only to the user: the newest ones, up to as many as the user's inbox holds.
 func foldForAgent(self bus.Self, notices []bus.Notice) (kept []bus.Notice) {
 	forAgent := map[string]bus.Notice{}
 	for _, n := range self.Fold(notices) {

@@ -11,10 +11,10 @@ import (
 	"gh-monitor/cycle/internal/store"
 )
 
-// settleThread brings what the agent owes on an item into line with the thread.
-func settleThread(tx *store.Tx, self bus.Self, number int) {
+// updateOutcomes updates the outcomes of an item's requests and questions in the inbox, to match the thread.
+func updateOutcomes(tx *store.Tx, self bus.Self, number int) {
 	thread := tx.Thread(number)
-	settleQuestionsToPeople(tx, self, thread)
+	closeAnsweredQuestions(tx, self, thread)
 	for _, request := range thread.Requests() {
 		if request.For(self.ID) {
 			id := self.MessageID(request.Key())
@@ -24,15 +24,15 @@ func settleThread(tx *store.Tx, self bus.Self, number int) {
 				inbox.SetHolder(tx, id, thread.Holder(request))
 			}
 		} else if request.From == self.ID {
-			settleQuestions(tx, self, thread, request)
-			settleWarnings(tx, self, thread, request)
+			updateQuestionOutcomes(tx, self, thread, request)
+			closeRequestWarnings(tx, self, thread, request)
 		}
 	}
 }
 
-// settleWarnings closes the notices that a request is overdue or abandoned once it
-// has an outcome, and the latter also once it has a new holder.
-func settleWarnings(tx *store.Tx, self bus.Self, thread bus.Thread, request bus.Message) {
+// closeRequestWarnings closes the notices that a request is overdue or abandoned, once the request has an outcome.
+// A notice that it is abandoned is also closed when another agent takes it on.
+func closeRequestWarnings(tx *store.Tx, self bus.Self, thread bus.Thread, request bus.Message) {
 	over := !thread.Unanswered(request)
 	for _, m := range thread.Conversation(request) {
 		if m.Overdue && over {
@@ -44,8 +44,9 @@ func settleWarnings(tx *store.Tx, self bus.Self, thread bus.Thread, request bus.
 	}
 }
 
-// settleQuestions makes the sender of a request owe the answers that it is parked on.
-func settleQuestions(tx *store.Tx, self bus.Self, thread bus.Thread, request bus.Message) {
+// updateQuestionOutcomes updates the questions that recipients have asked about one of the agent's own requests. The
+// agent owes an answer to a question for as long as its asker waits for one.
+func updateQuestionOutcomes(tx *store.Tx, self bus.Self, thread bus.Thread, request bus.Message) {
 	for _, question := range thread.Conversation(request) {
 		if question.Role != agentmsg.Question {
 			continue
@@ -60,20 +61,20 @@ func settleQuestions(tx *store.Tx, self bus.Self, thread bus.Thread, request bus
 	}
 }
 
-// noteDeletions compares the remembered messages of an item with the comments
-// that are present on the forge, since no feed shows a deletion. transfer is
-// set if they are missing because the item was moved.
-func noteDeletions(tx *store.Tx, self bus.Self, number int, present map[string]bool, transfer *forge.Transferred) {
+// recordDeletions records as deleted the messages of an item that are in the log but not among the comments
+// present on the forge. No feed shows a deletion, so this comparison is the only way to notice one. transfer
+// is set if the comments are missing because the item was moved to another repository.
+func recordDeletions(tx *store.Tx, self bus.Self, number int, present map[string]bool, transfer *forge.Transferred) {
 	thread := tx.Thread(number)
 	since, _ := commentCursors(tx.View)
 	for _, twin := range thread.Twins {
 		if present[twin.Key()] {
-			present[twin.Twin] = true // deleting either copy withdraws nothing
+			present[twin.Twin] = true // a request that was posted twice exists while either copy does
 		}
 	}
 
 	for _, m := range thread.Messages {
-		// The agent's own post may only be late, until the feeds have moved past it.
+		// The agent's own post may just not be visible yet, until the feeds have moved past it.
 		mayBeLate := transfer == nil && !m.Read && !m.Updated.Before(since)
 		switch {
 		case present[m.Key()], m.Deleted, mayBeLate:
@@ -93,7 +94,7 @@ func noteDeletions(tx *store.Tx, self bus.Self, number int, present map[string]b
 	}
 }
 
-// withdrawal is the event for an open request that is no longer there.
+// withdrawal returns the event for an open request that was deleted or transferred.
 func withdrawal(tx *store.Tx, self bus.Self, request bus.Message, transfer *forge.Transferred) event.Event {
 	e := self.Withdrawal(request, tx.Now)
 	if transfer == nil {

@@ -14,12 +14,12 @@ import (
 	"gh-monitor/cycle/watch"
 )
 
-// RecordReceipts keeps what the agent has posted with other tools from being taken for a
-// person's message. A receipt comes only when the tool has ended, so it also takes back what
-// a quicker poll has made of the post, for every agent of the repository.
+// RecordReceipts records what the agent has posted with other tools, so that it is not mistaken for a
+// person's message. A receipt arrives only when the other tool has finished, and a poll may have read the
+// post before then. So this also withdraws any such message, for every agent of the repository.
 //
-// It does not wait for the poll lock. A poll that has fetched the post but not yet
-// recorded it looks at the receipts again before it does.
+// It does not wait for the poll lock. A poll that has fetched the post checks the receipts again just before
+// it records it.
 func RecordReceipts(ctx context.Context, a *agent.Agent, receipts []watch.Receipt) error {
 	posts, err := people.RecordOwnPosts(ctx, a, receipts)
 	if len(posts) == 0 || err != nil {
@@ -33,14 +33,14 @@ func RecordReceipts(ctx context.Context, a *agent.Agent, receipts []watch.Receip
 			continue
 		}
 		err = errors.Join(err, reader.Log.Update(ctx, func(tx *store.Tx) error {
-			takeBackOwnPosts(tx, Identity(reader), posts)
+			withdrawOwnPosts(tx, Identity(reader), posts)
 			return nil
 		}))
 	}
 	return err
 }
 
-// mistakenForPeople lists the remembered messages from people that an agent turns out to have written.
+// mistakenForPeople returns the messages in the log that were taken for a person's, but that an agent wrote.
 func mistakenForPeople(v *store.View, self bus.Self, posts people.OwnPosts) (mistaken []bus.Message) {
 	for m := range v.Messages.Values() {
 		if !agentmsg.IsPerson(m.From) {
@@ -54,14 +54,15 @@ func mistakenForPeople(v *store.View, self bus.Self, posts people.OwnPosts) (mis
 	return mistaken
 }
 
-// takeBackOwnPosts forgets those messages, so that nothing is owed for them and they answer nothing.
-func takeBackOwnPosts(tx *store.Tx, self bus.Self, posts people.OwnPosts) {
+// withdrawOwnPosts deletes the messages that mistakenForPeople returns, so that they neither need an answer
+// nor count as one.
+func withdrawOwnPosts(tx *store.Tx, self bus.Self, posts people.OwnPosts) {
 	if len(posts) == 0 {
 		return
 	}
 	for _, m := range mistakenForPeople(tx.View, self, posts) {
 		inbox.Settle(tx, self.MessageID(m.Key()), bus.Withdrawn, false)
 		tx.DeleteMessage(m)
-		settleThread(tx, self, m.Number)
+		updateOutcomes(tx, self, m.Number)
 	}
 }

@@ -13,22 +13,24 @@ import (
 	"gh-monitor/cycle/internal/store"
 )
 
-// A person's comment has no header, so only its thread says whom it is for. The feeds keep
-// the comments of those who are opted in, and a thread is read for one that names the agent
-// or follows its question. Such a comment counts on any item, in scope or not.
+// A person's comment has no header, so only its thread shows whom it is for. The feeds keep all comments by
+// people who are opted in, and the thread is read if such a comment names the agent or follows its question.
+// These comments count on any item, in scope or not.
 
-// screenComment is bus.Self.Screen with what this machine knows of its agents' own posts.
-func (m *Messenger) screenComment(c forge.Comment) bus.ParsedComment {
+// parseComment parses a comment and decides whether its author is trusted. Unlike bus.Self.Screen, it never
+// takes a post by one of this machine's agents for a person's.
+func (m *Messenger) parseComment(c forge.Comment) bus.ParsedComment {
 	return m.ownPosts.Screen(m.self, c)
 }
 
-// noteOptIns records who is opted in, before the feeds move on, and clears the notices that they were not.
-func (m *member) noteOptIns(ctx context.Context) {
+// recordOptIns records who is opted in, and clears the user's notices that they were not. It must run before
+// the cursors move.
+func (m *member) recordOptIns(ctx context.Context) {
 	optIns := people.CurrentOptIns(m.agent)
 	if optIns.Equal(m.view().Agent.People) {
 		return
 	}
-	// The caller learns of a failure from the log.
+	// A failure is kept in Log.Err, which the caller checks.
 	_ = m.update(ctx, func(tx *store.Tx) {
 		tx.Agent.People = optIns
 		for _, login := range m.self.People {
@@ -42,15 +44,16 @@ func (m *member) predatesOptIn(c forge.Comment) bool {
 	return people.OptIns(m.view().Agent.People).TooEarly(c)
 }
 
-// mayBeFromPerson reports whether a comment is by someone who is opted in, or names a member as they would.
+// mayBeFromPerson reports whether a comment's author is opted in, or the comment addresses a member by name
+// as a person would.
 func (g *group) mayBeFromPerson(c forge.Comment) bool {
 	return slices.ContainsFunc(g.members, func(m *member) bool {
 		return m.self.People.Has(c.Author) || !c.Bot && m.self.IsNamedIn(m.self.Screen(c))
 	})
 }
 
-// pullsChangedForPeople reports whether a person may have written an inline comment. That
-// moves its pull request, so an agent that reads only issues needs their feed only then.
+// pullsChangedForPeople reports whether a pull request has changed, so that a person may have written an
+// inline comment. An agent that reads only issues needs the feed of inline comments only then.
 func (m *member) pullsChangedForPeople(items []forge.Item) bool {
 	if len(m.self.People) == 0 {
 		return false
@@ -64,10 +67,10 @@ func (m *member) pullsChangedForPeople(items []forge.Item) bool {
 	return slices.ContainsFunc(items, func(item forge.Item) bool { return item.Pull && !item.UpdatedAt.Before(since) })
 }
 
-// screenDescriptions adds to the arrivals the descriptions of new items, and those that are
-// messages and have a new text. A description's time is its item's, so it shows no edit.
-func (in *intake) screenDescriptions(items []forge.Item) {
-	v := in.view()
+// addDescriptions queues the descriptions of new items, and the descriptions that are messages and have
+// been edited. A description has no update time of its own, so an edit is detected by its hash.
+func (q *commentQueue) addDescriptions(items []forge.Item) {
+	v := q.view()
 	since := v.Cursors.At(itemFeed).Since.Truncate(time.Second)
 	for _, item := range items {
 		c := item.Description()
@@ -77,82 +80,85 @@ func (in *intake) screenDescriptions(items []forge.Item) {
 			continue
 		}
 
-		seen, lastHash := in.screenComment(c), v.Seen.At(c.Key()).Hash
+		parsed := q.parseComment(c)
+		lastHash := v.Seen.At(c.Key()).Hash
 		if known {
 			lastHash = message.Hash
 		}
-		if seen.Hash != lastHash {
-			in.addArrival(seen)
+		if parsed.Hash != lastHash {
+			q.addIncoming(parsed)
 		}
 	}
 }
 
-// peopleToJudge returns those of an item's arrivals that may be a person's message to the agent.
-func (in *intake) peopleToJudge(number int, known bus.Thread) (undecided []bus.ParsedComment) {
-	arrivals := in.arrivals[number]
-	if !slices.ContainsFunc(arrivals, func(seen bus.ParsedComment) bool { return seen.ByPerson }) {
+// candidatesFromPeople returns the incoming comments on an item that may be a person's message to the agent.
+func (q *commentQueue) candidatesFromPeople(number int, known bus.Thread) (candidates []bus.ParsedComment) {
+	incoming := q.incoming[number]
+	if !slices.ContainsFunc(incoming, func(parsed bus.ParsedComment) bool { return parsed.ByPerson }) {
 		return nil
 	}
 
-	// The agent's question arrives with its answer if the log was lost.
+	// If the log was lost, the agent's question comes in the same poll as its answer.
 	messages := known.All()
-	for _, seen := range arrivals {
-		if seen.Verdict == bus.Trusted && seen.Message.From == in.self.ID {
-			messages = append(messages, seen.Note(time.Time{}))
+	for _, parsed := range incoming {
+		if parsed.Verdict == bus.Trusted && parsed.Message.From == q.self.ID {
+			messages = append(messages, parsed.Note(time.Time{}))
 		}
 	}
 	withOwn := bus.NewThread(messages...)
 
-	for _, seen := range arrivals {
-		message, remembered := known.Get(seen.Comment.Key())
+	for _, parsed := range incoming {
+		message, inLog := known.Get(parsed.Comment.Key())
 		switch {
-		case !seen.ByPerson, message.Routed:
-		case remembered, in.self.MayBeNamedIn(seen), in.self.MayBeAnswer(withOwn, seen):
-			undecided = append(undecided, seen)
+		case !parsed.ByPerson, message.Routed:
+		case inLog, q.self.MayBeNamedIn(parsed), q.self.MayBeAnswer(withOwn, parsed):
+			candidates = append(candidates, parsed)
 		}
 	}
-	return undecided
+	return candidates
 }
 
-// siftThread makes the reading's sightings those of its whole thread that bear on the agent.
-func (r *reading) siftThread() {
+// selectRelevant sets the read's comments to those of its whole thread that concern the agent.
+func (r *itemRead) selectRelevant() {
 	self := people.WithPeers(r.owner.agent, r.owner.self, r.thread)
 	known := r.owner.view().Thread(r.number)
-	r.sightings = self.Relevant(known, self.WithPeople(known, r.thread))
+	r.comments = self.Relevant(known, self.WithPeople(known, r.thread))
 
 	// An answer ends the wait, so it must be delivered by whichever read finds it.
-	for i, seen := range r.sightings {
-		isAnswer := seen.ByPerson && seen.Verdict == bus.Trusted && seen.Message.Type == agentmsg.Response
-		if isAnswer && self.MayBeAnswer(known, seen) {
-			r.sightings[i].Fresh = true
+	for i, parsed := range r.comments {
+		isAnswer := parsed.ByPerson && parsed.Verdict == bus.Trusted && parsed.Message.Type == agentmsg.Response
+		if isAnswer && self.MayBeAnswer(known, parsed) {
+			r.comments[i].Fresh = true
 		}
 	}
 }
 
-// dropRewrittenAnswers sifts the thread again if what was taken for a person's answer turns out
-// to be someone else's text, since a later comment may then be the answer. It reports whether it did.
-func (r *reading) dropRewrittenAnswers() (dropped bool) {
-	for _, seen := range r.sightings {
-		key := seen.Comment.Key()
-		isRewritten := seen.ByPerson && seen.Verdict == bus.Untrusted && seen.Message.Type == agentmsg.Response
+// dropRewrittenAnswers selects the relevant comments again if a person's answer turns out to have been edited
+// by someone else, since a later comment may then be the answer. It reports whether it did.
+func (r *itemRead) dropRewrittenAnswers() (dropped bool) {
+	for _, parsed := range r.comments {
+		key := parsed.Comment.Key()
+		isRewritten := parsed.ByPerson && parsed.Verdict == bus.Untrusted && parsed.Message.Type == agentmsg.Response
 		if !isRewritten || r.owner.view().Messages.Has(key) {
 			continue
 		}
 		i := slices.IndexFunc(r.thread, func(listed bus.ParsedComment) bool { return listed.Comment.Key() == key })
 		if i >= 0 && r.thread[i].Verdict != bus.Untrusted {
-			r.thread[i], dropped = seen, true
+			r.thread[i] = parsed
+			dropped = true
 		}
 	}
 	if dropped {
 		r.unverified = nil
-		r.siftThread()
-		r.demoteIgnored()
+		r.selectRelevant()
+		r.markIgnoredAsContext()
 	}
 	return dropped
 }
 
-// withDescription returns a thread's comments with the item's description, if it is at hand or
-// is needed: a question to a person is open only while the request that it is about is.
+// withDescription returns a thread's comments, preceded by the item's description if that is already fetched
+// or is needed. It is needed when an agent has asked a person about it, because that question is open only
+// while the request in the description is.
 func (m *Messenger) withDescription(ctx context.Context, number int, comments []forge.Comment) ([]forge.Comment, error) {
 	isDescription := func(message bus.Message) bool { return message.Kind == forge.Description }
 	if len(m.self.People) == 0 && !slices.ContainsFunc(m.view().Thread(number).Messages, isDescription) {
@@ -176,9 +182,9 @@ func asksAboutDescription(c forge.Comment) bool {
 	return agentmsg.IsPerson(message.To) && message.Role == agentmsg.Question && forge.NamesDescription(message.Re)
 }
 
-// markSeen spares comments a second look until they change.
-func markSeen(tx *store.Tx, sightings ...bus.ParsedComment) {
-	for _, seen := range sightings {
-		tx.Seen.Put(seen.Comment.Key(), store.SeenComment{Updated: seen.Comment.UpdatedAt, Hash: seen.Hash})
+// markSeen records the comments as processed, so that they are skipped until they change.
+func markSeen(tx *store.Tx, parsedComments ...bus.ParsedComment) {
+	for _, parsed := range parsedComments {
+		tx.Seen.Put(parsed.Comment.Key(), store.SeenComment{Updated: parsed.Comment.UpdatedAt, Hash: parsed.Hash})
 	}
 }

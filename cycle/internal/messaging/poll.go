@@ -21,15 +21,15 @@ const (
 	maxServedSteps = 50
 )
 
-// Result is how an agent's feeds were read.
+// Result is the result of reading one agent's feeds.
 type Result struct {
 	schedule.FeedRead
 	// Messenger is for running the effects that the read has queued.
 	Messenger *Messenger
 	// Outage is set if a feed could not be read.
 	Outage bool
-	// InlineEdits lists the pull requests on which an inline comment may have been
-	// edited. The feed shows that for free, and a sweep of pull requests may not.
+	// InlineEdits lists the pull requests on which an inline comment may have been edited. The feed shows
+	// that at no extra cost, while a read of the pull request may miss it.
 	InlineEdits []int
 	// ChangedPulls lists the pull requests that the feeds show to have changed.
 	ChangedPulls []int
@@ -43,9 +43,9 @@ type Result struct {
 //  1. On the first poll, and when the scope has changed, take the baseline (baseline.go).
 //  2. Read the three feeds (feeds.go), and record the items that changed (items.go).
 //  3. Read the summaries of the reviews on the pull requests among those (summaries.go).
-//  4. Turn the comments into events, a chunk at a time (intake.go).
+//  4. Turn the comments into events, a chunk at a time (queue.go).
 //  5. Move the cursors (cursors.go).
-//  6. Send reminders (reminders.go), and check the stop condition (until.go).
+//  6. Send reminders (reminders.go), and check the stop condition (stopcondition.go).
 func Poll(ctx context.Context, task schedule.Task) []Result {
 	results := make([]Result, len(task.Readers))
 	pollOnce := func() (readAgain bool) {
@@ -55,13 +55,14 @@ func Poll(ctx context.Context, task schedule.Task) []Result {
 		}
 		return readAgain
 	}
-	if pollOnce() && ctx.Err() == nil {
+	readAgain := pollOnce()
+	if readAgain && ctx.Err() == nil {
 		pollOnce()
 	}
 	return results
 }
 
-// group is the agents whose feeds are read together.
+// group is a set of agents whose feeds are read together, with one set of requests.
 type group struct {
 	members []*member
 	hosts   schedule.Hosts
@@ -69,7 +70,7 @@ type group struct {
 	everything bool
 	fetcher    *fetcher
 	catchUp    *catchUp
-	// inlineEdits is as in Result.
+	// inlineEdits collects the numbers for Result.InlineEdits.
 	inlineEdits map[int]bool
 	// skippedInline is set if no member needed the feed of inline comments.
 	skippedInline bool
@@ -78,7 +79,7 @@ type group struct {
 	suspended, readAgain bool
 }
 
-// member is one agent's part in a group's poll.
+// member is one agent in a group, with its state during the poll.
 type member struct {
 	*Messenger
 	schedule *schedule.Schedule
@@ -89,27 +90,28 @@ type member struct {
 	tookBaseline bool
 	// forgeNow is the forge's clock when the read began, as far as it can be believed.
 	forgeNow time.Time
-	// touched holds the items that changed.
-	touched map[int]bool
+	// changedItems holds the items that changed.
+	changedItems map[int]bool
 	// closing holds the items that just closed, with the time until which their comments count.
 	closing map[int]time.Time
-	// held has, for a feed whose rows could not all be dealt with, the time of the oldest of those.
-	held map[string]time.Time
-	// summariesDue holds the pull requests whose reviews' summaries this poll is to read,
-	// and summariesHeld those of which some could not be read or dealt with.
-	summariesDue, summariesHeld map[int]bool
+	// retryFrom has, for each feed with rows that must be read again, the time of the oldest such row.
+	retryFrom map[string]time.Time
+	// summariesDue holds the pull requests whose review summaries this poll is to read. summariesToRetry holds
+	// those whose summaries could not all be read or processed.
+	summariesDue, summariesToRetry map[int]bool
 }
 
+// report records a problem for the member's result. A pause is not a problem.
 func (m *member) report(err error) {
 	if err != nil && !errors.Is(err, errPaused) {
 		m.problems = append(m.problems, err)
 	}
 }
 
-// broken reports whether the agent's log takes no more writes.
+// broken reports whether the agent's log has failed, and so accepts no more writes.
 func (m *member) broken() bool { return m.agent.Log.Err() != nil }
 
-// formGroups sorts a task's agents into those that can go on from the same point.
+// formGroups puts a task's agents into groups that can continue from the same checkpoint.
 func formGroups(task schedule.Task, results []Result) (groups []*group) {
 	type point struct {
 		checkpointID  string
@@ -119,7 +121,7 @@ func formGroups(task schedule.Task, results []Result) (groups []*group) {
 	for i, r := range task.Readers {
 		a := r.Agent
 		saved := disk.LoadJSON[checkpoint](checkpointPath(a))
-		at := point{saved.ID, needsBaseline(a)}
+		at := point{checkpointID: saved.ID, needsBaseline: needsBaseline(a)}
 		if byPoint[at] == nil {
 			byPoint[at] = newGroup(task.Client, r.Poll, saved)
 			groups = append(groups, byPoint[at])
@@ -129,9 +131,13 @@ func formGroups(task schedule.Task, results []Result) (groups []*group) {
 		results[i].Messenger = New(a)
 		g.catchUp.agents = append(g.catchUp.agents, a)
 		g.members = append(g.members, &member{
-			Messenger: results[i].Messenger, schedule: r.Schedule, result: &results[i],
-			touched: map[int]bool{}, closing: map[int]time.Time{}, held: map[string]time.Time{},
-			summariesHeld: map[int]bool{},
+			Messenger:        results[i].Messenger,
+			schedule:         r.Schedule,
+			result:           &results[i],
+			changedItems:     map[int]bool{},
+			closing:          map[int]time.Time{},
+			retryFrom:        map[string]time.Time{},
+			summariesToRetry: map[int]bool{},
 		})
 	}
 	return groups
@@ -164,7 +170,8 @@ func (g *group) run(ctx context.Context) {
 	for _, m := range g.members {
 		m.report(err)
 		r := m.result
-		r.Err, r.CatchingUp = errors.Join(m.problems...), g.suspended || g.readAgain
+		r.Err = errors.Join(m.problems...)
+		r.CatchingUp = g.suspended || g.readAgain
 		r.Outage = err != nil && !errors.Is(err, errPaused)
 		if r.CatchingUp && ctx.Err() != nil {
 			r.Err = fmt.Errorf("still catching up on %s; what was read is kept, and the next cycle goes on: %w",
@@ -173,21 +180,22 @@ func (g *group) run(ctx context.Context) {
 		g.hosts.Observe(host, r.Err)
 		r.InlineEdits = slices.AppendSeq(r.InlineEdits, maps.Keys(g.inlineEdits))
 		r.HadActivity = r.HadActivity || m.view().Agent.Seq != seqBefore[m]
-		for number := range m.touched {
+		for number := range m.changedItems {
 			if m.view().Items.At(store.ItemKey(number)).Pull {
-				r.PullsChanged, r.ChangedPulls = true, append(r.ChangedPulls, number)
+				r.PullsChanged = true
+				r.ChangedPulls = append(r.ChangedPulls, number)
 			}
 		}
 	}
 }
 
-// fetchAndApply takes the steps that Poll lists. The error is one that concerns all members.
+// fetchAndApply takes the steps that Poll lists. It returns an error only if that concerns all members.
 func (g *group) fetchAndApply(ctx context.Context) error {
 	for _, m := range g.members {
 		if err := m.connectThrough(ctx, g.fetcher); err != nil {
 			return err
 		}
-		m.noteOptIns(ctx)
+		m.recordOptIns(ctx)
 	}
 	if err := g.takeBaseline(ctx); err != nil {
 		return g.suspend(err)
@@ -197,11 +205,12 @@ func (g *group) fetchAndApply(ctx context.Context) error {
 	if forge.TimedOut(feedErr) {
 		g.fetcher.timeout = feedErr
 	}
-	// Half a feed is not enough to judge the others by: a request may have its answer in the rest.
+	// Apply nothing while a feed is half read: a request may have its answer in the other half.
 	if ctx.Err() != nil || slices.ContainsFunc(g.feeds(), feed.brokeOff) {
 		return g.suspend(cmp.Or(feedErr, ctx.Err()))
 	}
-	if g.repairFutureTimes(ctx) {
+	movedCursor := g.repairFutureTimes(ctx)
+	if movedCursor {
 		g.readAgain = feedErr == nil
 		return errors.Join(feedErr, g.catchUp.discard())
 	}
@@ -212,13 +221,15 @@ func (g *group) fetchAndApply(ctx context.Context) error {
 	if err := g.readSummaries(ctx); err != nil {
 		return g.suspend(err)
 	}
-	if err := g.takeIn(ctx); err != nil {
+	if err := g.processComments(ctx); err != nil {
 		return g.suspend(err)
 	}
 	outdated := g.outdated()
 	for _, m := range g.members {
-		// That nothing has happened can only be concluded from a complete and current read.
-		if complete := m.moveCursors(ctx, g); complete && !outdated {
+		// Reminders and the stop condition conclude that something has not happened, which only a complete
+		// and current read can show.
+		complete := m.moveCursors(ctx, g)
+		if complete && !outdated {
 			m.report(m.remind(ctx))
 			m.report(m.checkAllClosed(ctx))
 		}
@@ -227,8 +238,8 @@ func (g *group) fetchAndApply(ctx context.Context) error {
 	return errors.Join(feedErr, g.catchUp.finish())
 }
 
-// outdated reports whether a read that was resumed must be followed by a new one.
-// It shows the forge as it was when it began.
+// outdated reports whether this poll finished a read that began too long ago. Such a read shows the forge as
+// it was then, so a new one must follow.
 func (g *group) outdated() bool {
 	a := g.members[0].agent
 	return slices.ContainsFunc(g.feeds(), func(f feed) bool {
@@ -268,10 +279,11 @@ func (g *group) readThread(ctx context.Context, item forge.Item) (comments []for
 	c.Threads[item.Number] = l
 	err = l.read(c, listSource[forge.Comment]{
 		step: func(resume string) (forge.Batch[forge.Comment], error) {
-			return ask(f, func() (forge.Batch[forge.Comment], error) { return f.threadStep(ctx, lister, item, resume) })
+			return unlessTimedOut(f, func() (forge.Batch[forge.Comment], error) { return f.threadStep(ctx, lister, item, resume) })
 		},
 		describe: func(comment forge.Comment) (string, time.Time, bool) {
-			return comment.Key(), comment.UpdatedAt, g.hasHeader(comment) || g.remembers(comment) || g.mayBeFromPerson(comment)
+			needed := g.hasHeader(comment) || g.remembers(comment) || g.mayBeFromPerson(comment)
+			return comment.Key(), comment.UpdatedAt, needed
 		},
 	})
 	if err == nil && !l.resumed {

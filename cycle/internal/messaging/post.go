@@ -20,15 +20,15 @@ const (
 	keyLength  = 12
 )
 
-// outgoingComment is a comment on its way out.
+// outgoingComment is a comment that is about to be posted.
 type outgoingComment struct {
 	repo    forge.Repo
 	item    forge.Item
 	message agentmsg.Message
 	replyTo *forge.Ref
-	// awaited is as in Outgoing.
+	// awaited is Outgoing.Awaited.
 	awaited bool
-	// report, if not nil, passes the URL on.
+	// report, if not nil, is called with the comment's URL.
 	report func(url string) error
 	// onRecord, if not nil, runs in the transaction that records a message.
 	onRecord func(*store.Tx)
@@ -41,47 +41,49 @@ func (out outgoingComment) reportURL(url string) error {
 	return out.report(url)
 }
 
-// digest is the same when the same command is run again, whatever post adds to the message.
+// digest returns the comment's key in the outbox. It leaves out what post adds to the message, so it is the
+// same when the same command is run again.
 func (out outgoingComment) digest() string {
 	message := out.message
 	message.Key, message.Byline = "", false
 	return forge.Digest(out.repo.Key(), store.ItemKey(out.item.Number), agentmsg.Format(message))
 }
 
-// earlierTry returns an earlier try at this very post that may have landed, if there is one.
-func (m *Messenger) earlierTry(out outgoingComment) (store.UnconfirmedPost, bool) {
-	try, ok := m.view().Outbox.Get(out.digest())
-	return try, ok && m.agent.Now().Sub(try.Tried) <= outboxLife
+// findInOutbox returns the outbox entry of an earlier attempt at the same comment, which may have reached the
+// forge.
+func (m *Messenger) findInOutbox(out outgoingComment) (store.UnconfirmedPost, bool) {
+	pending, ok := m.view().Outbox.Get(out.digest())
+	return pending, ok && m.agent.Now().Sub(pending.Tried) <= outboxLife
 }
 
-// post makes one comment, however often it is tried. It records the comment's key,
-// posts, and looks for that key in the thread before any further attempt. The
-// record stays until confirm removes it.
+// post posts a comment exactly once, however often it is called. It records a random key in the outbox and
+// posts the comment with that key. Before any further attempt it looks for the key in the thread. The outbox
+// entry stays until the caller has reported the URL.
 func (m *Messenger) post(ctx context.Context, out outgoingComment) (forge.Comment, error) {
 	client, err := m.agent.Client(out.repo.Host)
 	if err != nil {
 		return forge.Comment{}, err
 	}
-	try, mayHaveLanded := m.earlierTry(out)
-	if !mayHaveLanded {
-		try.Key = cmp.Or(out.message.Key, agent.RandomKey(keyLength))
+	pending, mayBePosted := m.findInOutbox(out)
+	if !mayBePosted {
+		pending.Key = cmp.Or(out.message.Key, agent.RandomKey(keyLength))
 	}
-	out.message.Key = try.Key
+	out.message.Key = pending.Key
 	out.message.Byline = m.agent.Profile.Byline && out.message.From != ""
 	text := agentmsg.Format(out.message)
 	if n := utf8.RuneCountInString(text); n > client.Can.MaxBody {
 		return forge.Comment{}, fmt.Errorf("the comment would be %d characters with its header, and the limit is %d; "+
 			"shorten the body, or commit the text and link to it", n, client.Can.MaxBody)
 	}
-	recordTry := func() error {
-		try.Tried = m.agent.Now()
-		return m.update(ctx, func(tx *store.Tx) { tx.Outbox.Put(out.digest(), try) })
+	recordAttempt := func() error {
+		pending.Tried = m.agent.Now()
+		return m.update(ctx, func(tx *store.Tx) { tx.Outbox.Put(out.digest(), pending) })
 	}
 
 	var postErr error
 	for attempt := 0; ; attempt++ {
-		if mayHaveLanded {
-			posted, found, err := m.findPost(ctx, client, out, try.Tried)
+		if mayBePosted {
+			posted, found, err := m.findPost(ctx, client, out, pending.Tried)
 			if found {
 				return posted, m.checkStored(ctx, out, posted, text)
 			}
@@ -91,30 +93,31 @@ func (m *Messenger) post(ctx context.Context, out outgoingComment) (forge.Commen
 			}
 		}
 
-		if err := recordTry(); err != nil {
+		if err := recordAttempt(); err != nil {
 			return forge.Comment{}, err
 		}
 		var posted forge.Comment
-		posted, postErr = client.Threads.Post(ctx, out.repo, forge.Draft{Number: out.item.Number, Body: text, ReplyTo: out.replyTo})
+		draft := forge.Draft{Number: out.item.Number, Body: text, ReplyTo: out.replyTo}
+		posted, postErr = client.Threads.Post(ctx, out.repo, draft)
 		refused := forge.Is(postErr, forge.LoginNeeded, forge.Forbidden, forge.NotFound, forge.RateLimited, forge.Refused)
 		switch {
 		case postErr == nil:
 			return posted, m.checkStored(ctx, out, posted, text)
-		case refused && mayHaveLanded:
+		case refused && mayBePosted:
 			return forge.Comment{}, postErr
 		case refused:
-			return forge.Comment{}, cmp.Or(m.forgetTry(ctx, out), postErr)
+			return forge.Comment{}, cmp.Or(m.clearOutbox(ctx, out), postErr)
 		}
 
 		// The forge's lag counts from the end of the attempt.
-		mayHaveLanded = true
-		if err := recordTry(); err != nil {
+		mayBePosted = true
+		if err := recordAttempt(); err != nil {
 			return forge.Comment{}, err
 		}
 	}
 }
 
-// readLag is how long a write may stay invisible to reads.
+// readLag returns how long a write may stay invisible to reads.
 func readLag(a *agent.Agent, client *forge.Client) time.Duration {
 	if a.Profile.ClaimWait >= 0 {
 		return a.Profile.ClaimWait
@@ -122,10 +125,11 @@ func readLag(a *agent.Agent, client *forge.Client) time.Duration {
 	return client.Can.ReadLag
 }
 
-// findPost looks for a post until a read that began after the forge's lag lacks it.
+// findPost looks in the thread for a comment whose post may have succeeded. It keeps looking until the
+// comment appears, or is missing from a read that began after the forge's lag had passed.
 func (m *Messenger) findPost(ctx context.Context, client *forge.Client, out outgoingComment, tried time.Time) (forge.Comment, bool, error) {
 	if m.fetcher != nil {
-		m.fetcher.forget(out.item.Number)
+		m.fetcher.invalidate(out.item.Number)
 	}
 	lag := readLag(m.agent, client)
 	visible := tried.Add(lag)
@@ -133,7 +137,8 @@ func (m *Messenger) findPost(ctx context.Context, client *forge.Client, out outg
 		wait := min(visible.Sub(m.agent.Now()), lag)
 		comments, err := client.Threads.Thread(ctx, out.repo, out.item)
 		for _, c := range comments {
-			if message, _ := agentmsg.Parse(c.Body); message.Key == out.message.Key && message.Header == out.message.Header {
+			message, _ := agentmsg.Parse(c.Body)
+			if message.Key == out.message.Key && message.Header == out.message.Header {
 				return c, true, nil
 			}
 		}
@@ -148,29 +153,30 @@ func (m *Messenger) findPost(ctx context.Context, client *forge.Client, out outg
 	}
 }
 
-// checkStored fails if the forge has damaged the text.
+// checkStored returns an error if the forge stored other text than was sent.
 func (m *Messenger) checkStored(ctx context.Context, out outgoingComment, posted forge.Comment, sent string) error {
 	if agentmsg.Tidy(posted.Body) == agentmsg.Tidy(sent) {
 		return nil
 	}
 	damaged := fmt.Errorf("the forge stored other text than was sent, at %s; delete that comment and send it again", posted.URL)
-	return cmp.Or(m.forgetTry(ctx, out), damaged)
+	return cmp.Or(m.clearOutbox(ctx, out), damaged)
 }
 
-// confirm reports a post's URL, and only then forgets the post. Until then the
-// caller cannot know that it was made, and may run the same command again.
+// confirm reports a post's URL, and only then removes it from the outbox. Until the URL is reported the user
+// cannot know that the post succeeded, and may run the same command again.
 func (m *Messenger) confirm(ctx context.Context, out outgoingComment, url string) error {
 	if err := out.reportURL(url); err != nil {
 		return err
 	}
-	return m.forgetTry(ctx, out)
+	return m.clearOutbox(ctx, out)
 }
 
-func (m *Messenger) forgetTry(ctx context.Context, comments ...outgoingComment) error {
+// clearOutbox removes the comments from the outbox.
+func (m *Messenger) clearOutbox(ctx context.Context, comments ...outgoingComment) error {
 	return m.update(ctx, func(tx *store.Tx) {
 		for _, out := range comments {
 			tx.Outbox.Delete(out.digest())
 		}
-		forgetPosts(tx)
+		prunePosts(tx)
 	})
 }

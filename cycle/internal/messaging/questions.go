@@ -15,16 +15,17 @@ func showQuestion(tx *store.Tx, self bus.Self, own bus.Message, body string) {
 	}
 }
 
-// showFoundQuestion is showQuestion for a message that was first learned of by reading it,
-// as after a crash or the loss of the log.
-func (r *reading) showFoundQuestion(tx *store.Tx, own bus.Message) {
-	if i := slices.IndexFunc(r.sightings, func(seen bus.ParsedComment) bool { return seen.Comment.Key() == own.Key() }); i >= 0 {
-		showQuestion(tx, r.owner.self, own, r.sightings[i].Message.Body)
+// showFoundQuestion is showQuestion for a message of the agent's that the log first learns of from a read, as
+// happens after a crash or the loss of the log.
+func (r *itemRead) showFoundQuestion(tx *store.Tx, own bus.Message) {
+	i := slices.IndexFunc(r.comments, func(parsed bus.ParsedComment) bool { return parsed.Comment.Key() == own.Key() })
+	if i >= 0 {
+		showQuestion(tx, r.owner.self, own, r.comments[i].Message.Body)
 	}
 }
 
-// settleQuestionsToPeople takes the agent's questions that no longer await an answer out of the user's inbox.
-func settleQuestionsToPeople(tx *store.Tx, self bus.Self, thread bus.Thread) {
+// closeAnsweredQuestions takes the agent's questions that no longer await an answer out of the user's inbox.
+func closeAnsweredQuestions(tx *store.Tx, self bus.Self, thread bus.Thread) {
 	for _, m := range thread.All() {
 		if m.From == self.ID && m.AsksPerson() && !thread.AwaitsPerson(m) {
 			inbox.Overtake(tx, self.MessageID(m.Key()))

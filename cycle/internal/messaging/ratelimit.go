@@ -17,8 +17,8 @@ import (
 // lastHour is the period over which the setting max_messages counts.
 var lastHour = forge.Window{Period: time.Hour}
 
-// peerKey names the exchange with one peer on one item. Prose replies are counted
-// for each review thread, since one review can open dozens that all want an answer.
+// peerKey returns the key under which posts to one peer on one item are counted. Plain replies are counted
+// separately for each review thread, since one review can open dozens that all need an answer.
 func (out outgoingComment) peerKey(peer string) string {
 	key := fmt.Sprintf("%s#%d %s", out.repo.Key(), out.item.Number, peer)
 	if to := out.replyTo; to != nil && to.Kind == forge.Inline && out.message.From == "" {
@@ -34,11 +34,12 @@ func countSent(tx *store.Tx, out outgoingComment, peer string) {
 	tx.RecentPosts.Put(key, append(lastHour.Recent(tx.RecentPosts.At(key), tx.Now), tx.Now))
 }
 
-// checkLoop refuses a post beyond max_messages and tells the user, which stops
-// two agents that would answer each other for ever.
+// checkLoop refuses a post beyond max_messages, and notifies the user. That stops two agents that would
+// otherwise answer each other for ever.
 func (m *Messenger) checkLoop(ctx context.Context, out outgoingComment, peer string) error {
 	sent := len(lastHour.Recent(m.view().RecentPosts.At(out.peerKey(peer)), m.agent.Now()))
-	if _, repeat := m.earlierTry(out); repeat || sent < m.agent.Profile.MaxMessages {
+	_, repeat := m.findInOutbox(out)
+	if repeat || sent < m.agent.Profile.MaxMessages {
 		return nil
 	}
 
@@ -51,12 +52,12 @@ func (m *Messenger) checkLoop(ctx context.Context, out outgoingComment, peer str
 		Reason:  "max_messages was reached", Flags: []event.Flag{event.FlagLoop},
 	}
 	err := m.update(ctx, func(tx *store.Tx) {
-		toldAlready := inbox.List(tx.View, func(en inbox.Entry) bool {
+		earlierNotices := inbox.List(tx.View, func(en inbox.Entry) bool {
 			return en.ForUser() && en.Event.Has(event.FlagLoop) && en.Event.URL == e.URL && en.Event.To == e.To
 		})
-		if len(toldAlready) == 0 {
+		if len(earlierNotices) == 0 {
 			inbox.Add(tx, e, inbox.Routing{ToUser: true})
 		}
 	})
-	return cmp.Or(err, fmt.Errorf("%s; nothing was posted and the user has been told: wait, or ask them to raise max_messages", e.Summary))
+	return cmp.Or(err, fmt.Errorf("%s; nothing was posted and the user has been notified: wait, or ask them to raise max_messages", e.Summary))
 }

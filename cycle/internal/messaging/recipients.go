@@ -12,7 +12,7 @@ import (
 	"gh-monitor/cycle/settings"
 )
 
-// checkEach is check for a message to several recipients.
+// checkEach validates a message for each of its recipients, and checks that they can be combined.
 func (o Outgoing) checkEach(from string, recipients []string) error {
 	switch several := len(recipients) > 1; {
 	case len(recipients) == 0:
@@ -38,9 +38,9 @@ func checkRecipient(a *agent.Agent, o Outgoing) error {
 	switch {
 	case o.To == agentmsg.Any && len(others) > 0, slices.Contains(others, o.To):
 	case roster.HasAnyID():
-		if near := ref.Suggest(o.To, others); near != "" && o.To != agentmsg.Any {
+		if suggestion := ref.Suggest(o.To, others); suggestion != "" && o.To != agentmsg.Any {
 			a.Warn(fmt.Errorf("the roster does not name %s%s; if it is mistyped, use `%s`",
-				o.To, near, a.Command("cancel", "URL", "--reassign", "ID")))
+				o.To, suggestion, a.Command("cancel", "URL", "--reassign", "ID")))
 		}
 	case len(others) == 0:
 		a.Warn(fmt.Errorf("no other agent is on the roster, so no reply will be trusted; add one with `%s`",
@@ -53,7 +53,7 @@ func checkRecipient(a *agent.Agent, o Outgoing) error {
 	return nil
 }
 
-// otherAgents lists the ids that the roster names, but for the agent's own.
+// otherAgents returns the ids on the roster, except the agent's own.
 func otherAgents(a *agent.Agent) []string {
 	return slices.DeleteFunc(a.Profile.Roster.Agents(), func(id string) bool { return id == a.ID })
 }
@@ -74,7 +74,8 @@ func warnIfArchived(a *agent.Agent, to string) {
 	}
 }
 
-// archivedPeers lists the wanted ones of the repository's other agents that this machine knows to be archived.
+// archivedPeers returns the ids of the repository's other agents on this machine that are archived and that
+// wanted accepts.
 func archivedPeers(a *agent.Agent, wanted func(id string) bool) (ids []string) {
 	peers := a.Peers(func(peer settings.Agent, _ settings.Profile) bool {
 		return peer.Repository.Dir == a.Identity.Repository.Dir && wanted(peer.ID)

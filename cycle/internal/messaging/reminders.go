@@ -17,13 +17,13 @@ import (
 // maxPickupLookups bounds the overdue requests whose 👀 one poll asks about. The others wait for the next.
 const maxPickupLookups = 20
 
-// remind reminds the agent of what it owes, tells the user once the reminders have
-// run out, and tells the agent what others have left unanswered. First it makes
-// sure that those requests have not been deleted.
+// remind delivers the agent's unanswered requests again, notifies the user once the reminders have run out,
+// and reports the agent's own requests that are overdue. It first checks that none of those requests has been
+// deleted.
 func (m *member) remind(ctx context.Context) error {
 	now := bus.Clocks{Local: m.agent.Now(), Forge: m.forgeNow}
 	remindersRanOut := inbox.NewlyNeglected(m.view(), m.agent.Profile.Settings, now.Local)
-	neglected := func(en inbox.Entry) bool { return remindersRanOut(en) || m.leftUncollected(en, now) }
+	neglected := func(en inbox.Entry) bool { return remindersRanOut(en) || m.undeliveredTooLong(en, now) }
 	needsAttention := func(en inbox.Entry) bool { return en.Owed() && (neglected(en) || m.needsReminder(en, now)) }
 
 	due := map[int]bool{}
@@ -61,22 +61,23 @@ func (m *member) remind(ctx context.Context) error {
 // needsReminder reports whether an owed entry is to be delivered again.
 func (m *member) needsReminder(en inbox.Entry, now bus.Clocks) bool {
 	isTime := now.Local.Sub(en.DeliveredAt) >= m.agent.Profile.RemindAfter
-	return isTime && !en.Undelivered() && en.Reminders < inbox.MaxReminders && !m.estimateRuns(en, now)
+	return isTime && !en.Undelivered() && en.Reminders < inbox.MaxReminders && !m.withinEstimate(en, now)
 }
 
-// leftUncollected reports whether an owed entry has waited for delivery for as long as
-// all its reminders would have taken. That happens while serve reads for a dead agent.
-func (m *member) leftUncollected(en inbox.Entry, now bus.Clocks) bool {
+// undeliveredTooLong reports whether a request has waited for delivery for as long as all its reminders would
+// have taken. That happens when serve keeps polling for an agent whose session has died.
+func (m *member) undeliveredTooLong(en inbox.Entry, now bus.Clocks) bool {
 	if !en.Undelivered() || !en.Reportable() || en.Comment == nil {
 		return false
 	}
 	message, known := m.view().Messages.Get(en.Comment.Key())
 	waited := now.Local.Sub(times.Later(message.Noted, en.DeliveredAt))
-	return known && waited >= (inbox.MaxReminders+1)*m.agent.Profile.RemindAfter && !m.estimateRuns(en, now)
+	return known && waited >= (inbox.MaxReminders+1)*m.agent.Profile.RemindAfter && !m.withinEstimate(en, now)
 }
 
-// estimateRuns reports whether the agent has said that it is working on an entry, and still has time for that.
-func (m *member) estimateRuns(en inbox.Entry, now bus.Clocks) bool {
+// withinEstimate reports whether the agent has said that it is working on an entry, and its estimate has not
+// run out.
+func (m *member) withinEstimate(en inbox.Entry, now bus.Clocks) bool {
 	if en.Comment == nil {
 		return false
 	}
@@ -86,8 +87,8 @@ func (m *member) estimateRuns(en inbox.Entry, now bus.Clocks) bool {
 	return working && !now.Elapsed(work, cmp.Or(work.ETA, m.agent.Profile.RemindAfter))
 }
 
-// overdueRequests lists the agent's requests on an item that have waited too long
-// for the other side, and that it has yet to be told of.
+// overdueRequests returns the agent's requests on an item that have waited too long for an answer, and have
+// not been reported as overdue yet.
 func (m *member) overdueRequests(number int, now bus.Clocks) []bus.Message {
 	thread := m.view().Thread(number)
 	return slices.DeleteFunc(thread.Awaited(m.agent.ID), func(request bus.Message) bool {
@@ -114,20 +115,21 @@ func (m *member) findOverdue(ctx context.Context, numbers []int, now bus.Clocks)
 					continue
 				}
 				lookups++
-				logins, err := ask(m.fetcher, func() ([]string, error) { return lister.MarkedBy(ctx, m.fetcher.repo, request.Ref) })
-				if err == nil { // otherwise the sender is told with less detail
+				logins, err := unlessTimedOut(m.fetcher, func() ([]string, error) { return lister.MarkedBy(ctx, m.fetcher.repo, request.Ref) })
+				if err == nil { // otherwise the notice has less detail
 					pickup = m.self.PickupByMarks(request, logins)
 				}
 			}
-			overdue = append(overdue, overdueRequest{request, pickup})
+			overdue = append(overdue, overdueRequest{request: request, pickup: pickup})
 		}
 	}
 	return overdue
 }
 
-// reportOverdue tells the sender, and records that for all that the notice covers.
+// reportOverdue adds the event that a request is overdue, and marks the messages that it covers so that they
+// are not reported again.
 func reportOverdue(tx *store.Tx, self bus.Self, late overdueRequest) {
-	if tx.Messages.At(late.request.Key()).AnsweredLocally { // while the forge was being asked
+	if tx.Messages.At(late.request.Key()).AnsweredLocally { // answered while the forge was being read
 		return
 	}
 	thread := tx.Thread(late.request.Number)

@@ -29,11 +29,11 @@ type Answer struct {
 	Again bool
 	// Force accepts a handoff despite a discrepancy.
 	Force bool
-	// Report is as in Outgoing.
+	// Report is the same as Outgoing.Report.
 	Report func(url string) error
 }
 
-// check refuses an answer whose parts do not go together.
+// check returns an error if the answer's fields contradict each other, or its body is empty.
 func (answer Answer) check() error {
 	working := answer.Role == agentmsg.Working
 	switch {
@@ -48,7 +48,7 @@ func (answer Answer) check() error {
 	return checkBody(answer.Body)
 }
 
-// message returns the message that gives the answer to another.
+// message returns the message that carries the answer to the message to.
 func (answer Answer) message(from string, to bus.Message) agentmsg.Message {
 	message := agentmsg.Message{
 		Header: agentmsg.Header{From: from, To: to.From, Type: agentmsg.Response, Re: to.URL},
@@ -56,18 +56,19 @@ func (answer Answer) message(from string, to bus.Message) agentmsg.Message {
 		Body:   answer.Body,
 	}
 	if answer.Role == agentmsg.Working {
-		// It is a status, which no reader takes for the answer.
+		// It is sent as a status, so that no reader takes it for the answer.
 		progress := fmt.Sprintf("%s is working on this %s", from, to.Type)
 		if answer.ETA > 0 {
 			progress += ", and expects to answer within " + ref.Duration(answer.ETA)
 		}
-		message.Type, message.Body = agentmsg.Status, agentmsg.Tidy(progress+".\n\n"+answer.Body)
+		message.Type = agentmsg.Status
+		message.Body = agentmsg.Tidy(progress + ".\n\n" + answer.Body)
 	}
 	return message
 }
 
-// Reply answers an event in its thread and returns the comment's URL. A message
-// gets a response; anything else gets plain prose.
+// Reply answers an event in its thread and returns the comment's URL. A message gets a response with a
+// header. Any other event gets a plain comment.
 func Reply(ctx context.Context, a *agent.Agent, answer Answer) (url string, err error) {
 	answer.Body = agentmsg.Tidy(answer.Body)
 	if err := answer.check(); err != nil {
@@ -91,7 +92,7 @@ func Reply(ctx context.Context, a *agent.Agent, answer Answer) (url string, err 
 	case isMessage:
 		return m.respond(ctx, message, answer)
 	}
-	return m.replyInProse(ctx, t, answer)
+	return m.replyPlain(ctx, t, answer)
 }
 
 func notAddressedTo(me, from, to string) error {
@@ -104,7 +105,7 @@ func (m *Messenger) respond(ctx context.Context, to bus.Message, answer Answer) 
 	if !to.For(me) {
 		return "", notAddressedTo(me, to.From, to.To)
 	}
-	// What the agent owes after an answer to its question is the request.
+	// A reply to the answer to the agent's own question is a reply to the original request.
 	if request, ok := thread.Reopens(to, me); ok {
 		to = request
 	}
@@ -113,7 +114,7 @@ func (m *Messenger) respond(ctx context.Context, to bus.Message, answer Answer) 
 	out.message = answer.message(me, to)
 	accepts := to.Type == agentmsg.Handoff && (answer.Role == "" || answer.Role == agentmsg.Accept)
 	out.message.Subscribed = accepts && out.item.Pull && out.item.Open
-	if _, repeat := m.earlierTry(out); !repeat {
+	if _, repeat := m.findInOutbox(out); !repeat {
 		if err := m.checkAnswer(ctx, thread, to, answer); err != nil {
 			return "", err
 		}
@@ -124,20 +125,20 @@ func (m *Messenger) respond(ctx context.Context, to bus.Message, answer Answer) 
 		declineReason = event.Clip(answer.Body, agent.MaxNote)
 	}
 	out.onRecord = func(tx *store.Tx) { inbox.Responded(tx, m.self.MessageID(to.Key()), declineReason) }
-	url, err := m.say(ctx, out)
+	url, err := m.postMessage(ctx, out)
 	if err == nil && out.message.Subscribed {
 		watching.ReadNow(ctx, m.agent, ref.Ref{Repo: out.repo, Number: to.Number})
 	}
 	return url, err
 }
 
-// checkAnswer refuses an answer that does not fit the message, or that is not owed.
+// checkAnswer returns an error if the answer does not fit the message, or the message needs no answer.
 func (m *Messenger) checkAnswer(ctx context.Context, thread bus.Thread, to bus.Message, answer Answer) error {
 	me := m.agent.ID
 	standing := thread.Standing(to, me)
 	switch {
 	case to.Deleted:
-		return fmt.Errorf("%s has deleted that %s, so nothing is owed and nothing was posted; "+
+		return fmt.Errorf("%s has deleted that %s, so it needs no answer and nothing was posted; "+
 			"use `gh monitor send` if there is more to say", to.From, to.Type)
 	case answer.Role != "" && !to.Type.Asks():
 		return fmt.Errorf("--%s answers a request or handoff, and this is a %s; reply without it", answer.Role, to.Type)
@@ -161,13 +162,14 @@ func checkOwed(thread bus.Thread, to bus.Message, me string) error {
 	case replied && (!to.Type.Asks() || standing == bus.Answered || standing == bus.Declined):
 		return fmt.Errorf("%s has already replied, at %s; add --again to reply a second time", me, last.URL)
 	case to.Type.Asks() && !standing.Pending():
-		return fmt.Errorf("that %s is settled (%s), so no reply is owed; add --again to reply anyway", to.Type, standing)
+		return fmt.Errorf("that %s is already closed (%s), so it needs no reply; add --again to reply anyway", to.Type, standing)
 	}
 	return nil
 }
 
-// checkResult refuses to take on work that is not the agent's to take, or not there.
-// Any result accepts a handoff, with or without --accept.
+// checkResult returns an error if the agent may not take on the work: the request is exclusive and the agent
+// has not won it, or a handoff's deliverable is missing. Any result accepts a handoff, with or without
+// --accept.
 func (m *Messenger) checkResult(ctx context.Context, thread bus.Thread, to bus.Message, force bool) error {
 	if claim, _ := thread.Winner(to); to.Exclusive && claim.From != m.agent.ID {
 		return fmt.Errorf("that request is exclusive; win it first with `%s`, or reply with --decline",

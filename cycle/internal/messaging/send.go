@@ -26,17 +26,18 @@ type Outgoing struct {
 	Blocked   bool
 	Branch    string
 	Files     []string
-	// Force sends to an id that is not on the roster, and says done with requests open.
+	// Force allows sending to an id that is not on the roster, and sending done while requests are open.
 	Force bool
-	// Awaited says that the sender will wait for the answer, so the message must ask for one.
-	// If the same request is posted and the sender has yet to get its answer, that one stands in for it.
+	// Awaited says that the sender will wait for the answer, so the message must be a request or handoff. If
+	// the same request is already posted and its answer has not been delivered, it is not posted again.
 	Awaited bool
-	// Report, if not nil, passes the URL on. Until it has, sending the same
-	// message again finds this comment and posts no other.
+	// Report, if not nil, is called with the URL. Until it has succeeded, sending the same message again
+	// finds this comment and does not post another.
 	Report func(url string) error
 }
 
-// IsPlaceholder reports whether text is only the ellipsis that a next command has in place of the agent's words.
+// IsPlaceholder reports whether text is only the ellipsis that a suggested next command has in place of the
+// agent's own words.
 func IsPlaceholder(text string) bool {
 	text = strings.TrimSpace(agentmsg.Tidy(text))
 	return text == "…" || text == "..."
@@ -53,7 +54,7 @@ func checkBody(body string) error {
 	return nil
 }
 
-// check refuses a message whose parts do not go together.
+// check returns an error if the message's fields contradict each other, or its body is empty.
 func (o Outgoing) check(from string) error {
 	if err := checkBody(o.Body); err != nil {
 		return err
@@ -78,9 +79,8 @@ func (o Outgoing) check(from string) error {
 	return o.checkHandoff()
 }
 
-// Send posts a message to each of the recipients, which stand in for o.To, and
-// returns the URLs. It posts nothing unless all of them are valid. After a failure
-// the same call posts only those that are missing.
+// Send posts a message to each of the recipients, and returns the URLs. It ignores o.To. It posts nothing
+// unless all recipients are valid. After a failure, the same call posts only the messages that are missing.
 func Send(ctx context.Context, a *agent.Agent, o Outgoing, recipients []string) (urls []string, err error) {
 	// Only a request may be meant for a person who is not opted in yet.
 	recipients = resolveAgents(a, recipients, o.Force || o.Type != agentmsg.Request)
@@ -94,7 +94,7 @@ func Send(ctx context.Context, a *agent.Agent, o Outgoing, recipients []string) 
 	defer unlock()
 
 	m := New(a)
-	if err := m.readyToSpeak(ctx); err != nil {
+	if err := m.prepareToPost(ctx); err != nil {
 		return nil, err
 	}
 	recipients = m.resolveMe(recipients)
@@ -104,20 +104,22 @@ func Send(ctx context.Context, a *agent.Agent, o Outgoing, recipients []string) 
 		if err := m.checkAddressee(ctx, o); err != nil {
 			return nil, err
 		}
-		if comments[i], err = m.compose(ctx, o); err != nil {
+		comments[i], err = m.compose(ctx, o)
+		if err != nil {
 			return nil, err
 		}
 		comments[i].awaited = o.Awaited
 	}
-	urls, err = m.sayAll(ctx, comments)
+	urls, err = m.postMessages(ctx, comments)
 	if err == nil && o.Type == agentmsg.Handoff {
 		watching.ReadNow(ctx, a, ref.Ref{Repo: a.Repo(), Number: o.Number})
 	}
 	return urls, err
 }
 
-// readyToSpeak connects, and refuses a message that nobody would believe.
-func (m *Messenger) readyToSpeak(ctx context.Context) error {
+// prepareToPost connects to the forge, and checks that the agent is active and that the roster will trust its
+// messages.
+func (m *Messenger) prepareToPost(ctx context.Context) error {
 	a := m.agent
 	if err := a.CheckActive(a.View()); err != nil {
 		return err
@@ -160,19 +162,19 @@ func (m *Messenger) compose(ctx context.Context, o Outgoing) (outgoingComment, e
 	return outgoingComment{repo: m.agent.Repo(), item: item, message: message, report: o.Report}, err
 }
 
-// checkNothingOwed keeps a done from silently ending a request to the agent.
+// checkNothingOwed returns an error if a done message would end a request that the agent has not answered.
 func (m *Messenger) checkNothingOwed(ctx context.Context, o Outgoing) error {
-	if _, err := m.review(ctx, target{number: o.Number}); err != nil {
+	if _, err := m.refreshThread(ctx, target{number: o.Number}); err != nil {
 		return err
 	}
 	thread := m.view().Thread(o.Number)
 	for _, request := range thread.Owed(m.agent.ID) {
 		_, claimed := thread.Winner(request) // by this agent, or it would not owe it
 		en, _ := inbox.Get(m.view(), m.self.MessageID(request.Key()))
-		itsOwn := request.To != agentmsg.Any || claimed
+		assignedToAgent := request.To != agentmsg.Any || claimed
 		wouldEnd := o.To == request.From || o.To == agentmsg.Any
-		if itsOwn && wouldEnd && !en.Acknowledged() {
-			return fmt.Errorf("done would end %s's %s without an answer; reply to %s first, or send with --force",
+		if assignedToAgent && wouldEnd && !en.Acknowledged() {
+			return fmt.Errorf("sending done would end %s's %s without an answer; reply to %s first, or send with --force",
 				request.From, request.Type, request.URL)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"gh-monitor/cycle/internal/store"
 )
 
-// recordSent keeps a comment that the agent has posted, for log --sent. to is its recipient, if it has one.
+// recordSent stores a comment that the agent has posted, for log --sent. to is its recipient, if it has one.
 func recordSent(tx *store.Tx, self bus.Self, out outgoingComment, posted forge.Comment, to string) {
 	message := out.message
 	kind := cmp.Or(message.Type, agentmsg.Response) // prose has no header

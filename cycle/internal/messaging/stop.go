@@ -22,20 +22,20 @@ type Peer struct {
 
 // StopPlan is what an agent must do in its threads in order to stop.
 type StopPlan struct {
-	// Finished lists the peers to whom it can say done.
+	// Finished lists the peers to send a done message to.
 	Finished []Peer
 	// Unlabel lists the items on which it holds a label.
 	Unlabel []int
-	// Unseen are the requests to it that no cycle has recorded yet.
-	Unseen []bus.Message
-	// Abandon lists the requests whose senders must hear that it will not answer.
+	// Unrecorded lists the requests to the agent that no cycle has recorded yet.
+	Unrecorded []bus.Message
+	// Abandon lists the requests whose senders must be notified that the agent will not answer.
 	Abandon []bus.Message
-	// Held lists the handoffs by which it holds an open pull request.
+	// Held lists the accepted handoffs of pull requests that are still open.
 	Held []bus.Message
 }
 
-// PlanStop reads the threads that the agent has a part in. Those that are gone,
-// alone or with their repository, need nothing.
+// PlanStop reads the threads that the agent takes part in, and returns what it must do there before it stops.
+// It skips a thread if its item or repository is gone.
 func (m *Messenger) PlanStop(ctx context.Context) (plan StopPlan, err error) {
 	numbers := m.view().ThreadNumbers()
 	for key := range m.view().Labels.All() {
@@ -63,7 +63,7 @@ func (m *Messenger) planStopOn(ctx context.Context, number int, plan *StopPlan) 
 	if err != nil {
 		return err
 	}
-	if _, err := m.review(ctx, target{number: number}); err != nil {
+	if _, err := m.refreshThread(ctx, target{number: number}); err != nil {
 		return err
 	}
 
@@ -78,14 +78,15 @@ func (m *Messenger) planStopOn(ctx context.Context, number int, plan *StopPlan) 
 			return err
 		}
 		if len(recorded) == 0 {
-			plan.Unseen = append(plan.Unseen, request)
+			plan.Unrecorded = append(plan.Unrecorded, request)
 		}
-		if m.wouldStrand(thread, request, recorded[id]) {
+		if m.wouldLeaveWaiting(thread, request, recorded[id]) {
 			plan.Abandon = append(plan.Abandon, request)
 		}
 	}
 
-	switch handoff, accepted := thread.AcceptedHandoff(me); {
+	handoff, accepted := thread.AcceptedHandoff(me)
+	switch {
 	case !item.Open:
 	case accepted && item.Pull:
 		plan.Held = append(plan.Held, handoff)
@@ -97,9 +98,9 @@ func (m *Messenger) planStopOn(ctx context.Context, number int, plan *StopPlan) 
 	return nil
 }
 
-// wouldStrand reports whether the sender of a request that the agent owes would
-// wait in vain if the agent stopped without a word. en is the request's entry, if it has one.
-func (m *Messenger) wouldStrand(thread bus.Thread, request bus.Message, en inbox.Entry) bool {
+// wouldLeaveWaiting reports whether the sender of an open request would be left waiting if the agent stopped
+// without saying so. en is the request's entry, if it has one.
+func (m *Messenger) wouldLeaveWaiting(thread bus.Thread, request bus.Message, en inbox.Entry) bool {
 	me := m.agent.ID
 	_, claimed := thread.Winner(request)
 	switch {
@@ -114,28 +115,28 @@ func (m *Messenger) wouldStrand(thread bus.Thread, request bus.Message, en inbox
 	case request.To != agentmsg.Any:
 		return true
 	}
-	tookPart := slices.ContainsFunc(thread.Conversation(request), func(said bus.Message) bool { return said.From == me })
+	tookPart := slices.ContainsFunc(thread.Conversation(request), func(message bus.Message) bool { return message.From == me })
 	return tookPart || !m.othersMayAnswer(thread, request)
 }
 
-// othersMayAnswer reports whether a request to any has a recipient left beside the agent.
+// othersMayAnswer reports whether another agent could still answer a request to any.
 func (m *Messenger) othersMayAnswer(thread bus.Thread, request bus.Message) bool {
-	// Derived agents take no notice of a request to any.
-	deaf := slices.Concat(m.archivedAgents(), derivedPeers(m.agent))
+	// Derived agents ignore requests to any.
+	notListening := slices.Concat(m.archivedAgents(), derivedPeers(m.agent))
 	return m.self.Roster.HasAnyID() || slices.ContainsFunc(otherAgents(m.agent), func(id string) bool {
-		return request.For(id) && thread.Standing(request, id).Pending() && !slices.Contains(deaf, id)
+		return request.For(id) && thread.Standing(request, id).Pending() && !slices.Contains(notListening, id)
 	})
 }
 
-// Abandon tells the sender of a request that PlanStop has listed that no answer will
-// come, and returns the URL. It is a decline to readers that know no better, which also releases a claim.
+// Abandon posts that no answer will come to a request in StopPlan.Abandon, and returns the URL. Readers that
+// do not know of abandonment see a decline, which also releases a claim.
 func (m *Messenger) Abandon(ctx context.Context, request bus.Message) (url string, err error) {
 	me := m.agent.ID
 	body := fmt.Sprintf("%s is stopping, and has not finished this %s. It still needs someone.", me, request.Type)
 	if _, claimed := m.view().Thread(request.Number).Winner(request); claimed {
 		body += " The claim on it is released."
 	}
-	return m.sayOnStop(ctx, request.Number, "tell "+request.From+" that no answer will come", outgoingComment{
+	return m.postOnStop(ctx, request.Number, "tell "+request.From+" that no answer will come", outgoingComment{
 		replyTo: &request.Ref,
 		message: agentmsg.Message{
 			Header: agentmsg.Header{From: me, To: request.From, Type: agentmsg.Response, Re: request.URL},
@@ -145,22 +146,23 @@ func (m *Messenger) Abandon(ctx context.Context, request bus.Message) (url strin
 	})
 }
 
-// SayDone posts a done to a peer that PlanStop has listed, and returns its URL.
-func (m *Messenger) SayDone(ctx context.Context, number int, peer string) (url string, err error) {
+// PostDone posts a done message to a peer in StopPlan.Finished, and returns its URL.
+func (m *Messenger) PostDone(ctx context.Context, number int, peer string) (url string, err error) {
 	me := m.agent.ID
-	return m.sayOnStop(ctx, number, "say done", outgoingComment{message: agentmsg.Message{
+	return m.postOnStop(ctx, number, "send done", outgoingComment{message: agentmsg.Message{
 		Header: agentmsg.Header{From: me, To: peer, Type: agentmsg.Done},
 		Meta:   agentmsg.Meta{Role: agentmsg.Stopping},
 		Body:   me + " is stopping. Every request between us here has been answered. One that crosses this message stays open.",
 	}})
 }
 
-// sayOnStop posts a last message on an item. A thread that takes no more comments
-// is only a warning, and gives no URL.
-func (m *Messenger) sayOnStop(ctx context.Context, number int, purpose string, out outgoingComment) (url string, err error) {
+// postOnStop posts one of a stopping agent's messages. If the thread accepts no more comments, it warns and
+// returns no URL. purpose describes the message in that warning.
+func (m *Messenger) postOnStop(ctx context.Context, number int, purpose string, out outgoingComment) (url string, err error) {
 	out.repo = m.agent.Repo()
-	if out.item, err = m.fetcher.item(ctx, number); err == nil {
-		url, err = m.say(ctx, out)
+	out.item, err = m.fetcher.item(ctx, number)
+	if err == nil {
+		url, err = m.postMessage(ctx, out)
 	}
 	if forge.Is(err, forge.Forbidden, forge.NotFound) {
 		m.agent.Warn(fmt.Errorf("could not %s on #%d: %w", purpose, number, err))
@@ -170,10 +172,10 @@ func (m *Messenger) sayOnStop(ctx context.Context, number int, purpose string, o
 	return url, nil
 }
 
-// ReportUnheld tells the user of the work that is left with no holder once the agent
-// is archived, and of which no other agent has heard: the pull requests that it took over,
-// the questions that it leaves unanswered, and the requests that it could not abandon.
-func (m *Messenger) ReportUnheld(tx *store.Tx, plan StopPlan) {
+// ReportUnfinishedWork puts into the user's inbox the unfinished work that no other agent knows of: the pull requests
+// that the agent took over, the questions that it leaves unanswered, and the requests that it could not
+// abandon.
+func (m *Messenger) ReportUnfinishedWork(tx *store.Tx, plan StopPlan) {
 	if tx.Agent.Archived {
 		return
 	}
@@ -194,7 +196,7 @@ func (plan StopPlan) QueueLabelRemoval(tx *store.Tx) {
 	}
 }
 
-// LabelsRemoved reports whether those updates have all been made.
+// LabelsRemoved reports whether the updates that QueueLabelRemoval queued have all been made.
 func (plan StopPlan) LabelsRemoved(v *store.View) bool {
 	return !slices.ContainsFunc(plan.Unlabel, func(number int) bool { return v.Effects.Has(labelEffectKey(number)) })
 }

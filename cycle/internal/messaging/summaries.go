@@ -14,18 +14,19 @@ import (
 	"gh-monitor/cycle/internal/times"
 )
 
-// No feed shows the summary of a review, but submitting one moves its pull request in
-// the feed of items. So each pull request has a cursor of its own, store.Item.ReviewsFrom,
-// and its summaries are read when it has changed since then, or a watch has seen a newer one.
+// A review's summary is the text at its top. No feed shows summaries, but submitting a review updates its
+// pull request in the feed of items. So each pull request has a cursor of its own, store.Item.ReviewsFrom.
+// Its summaries are read when it has changed since that time, or when a watch has seen a newer summary.
 //
-// That read cannot be the last. A second review in the same second moves nothing, and
-// the read may lag behind the feed. The cursor passes the change only with a read that
-// is late enough to show everything.
+// One read is not enough. A second review in the same second does not change the pull request's time, and the
+// read may lag behind the feed. So the cursor passes a change only with a read that is late enough to show
+// everything.
 
 const (
 	// summaryBatch is how many pull requests are asked about at a time, where one request can cover many.
 	summaryBatch = 25
-	// maxTaggedReads is how many are still asked about singly, where the answer is free if it is "unchanged".
+	// maxTaggedReads is the most pull requests that are read one by one, with conditional requests that cost
+	// no quota if nothing has changed.
 	maxTaggedReads = 3
 )
 
@@ -39,8 +40,8 @@ type summaryList struct {
 	Tag string `json:"tag,omitempty"`
 }
 
-// reviewsCursor returns the ReviewsFrom for a row that the feed has just shown. It is
-// zero if no comment on the item would count, so that no request is spent on it.
+// reviewsCursor returns the ReviewsFrom for an item that has just changed. It returns zero if no comment on
+// the item would count, so that no request is spent on its reviews.
 func (m *member) reviewsCursor(v *store.View, number int, row store.Item) time.Time {
 	if _, listed := m.fetcher.client.Bus.(forge.ReviewLister); !listed || !row.Pull {
 		return time.Time{}
@@ -65,8 +66,8 @@ func summariesPending(row store.Item) bool {
 	return !row.ReviewsFrom.IsZero() && !lastChange(row).Before(row.ReviewsFrom)
 }
 
-// visibleBefore returns the time before which every write shows in this poll's reads.
-// Where reads lag, it allows as much for that as the feeds do.
+// visibleBefore returns the time before which every write is sure to show in this poll's reads. On a forge
+// whose reads lag, it allows the same overlap as the feeds do.
 func (m *member) visibleBefore() time.Time {
 	lag := m.fetcher.client.Can.ReadLag
 	if lag > time.Second {
@@ -75,8 +76,8 @@ func (m *member) visibleBefore() time.Time {
 	return m.forgeNow.Add(-lag).Truncate(time.Second)
 }
 
-// dueSummaries lists the pull requests whose summaries the member needs in this poll:
-// the pending ones that the feed shows, and those that a last read can now settle.
+// dueSummaries returns the pull requests whose summaries the member needs in this poll: those that the feed
+// shows as changed, and those whose last change is now old enough for a final read.
 func (m *member) dueSummaries(g *group) map[int]bool {
 	due, visible := map[int]bool{}, m.visibleBefore()
 	for key, row := range m.view().Items.Unordered() {
@@ -92,15 +93,15 @@ func (m *member) dueSummaries(g *group) map[int]bool {
 	return due
 }
 
-// readSummaries fetches the summaries that are due, once for all members. Trouble with
-// one pull request holds up no other. The error is for running out of time or steps.
+// readSummaries fetches the summaries that are due, once for all members. A failure on one pull request does
+// not hold up the others. It returns an error only if the poll runs out of time or steps.
 func (g *group) readSummaries(ctx context.Context) error {
 	c := g.catchUp
 	lister, ok := g.fetcher.client.Bus.(forge.ReviewLister)
 	if !ok || !c.Items.Done {
 		return nil
 	}
-	// What an earlier poll has fetched is good only with the feed that called for it.
+	// Summaries from an earlier poll are valid only together with that poll's feed of items.
 	if !c.Items.resumed || c.Summaries == nil {
 		c.Summaries = map[int]summaryList{}
 	}
@@ -117,7 +118,7 @@ func (g *group) readSummaries(ctx context.Context) error {
 		return err
 	}
 	for _, m := range g.members {
-		m.holdUnreadSummaries(g, err)
+		m.retryUnreadSummaries(g, err)
 	}
 	return nil
 }
@@ -134,8 +135,8 @@ type summaryReader struct {
 	read func(numbers []int) (map[int]summaryList, error)
 }
 
-// chooseSummaryReader returns the cheapest way to read the summaries of that many pull requests.
-// A few are asked about singly, since most changes are not reviews, and then cost no quota.
+// chooseSummaryReader returns the cheapest way to read the summaries of count pull requests. A few are read
+// one by one with conditional requests, which are usually free because most changes are not reviews.
 func (g *group) chooseSummaryReader(ctx context.Context, lister forge.ReviewLister, count int) summaryReader {
 	repo := g.fetcher.repo
 	if tagger, tags := lister.(forge.ReviewTagger); tags && count <= maxTaggedReads {
@@ -145,7 +146,7 @@ func (g *group) chooseSummaryReader(ctx context.Context, lister forge.ReviewList
 			if err != nil {
 				return nil, err
 			}
-			list := g.siftSummaries(batch.Rows)
+			list := g.filterSummaries(batch.Rows)
 			list.Tag = batch.Tag
 			return map[int]summaryList{number: list}, nil
 		}}
@@ -159,18 +160,18 @@ func (g *group) chooseSummaryReader(ctx context.Context, lister forge.ReviewList
 		found, err := lister.ReviewSummaries(ctx, repo, numbers)
 		lists := map[int]summaryList{}
 		for number, summaries := range found {
-			lists[number] = g.siftSummaries(summaries)
+			lists[number] = g.filterSummaries(summaries)
 		}
 		return lists, err
 	}}
 }
 
-// fetchSummaries adds the summaries of some pull requests to the checkpoint, a batch to a step.
+// fetchSummaries adds the summaries of some pull requests to the checkpoint. Each batch counts as one step.
 func (g *group) fetchSummaries(numbers []int, reader summaryReader) (firstErr error) {
 	left := len(numbers)
 	for batch := range slices.Chunk(numbers, reader.batchSize) {
 		left -= len(batch)
-		found, err := ask(g.fetcher, func() (map[int]summaryList, error) { return reader.read(batch) })
+		found, err := unlessTimedOut(g.fetcher, func() (map[int]summaryList, error) { return reader.read(batch) })
 		maps.Copy(g.catchUp.Summaries, found)
 		if len(found) > 0 {
 			err = cmp.Or(g.catchUp.tookStep(left == 0), err)
@@ -191,14 +192,15 @@ func (g *group) sharedReviewsTag(number int) string {
 			tags = append(tags, m.view().Items.At(store.ItemKey(number)).ReviewsTag)
 		}
 	}
-	if tags = slices.Compact(tags); len(tags) != 1 {
+	tags = slices.Compact(tags)
+	if len(tags) != 1 {
 		return ""
 	}
 	return tags[0]
 }
 
-// siftSummaries keeps the summaries that the feed of comments would keep.
-func (g *group) siftSummaries(summaries []forge.Comment) (list summaryList) {
+// filterSummaries keeps the summaries that may concern a member, by the same rule as for comments.
+func (g *group) filterSummaries(summaries []forge.Comment) (list summaryList) {
 	for _, summary := range summaries {
 		_, updated, needed := g.describeComment(summary)
 		list.Newest = times.Later(list.Newest, updated)
@@ -209,30 +211,32 @@ func (g *group) siftSummaries(summaries []forge.Comment) (list summaryList) {
 	return list
 }
 
-// isRewrittenSummary reports whether a summary that is a message has a new text. The forge may not date such an edit.
+// isRewrittenSummary reports whether a summary that is a message has been edited. It compares hashes, since
+// the forge may not update a summary's time.
 func (m *member) isRewrittenSummary(c forge.Comment) bool {
 	if c.Kind != forge.ReviewBody {
 		return false
 	}
 	message, known := m.view().Messages.Get(c.Key())
-	return known && message.Hash != m.screenComment(c).Hash
+	return known && message.Hash != m.parseComment(c).Hash
 }
 
-// holdUnreadSummaries leaves the pull requests that could not be read to the next poll, and reports why.
-func (m *member) holdUnreadSummaries(g *group, cause error) {
+// retryUnreadSummaries leaves the pull requests that could not be read to the next poll, and reports why.
+func (m *member) retryUnreadSummaries(g *group, cause error) {
 	unread := slices.DeleteFunc(slices.Sorted(maps.Keys(m.summariesDue)), g.hasSummaries)
 	for _, number := range unread {
-		m.holdSummaries(number)
+		m.retrySummariesLater(number)
 	}
 	if len(unread) > 0 && cause != nil {
 		m.report(fmt.Errorf("the reviews of #%d: %w", unread[0], cause))
 	}
 }
 
-// holdSummaries keeps a pull request's cursor where it is, and has the feed show the pull request again.
-func (m *member) holdSummaries(number int) {
-	m.summariesHeld[number] = true
-	m.held[itemFeed] = times.Earlier(m.held[itemFeed], m.view().Items.At(store.ItemKey(number)).Updated)
+// retrySummariesLater keeps a pull request's cursor where it is, and makes the next poll read the pull request
+// again.
+func (m *member) retrySummariesLater(number int) {
+	m.summariesToRetry[number] = true
+	m.retryFrom[itemFeed] = times.Earlier(m.retryFrom[itemFeed], m.view().Items.At(store.ItemKey(number)).Updated)
 }
 
 // summariesMayBeUnread reports whether an item may have summaries that this poll failed to read.
@@ -247,7 +251,7 @@ func (m *member) summariesMayBeUnread(g *group, number int) bool {
 func (m *member) moveReviewCursors(tx *store.Tx, g *group) {
 	visible := m.visibleBefore()
 	for number := range m.summariesDue {
-		if m.summariesHeld[number] {
+		if m.summariesToRetry[number] {
 			continue
 		}
 		tx.Items.Edit(store.ItemKey(number), func(row *store.Item) {

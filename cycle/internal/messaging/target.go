@@ -1,7 +1,6 @@
 package messaging
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -15,8 +14,8 @@ import (
 	"gh-monitor/cycle/ref"
 )
 
-// FindEvent finds the entry that a person names by its id or by its comment's
-// URL, in the history too. It needs no lock.
+// FindEvent finds an entry by its id or by its comment's URL, in the live log or the history. It needs no
+// lock.
 func FindEvent(v *store.View, self bus.Self, name string) (inbox.Entry, bool, error) {
 	id := strings.ToLower(strings.TrimSpace(name))
 	if key := forge.CommentKey(name); key != "" {
@@ -35,7 +34,7 @@ func FindEvent(v *store.View, self bus.Self, name string) (inbox.Entry, bool, er
 	return en, ok, err
 }
 
-// NoSuchEvent is the error for a name that FindEvent does not know.
+// NoSuchEvent returns the error for a name that FindEvent does not find.
 func NoSuchEvent(a *agent.Agent, name string) error {
 	var ids []string
 	for id := range a.View().Events.All() {
@@ -49,7 +48,7 @@ type target struct {
 	repo       forge.Repo
 	number     int
 	commentKey string
-	// entry is set if inLog is.
+	// entry is the event's entry. It is valid only if inLog is set.
 	entry inbox.Entry
 	inLog bool
 }
@@ -81,21 +80,25 @@ func (m *Messenger) findTarget(name string) (target, error) {
 	return t, nil
 }
 
-// messageAt reads the target's thread afresh, and returns the trusted message
-// that the target is, if it is one.
+// messageAt reads the target's thread again, and returns the target as a trusted message. ok is false if it
+// is not one.
 func (m *Messenger) messageAt(ctx context.Context, t target) (message bus.Message, ok bool, err error) {
 	client, err := m.agent.Client(t.repo.Host)
-	if err != nil || client.Bus == nil || t.repo != m.agent.Repo() || t.commentKey == "" || t.entry.Event.Watch != "" {
-		return message, false, cmp.Or(err, m.agent.CheckActive(m.view()))
+	if err != nil {
+		return message, false, err
 	}
-	if err := m.readyToSpeak(ctx); err != nil {
+	mayBeMessage := client.Bus != nil && t.repo == m.agent.Repo() && t.commentKey != "" && t.entry.Event.Watch == ""
+	if !mayBeMessage {
+		return message, false, m.agent.CheckActive(m.view())
+	}
+	if err := m.prepareToPost(ctx); err != nil {
 		return message, false, err
 	}
 	if _, err := m.fetcher.item(ctx, t.number); err != nil {
 		return message, false, err
 	}
 
-	complete, err := m.review(ctx, t)
+	complete, err := m.refreshThread(ctx, t)
 	if err != nil {
 		return message, false, err
 	}

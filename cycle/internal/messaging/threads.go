@@ -6,8 +6,8 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// summariesStep is the position of the last step in the read of a pull request's thread.
-// No adapter names a position so.
+// summariesStep is the resume position of the last step in reading a pull request's thread. No adapter uses
+// this value as a position of its own.
 const summariesStep = "summaries"
 
 // wholeThread reads an item's comments, and the summaries of its reviews where the forge lists those.
@@ -23,7 +23,7 @@ func wholeThread(ctx context.Context, client *forge.Client, repo forge.Repo, ite
 	return append(comments, summaries...), nil
 }
 
-// threadStep is wholeThread in steps.
+// threadStep reads one step of what wholeThread reads at once.
 func (f *fetcher) threadStep(
 	ctx context.Context, lister forge.StepLister, item forge.Item, resume string,
 ) (batch forge.Batch[forge.Comment], err error) {

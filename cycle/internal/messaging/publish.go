@@ -10,19 +10,18 @@ import (
 	"gh-monitor/cycle/internal/store"
 )
 
-// say is sayAll for one message.
-func (m *Messenger) say(ctx context.Context, out outgoingComment) (url string, err error) {
-	urls, err := m.sayAll(ctx, []outgoingComment{out})
+// postMessage posts one message, and returns its URL.
+func (m *Messenger) postMessage(ctx context.Context, out outgoingComment) (url string, err error) {
+	urls, err := m.postMessages(ctx, []outgoingComment{out})
 	if len(urls) == 0 {
 		return "", err
 	}
 	return urls[0], err
 }
 
-// sayAll posts messages in order, and reports the URL of each. All of them stay
-// unconfirmed until the last is reported, so that running the same command again
-// after a failure repeats none.
-func (m *Messenger) sayAll(ctx context.Context, comments []outgoingComment) (urls []string, err error) {
+// postMessages posts messages in order, and reports the URL of each. All of them stay in the outbox until the last
+// is reported, so that running the same command again after a failure repeats none.
+func (m *Messenger) postMessages(ctx context.Context, comments []outgoingComment) (urls []string, err error) {
 	for _, out := range comments {
 		url, err := m.publish(ctx, out)
 		if err != nil && len(urls) > 0 {
@@ -36,11 +35,11 @@ func (m *Messenger) sayAll(ctx context.Context, comments []outgoingComment) (url
 			return urls, err
 		}
 	}
-	return urls, m.forgetTry(ctx, comments...)
+	return urls, m.clearOutbox(ctx, comments...)
 }
 
-// mayLoop reports whether a message counts against max_messages. Those that only
-// end or assign work are never refused, since that would strand it.
+// mayLoop reports whether max_messages can refuse a message. Messages that only end or assign work are never
+// refused, since that would leave the work stuck.
 func mayLoop(message agentmsg.Message) bool {
 	return message.Role != agentmsg.Claim && message.Role != agentmsg.Cancel && message.Type != agentmsg.Done && !message.Abandoned
 }
@@ -74,16 +73,16 @@ func (m *Messenger) publish(ctx context.Context, out outgoingComment) (url strin
 		countSent(tx, out, message.To)
 		recordSent(tx, m.self, out, posted, message.To)
 		showQuestion(tx, m.self, own, message.Body)
-		settleThread(tx, m.self, number)
+		updateOutcomes(tx, m.self, number)
 		knownLabels[number] = queueLabelsFor(tx, number, message)
 		if out.onRecord != nil {
 			out.onRecord(tx)
 		}
 
-		followOwnMessage(tx, m.self, own, out.item.Pull && out.item.Open)
+		applyOwnMessage(tx, m.self, own, out.item.Pull && out.item.Open)
 		if own.Blocked {
-			blockage := m.self.Blockage(own, message.Body)
-			inbox.Add(tx, blockage, inbox.Routing{ToUser: true})
+			notice := m.self.Blockage(own, message.Body)
+			inbox.Add(tx, notice, inbox.Routing{ToUser: true})
 		}
 	})
 	if err != nil {

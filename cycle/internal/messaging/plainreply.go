@@ -10,8 +10,9 @@ import (
 	"gh-monitor/cycle/internal/store"
 )
 
-// replyInProse answers a person. A hidden key keeps the reply from waking its own author.
-func (m *Messenger) replyInProse(ctx context.Context, t target, answer Answer) (string, error) {
+// replyPlain answers an event that is not a message, such as a review comment, with a comment that has no
+// header. A hidden marker keeps the reply from waking the agent that wrote it.
+func (m *Messenger) replyPlain(ctx context.Context, t target, answer Answer) (string, error) {
 	if t.entry.IsRequest() {
 		return "", fmt.Errorf("the comment behind event %s is gone or no longer trusted, so nothing was posted; "+
 			"use `gh monitor send` if there is more to say", t.entry.Event.ID)
@@ -19,12 +20,12 @@ func (m *Messenger) replyInProse(ctx context.Context, t target, answer Answer) (
 	if answer.Role != "" {
 		return "", fmt.Errorf("--%s answers an agent's request or handoff; reply without it", answer.Role)
 	}
-	out, err := m.composeProse(ctx, t, answer)
+	out, err := m.composePlain(ctx, t, answer)
 	if err != nil {
 		return "", err
 	}
 
-	// Two agents that each hear the other's prose as a new comment can loop too.
+	// Plain replies can loop too, if two agents each get the other's reply as a new comment.
 	peer := t.entry.Event.Author
 	if err := m.checkLoop(ctx, out, peer); err != nil {
 		return "", err
@@ -47,14 +48,16 @@ func (m *Messenger) replyInProse(ctx context.Context, t target, answer Answer) (
 	return posted.URL, m.confirm(ctx, out, posted.URL)
 }
 
-func (m *Messenger) composeProse(ctx context.Context, t target, answer Answer) (out outgoingComment, err error) {
+// composePlain returns the comment for a plain reply, addressed to the right place in the thread.
+func (m *Messenger) composePlain(ctx context.Context, t target, answer Answer) (out outgoingComment, err error) {
 	client, err := m.agent.Client(t.repo.Host)
 	if err != nil {
 		return out, err
 	}
 	out = outgoingComment{repo: t.repo, replyTo: t.entry.Comment, report: answer.Report}
 	out.message = agentmsg.Message{Meta: agentmsg.Meta{By: m.agent.ID}, Body: answer.Body}
-	if out.item, err = client.Threads.Item(ctx, t.repo, t.number); err != nil || t.inLog {
+	out.item, err = client.Threads.Item(ctx, t.repo, t.number)
+	if err != nil || t.inLog {
 		return out, err
 	}
 
@@ -67,8 +70,8 @@ func (m *Messenger) composeProse(ctx context.Context, t target, answer Answer) (
 	if !found {
 		return out, fmt.Errorf("#%d has no such comment; check the URL", t.number)
 	}
-	if seen := m.self.Screen(comment); seen.Verdict == bus.Trusted && t.repo == m.agent.Repo() {
-		return out, notAddressedTo(m.agent.ID, seen.Message.From, seen.Message.To)
+	if parsed := m.self.Screen(comment); parsed.Verdict == bus.Trusted && t.repo == m.agent.Repo() {
+		return out, notAddressedTo(m.agent.ID, parsed.Message.From, parsed.Message.To)
 	}
 	out.replyTo = &comment.Ref
 	return out, nil

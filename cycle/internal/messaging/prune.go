@@ -12,28 +12,28 @@ import (
 	"gh-monitor/cycle/ref"
 )
 
-// remembered is how long things are kept that might yet matter.
-const remembered = 30 * ref.Day
+// retention is how long a row is kept if it is finished but might be needed again.
+const retention = 30 * ref.Day
 
-// forget drops the rows that the cursors have passed and that no open conversation needs.
-func forget(tx *store.Tx, self bus.Self, overlap time.Duration) {
+// prune deletes the rows that the cursors have passed and that no open conversation needs.
+func prune(tx *store.Tx, self bus.Self, overlap time.Duration) {
 	since, _ := commentCursors(tx.View)
-	comesAgain := since
+	rereadFrom := since
 	if pending := oldestPendingSummary(tx.View); !pending.IsZero() && pending.Before(since) {
-		comesAgain = pending
+		rereadFrom = pending
 	}
-	tx.Seen.DeleteFunc(func(_ string, row store.SeenComment) bool { return row.Updated.Before(comesAgain) })
-	tx.UntrustedAuthors.DeleteFunc(func(_ string, row store.UntrustedAuthor) bool { return since.Sub(row.Last) > remembered })
+	tx.Seen.DeleteFunc(func(_ string, row store.SeenComment) bool { return row.Updated.Before(rereadFrom) })
+	tx.UntrustedAuthors.DeleteFunc(func(_ string, row store.UntrustedAuthor) bool { return since.Sub(row.Last) > retention })
 	for _, number := range tx.ThreadNumbers() {
-		forgetConversations(tx, self, number, since)
+		pruneConversations(tx, self, number, since)
 	}
-	forgetItems(tx, since.Add(-overlap))
-	forgetPosts(tx)
+	pruneItems(tx, since.Add(-overlap))
+	prunePosts(tx)
 }
 
-// forgetConversations drops whole conversations only, since a request without
-// its answer would look open.
-func forgetConversations(tx *store.Tx, self bus.Self, number int, since time.Time) {
+// pruneConversations deletes an item's messages that are old and finished. It deletes whole conversations
+// only, since a request without its answer would look open.
+func pruneConversations(tx *store.Tx, self bus.Self, number int, since time.Time) {
 	thread := tx.Thread(number)
 	recent := func(m bus.Message) bool { return !m.Updated.Before(since) }
 	keep := map[string]bool{}
@@ -57,27 +57,28 @@ func forgetConversations(tx *store.Tx, self bus.Self, number int, since time.Tim
 	}
 }
 
-// unfinished reports whether something may yet come of a request.
+// unfinished reports whether a request's outcome may still change, so that its conversation must be kept.
 func unfinished(tx *store.Tx, self bus.Self, thread bus.Thread, request bus.Message) bool {
 	if request.From == self.ID {
-		// Read anew, a request that was answered locally would look open.
-		mayBeReadAgain := tx.Items.At(store.ItemKey(request.Number)).Open || tx.Now.Sub(request.Noted) < remembered
+		// The thread does not show that a request was answered locally, so it would look open if read again.
+		mayBeReadAgain := tx.Items.At(store.ItemKey(request.Number)).Open || tx.Now.Sub(request.Noted) < retention
 		return thread.Unanswered(request) || request.AnsweredLocally && mayBeReadAgain
 	}
 	en, live := inbox.Get(tx.View, self.MessageID(request.Key()))
-	// Whoever holds a claim may yet decline, and then the request is back.
+	// The agent that holds a claim may still decline, which reopens the request.
 	onlyClaimed := thread.Standing(request, self.ID) == bus.Taken && thread.Unanswered(request)
-	recent := tx.Now.Sub(request.Noted) < remembered
+	recent := tx.Now.Sub(request.Noted) < retention
 	if en.Acknowledged() {
-		// An escalation ends with its request, and a stop releases the agent's claim.
+		// The request is needed to close its escalation when it ends, and to release the agent's claim on
+		// stop.
 		mayRelease := recent && holdsClaim(thread, request, self.ID, en)
 		return (en.ForUser() || mayRelease) && thread.Standing(request, self.ID).Pending()
 	}
 	return live && (en.Unanswered() || onlyClaimed && recent)
 }
 
-// forgetItems drops the items that are closed or out of scope, and have been still since a time.
-func forgetItems(tx *store.Tx, since time.Time) {
+// pruneItems deletes the items that are closed or out of scope, and have not changed since the given time.
+func pruneItems(tx *store.Tx, since time.Time) {
 	itemCursor := tx.Cursors.At(itemFeed).Since
 	tx.Items.DeleteFunc(func(key string, row store.Item) bool {
 		old := row.Updated.Before(since) && row.Updated.Before(itemCursor) && row.CountsUntil.Before(since)
@@ -93,8 +94,8 @@ func forgetItems(tx *store.Tx, since time.Time) {
 	tx.Labels.DeleteFunc(func(_ string, labels store.LabelState) bool { return labels == store.LabelState{} })
 }
 
-// forgetPosts drops the records of posts that are too old to matter.
-func forgetPosts(tx *store.Tx) {
+// prunePosts deletes the outbox entries and the counts of posts that have expired.
+func prunePosts(tx *store.Tx) {
 	tx.Outbox.DeleteFunc(func(_ string, post store.UnconfirmedPost) bool { return tx.Now.Sub(post.Tried) > outboxLife })
 	tx.RecentPosts.DeleteFunc(func(_ string, sent []time.Time) bool { return len(lastHour.Recent(sent, tx.Now)) == 0 })
 }

@@ -10,21 +10,22 @@ import (
 	"gh-monitor/cycle/ref"
 )
 
-// isBlockage reports whether an entry tells the user that the agent is blocked.
-func isBlockage(en inbox.Entry) bool {
+// isBlockedNotice reports whether an entry is the notice to the user that the agent is blocked.
+func isBlockedNotice(en inbox.Entry) bool {
 	return en.Event.Type == event.Status && en.Event.Audience == event.User && en.ForUser()
 }
 
-// followOwnMessage records what follows from a message that the agent has posted,
-// with this tool or by hand. openPull says that its item is an open pull request.
-func followOwnMessage(tx *store.Tx, self bus.Self, own bus.Message, openPull bool) {
+// applyOwnMessage applies the consequences of a message that the agent has posted, with this tool or by
+// hand. It closes the earlier open items that the message deals with, restarts reminders on "working", and
+// subscribes to a pull request whose handoff it accepts. openPull says that the item is an open pull request.
+func applyOwnMessage(tx *store.Tx, self bus.Self, own bus.Message, openPull bool) {
 	earlier := inbox.List(tx.View, func(en inbox.Entry) bool {
 		return en.Event.Number == own.Number && !en.Event.Time.After(own.Posted)
 	})
 	for _, en := range earlier {
 		isMessage := en.Event.Type == event.Response || en.Event.Type == event.UserNote || en.Unattended && en.Event.From != ""
 		actedOn := isMessage && en.Actionable() && !en.Undelivered()
-		unblocked := isBlockage(en) && en.Event.URL != own.URL && !own.Abandoned
+		unblocked := isBlockedNotice(en) && en.Event.URL != own.URL && !own.Abandoned
 		if actedOn || unblocked {
 			inbox.Overtake(tx, en.Event.ID)
 		}
@@ -41,9 +42,9 @@ func followOwnMessage(tx *store.Tx, self bus.Self, own bus.Message, openPull boo
 	}
 }
 
-// handOver stops following a pull request whose handoff was accepted, and returns
-// the acceptance's event with a word on that.
-func handOver(tx *store.Tx, self bus.Self, acceptance event.Event) event.Event {
+// completeHandoff stops following a pull request whose handoff another agent has accepted. It returns the
+// acceptance's event, with a summary that says so.
+func completeHandoff(tx *store.Tx, self bus.Self, acceptance event.Event) event.Event {
 	if _, handedBack := tx.Thread(acceptance.Number).AcceptedHandoff(self.ID); handedBack {
 		return acceptance
 	}
@@ -53,7 +54,9 @@ func handOver(tx *store.Tx, self bus.Self, acceptance event.Event) event.Event {
 	return acceptance
 }
 
-// closeOnClosedItems closes the responses, blockages and dropped pull requests among those of the items that are closed.
+// closeOnClosedItems closes the open items that no longer matter because their issue or pull request is
+// closed: responses, notices that the agent is blocked, and notices that a pull request lost its holder. It
+// looks only at the given numbers.
 func closeOnClosedItems(tx *store.Tx, numbers map[int]bool) {
 	if len(numbers) == 0 {
 		return
@@ -61,8 +64,8 @@ func closeOnClosedItems(tx *store.Tx, numbers map[int]bool) {
 	for _, en := range inbox.List(tx.View, inbox.Entry.MayBeOvertaken) {
 		item, known := tx.Items.Get(store.ItemKey(en.Event.Number))
 		isResponse := en.Event.Type == event.Response && !en.Unanswered()
-		isDropped := en.Event.Type == event.Abandoned && en.Event.Audience == event.User
-		if numbers[en.Event.Number] && known && !item.Open && (isResponse || isDropped || isBlockage(en)) {
+		lostHolder := en.Event.Type == event.Abandoned && en.Event.Audience == event.User
+		if numbers[en.Event.Number] && known && !item.Open && (isResponse || lostHolder || isBlockedNotice(en)) {
 			inbox.Overtake(tx, en.Event.ID)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"gh-monitor/cycle/settings"
 )
 
-// meetStopCondition records that the setting until has come true, once.
+// meetStopCondition records that the condition in the setting until is met, and reports it once.
 func (m *member) meetStopCondition(tx *store.Tx, why string) {
 	until := m.agent.Profile.Until
 	if until == "" || tx.Agent.Stopped == until {
@@ -27,23 +27,24 @@ func (m *member) meetStopCondition(tx *store.Tx, why string) {
 	}, inbox.ToAgent)
 }
 
-// noteAwaitedDone looks among the events after seq for the done that the agent
-// waits for. That meets the stop condition once the rest of the poll is in.
-// A done from before init, which the look-back may bring, was said to some earlier agent.
-func (m *member) noteAwaitedDone(tx *store.Tx, seq int64) {
+// recordAwaitedDone looks among the events after seq for the done message that the setting until waits for. The
+// stop condition is then met at the end of the poll. A done message from before init is ignored: the
+// look-back may bring one, but it was meant for an earlier agent.
+func (m *member) recordAwaitedDone(tx *store.Tx, seq int64) {
 	who, waitsForDone := strings.CutPrefix(m.agent.Profile.Until, settings.UntilDone)
 	if !waitsForDone {
 		return
 	}
 	started := tx.Agent.Started.Add(m.schedule.ClockOffset - m.agent.Profile.Overlap)
-	for _, en := range inbox.List(tx.View, func(en inbox.Entry) bool { return en.Seq > seq && en.Event.Type == event.Done }) {
+	isNewDone := func(en inbox.Entry) bool { return en.Seq > seq && en.Event.Type == event.Done }
+	for _, en := range inbox.List(tx.View, isNewDone) {
 		if (who == en.Event.From || who == agentmsg.Any) && !en.Event.Time.Before(started) {
 			tx.Agent.DoneFrom = en.Event.From
 		}
 	}
 }
 
-// checkAllClosed meets the stop condition closed once no watched item is open.
+// checkAllClosed meets the stop condition "closed" if no watched item is open any more.
 func (m *member) checkAllClosed(ctx context.Context) error {
 	allClosed := func(v *store.View) bool {
 		return !slices.ContainsFunc(slices.Collect(v.Items.Values()), store.Item.Watched)
@@ -60,7 +61,7 @@ func (m *member) checkAllClosed(ctx context.Context) error {
 	}
 	return m.update(ctx, func(tx *store.Tx) {
 		for _, item := range open {
-			m.observe(tx, item)
+			m.recordItem(tx, item)
 		}
 		if allClosed(tx.View) {
 			m.meetStopCondition(tx, "every watched item is closed")
