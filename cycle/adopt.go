@@ -7,32 +7,33 @@ import (
 	"gh-monitor/cycle/internal/watching"
 )
 
-// Adopt moves another agent's watches, timers and links to this one, with what is remembered of
-// their subjects, their undelivered events and their open items. It makes no request, and no limit
-// refuses it. A crash can leave something with both agents, never with neither; run it again then.
+// Adopt moves another agent's watches, timers and links to this one, together with the last known state of
+// their subjects, their undelivered events and their open items. It makes no request, and ignores the limits
+// on watches. A crash can leave something with both agents, but never with neither; run it again in that
+// case.
 //
-// take is given the WatchRequest.Origin of each, which is empty where that is not known, and what
-// it refuses stays. Messages always stay, since they are addressed to the other agent's id.
+// take is called with the WatchRequest.Origin of each, or "" if that is not known, and only what it accepts
+// is moved. Messages are never moved, since they are addressed to the other agent's id.
 func (e *Engine) Adopt(ctx context.Context, from *Engine, take func(origin string) bool) error {
 	if from.Dir() == e.Dir() {
 		return nil
 	}
-	giver, err := from.open()
+	oldHolder, err := from.open()
 	if err != nil {
 		return err
 	}
-	if !watching.HasAnyToAdopt(giver, take) {
-		return nil // without waiting for a lock, or creating the taker's files
+	if !watching.HasAnyToAdopt(oldHolder, take) {
+		return nil // without waiting for a lock, or creating the new holder's files
 	}
-	taker, err := e.open()
+	newHolder, err := e.open()
 	if err != nil {
 		return err
 	}
 
 	// Every process locks the two in the same order.
-	both := []*agent.Agent{giver, taker}
+	both := []*agent.Agent{oldHolder, newHolder}
 	if e.Dir() < from.Dir() {
-		both = []*agent.Agent{taker, giver}
+		both = []*agent.Agent{newHolder, oldHolder}
 	}
 	for _, a := range both {
 		unlock, err := a.LockPolling(ctx)
@@ -41,5 +42,5 @@ func (e *Engine) Adopt(ctx context.Context, from *Engine, take func(origin strin
 		}
 		defer unlock()
 	}
-	return watching.Adopt(ctx, taker, giver, take)
+	return watching.Adopt(ctx, newHolder, oldHolder, take)
 }

@@ -19,27 +19,27 @@ import (
 type AnswerWait struct {
 	// Requests are the URLs of requests or handoffs that the agent has sent.
 	Requests []string
-	// Until and Reload are as in Waiting.
+	// Until and Reload have the same meaning as in Waiting.
 	Until  time.Time
 	Reload func() (*Engine, error)
 }
 
-// Answers is what has come of some requests.
+// Answers holds the results so far of some requests.
 type Answers struct {
 	// Events are the ids of the responses, declines and questions, and of the notices that none will come.
 	Events []string
 	// Pending are the URLs of the requests that have no answer yet.
 	Pending []string
-	// Unanswerable has a sentence for each request that will get none.
+	// Unanswerable has a sentence for each request that will never be answered.
 	Unanswerable []string
 	// Questioned are the URLs of the requests whose recipient needs an answer from the agent first.
 	Questioned []string
-	// Unread and Ended are as in Report.
+	// Unread and Ended have the same meaning as in Report.
 	Unread error
 	Ended  string
 }
 
-// DescribePending says in a sentence that the pending requests stand.
+// DescribePending returns a sentence that says that the pending requests are still open.
 func (answers Answers) DescribePending() string {
 	state := "No answer yet"
 	if answers.Unread != nil {
@@ -51,11 +51,11 @@ func (answers Answers) DescribePending() string {
 	return state + "; the request stands."
 }
 
-// AwaitAnswers runs cycles as sources fall due, until nothing is pending, a recipient asks a
-// question, the time is up, the agent has stopped or the context ends.
+// AwaitAnswers runs cycles as sources fall due, until no request is pending, a recipient asks a question, the
+// time is up, the agent has stopped or the context ends.
 //
-// It delivers nothing, so an interrupted wait loses nothing: DeliverAnswers does that. Nor does
-// it count for Awaited, since the agent's other events still need their usual route.
+// It delivers nothing, so an interrupted wait loses nothing; call DeliverAnswers afterwards. Awaited does not
+// count this wait, since the agent's other events must still be delivered in the usual way.
 func (e *Engine) AwaitAnswers(ctx context.Context, how AnswerWait) (Answers, error) {
 	a, err := e.open()
 	if err != nil {
@@ -70,7 +70,7 @@ func (e *Engine) AwaitAnswers(ctx context.Context, how AnswerWait) (Answers, err
 	report, err := w.run(ctx)
 	if err == nil && report.Ended == "" && !w.reachedGoal() {
 		report.Unread = cmp.Or(w.readBeforeGivingUp(ctx), report.Unread)
-		w.reachedGoal()
+		w.reachedGoal() // updates the tracker with that read
 	}
 
 	answers := tracker.answers()
@@ -78,16 +78,16 @@ func (e *Engine) AwaitAnswers(ctx context.Context, how AnswerWait) (Answers, err
 	return answers, cmp.Or(err, ctx.Err(), tracker.err)
 }
 
-// readBeforeGivingUp reads the agent's messages once, if none of the wait's later cycles has. Otherwise
-// a wait that is shorter than the interval could never see an answer.
+// readBeforeGivingUp reads the agent's messages once more, if they have not been read since the wait's first
+// cycle. Otherwise a wait that is shorter than the poll interval could never see an answer.
 func (w *waiter) readBeforeGivingUp(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, lastRead)
+	ctx, cancel := context.WithTimeout(ctx, lastReadTimeout)
 	defer cancel()
 	a, err := w.engine.open()
 	if err != nil {
 		return err
 	}
-	unlock, err := lockIfFree(ctx, a, lockPatience)
+	unlock, err := lockIfFree(ctx, a, optionalLockTimeout)
 	if unlock == nil {
 		return err
 	}
@@ -95,7 +95,8 @@ func (w *waiter) readBeforeGivingUp(ctx context.Context) error {
 	p := &pass{}
 	poll := p.add(a)
 	home := poll.Schedule.Statuses[schedule.Home]
-	if home.Failures == 0 && !home.Last.After(w.firstCycleEnded) && home.Last.Before(w.how.Until) {
+	readSinceFirstCycle := home.Last.After(w.firstCycleEnded)
+	if home.Failures == 0 && !readSinceFirstCycle && home.Last.Before(w.how.Until) {
 		poll.ReadEarly(schedule.Home)
 		p.run(ctx)
 	}
@@ -108,7 +109,8 @@ func (w *waiter) readBeforeGivingUp(ctx context.Context) error {
 	return poll.Err()
 }
 
-// answerTracker follows some requests through the log. A request's first result stands.
+// answerTracker follows the results of some requests in the log. It keeps the first result that each request
+// gets.
 type answerTracker struct {
 	requests []trackedRequest
 	// err is why the log could not be read.
@@ -120,7 +122,7 @@ type trackedRequest struct {
 	result   messaging.RequestResult
 }
 
-// trackAnswers begins to follow requests, which may have been answered long ago.
+// trackAnswers returns a tracker for the requests, which may have been answered long ago.
 func trackAnswers(a *agent.Agent, urls []string) (*answerTracker, error) {
 	t := &answerTracker{}
 	for _, url := range urls {
@@ -150,8 +152,8 @@ func (t *answerTracker) update(a *agent.Agent) (over bool) {
 	return t.err != nil || t.complete()
 }
 
-// complete reports whether there is nothing to wait for. A question must not wait for the
-// other recipients, since its asker waits for the agent.
+// complete reports whether the wait is over. A question ends it even if other requests are pending, since the
+// asker is waiting for the agent.
 func (t *answerTracker) complete() bool {
 	answers := t.answers()
 	return len(answers.Questioned) > 0 || len(answers.Pending) == 0
@@ -168,15 +170,16 @@ func (t *answerTracker) answers() (answers Answers) {
 		case messaging.Questioned:
 			answers.Questioned = append(answers.Questioned, r.url)
 		case messaging.Unanswerable:
-			answers.Unanswerable = append(answers.Unanswerable, fmt.Sprintf("No answer will come to %s: %s.", r.url, r.result.Reason))
+			sentence := fmt.Sprintf("No answer will come to %s: %s.", r.url, r.result.Reason)
+			answers.Unanswerable = append(answers.Unanswerable, sentence)
 		}
 	}
 	return answers
 }
 
-// DeliverAnswers hands the events of some answers over, and no others. hand is as in Delivery, and
-// is called once, or not at all if there are none. Events that another delivery has had, or has now,
-// come last and are flagged replay. They stay as they are.
+// DeliverAnswers delivers the events of some answers, and no others. hand works like Delivery.Hand. It is
+// called once, or not at all if there are no events. Events that another delivery has taken, or is taking,
+// come last and are flagged replay; their state does not change.
 func (e *Engine) DeliverAnswers(ctx context.Context, answers Answers, hand func([]event.Event) (taken int, err error)) error {
 	a, err := e.open()
 	if err != nil || len(answers.Events) == 0 {
@@ -188,13 +191,13 @@ func (e *Engine) DeliverAnswers(ctx context.Context, answers Answers, hand func(
 	}
 
 	sel := inbox.Selection{Audience: event.Agent, Once: true, Only: &answers.Events}
-	handed := false
+	called := false
 	handWithReplays := func(leased []inbox.Parcel) (int, error) {
-		handed = true
-		events := e.present(leased, sel)
+		called = true
+		events := e.toEvents(leased, sel)
 		for _, id := range answers.Events {
 			if !slices.ContainsFunc(events, func(ev event.Event) bool { return ev.ID == id }) {
-				events = append(events, e.show(entries[id]).With(event.FlagReplay))
+				events = append(events, e.toEvent(entries[id]).With(event.FlagReplay))
 			}
 		}
 		taken, err := hand(events)
@@ -202,7 +205,7 @@ func (e *Engine) DeliverAnswers(ctx context.Context, answers Answers, hand func(
 	}
 
 	_, err = inbox.Deliver(ctx, a.Log, sel, inbox.Consumer{Hand: handWithReplays})
-	if err == nil && !handed {
+	if err == nil && !called {
 		_, err = handWithReplays(nil)
 	}
 	return err

@@ -15,7 +15,7 @@ import (
 	"gh-monitor/cycle/watch"
 )
 
-// A board and its rows.
+// The types of a board and its rows.
 type (
 	// Board is what is open in some repositories.
 	Board = board.Board
@@ -27,7 +27,7 @@ type (
 	BoardRequest = board.Request
 	// BoardPull is an open pull request that an agent follows.
 	BoardPull = board.Pull
-	// BoardGap is something that a board may lack.
+	// BoardGap is a reason that a board may be incomplete.
 	BoardGap = board.Gap
 )
 
@@ -48,7 +48,7 @@ const (
 	RequestAbandoned     = overview.Abandoned
 )
 
-// Blockers of a BoardPull that bear on its count of checks.
+// The blockers of a BoardPull that affect how its count of checks is shown.
 const (
 	PullChecksFailed  = overview.ChecksFailed
 	PullChecksUnknown = overview.ChecksUnknown
@@ -64,16 +64,17 @@ type BoardRepo struct {
 	Agents  []*Engine
 }
 
-// ReadBoard reads who needs the human and who waits on whom, from the limit most recently active
-// items of each repository and from the entries of the user's inbox. It changes nothing.
-// Whatever cannot be read is among the board's Gaps, and hides nothing else.
+// ReadBoard returns what waits for the user, the open requests between agents, and the pull requests that
+// they follow. It reads the limit most recently active items of each repository, and adds the given entries
+// of the user's inbox. It changes nothing. A read that fails is listed in the board's Gaps, and does not
+// affect the rest.
 func ReadBoard(ctx context.Context, repos []BoardRepo, entries []Entry, limit int) Board {
 	parts := make([]Board, len(repos))
-	var reading sync.WaitGroup
+	var reads sync.WaitGroup
 	for i, repo := range repos {
-		reading.Go(func() { parts[i] = repo.read(ctx, limit) })
+		reads.Go(func() { parts[i] = repo.read(ctx, limit) })
 	}
-	reading.Wait()
+	reads.Wait()
 
 	var all Board
 	for _, part := range parts {
@@ -95,9 +96,9 @@ func userItemOf(en Entry) BoardUserItem {
 	case en.Details.Question != "":
 		item.Summary = "asks: " + en.Details.Question
 	case en.Outcome == string(bus.Declined) || en.Outcome == watch.Escalated:
-		// The event's own summary does not say why the human has it.
+		// The event's own summary does not say why it is in the user's inbox.
 		item.Summary = en.Outcome + ": " + cmp.Or(en.Note, en.Summary)
-	case en.Type != event.Untrusted && en.Type != event.Malformed: // a refused header's words stay off the board
+	case en.Type != event.Untrusted && en.Type != event.Malformed: // a rejected header's text is not shown
 		item.Text = board.Excerpt(en.Body)
 	}
 	return item
@@ -105,7 +106,7 @@ func userItemOf(en Entry) BoardUserItem {
 
 func (r BoardRepo) read(ctx context.Context, limit int) Board {
 	source := board.Source{Repo: r.Repo, Connect: r.Connect, Roster: bus.Roster{}}
-	trust := func(profile settings.Profile) {
+	addTrusted := func(profile settings.Profile) {
 		for login, ids := range profile.Roster {
 			source.Roster.Add(login, ids...)
 		}
@@ -114,26 +115,26 @@ func (r BoardRepo) read(ctx context.Context, limit int) Board {
 		}
 	}
 
-	trust(r.Profile)
-	var unread []error
+	addTrusted(r.Profile)
+	var logErrs []error
 	for _, e := range r.Agents {
-		trust(e.Profile)
+		addTrusted(e.Profile)
 		a, err := e.open()
 		if err != nil {
-			unread = append(unread, err)
+			logErrs = append(logErrs, err)
 			continue
 		}
 		addLog(&source, a)
 	}
 
 	part := board.Read(ctx, source, limit)
-	for _, err := range unread {
+	for _, err := range logErrs {
 		part.AddFailure(r.Repo.String(), err)
 	}
 	return part
 }
 
-// addLog adds to a source what an agent's log knows beyond the forge.
+// addLog adds an agent's watches and open requests to a source.
 func addLog(source *board.Source, a *agent.Agent) {
 	source.Local.Add(a)
 	for w := range a.View().Watches.Values() {

@@ -22,9 +22,10 @@ type BranchPull struct {
 	Created time.Time
 }
 
-// BranchPull finds the open pull request of a branch in the agent's repository. owner is as
-// Machine.Branch gives it. It costs one request, and writes nothing for the agent. While a rate
-// limit lasts or the quota is low it makes none, and forge.RetryAt tells from the error when to ask again.
+// BranchPull finds the open pull request of a branch in the agent's repository. owner and branch are as
+// Machine.Branch returns them. It costs one request, and writes nothing for the agent. During a rate limit,
+// or while the quota is low, it makes no request and returns an error from which forge.RetryAt gives the time
+// to try again.
 func (e *Engine) BranchPull(ctx context.Context, owner, branch string) (pull BranchPull, found bool, err error) {
 	if branch == "" {
 		return pull, false, nil
@@ -72,15 +73,15 @@ func (e *Engine) BranchPull(ctx context.Context, owner, branch string) (pull Bra
 	}, true, nil
 }
 
-// Follows reports whether the agent is subscribed to a pull request. It reads only the log.
-// A watch for one thing, a link and automatic feedback do not count, since they tell less.
+// Follows reports whether the agent is subscribed to a pull request. It reads only the log. A plain watch, a
+// link and automatic feedback do not count, since they report less.
 func (e *Engine) Follows(subject ref.Ref) bool {
 	a, err := e.open()
 	return err == nil && watching.Subscribed(a, subject)
 }
 
-// Release drops the agent's subscription, feedback and link on a pull request that has turned out
-// to be another's, with their undelivered events and open items. Nobody is told. It needs no forge.
+// Release drops the agent's subscription, feedback and link on a pull request that turned out to be someone
+// else's, together with their undelivered events and open items. It notifies nobody, and makes no request.
 func (e *Engine) Release(ctx context.Context, subject ref.Ref) error {
 	a, err := e.open()
 	if err != nil || a.Dormant() {

@@ -16,15 +16,16 @@ import (
 )
 
 const (
-	// lockPatience is how long optional work waits for an agent's poll lock. Whoever
-	// holds it longer is doing that work already.
-	lockPatience     = 250 * time.Millisecond
-	defaultHeadStart = time.Second
-	// effectsAfterDelivery is how many head starts the remaining effects get once the events are out.
+	// optionalLockTimeout is how long optional work waits for an agent's poll lock. A process that holds the lock
+	// for longer is already doing that work.
+	optionalLockTimeout = 250 * time.Millisecond
+	defaultHeadStart    = time.Second
+	// effectsAfterDelivery is the time that the remaining reactions and labels get after a delivery, as a
+	// multiple of Machine.HeadStart.
 	effectsAfterDelivery = 3
 )
 
-// PollMode is which sources a cycle reads.
+// PollMode says which sources a cycle reads. A source is a repository's feeds, a pull request or a run.
 type PollMode int
 
 // The poll modes.
@@ -37,7 +38,7 @@ const (
 	None
 )
 
-// Report is how a cycle went.
+// Report is the result of a cycle.
 type Report struct {
 	Delivered int
 	// Unread is why some sources could not be read. The others were.
@@ -45,14 +46,15 @@ type Report struct {
 	// Next is when a source or a timer is next due, and Timer when a timer is.
 	// They are zero for never.
 	Next, Timer time.Time
-	// Ended says why there is nothing more to wait for, if so.
+	// Ended, if not empty, says why there is nothing more to wait for.
 	Ended string
 }
 
-// Cycle reads the forge, records what is new, marks messages with 👀 and, if d has
-// a Hand, delivers. If the context's deadline passes during the reading, what is in
-// the log is still delivered. The error is for the log or the hand-over; trouble
-// with a forge is in the Report.
+// Cycle reads the forge, records what is new, marks messages with 👀 and, if d has a Hand, delivers the
+// waiting events. If the context's deadline passes during the read, the events already in the log are still
+// delivered.
+//
+// The error is a failure of the log or of the delivery. A failure to read the forge is in Report.Unread.
 func (e *Engine) Cycle(ctx context.Context, mode PollMode, d Delivery) (Report, error) {
 	a, err := e.open()
 	if err != nil {
@@ -67,23 +69,24 @@ func (e *Engine) Cycle(ctx context.Context, mode PollMode, d Delivery) (Report, 
 	delivering := d.Hand != nil
 	headStart := cmp.Or(e.HeadStart, defaultHeadStart)
 
-	// What is in the log does not wait for another process's slow read to end.
+	// If another process is busy with a slow read, first deliver what is already in the log.
 	var early Report
-	if mode == All && delivering && heldUp(ctx, a, headStart) {
-		if early, err = e.Cycle(ctx, None, d); err != nil || d.Once {
+	if mode == All && delivering && deliveryBlockedByPoll(ctx, a, headStart) {
+		early, err = e.Cycle(ctx, None, d)
+		if err != nil || d.Once {
 			return early, err
 		}
-		d.Resume = false // it has been done
+		d.Resume = false // the open items have just been replayed
 	}
 
 	// Fetch and apply.
-	pass, unread := pollAlone(ctx, a, mode, d.showing(), lockPatience)
+	pass, unread := pollOneAgent(ctx, a, mode, d.toConfirm(), optionalLockTimeout)
 	if err := cmp.Or(a.Log.Err(), watching.FireTimers(ctx, a)); err != nil {
 		return early, err
 	}
 	report := Report{Delivered: early.Delivered, Unread: unread}
 
-	// Mark messages before the agent acts on them, but keep no event waiting for that.
+	// Add the 👀 before the agent acts on its messages, but do not delay waiting events for long.
 	eventsWait := delivering && len(inbox.Waiting(a.Log, d.selection())) > 0
 	if eventsWait {
 		pass.runEffectsFor(ctx, headStart)
@@ -91,7 +94,8 @@ func (e *Engine) Cycle(ctx context.Context, mode PollMode, d Delivery) (Report, 
 		pass.runEffects(ctx)
 	}
 
-	report.Timer, report.Ended = watching.NextTimer(a.View()), a.EndReason()
+	report.Timer = watching.NextTimer(a.View())
+	report.Ended = a.EndReason()
 	report.Next = times.Earlier(schedule.Load(a).NextRead(), report.Timer)
 	if delivering && !errors.Is(ctx.Err(), context.Canceled) {
 		taken, err := e.deliver(ctx, a, d)
@@ -101,7 +105,7 @@ func (e *Engine) Cycle(ctx context.Context, mode PollMode, d Delivery) (Report, 
 		}
 	}
 
-	// A caller that takes one batch passes it on only when Cycle returns.
+	// A caller that takes one batch passes it on only when Cycle returns, so skip the optional work.
 	if eventsWait && d.Once {
 		return report, a.Log.Err()
 	}
@@ -112,7 +116,7 @@ func (e *Engine) Cycle(ctx context.Context, mode PollMode, d Delivery) (Report, 
 	return report, a.Log.Err()
 }
 
-// prepare records what a cycle's reading depends on: the agent's checkout, and whether it resumes.
+// prepare records what the cycle's read depends on: the agent's checkout, and whether the agent is resuming.
 func prepare(ctx context.Context, a *agent.Agent, d Delivery) error {
 	if err := watching.RememberCheckout(ctx, a); err != nil || !d.Resume {
 		return err
@@ -120,25 +124,32 @@ func prepare(ctx context.Context, a *agent.Agent, d Delivery) error {
 	return messaging.NoteResume(ctx, a)
 }
 
-// heldUp reports whether another process keeps the poll lock for longer than
-// patience, while an event that is worth a turn waits or a timer is due.
-func heldUp(ctx context.Context, a *agent.Agent, patience time.Duration) bool {
-	unlock, err := lockIfFree(ctx, a, patience)
+// deliveryBlockedByPoll reports whether another process holds the poll lock for longer than timeout, while an event that
+// would wake the agent is waiting. In that case it fires the timers that are due.
+func deliveryBlockedByPoll(ctx context.Context, a *agent.Agent, timeout time.Duration) bool {
+	unlock, err := lockIfFree(ctx, a, timeout)
 	if unlock != nil {
 		unlock()
 		return false
 	}
-	if err != nil || a.Log.Refresh() != nil || watching.FireTimers(ctx, a) != nil {
+	if err != nil {
+		return false
+	}
+
+	if err := a.Log.Refresh(); err != nil {
+		return false
+	}
+	if err := watching.FireTimers(ctx, a); err != nil {
 		return false
 	}
 	return len(inbox.Waiting(a.Log, Delivery{Waking: true}.selection())) > 0
 }
 
-// pollAlone polls for one agent, and returns why some sources could not be read.
-// In the mode Due it waits no longer than patience for another process's poll.
-func pollAlone(ctx context.Context, a *agent.Agent, mode PollMode, showing watching.Showing, patience time.Duration) (*pass, error) {
-	p := &pass{showing: showing}
-	if mode == None || mode == Due && !hasWork(a, showing) {
+// pollOneAgent polls for one agent. Its error says why some sources could not be read. In the mode Due it gives
+// up if another process holds the poll lock for longer than timeout.
+func pollOneAgent(ctx context.Context, a *agent.Agent, mode PollMode, toConfirm watching.Showing, timeout time.Duration) (*pass, error) {
+	p := &pass{toConfirm: toConfirm}
+	if mode == None || mode == Due && !hasWork(a, toConfirm) {
 		return p, nil
 	}
 
@@ -147,7 +158,7 @@ func pollAlone(ctx context.Context, a *agent.Agent, mode PollMode, showing watch
 	if mode == All {
 		unlock, err = a.LockPolling(ctx)
 	} else {
-		unlock, err = lockIfFree(ctx, a, patience)
+		unlock, err = lockIfFree(ctx, a, timeout)
 	}
 	if unlock == nil {
 		return p, cmp.Or(err, a.Log.Refresh())
@@ -160,18 +171,20 @@ func pollAlone(ctx context.Context, a *agent.Agent, mode PollMode, showing watch
 	return p, poll.Err()
 }
 
-// hasWork reports whether a source is due, a notice may need confirming, or the user is to hear of one.
-func hasWork(a *agent.Agent, showing watching.Showing) bool {
+// hasWork reports whether a source is due, a notice may need confirming, or it is time to report unfinished
+// work to the user.
+func hasWork(a *agent.Agent, toConfirm watching.Showing) bool {
 	poll := schedule.NewPoll(a)
 	if neglect := poll.Schedule.NextNeglect(); !neglect.IsZero() && !neglect.After(a.Now()) {
 		return true
 	}
-	return slices.ContainsFunc(poll.Schedule.Sources(), poll.Wants) || len(inbox.List(a.View(), showing.Includes)) > 0
+	return slices.ContainsFunc(poll.Schedule.Sources(), poll.Wants) || len(inbox.List(a.View(), toConfirm.Includes)) > 0
 }
 
-// lockIfFree takes the agent's poll lock. unlock is nil if another process keeps it for longer than patience.
-func lockIfFree(ctx context.Context, a *agent.Agent, patience time.Duration) (unlock func(), err error) {
-	waiting, cancel := context.WithTimeout(ctx, patience)
+// lockIfFree takes the agent's poll lock. unlock is nil if another process holds the lock for longer than
+// timeout.
+func lockIfFree(ctx context.Context, a *agent.Agent, timeout time.Duration) (unlock func(), err error) {
+	waiting, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	unlock, err = a.LockPolling(waiting)
 	if err != nil && errors.Is(err, waiting.Err()) {

@@ -15,11 +15,12 @@ import (
 	"gh-monitor/cycle/ref"
 )
 
-// maxSkew is how far off the local clock may be. Cursors go by the forge's, but
-// timers and reminders cannot.
+// maxSkew is how far the local clock may differ from the forge's. Cursors use the forge's clock, but timers
+// and reminders must use the local one.
 const maxSkew = 2 * time.Minute
 
-// Diagnose checks everything that the agent depends on.
+// Diagnose checks the login, the clock, the roster, the people who are opted in and the log, and returns a
+// finding for each.
 func (e *Engine) Diagnose(ctx context.Context) []forge.Finding {
 	client, err := e.Client(e.Agent, e.Repo().Host)
 	if err != nil {
@@ -30,8 +31,9 @@ func (e *Engine) Diagnose(ctx context.Context) []forge.Finding {
 		findings = append(findings, diagnoseClock(e.Clock.Now().Sub(info.Now)))
 		if id := e.Agent.Repository.ID; id != "" && id != info.ID {
 			findings = append(findings, forge.Finding{
-				Check: "identity", Detail: e.Repo().Path() + " is no longer the repository that was set up: another has taken its name",
-				Fix: "move its settings and " + filepath.Dir(e.Dir()) + " away, then run init for the one that is meant",
+				Check:  "identity",
+				Detail: e.Repo().Path() + " is no longer the repository that was set up: another has taken its name",
+				Fix:    "move its settings and " + filepath.Dir(e.Dir()) + " away, then run init for the one that is meant",
 			})
 		}
 	}
@@ -53,7 +55,9 @@ func diagnoseClock(ahead time.Duration) forge.Finding {
 		side = "behind"
 	}
 	return forge.Finding{
-		Check: "clock", Detail: fmt.Sprintf("%s %s the forge's; no message is lost, but timers are off", ref.Roughly(ahead.Abs()), side),
+		Check: "clock",
+		Detail: fmt.Sprintf("%s %s the forge's; no message is lost, but timers are off",
+			ref.Roughly(ahead.Abs()), side),
 		Fix: "turn on this machine's time synchronisation",
 	}
 }
@@ -69,7 +73,8 @@ func (e *Engine) diagnoseRoster(login string) forge.Finding {
 	case me == "default" && !roster.Pairs(login, me) && len(e.Agent.Checkouts) == 0:
 		f.Detail += "; default only watches, and is not on it"
 	case !roster.Pairs(login, me):
-		f.Detail, f.Fix = fmt.Sprintf("the login %s is not paired with %s, so its messages are not trusted", login, me), "run `"+e.command("init")+"`"
+		f.Detail = fmt.Sprintf("the login %s is not paired with %s, so its messages are not trusted", login, me)
+		f.Fix = "run `" + e.command("init") + "`"
 	case !roster.HasAnyID() && !slices.ContainsFunc(roster.Agents(), func(id string) bool { return id != me }):
 		f.Detail += "; no other agent is trusted yet, and `gh monitor trust add` adds one"
 	}
@@ -79,7 +84,7 @@ func (e *Engine) diagnoseRoster(login string) forge.Finding {
 func (e *Engine) diagnoseLog() forge.Finding {
 	a, err := e.open()
 	if err == nil && a.Dormant() && !a.View().Agent.Archived {
-		return forge.Finding{Check: "log", Detail: "nothing to follow or say yet"}
+		return forge.Finding{Check: "log", Detail: "nothing is watched, and no message has been sent"}
 	}
 	var entries []inbox.Entry
 	if err == nil {

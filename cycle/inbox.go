@@ -18,35 +18,37 @@ import (
 	"gh-monitor/cycle/watch"
 )
 
-// Inbox lists what the agent owes or has not been handed. It reads only the log.
+// Inbox returns the agent's unanswered requests and undelivered events. It reads only the log.
 func (e *Engine) Inbox() ([]Entry, error) {
 	entries, _, err := e.ListInbox(false)
 	return entries, err
 }
 
-// ListInbox is Inbox with the other open items: the events that were delivered, and
-// have been neither dealt with nor overtaken. With all it lists them, and otherwise counts them.
+// ListInbox is like Inbox, but also covers the other open items: the delivered events that still need the
+// agent. With all it includes them in entries, and otherwise counts them in unlisted.
 func (e *Engine) ListInbox(all bool) (entries []Entry, unlisted int, err error) {
 	a, err := e.open()
-	listed := inbox.List(a.View(), func(en inbox.Entry) bool { return en.Undelivered() || en.Unanswered() || all && en.Open() })
+	listed := inbox.List(a.View(), func(en inbox.Entry) bool {
+		return en.Undelivered() || en.Unanswered() || all && en.Open()
+	})
 	if !all {
 		unlisted = len(inbox.List(a.View(), func(en inbox.Entry) bool { return en.Actionable() && !en.Undelivered() }))
 	}
-	return e.list(listed), unlisted, err
+	return e.toEntries(listed), unlisted, err
 }
 
-// UserInbox lists what waits for the human, with the text that agents are not shown.
+// UserInbox returns the entries that wait for the user, including the text that agents are not shown.
 func (e *Engine) UserInbox() ([]Entry, error) {
 	a, err := e.open()
-	return e.listForUser(a, waitingForUser(a)), err
+	return e.toEntriesForUser(a, waitingForUser(a)), err
 }
 
 func waitingForUser(a *agent.Agent) []inbox.Entry {
 	return inbox.ListForUser(a.View(), a.Profile.Settings, a.Now())
 }
 
-// WarnUser puts a monitor.degraded entry into the user's inbox, once for each key, however
-// often it is called and even after the user has cleared it. The agent is not told. It needs no forge.
+// WarnUser puts a monitor.degraded entry into the user's inbox. It does so only once for each key, even after
+// the user has cleared the entry. The agent does not get the event. It makes no request.
 func (e *Engine) WarnUser(ctx context.Context, key, summary string) error {
 	a, err := e.open()
 	if err != nil {
@@ -57,7 +59,7 @@ func (e *Engine) WarnUser(ctx context.Context, key, summary string) error {
 			ID: forge.Digest("warning", e.Agent.Dir(), key), Type: event.Degraded, Time: tx.Now,
 			Repo: e.Repo().String(), Audience: event.User, Summary: summary,
 		}
-		// Without the history the entry is added all the same, and at worst repeated.
+		// If the history cannot be read, the entry is still added, and may be a repeat.
 		_, _ = inbox.AddOnce(tx, warning, inbox.Routing{ToUser: true})
 		return nil
 	})
@@ -70,7 +72,7 @@ func (e *Engine) Log(keep func(event.Event) bool) ([]Entry, error) {
 		return nil, err
 	}
 	entries, err := inbox.ListWithHistory(a.View(), func(en inbox.Entry) bool { return keep(en.Event) })
-	return e.list(entries), err
+	return e.toEntries(entries), err
 }
 
 // LogWithSent is Log with the messages that the agent has posted, each flagged sent.
@@ -80,10 +82,11 @@ func (e *Engine) LogWithSent(keep func(event.Event) bool) ([]Entry, error) {
 		return nil, err
 	}
 	entries, err := inbox.ListWithSent(a.View(), func(en inbox.Entry) bool { return keep(en.Event) })
-	return e.list(entries), err
+	return e.toEntries(entries), err
 }
 
-// Ack records an outcome for each event, or for none of them. It needs no forge.
+// Ack records an outcome for each of the named events. If one cannot be acknowledged, none is. It makes no
+// request.
 func (e *Engine) Ack(ctx context.Context, names []string, outcome, note string) error {
 	outcome = cmp.Or(strings.ToLower(strings.TrimSpace(outcome)), watch.Acknowledged)
 	if !slices.Contains([]string{watch.Fixed, watch.Escalated, watch.Acknowledged}, outcome) {
@@ -118,8 +121,8 @@ func (e *Engine) Ack(ctx context.Context, names []string, outcome, note string) 
 	})
 }
 
-// AckUser clears entries from the human's inbox: those named by id or URL, or
-// with no names all. It returns the names that it found.
+// AckUser clears the entries of the user's inbox that are named by id or URL, or all entries if names is
+// empty. It returns the names that it found.
 func (e *Engine) AckUser(ctx context.Context, names []string) (found []string, err error) {
 	a, err := e.open()
 	if err != nil {

@@ -13,13 +13,13 @@ type Outgoing messaging.Outgoing
 // Answer is a reply to an event.
 type Answer messaging.Answer
 
-// Cancellation withdraws a request or handoff of the agent's own.
+// Cancellation asks to withdraw one of the agent's own requests or handoffs.
 type Cancellation messaging.Cancellation
 
-// Cancelled names the comments of a cancellation.
+// Cancelled holds the URLs of the comments that a cancellation has posted.
 type Cancelled messaging.Cancelled
 
-// Claim is how a claim came out.
+// Claim is the result of an attempt to claim a request.
 type Claim messaging.Claim
 
 // The results of a claim.
@@ -39,8 +39,8 @@ func (e *Engine) Send(ctx context.Context, o Outgoing) (url string, err error) {
 	return urls[0], err
 }
 
-// SendEach is Send with one message for each of the recipients, which stand in for o.To.
-// It posts nothing unless all of them are valid.
+// SendEach is like Send, but posts one message to each of the recipients and ignores o.To. It posts nothing
+// unless all of them are valid.
 func (e *Engine) SendEach(ctx context.Context, o Outgoing, recipients []string) (urls []string, err error) {
 	a, err := e.open()
 	if err != nil {
@@ -49,7 +49,8 @@ func (e *Engine) SendEach(ctx context.Context, o Outgoing, recipients []string) 
 	return messaging.Send(ctx, a, messaging.Outgoing(o), recipients)
 }
 
-// Cancel withdraws a request in its thread, and sends it anew if it is reassigned. It is safe to run again.
+// Cancel withdraws a request in its thread, and sends it to a new recipient if c.Reassign is set. It is safe
+// to run again.
 func (e *Engine) Cancel(ctx context.Context, c Cancellation) (Cancelled, error) {
 	a, err := e.open()
 	if err != nil {
@@ -59,8 +60,8 @@ func (e *Engine) Cancel(ctx context.Context, c Cancellation) (Cancelled, error) 
 	return Cancelled(result), err
 }
 
-// Reply answers an event in its thread and returns the comment's URL. A message
-// gets a response; anything else gets plain prose.
+// Reply answers an event in its thread and returns the comment's URL. A message gets a response with a
+// header. Any other event gets a plain comment.
 func (e *Engine) Reply(ctx context.Context, answer Answer) (url string, err error) {
 	a, err := e.open()
 	if err != nil {
@@ -69,8 +70,8 @@ func (e *Engine) Reply(ctx context.Context, answer Answer) (url string, err erro
 	return messaging.Reply(ctx, a, messaging.Answer(answer))
 }
 
-// Claim tries to win a request to any. The lowest trusted comment id wins, which
-// assumes that a comment is visible within claim_wait of getting its id.
+// Claim tries to win a request that is addressed to any agent. The trusted claim with the lowest comment id
+// wins. This assumes that a comment is visible within claim_wait of getting its id.
 func (e *Engine) Claim(ctx context.Context, name string) (Claim, error) {
 	a, err := e.open()
 	if err != nil {

@@ -16,18 +16,18 @@ import (
 	"gh-monitor/cycle/ref"
 )
 
-// pass is one round over the sources of some agents, in which each source is
-// fetched once for a login. A cycle is a pass for one agent.
+// pass reads the due sources of one or more agents, fetching each source once for a login. A cycle runs a
+// pass for one agent, and serve runs one for many.
 type pass struct {
 	polls []*schedule.Poll
 	hosts schedule.Hosts
-	// showing says which notices a delivery is about to hand over.
-	showing watching.Showing
-	// homes holds the agents whose own repository was read.
-	homes []homeRead
+	// toConfirm says which notices are about to be delivered, and so must be confirmed.
+	toConfirm watching.Showing
+	// repoReads holds the agents whose own repository was read, with the result.
+	repoReads []repoRead
 }
 
-type homeRead struct {
+type repoRead struct {
 	agent *agent.Agent
 	messaging.Result
 }
@@ -43,20 +43,20 @@ func (p *pass) add(a *agent.Agent) *schedule.Poll {
 	return poll
 }
 
-// run fetches and applies what is due. Trouble with a forge is left in each poll,
-// and trouble with a log in that log.
+// run fetches and applies the sources that are due. A failure of the forge is recorded in each poll, and a
+// failure of a log in Log.Err.
 func (p *pass) run(ctx context.Context) {
 	for _, poll := range p.polls {
 		poll.Report(watching.FollowRename(ctx, poll.Agent))
 		poll.Report(watching.FireTimers(ctx, poll.Agent))
 	}
 	for _, task := range schedule.Plan(p.polls, forge.SourceBus) {
-		p.pollHome(ctx, task)
+		p.pollOwnRepo(ctx, task)
 	}
 	for _, poll := range p.polls {
 		poll.Report(watching.SyncFeedback(ctx, poll))
 		if ctx.Err() == nil {
-			watching.ConfirmNotices(ctx, poll, p.showing)
+			watching.ConfirmNotices(ctx, poll, p.toConfirm)
 		}
 	}
 	watching.Poll(ctx, p.polls)
@@ -80,8 +80,8 @@ func (p *pass) run(ctx context.Context) {
 	}
 }
 
-// pollHome reads a repository's messages, and looks for the pull requests of its agents' branches.
-func (p *pass) pollHome(ctx context.Context, task schedule.Task) {
+// pollOwnRepo reads a repository's messages, and looks for the pull requests of its agents' branches.
+func (p *pass) pollOwnRepo(ctx context.Context, task schedule.Task) {
 	if task.Err != nil {
 		task.Fail(ctx, task.Err)
 		return
@@ -102,7 +102,8 @@ func (p *pass) pollHome(ctx context.Context, task schedule.Task) {
 	for i, r := range slices.Concat(feeds.Readers, others) {
 		read := results[i].FeedRead
 		if !readsFeeds(r) { // no feed says whether a pull request was opened
-			read.PullsChanged = r.Everything && schedule.AllowanceFor(r.Agent, forge.SourcePulls, r.Source.Repo).AffordsEarlyRead()
+			read.PullsChanged = r.Everything &&
+				schedule.AllowanceFor(r.Agent, forge.SourcePulls, r.Source.Repo).AffordsEarlyRead()
 		}
 		for _, number := range results[i].InlineEdits {
 			r.RecheckDiscussion(store.SubjectKey(ref.Ref{Repo: r.Source.Repo, Number: number}))
@@ -115,13 +116,13 @@ func (p *pass) pollHome(ctx context.Context, task schedule.Task) {
 			branchErr = watching.FollowBranch(ctx, r.Poll, read.PullsChanged, searches)
 		}
 		r.RecordHome(ctx, r.Source, read, branchErr)
-		p.homes = append(p.homes, homeRead{r.Agent, results[i]})
+		p.repoReads = append(p.repoReads, repoRead{agent: r.Agent, Result: results[i]})
 	}
 }
 
-// runEffects adds the 👀 and labels that wait, for the agents whose repository was read.
+// runEffects adds the queued 👀 reactions and labels, for the agents whose repository was read.
 func (p *pass) runEffects(ctx context.Context) {
-	for _, home := range p.homes {
+	for _, home := range p.repoReads {
 		if home.Messenger != nil && p.hosts[home.agent.Repo().Host] == nil {
 			runEffects(ctx, home.agent, home.Messenger, home.Outage)
 		}
@@ -139,18 +140,22 @@ func runEffects(ctx context.Context, a *agent.Agent, m *messaging.Messenger, out
 	if ctx.Err() != nil || len(messaging.DueEffects(a.View(), a.Now())) == 0 {
 		return
 	}
-	if unlock, _ := lockIfFree(ctx, a, lockPatience); unlock != nil {
-		defer unlock()
-		m.RunEffects(ctx, outage)
+
+	unlock, _ := lockIfFree(ctx, a, optionalLockTimeout)
+	if unlock == nil {
+		return // the effects stay queued
 	}
+	defer unlock()
+	m.RunEffects(ctx, outage)
 }
 
-// pollForArchived reads the automatic feedback of agents that no longer run, for the user.
+// pollForArchived reads the automatic feedback of archived agents, which run no cycles of their own. That
+// feedback goes to the user.
 func (p *pass) pollForArchived(ctx context.Context, mode PollMode) {
-	if len(p.homes) == 0 {
+	if len(p.repoReads) == 0 {
 		return
 	}
-	active := p.homes[0].agent
+	active := p.repoReads[0].agent
 	for _, peer := range watching.FeedbackPeers(active) {
 		v := peer.View()
 		if ctx.Err() != nil || !v.Agent.Archived || v.Links.Len()+v.Watches.Len() == 0 {
@@ -164,7 +169,7 @@ func (p *pass) pollForArchived(ctx context.Context, mode PollMode) {
 
 func (p *pass) pollArchived(ctx context.Context, archived *agent.Agent, mode PollMode) error {
 	archived.Log.Impatient = true
-	unlock, err := lockIfFree(ctx, archived, lockPatience)
+	unlock, err := lockIfFree(ctx, archived, optionalLockTimeout)
 	if unlock == nil {
 		return err
 	}

@@ -20,18 +20,19 @@ func CheckPerson(ctx context.Context, client *forge.Client, host, login string) 
 	return messaging.CheckPerson(ctx, client, host, login)
 }
 
-// RecordOptIns notes that logins have just been opted in as people, so that what they wrote earlier
-// is no request, even to an agent that reads it later. It costs one request, for the forge's clock.
+// RecordOptIns records that logins have just been opted in as people. Their earlier comments then never
+// become requests, even for an agent that reads them later. It costs one request, to read the forge's clock.
 func (m *Machine) RecordOptIns(ctx context.Context, client *forge.Client, repo settings.Repository, logins []string) error {
 	info, err := client.Account.Resolve(ctx, repo.Repo)
 	if err != nil {
 		return err
 	}
-	// Of two clocks, the earlier one loses no comment.
+	// Use the earlier of the two clocks, so that no comment is lost.
 	return people.RecordOptIns(ctx, m.StateDir, repo, logins, times.Earlier(info.Now, m.Clock.Now()))
 }
 
-// diagnosePeople lists who is opted in, and fails for a login that names nobody: whoever registers it would be trusted.
+// diagnosePeople lists who is opted in. It fails for a login that does not exist, since whoever registered it
+// would be trusted.
 func (e *Engine) diagnosePeople(ctx context.Context, client *forge.Client, ownLogin string) forge.Finding {
 	logins := e.Profile.People
 	for _, login := range logins {

@@ -9,9 +9,9 @@ import (
 	"gh-monitor/cycle/watch"
 )
 
-// RecordReceipts notes what the agent has posted with other tools, so that it is not told
-// of its own comments and reviews. It needs no forge, and writes nothing unless the agent
-// follows a pull request that a receipt may be for, or someone is opted in as a person.
+// RecordReceipts records what the agent has posted with other tools, so that its own comments and reviews are
+// not reported to it. It makes no request. It writes nothing unless the agent follows a pull request that a
+// receipt may be for, or someone is opted in as a person.
 func (e *Engine) RecordReceipts(ctx context.Context, receipts []watch.Receipt) error {
 	if len(receipts) == 0 {
 		return nil

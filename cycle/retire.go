@@ -16,39 +16,39 @@ import (
 	"gh-monitor/cycle/watch"
 )
 
-// Retire archives an agent that cannot run stop, as when its worktree is gone. reason is a
-// clause such as "its worktree is gone". It makes no request, and is safe to run again.
+// Retire archives an agent that cannot run stop, for example because its worktree is gone. reason is a clause
+// such as "its worktree is gone". It makes no request, and is safe to run again.
 //
-// What the agent still followed, its open items, and the requests that it owed or awaited go to
-// the user's inbox, each with the command that takes it over. Nothing is posted, so the
-// sender of a request learns of it from request.overdue.
+// The agent's unfinished work goes to the user's inbox, each entry with the command that takes it over: what
+// the agent still followed, its open items, and its open requests in both directions. Nothing is posted, so
+// the sender of a request finds out only through request.overdue.
 func (e *Engine) Retire(ctx context.Context, reason string) error {
 	a, err := e.open()
 	if err != nil {
 		return err
 	}
-	unlock, err := a.LockPolling(ctx) // a poll under way could add to what is left
+	unlock, err := a.LockPolling(ctx) // a running poll could add more work
 	if err != nil {
 		return err
 	}
 	defer unlock()
 
-	gone := a.ID + " is archived"
+	archivedClause := a.ID + " is archived"
 	if reason != "" {
-		gone += " (" + reason + ")"
+		archivedClause += " (" + reason + ")"
 	}
 	return a.Log.Update(ctx, func(tx *store.Tx) error {
 		for _, en := range inbox.List(tx.View, needsAgent) {
-			if leavesNoWork(en) && !en.ForUser() {
+			if needsNoAction(en) && !en.ForUser() {
 				inbox.Drop(tx, en.Event.ID)
 			} else {
-				inbox.LeaveToUser(tx, en.Event.ID, gone+e.describeTakeover(tx.View, en))
+				inbox.LeaveToUser(tx, en.Event.ID, archivedClause+e.describeTakeover(tx.View, en))
 			}
 		}
-		watching.LeaveToUser(tx, gone)
+		watching.LeaveToUser(tx, archivedClause)
 		if !tx.Agent.Archived {
 			for _, request := range awaitedRequests(a) {
-				inbox.Add(tx, e.unawaited(tx, request, gone), inbox.Routing{ToUser: true})
+				inbox.Add(tx, e.orphanedRequestEvent(tx, request, archivedClause), inbox.Routing{ToUser: true})
 			}
 		}
 		tx.Agent.Archived = true
@@ -61,9 +61,9 @@ func needsAgent(en inbox.Entry) bool {
 	return en.Unanswered() || en.Actionable() || en.Undelivered() && !en.Current().Passive()
 }
 
-// leavesNoWork reports whether an entry is mere news, or a notice that the facts overtook before its
+// needsNoAction reports whether an entry is informational, or is a notice whose cause was gone before its
 // delivery. A comment counts as work even after a merge, since nobody has read it.
-func leavesNoWork(en inbox.Entry) bool {
+func needsNoAction(en inbox.Entry) bool {
 	overtaken := watch.IsActionable(en.Event) && !en.Actionable()
 	return en.OnlyInforms() || overtaken && en.Event.Type != event.NewComment
 }
@@ -86,13 +86,13 @@ func (e *Engine) describeTakeover(v *store.View, en inbox.Entry) string {
 	return ""
 }
 
-// unawaited tells the user that nobody is left to read the answer to a request.
-func (e *Engine) unawaited(tx *store.Tx, request bus.Message, gone string) event.Event {
+// orphanedRequestEvent returns the event that notifies the user that nobody is left to read the answer to a request.
+func (e *Engine) orphanedRequestEvent(tx *store.Tx, request bus.Message, archivedClause string) event.Event {
 	return event.Event{
 		ID: forge.Digest("unawaited", e.Agent.Dir(), request.Key()), Type: event.Abandoned, Time: tx.Now, Audience: event.User,
 		Repo: e.Repo().String(), Number: request.Number, URL: request.URL, From: request.From, To: request.To,
 		Summary: fmt.Sprintf("%s, so nobody reads the answer to its %s on #%d; bring it back with `%s`",
-			gone, request.Type, request.Number, e.command("init")),
+			archivedClause, request.Type, request.Number, e.command("init")),
 	}
 }
 
@@ -104,7 +104,8 @@ func awaitedRequests(a *agent.Agent) (requests []bus.Message) {
 	return requests
 }
 
-// Reactivate brings back an archived agent, without a request. Unlike Activate, it writes nothing for any other.
+// Reactivate brings back an archived agent. It makes no request. Unlike Activate, it writes nothing if the
+// agent is not archived.
 func (e *Engine) Reactivate(ctx context.Context) error {
 	a, err := e.open()
 	if err != nil || !a.View().Agent.Archived {

@@ -19,7 +19,7 @@ import (
 	"gh-monitor/cycle/watch"
 )
 
-// Status is an agent's status update, from its log alone.
+// Status is an agent's counts, watches and open requests, as its log has them.
 type Status struct {
 	Agent string `json:"agent"`
 	Repo  string `json:"repo"`
@@ -44,7 +44,7 @@ type Status struct {
 	Error       string        `json:"error,omitempty"` // of the last read
 }
 
-// OpenRequest is something unanswered between the agent and a peer.
+// OpenRequest is an unanswered request, handoff or question, to or from the agent.
 type OpenRequest struct {
 	ID     string    `json:"id,omitempty"`
 	Number int       `json:"number"`
@@ -54,10 +54,11 @@ type OpenRequest struct {
 	Type   string    `json:"type"`
 	State  string    `json:"state"`
 	Since  time.Time `json:"since"`
-	// Holder is the agent that has claimed it or is working on it, and Until when that expects to answer.
+	// Holder is the agent that has claimed it or is working on it, and Until is when that agent expects to
+	// answer.
 	Holder string    `json:"holder,omitempty"`
 	Until  time.Time `json:"until,omitzero"`
-	// Summary describes a loose end that is not a request.
+	// Summary describes an entry of StopReport.LooseEnds that is not a request.
 	Summary string `json:"summary,omitempty"`
 }
 
@@ -91,7 +92,7 @@ type LinkStatus struct {
 	Role    watch.Role `json:"role"`
 }
 
-// Batch is the recent events of one pull request, and what the agent made of them.
+// Batch is the recent events of one pull request, with their outcomes.
 type Batch struct {
 	Repo       string  `json:"repo"`
 	Number     int     `json:"number"`
@@ -99,7 +100,7 @@ type Batch struct {
 	Subscribed bool    `json:"subscribed"`
 }
 
-// Status returns the agent's counts, watches and open requests. It makes no request.
+// Status returns the agent's counts, watches and open requests. It reads only local files.
 func (e *Engine) Status() (Status, error) {
 	a, err := e.open()
 	if err != nil {
@@ -131,7 +132,7 @@ func (e *Engine) Status() (Status, error) {
 			status.Owed = append(status.Owed, request)
 		}
 	}
-	for _, en := range e.listForAgent(waitingForUser(a)) {
+	for _, en := range e.toEntriesForAgent(waitingForUser(a)) {
 		if en.Outcome == string(bus.Declined) {
 			status.Declines = append(status.Declines, en)
 		} else {
@@ -139,7 +140,7 @@ func (e *Engine) Status() (Status, error) {
 		}
 	}
 	for _, link := range v.Links.All() {
-		status.Links = append(status.Links, LinkStatus{link.Subject().String(), link.Role})
+		status.Links = append(status.Links, LinkStatus{Subject: link.Subject().String(), Role: link.Role})
 	}
 	return status, nil
 }
@@ -156,8 +157,8 @@ func stateOf(a *agent.Agent) string {
 	return "active"
 }
 
-// openRequestOf describes a request or question in the agent's inbox.
-func openRequestOf(en inbox.Entry) OpenRequest {
+// openRequestFromEntry describes a request or question in the agent's inbox.
+func openRequestFromEntry(en inbox.Entry) OpenRequest {
 	e := en.Event
 	kind := strings.TrimPrefix(string(e.Type), "message.")
 	if e.Has(event.FlagQuestion) {
@@ -167,21 +168,21 @@ func openRequestOf(en inbox.Entry) OpenRequest {
 	return OpenRequest{ID: e.ID, Number: e.Number, URL: e.URL, From: e.From, To: e.To, Type: kind, State: state, Since: e.Time}
 }
 
-// openRequestOn describes a request that has no event in the agent's inbox.
-func openRequestOn(m bus.Message) OpenRequest {
+// openRequestFromMessage describes a request that has no event in the agent's inbox.
+func openRequestFromMessage(m bus.Message) OpenRequest {
 	return OpenRequest{Number: m.Number, URL: m.URL, From: m.From, To: m.To, Type: string(m.Type), State: string(bus.Open), Since: m.Posted}
 }
 
-// openRequests lists what the agent owes, then what it is owed.
+// openRequests returns the unanswered requests to the agent, followed by its own.
 func openRequests(a *agent.Agent) (requests []OpenRequest) {
 	v := a.View()
 	for _, en := range inbox.List(v, inbox.Entry.Unanswered) {
-		requests = append(requests, openRequestOf(en))
+		requests = append(requests, openRequestFromEntry(en))
 	}
 	for _, number := range v.ThreadNumbers() {
 		thread := v.Thread(number)
 		for _, m := range thread.Awaited(a.ID) {
-			request := openRequestOn(m)
+			request := openRequestFromMessage(m)
 			pickup := thread.Pickup(m)
 			request.Holder, request.Until = pickup.Holder(), pickup.Until
 			switch {
@@ -232,8 +233,8 @@ func watchStatuses(v *store.View, sched *schedule.Schedule) (all []WatchStatus) 
 func (e *Engine) batches(v *store.View) (batches []Batch) {
 	watches := v.PullWatches()
 	notices := inbox.List(v, func(en inbox.Entry) bool { return en.Event.Watch != "" && en.Event.Number > 0 })
-	for _, en := range e.list(notices) {
-		// An event keeps the name that its repository had, and a watch does not.
+	for _, en := range e.toEntries(notices) {
+		// After a rename, an event still has the repository's old name, while a watch has the new one.
 		repo, _ := ref.ParseRepo(en.Repo)
 		pull := ref.Ref{Repo: e.Agent.Repository.CurrentName(repo), Number: en.Number}
 
@@ -250,7 +251,7 @@ func (e *Engine) batches(v *store.View) (batches []Batch) {
 	return batches
 }
 
-// quotas lists the last known state of the quotas that pay for the agent's sources.
+// quotas returns the last known state of the API quotas that the agent's sources use.
 func quotas(a *agent.Agent, sched *schedule.Schedule) (quotas []forge.Quota) {
 	for _, src := range sched.Sources() {
 		client, err := a.Client(src.Repo.Host)

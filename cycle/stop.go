@@ -20,10 +20,10 @@ type StopReport struct {
 	Unlabel   []int         `json:"unlabel"` // items on which the agent no longer holds a label
 	Watches   []string      `json:"watches"` // ids of those that end
 	LooseEnds []OpenRequest `json:"loose_ends"`
-	ForUser   []Entry       `json:"for_user"` // what stays in the human's inbox
+	ForUser   []Entry       `json:"for_user"` // what stays in the user's inbox
 }
 
-// Abandonment is the word to a sender that a stopping agent will not answer.
+// Abandonment is a stopping agent's notice to a sender that it will not answer a request.
 type Abandonment struct {
 	Number int    `json:"number"`
 	To     string `json:"to"`
@@ -32,15 +32,16 @@ type Abandonment struct {
 	URL     string `json:"url,omitempty"`
 }
 
-// DoneMessage is a done that a stopping agent posts.
+// DoneMessage is a done message that a stopping agent posts.
 type DoneMessage struct {
 	Number int    `json:"number"`
 	To     string `json:"to"`
 	URL    string `json:"url,omitempty"`
 }
 
-// Stop winds the agent down and archives it. If a thread cannot be read or a
-// message cannot be posted, the agent stays active, so that stop can be run again.
+// Stop ends the agent's conversations and watches, and archives it. If a thread cannot be read or a message
+// cannot be posted, the agent stays active, so that Stop can be run again. With dryRun it only reports what
+// it would do.
 func (e *Engine) Stop(ctx context.Context, dryRun bool) (report StopReport, err error) {
 	a, err := e.open()
 	if err != nil {
@@ -60,17 +61,20 @@ func (e *Engine) Stop(ctx context.Context, dryRun bool) (report StopReport, err 
 	if err != nil {
 		return report, err
 	}
-	if report, err = e.describeStop(a, plan); err != nil || dryRun {
+	report, err = e.describeStop(a, plan)
+	if err != nil || dryRun {
 		return report, err
 	}
 
 	for i, request := range plan.Abandon {
-		if report.Abandoned[i].URL, err = messenger.Abandon(ctx, request); err != nil {
+		report.Abandoned[i].URL, err = messenger.Abandon(ctx, request)
+		if err != nil {
 			return report, err
 		}
 	}
 	for i, done := range report.Done {
-		if report.Done[i].URL, err = messenger.PostDone(ctx, done.Number, done.To); err != nil {
+		report.Done[i].URL, err = messenger.PostDone(ctx, done.Number, done.To)
+		if err != nil {
 			return report, err
 		}
 	}
@@ -85,7 +89,7 @@ func (e *Engine) Stop(ctx context.Context, dryRun bool) (report StopReport, err 
 		return report, err
 	}
 
-	report.ForUser = e.listForAgent(waitingForUser(a))
+	report.ForUser = e.toEntriesForAgent(waitingForUser(a))
 	messenger.RunEffects(ctx, false)
 	if !plan.LabelsRemoved(a.View()) {
 		return report, errors.New("the agent is archived, but some labels are still on; run `gh monitor stop` again to remove them")
@@ -93,29 +97,31 @@ func (e *Engine) Stop(ctx context.Context, dryRun bool) (report StopReport, err 
 	return report, nil
 }
 
+// describeStop returns the report for a plan, before anything has been posted.
 func (e *Engine) describeStop(a *agent.Agent, plan messaging.StopPlan) (StopReport, error) {
 	v := a.View()
 	report := StopReport{
 		Unlabel: plan.Unlabel, Watches: watching.Deliberate(v), LooseEnds: openRequests(a),
-		ForUser: e.listForAgent(waitingForUser(a)),
+		ForUser: e.toEntriesForAgent(waitingForUser(a)),
 	}
 	for _, request := range plan.Abandon {
-		report.Abandoned = append(report.Abandoned, Abandonment{Number: request.Number, To: request.From, Request: request.URL})
+		abandonment := Abandonment{Number: request.Number, To: request.From, Request: request.URL}
+		report.Abandoned = append(report.Abandoned, abandonment)
 	}
 	for _, peer := range plan.Finished {
 		report.Done = append(report.Done, DoneMessage{Number: peer.Number, To: peer.ID})
 	}
 	for _, request := range plan.Unrecorded {
-		report.LooseEnds = append(report.LooseEnds, openRequestOn(request))
+		report.LooseEnds = append(report.LooseEnds, openRequestFromMessage(request))
 	}
 	for _, handoff := range plan.Held {
-		held := openRequestOn(handoff)
+		held := openRequestFromMessage(handoff)
 		held.State = "accepted"
 		held.Summary = fmt.Sprintf("#%d is still open, and %s took it over from %s", handoff.Number, a.ID, handoff.From)
 		report.LooseEnds = append(report.LooseEnds, held)
 	}
 	for _, en := range inbox.List(v, inbox.Entry.Actionable) {
-		item := openRequestOf(en)
+		item := openRequestFromEntry(en)
 		item.To, item.Summary = a.ID, en.Event.Summary
 		report.LooseEnds = append(report.LooseEnds, item)
 	}
@@ -127,14 +133,14 @@ func (e *Engine) describeStop(a *agent.Agent, plan messaging.StopPlan) (StopRepo
 	for _, en := range acknowledged {
 		request, known := v.Messages.Get(en.Comment.Key())
 		if !known || v.Thread(request.Number).Standing(request, a.ID).Pending() {
-			report.LooseEnds = append(report.LooseEnds, openRequestOf(en))
+			report.LooseEnds = append(report.LooseEnds, openRequestFromEntry(en))
 		}
 	}
 	return report, err
 }
 
-// Activate brings back an agent that is archived or has met its stop condition.
-// It also shows that the log can be written.
+// Activate brings back an agent that is archived or has met its stop condition. It always writes to the log,
+// which also checks that the log is writable.
 func (e *Engine) Activate(ctx context.Context) error {
 	a, err := e.open()
 	if err != nil {
@@ -153,7 +159,8 @@ func (e *Engine) Activate(ctx context.Context) error {
 		if archived {
 			messaging.RestoreLabels(tx, a.ID)
 		}
-		tx.Agent.Archived, tx.Agent.Started = false, tx.Now
+		tx.Agent.Archived = false
+		tx.Agent.Started = tx.Now
 		tx.Agent.Stopped, tx.Agent.DoneFrom = "", ""
 		if tx.Agent.RepoID == "" {
 			tx.Agent.RepoID = e.Agent.Repository.ID

@@ -10,23 +10,23 @@ import (
 	"gh-monitor/cycle/watch"
 )
 
-// A transcript and its parts.
+// The types of a transcript and its parts.
 type (
 	// Transcript is an issue or pull request with its conversation.
 	Transcript = overview.Transcript
-	// TranscriptComment is a comment, and the message that it is, if it is one.
+	// TranscriptComment is a comment, with its routing if it is a message.
 	TranscriptComment = overview.TranscriptComment
-	// TranscriptRequest is how a request stands for one recipient.
+	// TranscriptRequest is the state of a request for one recipient.
 	TranscriptRequest = overview.TranscriptRequest
 	// TranscriptPull is a pull request's checks, reviews, open threads and blockers.
 	TranscriptPull = overview.TranscriptPull
-	// TranscriptReview is a reviewer's standing verdict.
+	// TranscriptReview is a reviewer's current verdict.
 	TranscriptReview = overview.TranscriptReview
 	// TranscriptThread is an open review thread.
 	TranscriptThread = overview.TranscriptThread
 )
 
-// How far the sender that a transcript's comment names can be believed.
+// The levels of trust in the sender that a transcript's comment names.
 const (
 	SenderTrusted    = overview.Trusted
 	SenderUnverified = overview.Unverified
@@ -45,9 +45,9 @@ const (
 // DefaultTranscriptLimit is how many comments a transcript has unless its reader asks for another number.
 const DefaultTranscriptLimit = 30
 
-// Transcript reads an item of the engine's repository, and returns it with its newest limit comments.
-// Requests are judged by all of them. It changes nothing, on the forge or in any log,
-// and the engine's agent need not exist.
+// Transcript reads an item of the engine's repository, and returns it with its newest limit comments. The
+// state of each request is worked out from all comments. It changes nothing, on the forge or in any log, and
+// the engine's agent need not exist.
 func (e *Engine) Transcript(ctx context.Context, number, limit int) (Transcript, error) {
 	if limit < 1 {
 		return Transcript{}, fmt.Errorf("a limit of %d would show no comment; give --limit a number from 1 up", limit)
@@ -56,10 +56,10 @@ func (e *Engine) Transcript(ctx context.Context, number, limit int) (Transcript,
 	if err != nil {
 		return Transcript{}, err
 	}
-	onlooker := bus.Self{Roster: e.Profile.Roster, People: e.Profile.People, Repo: e.Repo()}
-	transcript, err := overview.ReadTranscript(ctx, client, onlooker, e.localKnowledge(), number)
+	self := bus.Self{Roster: e.Profile.Roster, People: e.Profile.People, Repo: e.Repo()}
+	transcript, err := overview.ReadTranscript(ctx, client, self, e.localKnowledge(), number)
 	if err != nil {
-		return Transcript{}, namingItem(err, fmt.Sprintf("%s#%d", e.Repo().Path(), number))
+		return Transcript{}, withItemName(err, fmt.Sprintf("%s#%d", e.Repo().Path(), number))
 	}
 	return transcript.KeepNewest(limit).CutLists(watch.MaxListed), nil
 }
@@ -80,8 +80,8 @@ func (e *Engine) localKnowledge() (local overview.Local) {
 	return local
 }
 
-// namingItem makes sure that an error says which item could not be read. Some name only the request.
-func namingItem(err error, item string) error {
+// withItemName adds the item's name to an error that lacks it, as some name only the HTTP request.
+func withItemName(err error, item string) error {
 	if strings.Contains(err.Error(), item) {
 		return err
 	}

@@ -21,8 +21,8 @@ import (
 // maxRecalledQuestion is how many characters of the agent's question a user.note repeats.
 const maxRecalledQuestion = 200
 
-// AnswerAsUser clears an entry of the user's inbox, and gives the agent the answer as a
-// user.note, whose id it returns. Both happen in one write, or neither does. It needs no forge.
+// AnswerAsUser clears an entry of the user's inbox, and gives the agent the user's answer as a user.note
+// event, whose id it returns. Both happen in one write. It makes no request.
 func (e *Engine) AnswerAsUser(ctx context.Context, entryID, body string) (noteID string, err error) {
 	body = agentmsg.Tidy(body)
 	if err := checkNote(body); err != nil {
@@ -57,7 +57,7 @@ func (e *Engine) AnswerAsUser(ctx context.Context, entryID, body string) (noteID
 	return noteID, nil
 }
 
-// checkNote refuses an answer that says nothing, or more than a message may.
+// checkNote returns an error if the user's answer is empty, or longer than a message may be.
 func checkNote(body string) error {
 	switch {
 	case strings.TrimSpace(body) == "":
@@ -71,15 +71,15 @@ func checkNote(body string) error {
 	return nil
 }
 
-// userNote returns the event that answers an entry. Of the entry's text it repeats only what
-// the agent wrote itself, since the rest may be kept from agents.
+// userNote returns the event that carries the user's answer to an entry. It quotes only text that the agent
+// wrote itself, since the entry's other text may be hidden from agents.
 func (e *Engine) userNote(tx *store.Tx, entry inbox.Entry, body string) event.Event {
 	about := entry.Event
 	summary := fmt.Sprintf("the user's note on %s %s", about.Type, about.ID)
 	if about.Number > 0 {
 		summary += fmt.Sprintf(" on #%d", about.Number)
 	}
-	// A comment's URL must go on naming that comment's own event, so the note has the item's.
+	// The note gets the item's URL, because a comment's URL must keep referring to that comment's own event.
 	page, _, _ := strings.Cut(about.URL, "#")
 
 	note := event.Event{

@@ -21,31 +21,30 @@ import (
 const (
 	// checkInterval is how often a wait looks for what other processes have changed.
 	checkInterval = 200 * time.Millisecond
-	// timerMargin is too little time before a timer to start a read in.
+	// timerMargin is how close to a timer's due time a wait no longer starts a read.
 	timerMargin = 2 * time.Second
-	// lastRead is how long a read may take that starts as the wait runs out.
-	lastRead = 5 * time.Second
+	// lastReadTimeout is the time allowed for a read that starts just as the wait runs out.
+	lastReadTimeout = 5 * time.Second
 )
 
-// Waiting says how to wait.
+// Waiting holds the options of Wait.
 type Waiting struct {
 	Delivery
-	// Follow goes on after a delivery.
+	// Follow continues the wait after a delivery.
 	Follow bool
 	// Until, if not zero, ends the wait.
 	Until time.Time
-	// Reload, if not nil, gives the engine anew, so that a changed setting or
-	// roster applies without a restart.
+	// Reload, if not nil, returns a new engine before each further cycle, so that a changed setting or roster
+	// applies without a restart.
 	Reload func() (*Engine, error)
 }
 
 // Awaited reports whether some process is waiting for the agent's events.
 func (e *Engine) Awaited() bool { return disk.Held(schedule.WaiterLock(e.Dir())) }
 
-// Wait runs cycles as sources fall due, until something is delivered, the time
-// is up, the agent has stopped or the context ends. Trouble with a forge is a
-// warning, and the last of it is in the Report. Only a login that is missing
-// from the start ends the wait.
+// Wait runs cycles as sources fall due, until something is delivered, the time is up, the agent has stopped
+// or the context ends. A failure to read a forge is a warning, and the last one is in the Report. The only
+// such failure that ends the wait is a login that is missing from the start.
 func (e *Engine) Wait(ctx context.Context, how Waiting) (total Report, err error) {
 	how.Waking = true
 	w := &waiter{engine: e, how: how}
@@ -53,11 +52,11 @@ func (e *Engine) Wait(ctx context.Context, how Waiting) (total Report, err error
 }
 
 func (w *waiter) run(ctx context.Context) (total Report, err error) {
-	defer w.leave()
+	defer w.releaseWaiterLock()
 
 	for first := true; ; first = false {
 		w.dormant = w.engine.Dormant()
-		w.announce()
+		w.takeWaiterLock()
 		report, err := w.cycle(ctx)
 		if ctx.Err() != nil {
 			return total, ctx.Err()
@@ -71,7 +70,8 @@ func (w *waiter) run(ctx context.Context) (total Report, err error) {
 			w.how.Resume = false
 		}
 
-		finished := w.reachedGoal() || report.Ended != "" || !w.how.Follow && report.Delivered > 0
+		reachedGoal := w.reachedGoal()
+		finished := reachedGoal || report.Ended != "" || !w.how.Follow && report.Delivered > 0
 		neverLoggedIn := first && w.goal == nil && report.Timer.IsZero() && forge.Is(report.Unread, forge.LoginNeeded)
 		if err != nil || finished || neverLoggedIn {
 			return total, err
@@ -90,12 +90,13 @@ type waiter struct {
 	// goal, if not nil, reports whether the log has what the wait is for. Such a wait delivers nothing.
 	goal            func(*agent.Agent) bool
 	firstCycleEnded time.Time
-	// unlock is set while this is the waiter that Awaited sees.
+	// unlock is set while this waiter holds the lock that Awaited checks.
 	unlock func()
-	// dormant is Engine.Dormant as of this cycle. A dormant agent must get no lock file.
+	// dormant is the result of Engine.Dormant for this cycle. No lock file may be created for a dormant
+	// agent.
 	dormant bool
-	// lastNow is the last reading of the clock. setBack is set if that has gone
-	// back since the last cycle began, which voids the times that the cycle gave.
+	// lastNow is the last reading of the clock. setBack is set if the clock has gone back since the last
+	// cycle began, which invalidates the times that the cycle returned.
 	lastNow time.Time
 	setBack bool
 }
@@ -113,7 +114,11 @@ func (w *waiter) now() time.Time {
 	return now
 }
 
-func (w *waiter) timeIsUp() bool { return !w.now().Before(w.how.Until) && !w.how.Until.IsZero() }
+// timeIsUp reports whether the wait has an end, and that has come.
+func (w *waiter) timeIsUp() bool {
+	now := w.now() // may move Until
+	return !w.how.Until.IsZero() && !now.Before(w.how.Until)
+}
 
 // reachedGoal reports whether the wait has a goal, and the log meets it.
 func (w *waiter) reachedGoal() bool {
@@ -124,21 +129,24 @@ func (w *waiter) reachedGoal() bool {
 	return err == nil && w.goal(a) // the next cycle reports a log that cannot be read
 }
 
-// announce takes the waiter's lock if it is free. One holder is enough, but it may leave at any time.
-// A wait with a goal never takes it, or serve would leave the agent's events to a process that ignores them.
-func (w *waiter) announce() {
+// takeWaiterLock takes the waiter's lock if it is free, so that Awaited sees this wait. Another waiter may hold the
+// lock but exit at any time, so it is tried again and again. A wait with a goal never takes it, since serve
+// would then leave the agent's events to a process that does not deliver them.
+func (w *waiter) takeWaiterLock() {
 	if w.unlock == nil && !w.dormant && w.goal == nil {
 		w.unlock, _ = disk.TryLock(schedule.WaiterLock(w.engine.Dir()))
 	}
 }
 
-func (w *waiter) leave() {
+// releaseWaiterLock releases the waiter's lock, if this waiter holds it.
+func (w *waiter) releaseWaiterLock() {
 	if w.unlock != nil {
 		w.unlock()
 	}
 }
 
-// add adds a cycle to the total. It keeps a failure until every read works again, and warns of each new one.
+// add adds a cycle's report to the total. It warns of each new failure, and keeps the last one until every
+// source can be read again.
 func (w *waiter) add(total *Report, report Report) {
 	if report.Unread != nil && fmt.Sprint(report.Unread) != fmt.Sprint(total.Unread) {
 		w.engine.Warn(report.Unread)
@@ -186,7 +194,7 @@ func (w *waiter) cycle(ctx context.Context) (Report, error) {
 	w.setBack = false
 	mode, limit := Due, time.Duration(math.MaxInt64)
 	if !w.how.Until.IsZero() {
-		limit = max(w.how.Until.Sub(now), lastRead)
+		limit = max(w.how.Until.Sub(now), lastReadTimeout)
 	}
 	if imminent(timer, now) {
 		mode = None
@@ -207,14 +215,15 @@ func (w *waiter) cycle(ctx context.Context) (Report, error) {
 	return report, err
 }
 
+// imminent reports whether a timer is due too soon to start a read.
 func imminent(timer, now time.Time) bool { return !timer.IsZero() && timer.Sub(now) < timerMargin }
 
-// cancelOnEarlierTimer breaks off a long cycle if another process sets a timer
-// that the cycle's time limit does not allow for.
+// cancelOnEarlierTimer cancels a long cycle if another process sets a timer that is due before the known one.
 func (e *Engine) cancelOnEarlierTimer(ctx context.Context, known time.Time, cancel func()) {
 	ticker := time.NewTicker(checkInterval)
 	defer ticker.Stop()
-	for revision := ""; ; {
+	revision := ""
+	for {
 		select {
 		case <-ctx.Done():
 			return
@@ -229,19 +238,20 @@ func (e *Engine) cancelOnEarlierTimer(ctx context.Context, known time.Time, canc
 	}
 }
 
-// hasNews reports whether the log has something for this wait.
-func (w *waiter) hasNews(a *agent.Agent) bool {
+// hasResult reports whether the log has what this wait is waiting for.
+func (w *waiter) hasResult(a *agent.Agent) bool {
 	if w.goal != nil {
 		return w.goal(a)
 	}
 	return len(inbox.Waiting(a.Log, w.how.selection())) > 0
 }
 
-// sleep lasts until next, or until another process changes what is due.
+// sleep waits until next, or until another process changes the log or what is due.
 func (w *waiter) sleep(ctx context.Context, next time.Time) error {
 	e := w.engine
 	revision := e.Revision()
-	// What was added between the cycle and that revision would go unnoticed.
+	// Check the log once more, since a change between the cycle and that revision would otherwise go
+	// unnoticed.
 	if a, err := e.open(); err == nil {
 		timer, soon := watching.NextTimer(a.View()), w.now().Add(checkInterval)
 		next = times.Earlier(next, timer)
@@ -251,7 +261,7 @@ func (w *waiter) sleep(ctx context.Context, next time.Time) error {
 		if !a.ReadsHome() { // nothing else may come due, and a change to the settings may give it work
 			next = times.Earlier(next, w.now().Add(e.Profile.Interval))
 		}
-		if w.hasNews(a) {
+		if w.hasResult(a) {
 			next = times.Earlier(next, soon)
 		}
 	}
@@ -267,12 +277,12 @@ func (w *waiter) sleep(ctx context.Context, next time.Time) error {
 		if err := e.Clock.Sleep(ctx, left); err != nil {
 			return err
 		}
-		w.announce()
+		w.takeWaiterLock()
 	}
 }
 
-// Revision changes whenever the agent's log does, a lease ends, or a repository
-// is poked. It is cheap enough to ask for often.
+// Revision returns a string that changes whenever the agent's log does, a lease ends, or Poke is called. It
+// is cheap enough to call often.
 func (e *Engine) Revision() string {
 	var size int64
 	var changed time.Time

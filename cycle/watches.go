@@ -24,10 +24,10 @@ type WatchRequest struct {
 	Keep      bool
 	Expires   time.Duration // zero is the default
 	ForParent bool
-	// Since, if not zero, is the local time from which the agent should have been following the
-	// pull request. Comments and approvals since then are reported, beside what holds now.
+	// Since, if not zero, is the local time from which the agent should have been following the pull request.
+	// Comments and approvals since then are reported, in addition to the current state.
 	Since time.Time
-	// Origin is the checkout in which the watch is made. Adopt goes by it.
+	// Origin is the checkout in which the watch is made. Adopt selects watches by it.
 	Origin string
 
 	Due  time.Time
@@ -35,38 +35,38 @@ type WatchRequest struct {
 	Wake bool
 }
 
-// Watched is the answer to a WatchRequest.
+// Watched is the result of a WatchRequest.
 type Watched struct {
 	ID    string   `json:"id"`
 	Notes []string `json:"notes,omitempty"` // what the agent should know about it
 }
 
-// Watch makes a watch, a subscription or a timer. Its subject is read at once:
-// one that cannot be is refused, and what already holds waits for the next delivery.
-// A timer needs no forge.
-func (e *Engine) Watch(ctx context.Context, request WatchRequest) (made Watched, err error) {
+// Watch creates a watch, a subscription or a timer. It reads the subject at once, and fails if that cannot be
+// read. Conditions that are already true are reported with the next delivery. A timer needs no request.
+func (e *Engine) Watch(ctx context.Context, request WatchRequest) (result Watched, err error) {
 	w, err := e.newWatch(request)
 	if err != nil {
-		return made, err
+		return result, err
 	}
-	asker, err := e.open()
+	requester, err := e.open()
 	if err != nil {
-		return made, err
+		return result, err
 	}
 
-	holder := asker
+	holder := requester
 	if request.ForParent {
 		w.For = e.Agent.ID
 		parent, err := e.ParentEngine()
 		if err != nil {
-			return made, err
+			return result, err
 		}
-		if holder, err = parent.open(); err != nil {
-			return made, err
+		holder, err = parent.open()
+		if err != nil {
+			return result, err
 		}
 	}
-	made.ID, made.Notes, err = watching.Start(ctx, holder, asker, w)
-	return made, err
+	result.ID, result.Notes, err = watching.Start(ctx, holder, requester, w)
+	return result, err
 }
 
 // newWatch checks a request and makes the watch that it asks for.
@@ -96,11 +96,13 @@ func (e *Engine) newWatch(request WatchRequest) (w watch.Watch, err error) {
 	if w.Number > 0 && !request.Since.IsZero() {
 		w.Since, w.Late = request.Since, true
 	}
-	w.ID, w.Created, w.Origin = watching.NewID(), now, request.Origin
+	w.ID = watching.NewID()
+	w.Created = now
+	w.Origin = request.Origin
 	return w, err
 }
 
-// ParentEngine returns the agent that holds the watches made for the parent.
+// ParentEngine returns the engine of the agent's parent, which holds the watches made with ForParent.
 func (e *Engine) ParentEngine() (*Engine, error) {
 	parent := e.Agent.Parent
 	if parent == "" {
@@ -114,8 +116,8 @@ func (e *Engine) ParentEngine() (*Engine, error) {
 	return nil, fmt.Errorf("the parent %s is not set up for %s on this machine; run `gh monitor init --as %s`", parent, e.Repo().Path(), parent)
 }
 
-// Unwatch ends the watch with the given id or, if id is empty, every watch,
-// subscription and link on the subject. It lists what it ended, and needs no forge.
+// Unwatch ends the watch with the given id or, if id is empty, every watch, subscription and link on the
+// subject. It returns what it ended, and makes no request.
 func (e *Engine) Unwatch(ctx context.Context, id string, subject ref.Ref) (ended []string, err error) {
 	a, err := e.open()
 	if err != nil {

@@ -6,7 +6,7 @@ import (
 	"gh-monitor/cycle/watch"
 )
 
-// Workload counts what an agent has in hand.
+// Workload counts an agent's watches and unfinished work.
 type Workload struct {
 	// Watches counts watches, subscriptions and automatic feedback, and Links the pull requests held by a link.
 	Watches, Timers, Links int
@@ -14,7 +14,8 @@ type Workload struct {
 	Undelivered int
 	// Open counts the open items other than requests, delivered or not.
 	Open int
-	// Owed counts the requests and questions to the agent, and Awaited its own requests, that have no answer.
+	// Owed counts the unanswered requests and questions to the agent, and Awaited counts its own unanswered
+	// requests.
 	Owed, Awaited int
 
 	// Spoken is set once the agent has posted a message.
@@ -25,7 +26,7 @@ type Workload struct {
 // Idle reports whether every count is zero.
 func (w Workload) Idle() bool { return w == Workload{Spoken: w.Spoken, Archived: w.Archived} }
 
-// Workload returns what the agent has in hand. It reads only the log, and creates nothing.
+// Workload returns the agent's counts. It reads only the log, and creates nothing.
 func (e *Engine) Workload() (Workload, error) {
 	a, err := e.open()
 	if err != nil {
@@ -39,7 +40,7 @@ func (e *Engine) Workload() (Workload, error) {
 		Owed:        len(inbox.List(v, inbox.Entry.Unanswered)),
 		Awaited:     len(awaitedRequests(a)),
 		Archived:    v.Agent.Archived,
-		// An older log has only the count, which includes replies in prose.
+		// An older log has only the count of posts, which includes plain replies.
 		Spoken: !v.Agent.Spoke.IsZero() || !e.Agent.Derived() && v.Agent.Sent > 0,
 	}
 	for w := range v.Watches.Values() {
@@ -52,8 +53,8 @@ func (e *Engine) Workload() (Workload, error) {
 	return load, nil
 }
 
-// Dormant reports whether the agent is a derived one that has never spoken or had an event, is
-// not on the roster, follows nothing and has feedback off. Its cycles make no request and no file.
+// Dormant reports whether the agent is a derived one that has never posted a message or had an event, is not
+// on the roster, follows nothing and has feedback off. Its cycles make no request and create no file.
 func (e *Engine) Dormant() bool {
 	if !e.Agent.Derived() {
 		return false

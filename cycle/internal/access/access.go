@@ -1,5 +1,5 @@
-// Package access owns the outsider flag: it learns which authors lack write access,
-// and sets the flag on their comments, reviews and events. It keeps no state.
+// Package access finds out which authors lack write access, and sets the outsider flag on their comments,
+// reviews and events. It keeps no state.
 package access
 
 import (
@@ -11,11 +11,12 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// Outsiders says, by login, whether an author lacks write access. Text by one who is left out keeps its flag.
+// Outsiders says, by login, whether an author lacks write access. The flag of an author who is not listed is
+// left as it is.
 type Outsiders map[string]bool
 
-// Guess returns what the forge said of the authors along with their text. A review
-// says more than a comment does. Bots are left out, since their rights cannot be looked up.
+// Guess returns what the forge reported about the authors along with their comments and reviews. A review's
+// report is the more reliable, and wins. Bots are left out, since their access cannot be looked up.
 func Guess(comments []forge.Comment, reviews []forge.Review) Outsiders {
 	guess := Outsiders{}
 	for _, c := range comments {
@@ -38,7 +39,8 @@ func Guess(comments []forge.Comment, reviews []forge.Review) Outsiders {
 	return guess
 }
 
-// Check asks the forge about those of the logins that o has a guess for. Even with an error, it returns the best answer.
+// Check looks up the access of the given logins, if o has a guess for them. Even with an error, it returns
+// the best answer that it has.
 func (o Outsiders) Check(ctx context.Context, client *forge.Client, repo forge.Repo, logins []string) (Outsiders, error) {
 	var authors []forge.Comment
 	for _, login := range slices.Compact(slices.Sorted(slices.Values(logins))) {
@@ -76,7 +78,7 @@ func (o Outsiders) FlagEvent(e event.Event) event.Event {
 		e.Details.Threads[i].Outsider = o.lacksAccess(thread.Author, thread.Outsider)
 	}
 
-	authors, wasFlagged := speakers(e), e.Has(event.FlagOutsider)
+	authors, wasFlagged := announcedAuthors(e), e.Has(event.FlagOutsider)
 	if slices.ContainsFunc(authors, func(login string) bool { return o.lacksAccess(login, wasFlagged) }) {
 		return e.With(event.FlagOutsider)
 	}
@@ -95,7 +97,7 @@ func (o Outsiders) lacksAccess(login string, otherwise bool) bool {
 
 // Authors lists the logins that FlagEvent needs to know about.
 func Authors(e event.Event) []string {
-	authors := slices.Clone(speakers(e))
+	authors := slices.Clone(announcedAuthors(e))
 	for _, thread := range e.Details.Threads {
 		if thread.Author != "" {
 			authors = append(authors, thread.Author)
@@ -104,8 +106,8 @@ func Authors(e event.Event) []string {
 	return authors
 }
 
-// speakers lists those whose comment or review an event announces.
-func speakers(e event.Event) []string {
+// announcedAuthors returns the authors of the comment or reviews that an event announces.
+func announcedAuthors(e event.Event) []string {
 	switch e.Type {
 	case event.NewComment:
 		return []string{e.Author}

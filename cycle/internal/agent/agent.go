@@ -1,5 +1,5 @@
-// Package agent owns what the engine's packages need to work for one agent: its
-// settings, its open log, its way to a forge, and its poll lock.
+// Package agent holds what the engine's packages need to work for one agent: its settings, its open log, its
+// forge clients and its poll lock.
 package agent
 
 import (
@@ -30,25 +30,25 @@ type Agent struct {
 	Clock forge.Clock
 	// StateDir and CacheDir are the machine's, which all its agents share.
 	StateDir, CacheDir string
-	// NewClient reaches a host as this agent.
+	// NewClient returns a new client that reaches a host as this agent.
 	NewClient func(host string) (*forge.Client, error)
 	// Peers opens the machine's other agents that keep accepts, if their log can be read.
 	Peers func(keep func(settings.Agent, settings.Profile) bool) []*Agent
-	// Branch names the branch that a checkout is on, and the owner it is pushed to.
+	// Branch returns the branch that a checkout is on, and the owner of the repository that it is pushed to.
 	Branch func(ctx context.Context, checkout string) (owner, branch string)
-	// Command writes a shell command that acts as this agent.
+	// Command returns a shell command that acts as this agent.
 	Command func(args ...string) string
-	// Warn is told of trouble that does not make the operation fail.
+	// Warn is called with problems that do not make the operation fail.
 	Warn func(error)
 
 	clients map[string]*forge.Client
 }
 
-// Repo is the agent's own repository.
+// Repo returns the agent's own repository.
 func (a *Agent) Repo() forge.Repo { return a.Identity.Repository.Repo }
 
-// CurrentName returns the present name of the agent's repository for any name
-// that it has had, and other repositories under their canonical host.
+// CurrentName returns the current name of the agent's repository, given any name that it has had. It returns
+// any other repository with its canonical host.
 func (a *Agent) CurrentName(repo forge.Repo) forge.Repo {
 	return a.Identity.Repository.CurrentName(repo)
 }
@@ -56,7 +56,7 @@ func (a *Agent) CurrentName(repo forge.Repo) forge.Repo {
 // View returns the agent's tables as this operation last saw them.
 func (a *Agent) View() *store.View { return a.Log.View() }
 
-// Now is the local time in UTC.
+// Now returns the local time in UTC.
 func (a *Agent) Now() time.Time { return a.Clock.Now().UTC() }
 
 // Client returns the client for a host, the same one each time. It reaches the
@@ -81,9 +81,8 @@ func (a *Agent) Client(host string) (*forge.Client, error) {
 	return client, nil
 }
 
-// LockPolling takes the lock that keeps two polls or posts of one agent from
-// racing, and then refreshes the view. It is held across requests, so nothing
-// that can do without the forge may take it.
+// LockPolling takes the lock that keeps two polls or posts of one agent from racing, and then refreshes the
+// view. The lock is held across requests, so an operation that needs no forge must not take it.
 func (a *Agent) LockPolling(ctx context.Context) (unlock func(), err error) {
 	unlock, err = disk.Lock(ctx, filepath.Join(a.Log.Dir, "poll.lock"))
 	if err != nil {
@@ -104,7 +103,7 @@ func (a *Agent) CheckActive(v *store.View) error {
 	return nil
 }
 
-// EndReason says why the agent has nothing more to wait for, or is empty.
+// EndReason returns why the agent has nothing more to wait for, or "" if it is still active.
 func (a *Agent) EndReason() string {
 	if err := a.CheckActive(a.View()); err != nil {
 		return err.Error()

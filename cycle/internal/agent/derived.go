@@ -5,14 +5,14 @@ import (
 	"slices"
 )
 
-// ReadsMessages reports whether the agent reads its repository's comment feeds. A derived
-// agent does not until it has spoken or is on the roster, since nobody has its id before then.
+// ReadsMessages reports whether the agent reads its repository's comment feeds. A derived agent does not
+// until it has posted a message or is on the roster, since nobody knows its id before then.
 func (a *Agent) ReadsMessages() bool {
 	return !a.Identity.Derived() || !a.View().Agent.Spoke.IsZero() || slices.Contains(a.Profile.Roster.Agents(), a.ID)
 }
 
-// ReadsHome reports whether anything is read for the agent in its own repository
-// beside its watches: messages, or the pull request of its branch.
+// ReadsHome reports whether the agent's own repository is read for anything besides watches: for messages, or
+// for the pull request of its branch.
 func (a *Agent) ReadsHome() bool {
 	return !a.View().Agent.Archived && (a.ReadsMessages() || a.Profile.Feedback)
 }

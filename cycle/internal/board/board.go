@@ -1,5 +1,5 @@
-// Package board works out who needs the human and who waits on whom, from what the forge
-// shows and what this machine's agents follow. It keeps no state and writes nothing.
+// Package board works out what waits for the user and which agent waits for which, from what the forge shows
+// and what this machine's agents follow. It keeps no state and writes nothing.
 package board
 
 import (
@@ -20,7 +20,7 @@ type Board struct {
 	ForUser  []UserItem `json:"for_user"`
 	Requests []Request  `json:"requests"`
 	Pulls    []Pull     `json:"pulls"`
-	// Gaps says where the lists may lack something. They are whole if it is empty.
+	// Gaps says where the lists may be incomplete. They are complete if it is empty.
 	Gaps []Gap `json:"gaps"`
 }
 
@@ -66,7 +66,7 @@ type Request struct {
 	By    string    `json:"by,omitempty"`
 	Until time.Time `json:"until,omitzero"`
 	Since time.Time `json:"since"`
-	// Unverified is set if no setting of this machine vouches for the sender.
+	// Unverified is set if this machine's settings do not list the sender as trusted.
 	Unverified bool `json:"unverified,omitempty"`
 }
 
@@ -81,11 +81,11 @@ type Pull struct {
 	Blockers  []overview.Blocker   `json:"blockers"`
 	// Unread is set if its state could not be read. Checks and Blockers then mean nothing.
 	Unread bool `json:"unread,omitempty"`
-	// Unverified is set if only a handoff that no roster vouches for names the holder.
+	// Unverified is set if the holder comes from a handoff that was trusted without a roster.
 	Unverified bool `json:"unverified,omitempty"`
 }
 
-// GapKind is why a board may lack something.
+// GapKind is the kind of reason that a board may be incomplete.
 type GapKind string
 
 // The kinds of gap.
@@ -104,7 +104,7 @@ const (
 	UnknownNames GapKind = "unknown_names"
 )
 
-// Gap is something that a board may lack.
+// Gap is a reason that a board may be incomplete.
 type Gap struct {
 	Repo    string  `json:"repo"`
 	Kind    GapKind `json:"kind"`
@@ -114,7 +114,7 @@ type Gap struct {
 	Err     error   `json:"-"`
 }
 
-// AddFailure records a read that failed. Reads that failed alike are one gap.
+// AddFailure records a read that failed. Failures with the same text become one gap.
 func (b *Board) AddFailure(repo string, err error) {
 	if !slices.ContainsFunc(b.Gaps, func(gap Gap) bool { return gap.Repo == repo && gap.Error == err.Error() }) {
 		b.Gaps = append(b.Gaps, Gap{Repo: repo, Kind: Unreadable, Error: err.Error(), Err: err})
@@ -159,7 +159,9 @@ func (b *Board) Merge(other Board) {
 
 // Sort groups the rows by repository. What has waited longest comes first, and pull requests go by number.
 func (b *Board) Sort() {
-	slices.SortStableFunc(b.ForUser, func(x, y UserItem) int { return cmp.Or(cmp.Compare(x.Repo, y.Repo), x.Since.Compare(y.Since)) })
+	slices.SortStableFunc(b.ForUser, func(x, y UserItem) int {
+		return cmp.Or(cmp.Compare(x.Repo, y.Repo), x.Since.Compare(y.Since))
+	})
 	slices.SortStableFunc(b.Requests, func(x, y Request) int {
 		return cmp.Or(cmp.Compare(x.Repo, y.Repo), x.Since.Compare(y.Since), cmp.Compare(x.Number, y.Number))
 	})

@@ -13,21 +13,22 @@ type Watch struct {
 	Agent  string
 	Repo   forge.Repo
 	Number int
-	// Holds is set for a watch by which the agent looks after the pull request, and does not only wait for it.
+	// Holds is set if the agent is responsible for the pull request, and is not just waiting for one event on
+	// it.
 	Holds bool
 	// Connect returns the agent's client for Repo.
 	Connect func() (*forge.Client, error)
 }
 
-// followedPull is a row, with what it takes to read its state.
+// followedPull is a row of the board, with what is needed to read its state.
 type followedPull struct {
 	Pull
 	repo    forge.Repo
 	connect func() (*forge.Client, error)
 }
 
-// followed lists each pull request that was handed off or is watched, once. Its holder is the one
-// that a handoff names, or else the first agent that looks after it, or else the first that waits for it.
+// followed returns each pull request that was handed off or is watched, once. Its holder is the agent that a
+// handoff names, or else the first agent that is responsible for it, or else the first that watches it.
 func (r *reader) followed() (pulls []*followedPull) {
 	for _, pull := range r.handedOff {
 		pulls = append(pulls, &followedPull{Pull: pull, repo: r.source.Repo, connect: r.source.Connect})
@@ -35,7 +36,9 @@ func (r *reader) followed() (pulls []*followedPull) {
 
 	holding := slices.DeleteFunc(slices.Clone(r.source.Watches), func(w Watch) bool { return !w.Holds })
 	for _, w := range slices.Concat(holding, r.source.Watches) {
-		i := slices.IndexFunc(pulls, func(p *followedPull) bool { return p.repo.Key() == w.Repo.Key() && p.Number == w.Number })
+		i := slices.IndexFunc(pulls, func(p *followedPull) bool {
+			return p.repo.Key() == w.Repo.Key() && p.Number == w.Number
+		})
 		if i < 0 {
 			i = len(pulls)
 			row := Pull{Item: Item{Repo: w.Repo.String(), Number: w.Number}, Holder: w.Agent}
@@ -48,8 +51,8 @@ func (r *reader) followed() (pulls []*followedPull) {
 	return pulls
 }
 
-// readPulls adds the followed pull requests that are open. One that cannot be read is listed all the same.
-// If the repository itself could not be read, its own are not tried.
+// readPulls adds the followed pull requests that are open, and those that cannot be read. If repoFailed is
+// set, it does not try to read those in the board's own repository.
 func (r *reader) readPulls(ctx context.Context, repoFailed bool) {
 	byClient := map[*forge.Client][]*followedPull{}
 	for _, pull := range r.followed() {
@@ -89,7 +92,8 @@ func (r *reader) addPull(row Pull, result forge.PullResult) {
 	case result.Pull.State == forge.PullOpen:
 		row.Title, row.URL = result.Pull.Title, result.Pull.URL
 		row.Checks = overview.CountChecks(result.Pull)
-		row.Blockers = append([]overview.Blocker{}, overview.Blockers(result.Pull)...) // none is [] in JSON, and unread is null
+		// The list is never nil here: in JSON, [] means no blockers and null means not read.
+		row.Blockers = append([]overview.Blocker{}, overview.Blockers(result.Pull)...)
 		r.board.Pulls = append(r.board.Pulls, row)
 	}
 }

@@ -76,24 +76,25 @@ func (r *reader) readRequests(ctx context.Context, limit int) error {
 	if err != nil {
 		return err
 	}
-	var quiet []quietRequest
+	var untouched []untouchedRequest
 	for i, thread := range open.Threads {
-		quiet = append(quiet, r.addThread(thread.Item, surveys[i])...)
+		untouched = append(untouched, r.addThread(thread.Item, surveys[i])...)
 	}
 	r.addGaps(open, surveys)
-	r.readMarks(ctx, lister, quiet)
+	r.readReactions(ctx, lister, untouched)
 	return nil
 }
 
-// survey reads each thread as an onlooker does, once the forge has said who edited the comments that count.
+// survey finds the requests in each thread. It first asks the forge who edited the comments that may be
+// messages.
 func (r *reader) survey(ctx context.Context, client forge.Bus, threads []forge.OpenThread) ([]bus.Survey, error) {
-	sightings := make([][]bus.ParsedComment, len(threads))
+	parsedComments := make([][]bus.ParsedComment, len(threads))
 	var edited []forge.Comment
 	for i, thread := range threads {
 		for _, c := range thread.Comments {
-			seen := r.trust.Screen(c)
-			sightings[i] = append(sightings[i], seen)
-			if c.Edited && (seen.Verdict == bus.Trusted || seen.ByPerson) {
+			parsed := r.trust.Screen(c)
+			parsedComments[i] = append(parsedComments[i], parsed)
+			if c.Edited && (parsed.Verdict == bus.Trusted || parsed.ByPerson) {
 				edited = append(edited, c)
 			}
 		}
@@ -105,19 +106,21 @@ func (r *reader) survey(ctx context.Context, client forge.Bus, threads []forge.O
 
 	surveys := make([]bus.Survey, len(threads))
 	for i := range threads {
-		for j, seen := range sightings[i] {
-			if authorship, found := authors[seen.Comment.Key()]; found {
-				sightings[i][j] = r.trust.Vouch(seen, authorship, "")
+		for j, parsed := range parsedComments[i] {
+			if authorship, found := authors[parsed.Comment.Key()]; found {
+				parsedComments[i][j] = r.trust.Vouch(parsed, authorship, "")
 			}
 		}
-		surveys[i] = r.trust.Survey(sightings[i])
+		surveys[i] = r.trust.Survey(parsedComments[i])
 	}
 	return surveys, nil
 }
 
-// addGaps records where a request may be that the board does not list.
+// addGaps records the places that may have a request which the board does not list.
 func (r *reader) addGaps(open forge.OpenThreads, surveys []bus.Survey) {
-	isRefused := func(seen bus.ParsedComment) bool { return seen.Verdict == bus.Untrusted && seen.Message.Type.Asks() }
+	isRefused := func(parsed bus.ParsedComment) bool {
+		return parsed.Verdict == bus.Untrusted && parsed.Message.Type.Asks()
+	}
 	var long, untrusted, unknown []int
 	unread := slices.Compact(slices.Sorted(slices.Values(r.source.Pending)))
 	for i, thread := range open.Threads {
@@ -146,10 +149,11 @@ func (r *reader) addGaps(open forge.OpenThreads, surveys []bus.Survey) {
 	add(UnknownNames, len(unknown), unknown)
 }
 
-// readMarks tells the requests that were seen from those never picked up. If the read fails they stay Waiting.
-func (r *reader) readMarks(ctx context.Context, lister forge.OpenThreadLister, quiet []quietRequest) {
+// readReactions reads the 👀 reactions on the requests, and sets each to Seen or NeverPickedUp. If the read fails
+// they stay Waiting.
+func (r *reader) readReactions(ctx context.Context, lister forge.OpenThreadLister, untouched []untouchedRequest) {
 	var comments []forge.Comment
-	for _, request := range quiet {
+	for _, request := range untouched {
 		comments = append(comments, request.comment)
 	}
 	// A person's comment is a request to each agent that it names.
@@ -163,7 +167,7 @@ func (r *reader) readMarks(ctx context.Context, lister forge.OpenThreadLister, q
 		return
 	}
 
-	for _, request := range quiet {
+	for _, request := range untouched {
 		row := &r.board.Requests[request.row]
 		row.State = overview.NeverPickedUp
 		if r.trust.pickedUp(request.message, marks[request.message.Key()]) {

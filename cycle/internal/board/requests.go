@@ -17,19 +17,20 @@ const maxText = 300
 // Excerpt returns the start of what the web page shows of a comment.
 func Excerpt(body string) string { return event.Clip(markdown.Visible(body), maxText) }
 
-// quietRequest is a request whose thread shows no sign of its recipient, so that only a 👀 can.
-type quietRequest struct {
+// untouchedRequest is a request about which its recipient has posted nothing. Only a 👀 can show that it was seen.
+type untouchedRequest struct {
 	row     int // its place in Board.Requests
 	message bus.Message
 	comment forge.Comment
 }
 
-// addThread adds a row for each open request of an item, and returns those that are quiet.
-func (r *reader) addThread(item forge.Item, survey bus.Survey) (quiet []quietRequest) {
+// addThread adds a row for each open request of an item, and returns those about which the recipient has
+// posted nothing.
+func (r *reader) addThread(item forge.Item, survey bus.Survey) (untouched []untouchedRequest) {
 	about := Item{Repo: r.source.Repo.String(), Number: item.Number, Title: item.Title, Closed: !item.Open}
 	byKey := map[string]bus.ParsedComment{}
-	for _, seen := range survey.Comments {
-		byKey[seen.Comment.Key()] = seen
+	for _, parsed := range survey.Comments {
+		byKey[parsed.Comment.Key()] = parsed
 	}
 
 	for _, request := range survey.Requests {
@@ -37,7 +38,7 @@ func (r *reader) addThread(item forge.Item, survey bus.Survey) (quiet []quietReq
 		if !standing.Open {
 			continue
 		}
-		if asked := putToPeople(request, standing); len(asked) > 0 {
+		if asked := waitingForPeople(request, standing); len(asked) > 0 {
 			for _, m := range asked {
 				r.board.ForUser = append(r.board.ForUser, UserItem{
 					Item: about, URL: m.URL, From: m.From, To: m.To, Since: m.Posted, Unverified: r.trust.Unverified(m.From),
@@ -48,7 +49,11 @@ func (r *reader) addThread(item forge.Item, survey bus.Survey) (quiet []quietReq
 		}
 
 		if standing.State == overview.Waiting {
-			quiet = append(quiet, quietRequest{len(r.board.Requests), request.Message, byKey[request.Key()].Comment})
+			untouched = append(untouched, untouchedRequest{
+				row:     len(r.board.Requests),
+				message: request.Message,
+				comment: byKey[request.Key()].Comment,
+			})
 		}
 		r.board.Requests = append(r.board.Requests, Request{
 			Item: about, URL: request.URL, From: request.From, To: request.To, Type: string(request.Type),
@@ -60,11 +65,12 @@ func (r *reader) addThread(item forge.Item, survey bus.Survey) (quiet []quietReq
 	if holder := holderByHandoff(survey); item.Pull && item.Open && holder != "" {
 		r.handedOff = append(r.handedOff, Pull{Item: about, URL: item.URL, Holder: holder, Unverified: r.trust.ByAccess})
 	}
-	return quiet
+	return untouched
 }
 
-// putToPeople returns the messages by which an open request waits for a person: itself, or the questions on it.
-func putToPeople(request bus.SurveyedRequest, standing overview.Standing) []bus.Message {
+// waitingForPeople returns the messages that an open request needs a person to answer: the request itself if it is
+// to a person, or the questions about it if it is from one.
+func waitingForPeople(request bus.SurveyedRequest, standing overview.Standing) []bus.Message {
 	switch {
 	case agentmsg.IsPerson(request.To):
 		return []bus.Message{request.Message}
@@ -74,8 +80,8 @@ func putToPeople(request bus.SurveyedRequest, standing overview.Standing) []bus.
 	return nil
 }
 
-// holderByHandoff names the agent that holds an item by the last handoff that still counts: the one
-// that accepted it, or its sender while it is open. It is empty if there is none.
+// holderByHandoff returns the agent that holds an item according to the last handoff that still counts: the
+// agent that accepted it, or its sender while it is open. It returns "" if there is none.
 func holderByHandoff(survey bus.Survey) string {
 	for _, handoff := range slices.Backward(survey.Requests) {
 		if handoff.Type != agentmsg.Handoff {

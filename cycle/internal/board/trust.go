@@ -7,8 +7,8 @@ import (
 	"gh-monitor/cycle/internal/overview"
 )
 
-// trust decides whose comments and marks count on one repository's board.
-type trust struct{ overview.Onlooker }
+// trust decides whose comments and reactions count on one repository's board.
+type trust struct{ overview.Observer }
 
 func newTrust(source Source, threads []forge.OpenThread) trust {
 	var comments []forge.Comment
@@ -16,17 +16,17 @@ func newTrust(source Source, threads []forge.OpenThread) trust {
 		comments = append(comments, thread.Comments...)
 	}
 	self := bus.Self{Repo: source.Repo, Roster: source.Roster, People: source.People}
-	return trust{overview.NewOnlooker(self, source.Local, comments)}
+	return trust{overview.NewObserver(self, source.Local, comments)}
 }
 
-// mayAskUnknownAgent reports whether a person's comment would be a request if the name that it starts
-// with were an agent's. That is open only where the roster does not list every agent.
-func (t trust) mayAskUnknownAgent(seen bus.ParsedComment) bool {
-	if !t.Roster.HasAnyID() || !seen.ByPerson || seen.Verdict != bus.Prose {
+// mayAskUnknownAgent reports whether a person's comment starts with a name that may belong to an agent that
+// this machine does not know. That is possible only if the roster does not list every agent.
+func (t trust) mayAskUnknownAgent(parsed bus.ParsedComment) bool {
+	if !t.Roster.HasAnyID() || !parsed.ByPerson || parsed.Verdict != bus.Prose {
 		return false
 	}
 	mayBeAgent := func(name string) bool { return !t.People.Has(name) }
-	return len(agentmsg.ReadOpening(seen.Comment.Body, mayBeAgent).Agents) > 0
+	return len(agentmsg.ReadOpening(parsed.Comment.Body, mayBeAgent).Agents) > 0
 }
 
 // pickedUp reports whether one of the logins that have put a 👀 on a request may be its recipient's.

@@ -10,8 +10,8 @@ import (
 	"gh-monitor/cycle/internal/people"
 )
 
-// Local is what this machine's agents know of a repository that its forge does not show.
-// Its zero value is that of a machine with no agents.
+// Local is what this machine's agents know about a repository beyond what its forge shows. The zero value
+// describes a machine with no agents.
 type Local struct {
 	agents   map[string]localAgent
 	ownPosts people.OwnPosts
@@ -21,11 +21,11 @@ type Local struct {
 
 type localAgent struct {
 	optIns people.OptIns
-	// heard holds the keys of the messages from people that are in its log.
-	heard map[string]bool
+	// received holds the keys of the messages from people that are in the agent's log.
+	received map[string]bool
 }
 
-// Add takes in what one agent of the repository knows.
+// Add adds what one of the repository's agents knows.
 func (l *Local) Add(a *agent.Agent) {
 	if l.agents == nil {
 		l.agents = map[string]localAgent{}
@@ -34,57 +34,59 @@ func (l *Local) Add(a *agent.Agent) {
 		l.ownPosts = people.LoadOwnPosts(a)
 	}
 
-	heard := map[string]bool{}
+	received := map[string]bool{}
 	for m := range a.View().Messages.Values() {
 		if m.AnsweredLocally {
 			l.answered = append(l.answered, m)
 		}
 		if agentmsg.IsPerson(m.From) {
-			heard[m.Key()] = true
+			received[m.Key()] = true
 		}
 	}
-	l.agents[a.ID] = localAgent{optIns: people.CurrentOptIns(a), heard: heard}
+	l.agents[a.ID] = localAgent{optIns: people.CurrentOptIns(a), received: received}
 }
 
-// survey reads a whole thread as this machine's agents do. It leaves their own posts as prose,
-// and leaves out the requests that a person wrote to them before being opted in.
-func (l Local) survey(self bus.Self, sightings []bus.ParsedComment) bus.Survey {
-	sightings = slices.Clone(sightings)
-	for i, seen := range sightings {
-		if seen.ByPerson && seen.Verdict == bus.Prose && l.ownPosts.Include(seen.Comment) {
-			sightings[i].ByPerson = false
+// survey finds the requests in a whole thread as this machine's agents would. It does not take the agents'
+// own posts for a person's, and leaves out the requests that a person wrote before being opted in.
+func (l Local) survey(self bus.Self, parsedComments []bus.ParsedComment) bus.Survey {
+	parsedComments = slices.Clone(parsedComments)
+	for i, parsed := range parsedComments {
+		if parsed.ByPerson && parsed.Verdict == bus.Prose && l.ownPosts.Include(parsed.Comment) {
+			parsedComments[i].ByPerson = false
 		}
 	}
 
 	answered := bus.NewThread(l.answered...)
-	first := self.Survey(answered, sightings)
-	neverArrives := func(message bus.ParsedComment) bool { return l.neverArrives(message, sightings) }
-	mayArrive := func(message bus.ParsedComment) bool { return !neverArrives(message) }
-	for i, seen := range sightings {
-		if messages := first.FromPeople[seen.Comment.Key()]; len(messages) > 0 && !slices.ContainsFunc(messages, mayArrive) {
-			sightings[i].ByPerson = false
+	first := self.Survey(answered, parsedComments)
+	predatesOptIn := func(message bus.ParsedComment) bool { return l.predatesOptIn(message, parsedComments) }
+	counts := func(message bus.ParsedComment) bool { return !predatesOptIn(message) }
+	for i, parsed := range parsedComments {
+		messages := first.FromPeople[parsed.Comment.Key()]
+		if len(messages) > 0 && !slices.ContainsFunc(messages, counts) {
+			parsedComments[i].ByPerson = false
 		}
 	}
 
 	// A comment that names several agents may be a request to only some of them.
-	survey := self.Survey(answered, sightings)
+	survey := self.Survey(answered, parsedComments)
 	survey.Requests = slices.DeleteFunc(survey.Requests, func(request bus.SurveyedRequest) bool {
 		return slices.ContainsFunc(survey.FromPeople[request.Key()], func(message bus.ParsedComment) bool {
-			return message.Message.To == request.To && neverArrives(message)
+			return message.Message.To == request.To && predatesOptIn(message)
 		})
 	})
 	return survey
 }
 
-// neverArrives reports whether a person's message is a request to an agent of this machine that predates their
-// opt-in. Each machine has its own opt-ins and one can be renewed, so any sign that the agent has it counts for more.
-func (l Local) neverArrives(message bus.ParsedComment, thread []bus.ParsedComment) bool {
+// predatesOptIn reports whether a person's message is a request that an agent of this machine will never get,
+// because it predates the person's opt-in. Each machine has its own opt-ins, and one can be renewed. So the
+// result is false if the agent's log or the thread shows that the agent did get it.
+func (l Local) predatesOptIn(message bus.ParsedComment, thread []bus.ParsedComment) bool {
 	key, to := message.Comment.Key(), message.Message.To
 	recipient, isLocal := l.agents[to]
-	if !isLocal || !message.Message.Type.Asks() || recipient.heard[key] || !recipient.optIns.TooEarly(message.Comment) {
+	if !isLocal || !message.Message.Type.Asks() || recipient.received[key] || !recipient.optIns.TooEarly(message.Comment) {
 		return false
 	}
-	return !slices.ContainsFunc(thread, func(seen bus.ParsedComment) bool {
-		return seen.Verdict == bus.Trusted && seen.Message.From == to && forge.CommentKey(seen.Message.Re) == key
+	return !slices.ContainsFunc(thread, func(parsed bus.ParsedComment) bool {
+		return parsed.Verdict == bus.Trusted && parsed.Message.From == to && forge.CommentKey(parsed.Message.Re) == key
 	})
 }

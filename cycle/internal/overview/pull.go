@@ -35,10 +35,10 @@ func CountChecks(pull forge.Pull) CheckCounts {
 	return counts
 }
 
-// Blocker is something that stands between a pull request and its merge.
+// Blocker is a reason that a pull request cannot be merged yet.
 type Blocker string
 
-// The blockers, with those that its author can remove first.
+// The blockers. Those that the pull request's author can remove come first.
 const (
 	Conflict          Blocker = "conflict"
 	ChecksFailed      Blocker = "checks_failed"
@@ -53,13 +53,12 @@ const (
 	ChecksUnknown     Blocker = "checks_unknown"
 	// MergeUnknown means that the forge has yet to work out whether there is a conflict.
 	MergeUnknown Blocker = "merge_unknown"
-	// BranchRules means that the base's rules are not known to be met, for none of the other reasons.
-	// Most often an approval is lacking.
+	// BranchRules means that none of the other blockers applies, but the base branch's rules are not known to
+	// be met. Most often an approval is missing.
 	BranchRules Blocker = "branch_rules"
 )
 
-// Blockers lists what keeps an open pull request from being merged. It is empty only
-// if one read shows nothing in the way.
+// Blockers returns what keeps an open pull request from being merged, as far as this one snapshot shows.
 func Blockers(pull forge.Pull) (blockers []Blocker) {
 	if pull.State != forge.PullOpen {
 		return nil
@@ -73,7 +72,8 @@ func Blockers(pull forge.Pull) (blockers []Blocker) {
 	checks := CountChecks(pull)
 	add(Conflict, pull.Merge == forge.MergeConflict)
 	add(ChecksFailed, checks.Failed > 0)
-	add(ChangesRequested, slices.ContainsFunc(pull.Reviews, func(review forge.Review) bool { return !review.Approved }))
+	requestsChanges := func(review forge.Review) bool { return !review.Approved }
+	add(ChangesRequested, slices.ContainsFunc(pull.Reviews, requestsChanges))
 	add(Behind, pull.MustUpdate)
 	add(UnresolvedThreads, pull.MustResolveThreads)
 	add(Dequeued, pull.Dequeued != nil)

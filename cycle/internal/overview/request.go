@@ -1,5 +1,5 @@
-// Package overview describes conversations and pull requests as an onlooker sees them on the
-// forge, for `thread` and `board`. It keeps no state and raises no event.
+// Package overview describes conversations and pull requests from what the forge shows, for `thread` and
+// `board`. It keeps no state and creates no events.
 package overview
 
 import (
@@ -16,7 +16,8 @@ type RequestState string
 
 // The states of a request whose sender is still waiting.
 const (
-	// Waiting means that the thread shows no sign of the recipient. Its 👀 tells Seen from NeverPickedUp.
+	// Waiting means that the recipient has posted nothing about the request. Only its 👀 can then distinguish
+	// Seen from NeverPickedUp.
 	Waiting       RequestState = "waiting"
 	NeverPickedUp RequestState = "never_picked_up"
 	Seen          RequestState = "seen"
@@ -34,11 +35,11 @@ const (
 	Answered  RequestState = "answered"
 	Declined  RequestState = "declined"
 	Withdrawn RequestState = "withdrawn"
-	// Ended means that one side said done.
+	// Ended means that one side sent a done message.
 	Ended RequestState = "ended"
 )
 
-// Standing is the state of a request, with who brought it about.
+// Standing is the state of a request, and the recipient that put it in that state.
 type Standing struct {
 	State RequestState
 	// Open is set while the sender is still waiting.
@@ -49,7 +50,8 @@ type Standing struct {
 	Until time.Time
 }
 
-// StandingOf judges a request by its thread alone, so it never gives NeverPickedUp.
+// StandingOf returns the state of a request from its thread alone. It does not know the reactions, so it
+// never returns NeverPickedUp.
 func StandingOf(request bus.SurveyedRequest) Standing {
 	if !request.Thread.Unanswered(request.Message) {
 		return outcomeOf(request.Thread, request.Message)
@@ -59,6 +61,7 @@ func StandingOf(request bus.SurveyedRequest) Standing {
 	return standing
 }
 
+// outcomeOf returns the state of a request that is over.
 func outcomeOf(thread bus.Thread, request bus.Message) Standing {
 	recipient := request.To
 	if recipient == agentmsg.Any {
@@ -75,6 +78,7 @@ func outcomeOf(thread bus.Thread, request bus.Message) Standing {
 	return Standing{State: Ended}
 }
 
+// progressOf returns the state of a request that is still open.
 func progressOf(thread bus.Thread, request bus.Message) Standing {
 	if thread.Standing(request, request.To) == bus.Abandoned {
 		return Standing{State: Abandoned, By: request.To}
@@ -100,16 +104,16 @@ func progressOf(thread bus.Thread, request bus.Message) Standing {
 // blockedRecipient finds a recipient whose last message on the item, since the request, says that
 // it is blocked. Such a status need not name the request. Where there is a holder, only that one counts.
 func blockedRecipient(thread bus.Thread, request bus.Message, holder string) (agent string, found bool) {
-	spokeLater := map[string]bool{}
+	postedLater := map[string]bool{}
 	for _, m := range slices.Backward(thread.Messages) {
 		if m.Key() == request.Key() {
 			break
 		}
 		isRecipient := request.For(m.From) && (holder == "" || m.From == holder)
-		if m.Blocked && isRecipient && !spokeLater[m.From] && thread.Standing(request, m.From).Pending() {
+		if m.Blocked && isRecipient && !postedLater[m.From] && thread.Standing(request, m.From).Pending() {
 			return m.From, true
 		}
-		spokeLater[m.From] = true
+		postedLater[m.From] = true
 	}
 	return "", false
 }

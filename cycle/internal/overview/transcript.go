@@ -9,7 +9,8 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// Transcript is an issue or pull request with its conversation. Its texts are the forge's own, and not yet bounded.
+// Transcript is an issue or pull request with its conversation. Its texts come from the forge unchanged, and
+// are not limited in length.
 type Transcript struct {
 	Repo   string `json:"repo"`
 	Number int    `json:"number"`
@@ -17,7 +18,7 @@ type Transcript struct {
 	// State is open, closed or merged.
 	State forge.PullState `json:"state"`
 	URL   string          `json:"url"`
-	// Unverified is set where there is no roster, so that anyone with write access is believed.
+	// Unverified is set if there is no roster, so that anyone with write access is trusted.
 	Unverified  bool                `json:"unverified,omitempty"`
 	Description TranscriptComment   `json:"description"`
 	Comments    []TranscriptComment `json:"comments,omitempty"`
@@ -32,27 +33,27 @@ type Transcript struct {
 	PullUnavailable string          `json:"pull_unavailable,omitempty"`
 }
 
-// Trust is how far the sender that a comment names can be believed. It is empty for a comment that names none.
+// Trust is the level of trust in the sender that a comment names. It is empty for a comment that names none.
 type Trust string
 
 // The levels of trust.
 const (
 	Trusted Trust = "trusted"
-	// Unverified means that no setting of this machine vouches for the sender.
+	// Unverified means that this machine's settings do not list the sender as trusted.
 	Unverified Trust = "unverified"
-	// Untrusted and Malformed comments have no text and no sender, and bear on no request.
+	// Untrusted and Malformed comments have no text and no sender, and affect no request.
 	Untrusted Trust = "untrusted"
 	Malformed Trust = "malformed"
 )
 
-// TranscriptComment is a comment of any kind, and the message that it is, if it is one.
+// TranscriptComment is a comment of any kind, with its routing if it is a message.
 type TranscriptComment struct {
 	URL    string     `json:"url"`
 	Kind   forge.Kind `json:"kind"`
 	Time   time.Time  `json:"time"`
 	Author string     `json:"author"`
 	Trust  Trust      `json:"trust,omitempty"`
-	// From is the agent or person that it speaks as. An agent's plain prose has From, and no To or Type.
+	// From is the agent or person that it is from. An agent's plain comment has From, but no To or Type.
 	From string `json:"from,omitempty"`
 	// To has several ids where a person names several agents.
 	To   []string      `json:"to,omitempty"`
@@ -63,13 +64,13 @@ type TranscriptComment struct {
 	// ClaimsToBe is the sender in an untrusted header, and Reason says why a header does not count.
 	ClaimsToBe string `json:"claims_to_be,omitempty"`
 	Reason     string `json:"reason,omitempty"`
-	// Editor is another login that has rewritten it, where the forge was asked and tells.
+	// Editor is another login that has edited it, if the forge was asked and reports that.
 	Editor string       `json:"editor,omitempty"`
 	Path   string       `json:"path,omitempty"`
 	Line   int          `json:"line,omitempty"`
 	Flags  []event.Flag `json:"flags,omitempty"`
 	Body   string       `json:"body,omitempty"`
-	// Requests says how it stands for each recipient, if it is a request or handoff.
+	// Requests holds the state for each recipient, if the comment is a request or handoff.
 	Requests []TranscriptRequest `json:"requests,omitempty"`
 }
 
@@ -86,7 +87,7 @@ const (
 	FlagAbandoned event.Flag = "abandoned"
 )
 
-// TranscriptRequest is how a request stands for one recipient.
+// TranscriptRequest is the state of a request for one recipient.
 type TranscriptRequest struct {
 	// From and URL are set only in the list of open requests.
 	From  string       `json:"from,omitempty"`
@@ -104,7 +105,7 @@ func (t Transcript) KeepNewest(limit int) Transcript {
 	return t
 }
 
-// CutLists returns the transcript with at most limit entries in each list but that of the comments.
+// CutLists returns the transcript with at most limit entries in each list, except the list of comments.
 func (t Transcript) CutLists(limit int) Transcript {
 	t.OpenRequests = keepLast(t.OpenRequests, limit, &t.OmittedOpenRequests)
 	if t.Pull != nil {

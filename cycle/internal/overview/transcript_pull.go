@@ -15,7 +15,7 @@ type TranscriptPull struct {
 	Base  string `json:"base,omitempty"`
 	// Blockers is empty if nothing is known to be in the way, or if the pull request is no longer open.
 	Blockers []Blocker `json:"blockers"`
-	// Caveats name what may stand in the way without being known to.
+	// Caveats name what might block the merge, but could not be checked.
 	Caveats     []string    `json:"caveats,omitempty"`
 	CheckCounts CheckCounts `json:"check_counts"`
 	// Checks starts with those that failed, and ends with those that passed.
@@ -42,7 +42,7 @@ const checkMissing forge.CheckState = "missing"
 
 var checkOrder = []forge.CheckState{forge.CheckFailed, forge.CheckHeld, checkMissing, forge.CheckPending, forge.CheckPassed}
 
-// ReviewState is where a reviewer stands.
+// ReviewState is the state of one reviewer's review.
 type ReviewState string
 
 // The states of a review.
@@ -54,7 +54,7 @@ const (
 	ReviewAwaited ReviewState = "awaited"
 )
 
-// TranscriptReview is a reviewer's standing verdict.
+// TranscriptReview is a reviewer's current verdict.
 type TranscriptReview struct {
 	Author   string      `json:"author"`
 	State    ReviewState `json:"state"`
@@ -84,17 +84,17 @@ func (p TranscriptPull) cutLists(limit int) TranscriptPull {
 	return p
 }
 
-// transcribePull describes a snapshot. comments holds its comments by key, as the transcript shows them.
-func transcribePull(pull forge.Pull, comments map[string]TranscriptComment) *TranscriptPull {
+// convertPull converts a snapshot of a pull request. comments holds its converted comments by key.
+func convertPull(pull forge.Pull, comments map[string]TranscriptComment) *TranscriptPull {
 	return &TranscriptPull{
 		Draft: pull.Draft, Head: pull.Head, Base: pull.BaseBranch,
 		Blockers: append([]Blocker{}, Blockers(pull)...), Caveats: pull.Warnings,
-		CheckCounts: CountChecks(pull), Checks: transcribeChecks(pull), ChecksUnavailable: pull.ChecksUnavailable,
-		Reviews: transcribeReviews(pull), Threads: transcribeOpenThreads(pull.Talk.Threads, comments),
+		CheckCounts: CountChecks(pull), Checks: convertChecks(pull), ChecksUnavailable: pull.ChecksUnavailable,
+		Reviews: convertReviews(pull), Threads: convertOpenThreads(pull.Talk.Threads, comments),
 	}
 }
 
-func transcribeChecks(pull forge.Pull) (checks []TranscriptCheck) {
+func convertChecks(pull forge.Pull) (checks []TranscriptCheck) {
 	for _, check := range pull.Checks {
 		checks = append(checks, TranscriptCheck{Name: check.Name, State: check.State, Required: check.Required, URL: check.URL})
 	}
@@ -107,7 +107,7 @@ func transcribeChecks(pull forge.Pull) (checks []TranscriptCheck) {
 	return checks
 }
 
-func transcribeReviews(pull forge.Pull) (reviews []TranscriptReview) {
+func convertReviews(pull forge.Pull) (reviews []TranscriptReview) {
 	for _, review := range pull.Reviews {
 		state := ReviewApproved
 		if !review.Approved {
@@ -123,8 +123,9 @@ func transcribeReviews(pull forge.Pull) (reviews []TranscriptReview) {
 	return reviews
 }
 
-// transcribeOpenThreads lists the unresolved threads. If the comment that opened one is gone, the next stands for it.
-func transcribeOpenThreads(threads []forge.ReviewThread, comments map[string]TranscriptComment) (open []TranscriptThread) {
+// convertOpenThreads returns the unresolved threads. If a thread's first comment is gone, the next one is
+// shown instead.
+func convertOpenThreads(threads []forge.ReviewThread, comments map[string]TranscriptComment) (open []TranscriptThread) {
 	for _, thread := range threads {
 		keys := slices.DeleteFunc(keysOfThread(thread), func(key string) bool { return comments[key].URL == "" })
 		if thread.Resolved || len(keys) == 0 {
@@ -139,12 +140,14 @@ func transcribeOpenThreads(threads []forge.ReviewThread, comments map[string]Tra
 	return open
 }
 
-// replyURL picks the comment of a thread to answer: the first that is an open request or no message at all.
-// Only its recipient can reply to a message, and only once.
+// replyURL returns the URL to give to reply for a thread: that of its first comment that is an open request
+// or is not a message. Other messages are avoided because only a message's recipient can reply to it, and
+// only once.
 func replyURL(keys []string, comments map[string]TranscriptComment) string {
 	for _, key := range keys {
 		c := comments[key]
-		if c.Type == "" || slices.ContainsFunc(c.Requests, func(request TranscriptRequest) bool { return request.Open }) {
+		isOpen := func(request TranscriptRequest) bool { return request.Open }
+		if c.Type == "" || slices.ContainsFunc(c.Requests, isOpen) {
 			return c.URL
 		}
 	}

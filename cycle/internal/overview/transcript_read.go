@@ -11,7 +11,8 @@ import (
 	"gh-monitor/cycle/internal/access"
 )
 
-// ReadTranscript reads an item of self's repository whole. It only reads, and self needs no ID.
+// ReadTranscript reads an item of self's repository with all of its comments. It writes nothing, and self
+// needs no ID.
 func ReadTranscript(ctx context.Context, client *forge.Client, self bus.Self, local Local, number int) (Transcript, error) {
 	page, err := readItemPage(ctx, client, self.Repo, number)
 	if err != nil {
@@ -19,23 +20,23 @@ func ReadTranscript(ctx context.Context, client *forge.Client, self bus.Self, lo
 	}
 	comments := append([]forge.Comment{page.item.Description()}, page.comments...)
 	if client.Bus == nil {
-		return transcribe(Onlooker{Self: self}, page, asPlainComments(comments)), nil
+		return buildTranscript(Observer{Self: self}, page, asPlainComments(comments)), nil
 	}
 
-	// With a roster, write access decides nothing but a flag, for which a cautious answer will do.
+	// With a roster, write access decides only the outsider flag, so a failed lookup is acceptable.
 	if err := flagOutsiders(ctx, client, self.Repo, comments, page.pull); err != nil && len(self.Roster) == 0 {
 		return Transcript{}, err
 	}
-	onlooker := NewOnlooker(self, local, comments)
-	sightings := make([]bus.ParsedComment, len(comments))
+	observer := NewObserver(self, local, comments)
+	parsedComments := make([]bus.ParsedComment, len(comments))
 	for i, c := range comments {
-		sightings[i] = onlooker.Screen(c)
+		parsedComments[i] = observer.Screen(c)
 	}
-	sightings, err = checkEditors(ctx, client.Bus, onlooker.Self, sightings)
+	parsedComments, err = checkEditors(ctx, client.Bus, observer.Self, parsedComments)
 	if err != nil {
 		return Transcript{}, err
 	}
-	return transcribe(onlooker, page, sightings), nil
+	return buildTranscript(observer, page, parsedComments), nil
 }
 
 // flagOutsiders corrects Outsider on the comments, and on the reviews if there is a pull request.
@@ -62,7 +63,8 @@ type itemPage struct {
 }
 
 func readItemPage(ctx context.Context, client *forge.Client, repo forge.Repo, number int) (page itemPage, err error) {
-	if page.item, err = client.Threads.Item(ctx, repo, number); err != nil {
+	page.item, err = client.Threads.Item(ctx, repo, number)
+	if err != nil {
 		return page, err
 	}
 	if !page.item.Pull {
@@ -70,7 +72,8 @@ func readItemPage(ctx context.Context, client *forge.Client, repo forge.Repo, nu
 		return page, err
 	}
 
-	// A snapshot that is asked for with no stamp has every comment, so the thread need not be read as well.
+	// A snapshot that is requested with no stamp includes every comment, so the thread need not be read as
+	// well.
 	query := forge.PullQuery{Repo: repo, Number: number}
 	result := client.Pulls.Snapshots(ctx, []forge.PullQuery{query})[0]
 	if result.Err == nil {
@@ -98,44 +101,45 @@ func readPullComments(ctx context.Context, client *forge.Client, repo forge.Repo
 	return append(comments, summaries[item.Number]...), err
 }
 
-// asPlainComments reads the comments of a forge that carries no messages, where a header means nothing.
-func asPlainComments(comments []forge.Comment) (sightings []bus.ParsedComment) {
+// asPlainComments parses the comments of a forge that cannot carry messages, ignoring any header.
+func asPlainComments(comments []forge.Comment) (parsedComments []bus.ParsedComment) {
 	for _, c := range comments {
 		message := agentmsg.Message{Body: c.Body}
 		if parsed, err := agentmsg.Parse(c.Body); err == nil {
 			message = agentmsg.Message{Meta: agentmsg.Meta{By: parsed.By}, Body: parsed.Body}
 		}
-		sightings = append(sightings, bus.ParsedComment{Comment: c, Message: message})
+		parsedComments = append(parsedComments, bus.ParsedComment{Comment: c, Message: message})
 	}
-	return sightings
+	return parsedComments
 }
 
-// checkEditors asks the forge who wrote each text that may count as a message, and judges it again.
-func checkEditors(ctx context.Context, forgeBus forge.Bus, self bus.Self, sightings []bus.ParsedComment) ([]bus.ParsedComment, error) {
-	mayCount := func(seen bus.ParsedComment) bool { return seen.Verdict == bus.Trusted || seen.ByPerson }
+// checkEditors asks the forge who wrote the text of each possible message, and decides again whether it is
+// trusted.
+func checkEditors(ctx context.Context, forgeBus forge.Bus, self bus.Self, parsedComments []bus.ParsedComment) ([]bus.ParsedComment, error) {
+	mayCount := func(parsed bus.ParsedComment) bool { return parsed.Verdict == bus.Trusted || parsed.ByPerson }
 	var comments []forge.Comment
-	for _, seen := range sightings {
-		if mayCount(seen) {
-			comments = append(comments, seen.Comment)
+	for _, parsed := range parsedComments {
+		if mayCount(parsed) {
+			comments = append(comments, parsed.Comment)
 		}
 	}
 	if len(comments) == 0 {
-		return sightings, nil
+		return parsedComments, nil
 	}
 	authors, err := forgeBus.Verify(ctx, self.Repo, comments)
 	if err != nil {
 		return nil, err
 	}
 
-	sightings = slices.Clone(sightings)
-	for i, seen := range sightings {
-		switch author, named := authors[seen.Comment.Key()]; {
-		case !mayCount(seen):
+	parsedComments = slices.Clone(parsedComments)
+	for i, parsed := range parsedComments {
+		switch author, named := authors[parsed.Comment.Key()]; {
+		case !mayCount(parsed):
 		case named:
-			sightings[i] = self.Vouch(seen, author, "")
+			parsedComments[i] = self.Vouch(parsed, author, "")
 		default:
-			sightings[i].Verdict, sightings[i].Reason = bus.Untrusted, "the forge does not say yet who wrote it"
+			parsedComments[i].Verdict, parsedComments[i].Reason = bus.Untrusted, "the forge does not say yet who wrote it"
 		}
 	}
-	return sightings, nil
+	return parsedComments, nil
 }

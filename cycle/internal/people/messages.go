@@ -9,13 +9,13 @@ import (
 
 // Screen is bus.Self.Screen, but never takes an agent's own post for a person's.
 func (posts OwnPosts) Screen(self bus.Self, c forge.Comment) bus.ParsedComment {
-	seen := self.Screen(c)
-	seen.ByPerson = seen.ByPerson && !posts.Include(c)
-	return seen
+	parsed := self.Screen(c)
+	parsed.ByPerson = parsed.ByPerson && !posts.Include(c)
+	return parsed
 }
 
-// Messages returns the keys of those comments on an item that reach the agent as messages
-// from people. That includes the ones that its feeds have yet to show.
+// Messages returns the keys of the comments on an item that reach the agent as messages from people,
+// including those that its feeds have not shown yet.
 func Messages(a *agent.Agent, number int, comments []forge.Comment) map[string]bool {
 	keys := map[string]bool{}
 	v := a.View()
@@ -31,13 +31,13 @@ func Messages(a *agent.Agent, number int, comments []forge.Comment) map[string]b
 
 	self := bus.Self{ID: a.ID, Roster: a.Profile.Roster, People: a.Profile.People}
 	posts, optIns := LoadOwnPosts(a), CurrentOptIns(a)
-	sightings := make([]bus.ParsedComment, len(comments))
+	parsedComments := make([]bus.ParsedComment, len(comments))
 	for i, c := range comments {
-		sightings[i] = posts.Screen(self, c)
+		parsedComments[i] = posts.Screen(self, c)
 	}
-	for _, seen := range WithPeers(a, self, sightings).WithPeople(known, sightings) {
-		c := seen.Comment
-		isMessage := seen.ByPerson && seen.Verdict == bus.Trusted
+	for _, parsed := range WithPeers(a, self, parsedComments).WithPeople(known, parsedComments) {
+		c := parsed.Comment
+		isMessage := parsed.ByPerson && parsed.Verdict == bus.Trusted
 		if isMessage && !optIns.TooEarly(c) && !c.UpdatedAt.Before(v.Agent.Floor) {
 			keys[c.Key()] = true
 		}

@@ -1,7 +1,7 @@
-// Package people owns what an agent must know, beyond a thread, to tell which comments
-// are a person's messages: since when each login is opted in, and what this machine's
-// agents have posted with other tools. Packages messaging and watching both ask it, so
-// that a comment arrives as a message or as a new comment, and never as both.
+// Package people keeps what an agent needs, besides a thread, to decide which comments are a person's
+// messages: since when each login is opted in, and what this machine's agents have posted with other tools.
+// Packages messaging and watching both use it, so that a comment arrives either as a message or as a new
+// comment, and never as both.
 package people
 
 import (
@@ -34,7 +34,7 @@ func optInsPath(stateDir string, repo settings.Repository) string {
 	return filepath.Join(stateDir, repo.Dir, ".opt-ins.json")
 }
 
-// RecordOptIns notes when logins were opted in, for the agents that are not reading at that time.
+// RecordOptIns records when logins were opted in, for the agents that are not running at that time.
 func RecordOptIns(ctx context.Context, stateDir string, repo settings.Repository, logins []string, at time.Time) error {
 	return disk.UpdateJSON(ctx, optInsPath(stateDir, repo), disk.Volatile, func(optIns *OptIns) error {
 		if *optIns == nil {
@@ -47,9 +47,9 @@ func RecordOptIns(ctx context.Context, stateDir string, repo settings.Repository
 	})
 }
 
-// CurrentOptIns returns the opt-ins of the people in the agent's settings. Those may have been
-// edited by hand, which records no time, so a login that is new to the log also counts no
-// earlier than the feeds stand: all that they have shown was written before.
+// CurrentOptIns returns the opt-in times of the people in the agent's settings. The settings may have been
+// edited by hand, which records no time. So a login that is new to the log counts no earlier than the feeds'
+// current position, since everything that they have shown was written before the edit.
 func CurrentOptIns(a *agent.Agent) OptIns {
 	if len(a.Profile.People) == 0 {
 		return nil

@@ -13,12 +13,12 @@ import (
 	"gh-monitor/cycle/watch"
 )
 
-// maxOwnPosts bounds the receipts of one repository. They outlive the read that first
-// shows their post, since every later read of the thread must judge it the same way.
+// maxOwnPosts limits the receipts kept for one repository. A receipt is kept after its post is first read,
+// since every later read of the thread must classify the post the same way.
 const maxOwnPosts = 1000
 
-// OwnPosts is the evidence of what this machine's agents have posted in a repository with
-// other tools, such as gh. They share it, because such a post may name any of them.
+// OwnPosts identifies the comments that this machine's agents have posted in a repository with other tools,
+// such as gh. The agents share one list, because such a comment may address any of them.
 type OwnPosts []ownPost
 
 // ownPost is a receipt whose times are on the forge's clock.
@@ -40,8 +40,8 @@ func LoadOwnPosts(a *agent.Agent) OwnPosts {
 	return disk.LoadJSON[OwnPosts](ownPostsPath(a))
 }
 
-// RecordOwnPosts keeps the receipts that may be for a comment in the agent's repository,
-// and returns those. It writes nothing until someone is opted in.
+// RecordOwnPosts stores the receipts that may be for a comment in the agent's repository, and returns them.
+// It writes nothing while nobody is opted in.
 func RecordOwnPosts(ctx context.Context, a *agent.Agent, receipts []watch.Receipt) (added OwnPosts, err error) {
 	if len(a.Profile.People) == 0 {
 		return nil, nil

@@ -9,15 +9,16 @@ import (
 	"gh-monitor/cycle/settings"
 )
 
-// WithPeers returns self with what the machine's other agents know of whom a person's comment is for,
-// and the thread does not show. It opens no log unless the sightings show an agent writing to a person.
-func WithPeers(a *agent.Agent, self bus.Self, sightings []bus.ParsedComment) bus.Self {
+// WithPeers returns self with what the machine's other agents know about whom a person's comment is for:
+// which agents are listening, and which of their questions are already answered. It opens their logs only if
+// one of the comments is from an agent to a person.
+func WithPeers(a *agent.Agent, self bus.Self, parsedComments []bus.ParsedComment) bus.Self {
 	var askers []string
 	shown := map[string]bool{}
-	for _, seen := range sightings {
-		shown[seen.Comment.Key()] = true
-		if agentmsg.IsPerson(seen.Message.To) {
-			askers = append(askers, seen.Message.From)
+	for _, parsed := range parsedComments {
+		shown[parsed.Comment.Key()] = true
+		if agentmsg.IsPerson(parsed.Message.To) {
+			askers = append(askers, parsed.Message.From)
 		}
 	}
 	if len(askers) == 0 {

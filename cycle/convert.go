@@ -17,62 +17,65 @@ import (
 )
 
 const (
-	// placeholder stands where the agent's own words go.
+	// placeholder marks the place in a next command where the agent's own words go.
 	placeholder = " …"
 	// maxFoldedNumbers is how many items a folded event names.
 	maxFoldedNumbers = 10
 )
 
-// Entry is an event and what has become of it.
+// Entry is an event with its state: whether it was delivered, and its outcome.
 type Entry struct {
 	event.Event
 	Agent     string    `json:"agent"`
 	Delivered time.Time `json:"delivered,omitzero"`
 	Owed      bool      `json:"owed,omitempty"`
-	// Open is set while the event still needs the agent, whether or not it is owed.
+	// Open is set while the event still needs the agent, whether or not anyone waits for an answer.
 	Open    bool   `json:"open,omitempty"`
 	Outcome string `json:"outcome,omitempty"`
 	Note    string `json:"note,omitempty"`
 }
 
-// present returns the events that a consumer gets for some parcels.
-func (e *Engine) present(parcels []inbox.Parcel, sel inbox.Selection) (events []event.Event) {
-	for _, parcel := range parcels {
+// toEvents turns inbox bundles into the events that are delivered, one for each bundle.
+func (e *Engine) toEvents(bundles []inbox.Parcel, sel inbox.Selection) (events []event.Event) {
+	for _, bundle := range bundles {
 		switch {
-		case len(parcel) > 1:
-			events = append(events, e.fold(parcel))
-		case sel.Replays(parcel[0]):
-			events = append(events, e.show(parcel[0]).With(event.FlagReplay))
-		case sel.Unattended && parcel[0].OpensIfUnattended():
-			shown := e.show(parcel[0])
-			shown.Next = cmp.Or(shown.Next, e.command("ack", shown.ID))
-			events = append(events, shown)
+		case len(bundle) > 1:
+			events = append(events, e.fold(bundle))
+		case sel.Replays(bundle[0]):
+			events = append(events, e.toEvent(bundle[0]).With(event.FlagReplay))
+		case sel.Unattended && bundle[0].OpensIfUnattended():
+			ev := e.toEvent(bundle[0])
+			ev.Next = cmp.Or(ev.Next, e.command("ack", ev.ID))
+			events = append(events, ev)
 		default:
-			events = append(events, e.show(parcel[0]))
+			events = append(events, e.toEvent(bundle[0]))
 		}
 	}
 	return events
 }
 
-// show returns an event as it stands now, with the command that most likely follows it.
-func (e *Engine) show(en inbox.Entry) event.Event {
-	shown := en.Current()
-	if en.Outcome == string(bus.Taken) && shown.Details.Holder != "" {
-		shown.Summary += "; taken by " + shown.Details.Holder
+// toEvent returns an entry's event with its current flags and text, and with the command that most likely
+// follows it.
+func (e *Engine) toEvent(en inbox.Entry) event.Event {
+	ev := en.Current()
+	if en.Outcome == string(bus.Taken) && ev.Details.Holder != "" {
+		ev.Summary += "; taken by " + ev.Details.Holder
 	}
-	shown.Next = e.nextCommand(shown, en)
-	if shown.Next == "" && en.Unattended && en.Actionable() {
-		shown.Next = e.command("ack", shown.ID)
+	ev.Next = e.nextCommand(ev, en)
+	if ev.Next == "" && en.Unattended && en.Actionable() {
+		ev.Next = e.command("ack", ev.ID)
 	}
-	return shown
+	return ev
 }
 
-// fold returns one event that stands for several passive ones of a type. It has the id of the last.
-func (e *Engine) fold(parcel inbox.Parcel) event.Event {
-	last := parcel[len(parcel)-1].Current()
+// fold returns one event that summarises several passive events of one type. It has the id of the last of
+// them.
+func (e *Engine) fold(bundle inbox.Parcel) event.Event {
+	last := bundle[len(bundle)-1].Current()
 	var numbers []string
-	for _, en := range parcel {
-		if number := "#" + strconv.Itoa(en.Event.Number); en.Event.Number > 0 && !slices.Contains(numbers, number) {
+	for _, en := range bundle {
+		number := "#" + strconv.Itoa(en.Event.Number)
+		if en.Event.Number > 0 && !slices.Contains(numbers, number) {
 			numbers = append(numbers, number)
 		}
 		if len(numbers) > maxFoldedNumbers {
@@ -81,46 +84,47 @@ func (e *Engine) fold(parcel inbox.Parcel) event.Event {
 		}
 	}
 
-	summary := fmt.Sprintf("%d events of this type need no action", len(parcel))
+	summary := fmt.Sprintf("%d events of this type need no action", len(bundle))
 	if last.Type == event.ItemOpened {
-		summary = fmt.Sprintf("%d issues and pull requests were opened", len(parcel))
+		summary = fmt.Sprintf("%d issues and pull requests were opened", len(bundle))
 	}
 	if len(numbers) > 0 {
 		summary += ": " + strings.Join(numbers, ", ")
 	}
 	sharedFlags := slices.DeleteFunc(last.Flags, func(flag event.Flag) bool {
-		return slices.ContainsFunc(parcel, func(en inbox.Entry) bool { return !en.Current().Has(flag) })
+		return slices.ContainsFunc(bundle, func(en inbox.Entry) bool { return !en.Current().Has(flag) })
 	})
 	return event.Event{
 		ID: last.ID, Type: last.Type, Time: last.Time, Repo: last.Repo, Audience: last.Audience, Summary: summary,
-		Flags: sharedFlags, Details: event.Details{Count: len(parcel)}, Next: e.command("log", "--type", string(last.Type)),
+		Flags: sharedFlags, Details: event.Details{Count: len(bundle)}, Next: e.command("log", "--type", string(last.Type)),
 	}
 }
 
-// list returns entries as the agent sees them.
-func (e *Engine) list(entries []inbox.Entry) []Entry {
+// toEntries converts inbox entries to the form that the agent sees.
+func (e *Engine) toEntries(entries []inbox.Entry) []Entry {
 	list := make([]Entry, len(entries))
 	for i, en := range entries {
 		list[i] = Entry{
-			Event: e.show(en), Agent: e.Agent.ID, Delivered: en.DeliveredAt.Truncate(time.Second),
+			Event: e.toEvent(en), Agent: e.Agent.ID, Delivered: en.DeliveredAt.Truncate(time.Second),
 			Owed: en.Owed(), Open: en.Open(), Outcome: en.Outcome, Note: en.Note,
 		}
 	}
 	return list
 }
 
-// listForAgent returns entries of the user's inbox as the agent may see them.
-func (e *Engine) listForAgent(entries []inbox.Entry) []Entry {
-	list := e.list(entries)
+// toEntriesForAgent returns entries of the user's inbox as the agent may see them.
+func (e *Engine) toEntriesForAgent(entries []inbox.Entry) []Entry {
+	list := e.toEntries(entries)
 	for i, en := range entries {
 		list[i].Summary += e.describeNeglect(en)
 	}
 	return list
 }
 
-// listForUser returns entries as the human sees them, with the text that agents are not shown.
-func (e *Engine) listForUser(a *agent.Agent, entries []inbox.Entry) []Entry {
-	list := e.listForAgent(entries)
+// toEntriesForUser converts entries to the form that the user sees, which includes the text that agents are not
+// shown.
+func (e *Engine) toEntriesForUser(a *agent.Agent, entries []inbox.Entry) []Entry {
+	list := e.toEntriesForAgent(entries)
 	for i, en := range entries {
 		ev := &list[i].Event
 		ev.Audience = event.User
@@ -141,7 +145,8 @@ func (e *Engine) listForUser(a *agent.Agent, entries []inbox.Entry) []Entry {
 	return list
 }
 
-// describeNeglect returns the end of the summary of an entry that the user hears of because the agent has not acted.
+// describeNeglect returns the clause to add to an entry's summary if it is in the user's inbox because the
+// agent has not acted on it. Otherwise it returns "".
 func (e *Engine) describeNeglect(en inbox.Entry) string {
 	switch {
 	case en.Takeover != "":
@@ -158,7 +163,7 @@ func (e *Engine) describeNeglect(en inbox.Entry) string {
 	return "; " + e.Agent.ID + " has not acted on it"
 }
 
-// nextCommand returns the command that most likely follows an event, or none.
+// nextCommand returns the command that most likely follows an event, or "".
 func (e *Engine) nextCommand(ev event.Event, en inbox.Entry) string {
 	reply := func(id string, how ...string) string {
 		return e.command(slices.Concat([]string{"reply", id}, how, []string{"--body"})...) + placeholder
@@ -196,7 +201,7 @@ func (e *Engine) nextCommandForNotice(ev event.Event) string {
 		return e.command("inbox")
 	case event.Overdue:
 		if agentmsg.IsPerson(ev.To) {
-			return "" // most likely they have only not looked yet
+			return "" // the person has probably just not looked yet
 		}
 		return e.command("cancel", ev.URL)
 	case event.Abandoned:

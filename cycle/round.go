@@ -17,20 +17,19 @@ import (
 	"gh-monitor/cycle/internal/watching"
 )
 
-// Turn is how one agent's part in a round went.
+// Turn is the result of a Round for one agent.
 type Turn struct {
 	// Ran is false if nothing was read for the agent.
 	Ran bool
-	// CatchingUp is set if it is still due because it has a backlog, which is shrinking.
+	// CatchingUp is set if the agent is still due because it is working through a backlog.
 	CatchingUp bool
-	// Unread is trouble with a forge, and Err trouble with the agent's log.
+	// Unread is a failure to read a forge, and Err is a failure of the agent's log.
 	Unread, Err error
 }
 
-// Round reads what is due for any of the agents, and delivers nothing. Each source
-// is fetched once for a login, and applied to every agent that has it. An agent
-// that another process is polling for is left out. everyone stands in for
-// Machine.Engines meanwhile.
+// Round reads what is due for any of the agents, and delivers nothing. Each source is fetched once for a
+// login, and applied to every agent that has it. An agent is skipped if another process is polling for it.
+// everyone lists all agents of the machine, and is used in place of Machine.Engines.
 func Round(ctx context.Context, agents, everyone []*Engine) []Turn {
 	turns := make([]Turn, len(agents))
 	if len(agents) == 0 {
@@ -39,15 +38,15 @@ func Round(ctx context.Context, agents, everyone []*Engine) []Turn {
 	before := schedule.Invalidations(agents[0].CacheDir)
 	runRound(ctx, agents, everyone, turns)
 
-	// A webhook that came meanwhile may be about something that the fetch was too early for.
+	// A webhook that arrived during the round may announce a change that the round's fetch missed.
 	if !maps.Equal(before, schedule.Invalidations(agents[0].CacheDir)) {
 		runRound(ctx, agents, everyone, turns)
 	}
 	return turns
 }
 
-// runRound reads for the agents that are up to date, and then for those that are
-// behind, so that a backlog keeps no other agent waiting or locked.
+// runRound reads first for the agents that are up to date, and then for those that are behind, so that one
+// agent's backlog does not keep the others waiting or locked.
 func runRound(ctx context.Context, engines, everyone []*Engine, turns []Turn) {
 	upToDate, behind := map[int]*agent.Agent{}, map[int]*agent.Agent{}
 	for i, e := range engines {
@@ -57,7 +56,7 @@ func runRound(ctx context.Context, engines, everyone []*Engine, turns []Turn) {
 		case err != nil:
 			turns[i].Err = err
 		case a.Dormant():
-			// There is nothing to read, and it must get no files.
+			// There is nothing to read, and no files may be created for it.
 		case schedule.Load(a).Behind():
 			behind[i] = a
 		default:
@@ -75,19 +74,21 @@ func runRound(ctx context.Context, engines, everyone []*Engine, turns []Turn) {
 		for i, poll := range polls {
 			turns[i].Err = poll.Agent.Log.Err()
 			if poll.Tried && turns[i].Err == nil {
-				turns[i] = Turn{Ran: true, Unread: poll.Err(), CatchingUp: poll.Schedule.Statuses[schedule.Home].CatchingUp}
+				catchingUp := poll.Schedule.Statuses[schedule.Home].CatchingUp
+				turns[i] = Turn{Ran: true, Unread: poll.Err(), CatchingUp: catchingUp}
 			}
 		}
 	}
 }
 
-// pollTogether runs a pass for the agents whose poll lock is free. They and their
-// polls are keyed by the index of their turn.
+// pollTogether runs a pass for those of the agents whose poll lock is free. Both agents and the result are
+// keyed by the index in turns.
 func pollTogether(ctx context.Context, p *pass, agents map[int]*agent.Agent, turns []Turn) map[int]*schedule.Poll {
 	polls := map[int]*schedule.Poll{}
 	for _, i := range slices.Sorted(maps.Keys(agents)) {
-		var unlock func()
-		if unlock, turns[i].Err = lockIfFree(ctx, agents[i], lockPatience); unlock == nil {
+		unlock, err := lockIfFree(ctx, agents[i], optionalLockTimeout)
+		turns[i].Err = err
+		if unlock == nil {
 			continue
 		}
 		defer unlock()
@@ -98,7 +99,7 @@ func pollTogether(ctx context.Context, p *pass, agents map[int]*agent.Agent, tur
 	return polls
 }
 
-// Schedule is what lies ahead for an agent, as serve needs to know it.
+// Schedule is what serve needs to know to plan its work for an agent.
 type Schedule struct {
 	// Read is when a Round has something to do for it, and Timer when a timer
 	// is due. They are zero for never.
@@ -107,13 +108,14 @@ type Schedule struct {
 	WakeTimers []string
 	// FiredTimers are the ids of the timers whose event has not been delivered, leased or not.
 	FiredTimers []string
-	// Pending is as Engine.Pending gives it.
+	// Pending is the result of Engine.Pending.
 	Pending []event.Event
-	// ForUser is set if Notify has something to pass on.
+	// ForUser is set if there are new entries for Notify.
 	ForUser bool
 }
 
-// Schedule returns what lies ahead for the agent. It takes no lock and makes no request.
+// Schedule returns when the agent is next due, and what waits for delivery. It takes no lock and makes no
+// request.
 func (e *Engine) Schedule() (Schedule, error) {
 	a, err := e.open()
 	if err != nil {
@@ -142,7 +144,7 @@ func (m *Machine) Poke(repo forge.Repo) error {
 	return schedule.Invalidate(m.CacheDir, repo, m.Clock.Now())
 }
 
-// Poked returns when a repository was last poked, or zero.
+// Poked returns when Poke was last called for a repository, or zero.
 func (m *Machine) Poked(repo forge.Repo) time.Time {
 	return schedule.Invalidations(m.CacheDir)[repo.Key()]
 }
@@ -154,11 +156,11 @@ func (m *Machine) Served() bool { return disk.Held(m.serveLock()) }
 
 // ClaimServing makes this process the machine's one serve.
 func (m *Machine) ClaimServing(ctx context.Context) (release func(), err error) {
-	// Whoever asks Served holds the lock for an instant.
-	patience, cancel := context.WithTimeout(ctx, lockPatience)
+	// A call of Served holds the lock for an instant, so wait briefly.
+	lockCtx, cancel := context.WithTimeout(ctx, optionalLockTimeout)
 	defer cancel()
-	release, err = disk.Lock(patience, m.serveLock())
-	if err != nil && ctx.Err() == nil && patience.Err() != nil {
+	release, err = disk.Lock(lockCtx, m.serveLock())
+	if err != nil && ctx.Err() == nil && lockCtx.Err() != nil {
 		return nil, fmt.Errorf("serve is already running, and holds %s; one serves every agent, so use that one or stop it first", m.serveLock())
 	}
 	return release, err
