@@ -192,7 +192,7 @@ func (e *Engine) DeliverAnswers(ctx context.Context, answers Answers, hand func(
 
 	sel := inbox.Selection{Audience: event.Agent, Once: true, Only: &answers.Events}
 	called := false
-	handWithReplays := func(leased []inbox.Parcel) (int, error) {
+	handWithReplays := func(leased []inbox.Bundle) (int, error) {
 		called = true
 		events := e.toEvents(leased, sel)
 		for _, id := range answers.Events {

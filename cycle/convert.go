@@ -36,7 +36,7 @@ type Entry struct {
 }
 
 // toEvents turns inbox bundles into the events that are delivered, one for each bundle.
-func (e *Engine) toEvents(bundles []inbox.Parcel, sel inbox.Selection) (events []event.Event) {
+func (e *Engine) toEvents(bundles []inbox.Bundle, sel inbox.Selection) (events []event.Event) {
 	for _, bundle := range bundles {
 		switch {
 		case len(bundle) > 1:
@@ -70,7 +70,7 @@ func (e *Engine) toEvent(en inbox.Entry) event.Event {
 
 // fold returns one event that summarises several passive events of one type. It has the id of the last of
 // them.
-func (e *Engine) fold(bundle inbox.Parcel) event.Event {
+func (e *Engine) fold(bundle inbox.Bundle) event.Event {
 	last := bundle[len(bundle)-1].Current()
 	var numbers []string
 	for _, en := range bundle {
@@ -193,7 +193,8 @@ func (e *Engine) nextCommand(ev event.Event, en inbox.Entry) string {
 
 func (e *Engine) nextCommandForNotice(ev event.Event) string {
 	switch ev.Type {
-	case event.CIFailed, event.CIFailing, event.ChangesRequested, event.Threads, event.Conflict, event.Blocked, event.RunFailed:
+	case event.CIFailed, event.CIFailing, event.ChangesRequested, event.Threads,
+event.Conflict, event.Blocked, event.RunFailed:
 		return e.command("ack", ev.ID, "--outcome", watch.Fixed, "--note") + placeholder
 	case event.UserNote:
 		return e.command("ack", ev.ID)

@@ -147,7 +147,7 @@ func deliveryBlockedByPoll(ctx context.Context, a *agent.Agent, timeout time.Dur
 
 // pollOneAgent polls for one agent. Its error says why some sources could not be read. In the mode Due it gives
 // up if another process holds the poll lock for longer than timeout.
-func pollOneAgent(ctx context.Context, a *agent.Agent, mode PollMode, toConfirm watching.Showing, timeout time.Duration) (*pass, error) {
+func pollOneAgent(ctx context.Context, a *agent.Agent, mode PollMode, toConfirm watching.ConfirmScope, timeout time.Duration) (*pass, error) {
 	p := &pass{toConfirm: toConfirm}
 	if mode == None || mode == Due && !hasWork(a, toConfirm) {
 		return p, nil
@@ -173,7 +173,7 @@ func pollOneAgent(ctx context.Context, a *agent.Agent, mode PollMode, toConfirm 
 
 // hasWork reports whether a source is due, a notice may need confirming, or it is time to report unfinished
 // work to the user.
-func hasWork(a *agent.Agent, toConfirm watching.Showing) bool {
+func hasWork(a *agent.Agent, toConfirm watching.ConfirmScope) bool {
 	poll := schedule.NewPoll(a)
 	if neglect := poll.Schedule.NextNeglect(); !neglect.IsZero() && !neglect.After(a.Now()) {
 		return true

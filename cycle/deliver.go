@@ -66,8 +66,8 @@ func (d Delivery) selection() inbox.Selection {
 	}
 }
 
-func (d Delivery) toConfirm() watching.Showing {
-	return watching.Showing{Undelivered: d.Hand != nil, Open: d.Resume || d.Recheck}
+func (d Delivery) toConfirm() watching.ConfirmScope {
+	return watching.ConfirmScope{Undelivered: d.Hand != nil, Open: d.Resume || d.Recheck}
 }
 
 // Deliver delivers the waiting events without reading the forge, and returns how many were taken.
@@ -82,10 +82,10 @@ func (e *Engine) Deliver(ctx context.Context, d Delivery) (taken int, err error)
 func (e *Engine) deliver(ctx context.Context, a *agent.Agent, d Delivery) (int, error) {
 	sel := d.selection()
 	consumer := inbox.Consumer{
-		Hand: func(bundles []inbox.Parcel) (int, error) { return d.Hand(e.toEvents(bundles, sel)) },
+		Hand: func(bundles []inbox.Bundle) (int, error) { return d.Hand(e.toEvents(bundles, sel)) },
 	}
 	if d.Fit != nil {
-		consumer.Fit = func(bundles []inbox.Parcel) int { return d.Fit(e.toEvents(bundles, sel)) }
+		consumer.Fit = func(bundles []inbox.Bundle) int { return d.Fit(e.toEvents(bundles, sel)) }
 	}
 	return inbox.Deliver(ctx, a.Log, sel, consumer)
 }
@@ -127,7 +127,7 @@ func (e *Engine) WakeWith(ctx context.Context, d Delivery) (taken int, err error
 		confirmCtx, cancel := context.WithTimeout(ctx, confirmTimeout)
 		defer cancel()
 		// If this fails, the notices are delivered unconfirmed.
-		_, _ = pollOneAgent(confirmCtx, a, Due, watching.Showing{Undelivered: true}, confirmTimeout)
+		_, _ = pollOneAgent(confirmCtx, a, Due, watching.ConfirmScope{Undelivered: true}, confirmTimeout)
 	}
 
 	effectsCtx, cancel := context.WithTimeout(ctx, cmp.Or(e.HeadStart, defaultHeadStart))
@@ -149,7 +149,7 @@ func (e *Engine) Notify(ctx context.Context, notify func([]Entry) error) error {
 		return err
 	}
 	_, err = inbox.Deliver(ctx, a.Log, inbox.Selection{Audience: event.User}, inbox.Consumer{
-		Hand: func(bundles []inbox.Parcel) (int, error) {
+		Hand: func(bundles []inbox.Bundle) (int, error) {
 			return len(bundles), notify(e.toEntriesForUser(a, slices.Concat(bundles...)))
 		},
 	})

@@ -69,7 +69,7 @@ func (e *Engine) openAmong(everyone func() []*Engine) (*agent.Agent, error) {
 		Dir:     e.Dir(),
 		Sync:    e.Sync,
 		Clock:   e.Clock,
-		Tidy:    prune,
+		Prune:   prune,
 		Warn:    e.Warn,
 		Updated: e.reportUserEntries,
 	})
@@ -101,6 +101,6 @@ func (e *Engine) openAmong(everyone func() []*Engine) (*agent.Agent, error) {
 
 // prune removes finished rows. It runs after every write to the log.
 func prune(tx *store.Tx) {
-	inbox.Tidy(tx)
-	watching.Tidy(tx)
+	inbox.Prune(tx)
+	watching.Prune(tx)
 }

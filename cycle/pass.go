@@ -22,7 +22,7 @@ type pass struct {
 	polls []*schedule.Poll
 	hosts schedule.Hosts
 	// toConfirm says which notices are about to be delivered, and so must be confirmed.
-	toConfirm watching.Showing
+	toConfirm watching.ConfirmScope
 	// repoReads holds the agents whose own repository was read, with the result.
 	repoReads []repoRead
 }

@@ -65,7 +65,7 @@ func needsAgent(en inbox.Entry) bool {
 // delivery. A comment counts as work even after a merge, since nobody has read it.
 func needsNoAction(en inbox.Entry) bool {
 	overtaken := watch.IsActionable(en.Event) && !en.Actionable()
-	return en.OnlyInforms() || overtaken && en.Event.Type != event.NewComment
+	return en.Informational() || overtaken && en.Event.Type != event.NewComment
 }
 
 // describeTakeover returns a clause that says how to take over an entry of a retired agent, or none.

@@ -81,7 +81,7 @@ func (e *Engine) Stop(ctx context.Context, dryRun bool) (report StopReport, err 
 	err = a.Log.Update(ctx, func(tx *store.Tx) error {
 		messenger.ReportUnfinishedWork(tx, plan)
 		tx.Agent.Archived = true
-		report.Watches = watching.EndDeliberate(tx)
+		report.Watches = watching.EndExplicitWatches(tx)
 		plan.QueueLabelRemoval(tx)
 		return nil
 	})
@@ -101,7 +101,7 @@ func (e *Engine) Stop(ctx context.Context, dryRun bool) (report StopReport, err 
 func (e *Engine) describeStop(a *agent.Agent, plan messaging.StopPlan) (StopReport, error) {
 	v := a.View()
 	report := StopReport{
-		Unlabel: plan.Unlabel, Watches: watching.Deliberate(v), LooseEnds: openRequests(a),
+		Unlabel: plan.Unlabel, Watches: watching.ExplicitWatchIDs(v), LooseEnds: openRequests(a),
 		ForUser: e.toEntriesForAgent(waitingForUser(a)),
 	}
 	for _, request := range plan.Abandon {

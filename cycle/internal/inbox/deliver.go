@@ -11,32 +11,33 @@ import (
 )
 
 const (
-	// MaxBatch is the most parcels that are handed over at once.
+	// MaxBatch is the most bundles that are delivered at once.
 	MaxBatch = 100
-	// maxUnfolded is how many passive events of one type are still shown singly.
+	// maxUnfolded is the most passive events of one type that are still delivered one by one.
 	maxUnfolded = 2
 )
 
-// Parcel is what a consumer gets as one event: one entry, or several passive
+// Bundle is what a consumer gets as one event: one entry, or several passive
 // entries of one type that were folded together.
-type Parcel []Entry
+type Bundle []Entry
 
 // Selection says which entries a delivery takes.
 type Selection struct {
 	Audience event.Audience
-	// Waking takes nothing unless one event is worth a turn.
+	// Waking takes nothing if all waiting events are passive.
 	Waking bool
-	// Owed also takes what the agent was handed before and still owes.
+	// Owed also takes the requests that were delivered before and are still unanswered.
 	Owed bool
-	// Replay begins with the open items that the agent was handed before. They are
-	// not leased, and stay as they are.
+	// Replay begins with the open items that were delivered before. They are not leased, and their state does
+	// not change.
 	Replay bool
 	// Once takes a single batch, with the passive events last, so that a backlog
 	// of them cannot crowd out the others.
 	Once bool
-	// Fold puts the passive events of one type into one parcel, if there are several.
+	// Fold puts the passive events of one type into one bundle, if there are more than maxUnfolded.
 	Fold bool
-	// Unattended keeps open whatever is worth a turn, since the reader may be unable to act.
+	// Unattended keeps every event that is not passive open after its delivery, since the reader may be
+	// unable to act on it.
 	Unattended bool
 	// Only, if not nil, holds the ids of the only entries that may be taken.
 	// It is a pointer so that selections can be compared.
@@ -47,7 +48,7 @@ type Selection struct {
 func (sel Selection) Replays(en Entry) bool { return sel.Replay && en.Open() && !en.Undelivered() }
 
 // Waiting returns what a delivery would take now.
-func Waiting(log *store.Log, sel Selection) []Parcel {
+func Waiting(log *store.Log, sel Selection) []Bundle {
 	waiting := List(log.View(), func(en Entry) bool {
 		if sel.Only != nil && !slices.Contains(*sel.Only, en.Event.ID) {
 			return false
@@ -64,9 +65,9 @@ func Waiting(log *store.Log, sel Selection) []Parcel {
 	return sel.arrange(waiting)
 }
 
-// arrange orders entries and packs them into parcels.
-func (sel Selection) arrange(entries []Entry) []Parcel {
-	passive := map[event.Type]Parcel{}
+// arrange puts entries in delivery order, and packs them into bundles.
+func (sel Selection) arrange(entries []Entry) []Bundle {
+	passive := map[event.Type]Bundle{}
 	waking := false
 	for _, en := range entries {
 		if en.Current().Passive() {
@@ -79,16 +80,16 @@ func (sel Selection) arrange(entries []Entry) []Parcel {
 		return nil
 	}
 
-	var replays, first, last []Parcel
+	var replays, first, last []Bundle
 	for _, en := range entries {
 		sameType := passive[en.Event.Type]
 		switch {
 		case sel.Replays(en):
-			replays = append(replays, Parcel{en})
+			replays = append(replays, Bundle{en})
 		case !sel.Once || !en.Current().Passive():
-			first = append(first, Parcel{en})
+			first = append(first, Bundle{en})
 		case !sel.Fold || len(sameType) <= maxUnfolded:
-			last = append(last, Parcel{en})
+			last = append(last, Bundle{en})
 		case sameType[0].Event.ID == en.Event.ID:
 			last = append(last, sameType)
 		}
@@ -96,33 +97,34 @@ func (sel Selection) arrange(entries []Entry) []Parcel {
 	return slices.Concat(replays, first, last)
 }
 
-// Consumer is a route by which events leave the inbox. It is called with no lock held.
+// Consumer receives the events of a delivery. Its functions are called with no lock held.
 type Consumer struct {
-	// Fit, if not nil, says how many parcels the route can carry. Only those are leased.
-	Fit func([]Parcel) int
-	// Hand passes parcels on and says how many, from the first, it took.
-	Hand func([]Parcel) (taken int, err error)
+	// Fit, if not nil, returns how many of the bundles the consumer can take. Only those are leased.
+	Fit func([]Bundle) int
+	// Hand passes bundles on, and returns how many it took, counting from the first.
+	Hand func([]Bundle) (taken int, err error)
 }
 
-// Deliver hands waiting entries to a consumer and returns how many parcels it took.
+// Deliver passes waiting entries to a consumer, and returns how many bundles it took.
 //
-// Each batch is leased in one transaction, handed over, and committed in another.
-// If Hand fails or this process dies in between, the batch is due again.
-func Deliver(ctx context.Context, log *store.Log, sel Selection, to Consumer) (total int, err error) {
-	handed := map[string]bool{}
-	for queue := Waiting(log, sel); len(queue) > 0; {
+// Each batch is leased in one transaction, passed to Hand, and committed in another. If Hand fails or this
+// process dies in between, the batch is due again.
+func Deliver(ctx context.Context, log *store.Log, sel Selection, consumer Consumer) (total int, err error) {
+	deliveredIDs := map[string]bool{}
+	queue := Waiting(log, sel)
+	for len(queue) > 0 {
 		batch := queue[:min(len(queue), MaxBatch)]
-		if to.Fit != nil {
-			batch = batch[:to.Fit(batch)]
+		if consumer.Fit != nil {
+			batch = batch[:consumer.Fit(batch)]
 		}
 		if len(batch) == 0 {
 			break
 		}
 
-		taken, err := deliverBatch(ctx, log, sel, batch, to)
+		taken, err := deliverBatch(ctx, log, sel, batch, consumer)
 		if errors.Is(err, errOutdated) {
 			// The transaction has brought the view up to date.
-			queue = slices.DeleteFunc(Waiting(log, sel), func(p Parcel) bool { return handed[p[0].Event.ID] })
+			queue = slices.DeleteFunc(Waiting(log, sel), func(p Bundle) bool { return deliveredIDs[p[0].Event.ID] })
 			continue
 		}
 		total += taken
@@ -130,16 +132,18 @@ func Deliver(ctx context.Context, log *store.Log, sel Selection, to Consumer) (t
 			return total, err
 		}
 
-		for _, parcel := range batch {
-			handed[parcel[0].Event.ID] = true
+		for _, bundle := range batch {
+			deliveredIDs[bundle[0].Event.ID] = true
 		}
 		queue = queue[taken:]
-		sel.Waking = false // the turn has begun
+		sel.Waking = false // the agent is awake now, so passive events may follow
 	}
 	return total, nil
 }
 
-func deliverBatch(ctx context.Context, log *store.Log, sel Selection, batch []Parcel, to Consumer) (int, error) {
+// deliverBatch leases, delivers and commits one batch. It returns errOutdated if an entry has changed since
+// it was selected.
+func deliverBatch(ctx context.Context, log *store.Log, sel Selection, batch []Bundle, consumer Consumer) (int, error) {
 	var l lease
 	defer func() {
 		if l.release != nil {
@@ -152,17 +156,20 @@ func deliverBatch(ctx context.Context, log *store.Log, sel Selection, batch []Pa
 		if !stillAvailable(tx.View, HeldLeases(log.Dir), sel.Audience, entries) {
 			return errOutdated
 		}
-		// Taken under the log's lock, so that nobody sees a held lease with a dead holder's events.
-		if l, err = acquireLease(log.Dir, sel.Audience); err == nil {
-			l.take(tx, entries)
+		// The lease is acquired under the log's lock. Otherwise another process could see it held while the
+		// log still lists the events of an earlier holder that died.
+		l, err = acquireLease(log.Dir, sel.Audience)
+		if err != nil {
+			return err
 		}
-		return err
+		l.take(tx, entries)
+		return nil
 	})
 	if err != nil {
 		return 0, err
 	}
 
-	taken, err := to.Hand(batch)
+	taken, err := consumer.Hand(batch)
 	if err != nil || taken == 0 {
 		return 0, err
 	}
@@ -172,7 +179,8 @@ func deliverBatch(ctx context.Context, log *store.Log, sel Selection, batch []Pa
 	})
 }
 
-// stillAvailable reports whether the entries are as they were selected, and in nobody's hands.
+// stillAvailable reports whether the entries are unchanged since they were selected, and no live process has
+// leased them.
 func stillAvailable(v *store.View, held []string, audience event.Audience, entries []Entry) bool {
 	for _, selected := range entries {
 		current, _ := Get(v, selected.Event.ID)

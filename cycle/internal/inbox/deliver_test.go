@@ -48,8 +48,8 @@ func TestOrderingAndFolding(t *testing.T) {
 			f.add(event.Status, "a")
 
 			var got [][]string
-			for _, parcel := range Waiting(f.open(), Selection{Audience: event.Agent, Once: c.once, Fold: c.fold}) {
-				got = append(got, idsOf([]Parcel{parcel}))
+			for _, bundle := range Waiting(f.open(), Selection{Audience: event.Agent, Once: c.once, Fold: c.fold}) {
+				got = append(got, idsOf([]Bundle{bundle}))
 			}
 			f.expect("parcels", got, c.want)
 		})
@@ -106,9 +106,9 @@ func TestABacklogIsHandedOverInBatches(t *testing.T) {
 			f.add(event.ItemOpened, numbered("item", 2*MaxBatch)...)
 
 			var sizes []int
-			_, err := Deliver(t.Context(), f.open(), c.sel, Consumer{Hand: func(parcels []Parcel) (int, error) {
-				sizes = append(sizes, len(parcels))
-				return len(parcels), nil
+			_, err := Deliver(t.Context(), f.open(), c.sel, Consumer{Hand: func(bundles []Bundle) (int, error) {
+				sizes = append(sizes, len(bundles))
+				return len(bundles), nil
 			}})
 
 			f.must(err)

@@ -113,18 +113,18 @@ func (f fixture) deliver(sel Selection) []string {
 // deliverDuring is deliver with something else happening while the lease is held.
 func (f fixture) deliverDuring(sel Selection, meanwhile func()) (ids []string) {
 	f.Helper()
-	_, err := Deliver(f.Context(), f.open(), sel, Consumer{Hand: func(parcels []Parcel) (int, error) {
-		ids = append(ids, idsOf(parcels)...)
+	_, err := Deliver(f.Context(), f.open(), sel, Consumer{Hand: func(bundles []Bundle) (int, error) {
+		ids = append(ids, idsOf(bundles)...)
 		meanwhile()
-		return len(parcels), nil
+		return len(bundles), nil
 	}})
 	f.must(err)
 	return ids
 }
 
-func idsOf(parcels []Parcel) (ids []string) {
-	for _, parcel := range parcels {
-		for _, en := range parcel {
+func idsOf(bundles []Bundle) (ids []string) {
+	for _, bundle := range bundles {
+		for _, en := range bundle {
 			ids = append(ids, en.Event.ID)
 		}
 	}

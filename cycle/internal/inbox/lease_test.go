@@ -16,7 +16,7 @@ import (
 	"gh-monitor/cycle/watch"
 )
 
-func takeAll(parcels []Parcel) (int, error) { return len(parcels), nil }
+func takeAll(bundles []Bundle) (int, error) { return len(bundles), nil }
 
 // dieHoldingLease leases what waits and lets go without a commit, as a killed process does.
 func (f fixture) dieHoldingLease(sel Selection) {
@@ -55,12 +55,12 @@ func TestConcurrentDeliveriesHandEachEventOverOnce(t *testing.T) {
 	var mu sync.Mutex
 	var handed []string
 	consumer := Consumer{
-		Fit: func([]Parcel) int { return 1 },
-		Hand: func(parcels []Parcel) (int, error) {
+		Fit: func([]Bundle) int { return 1 },
+		Hand: func(bundles []Bundle) (int, error) {
 			mu.Lock()
 			defer mu.Unlock()
-			handed = append(handed, idsOf(parcels)...)
-			return len(parcels), nil
+			handed = append(handed, idsOf(bundles)...)
+			return len(bundles), nil
 		},
 	}
 	var deliveries sync.WaitGroup
@@ -90,7 +90,7 @@ func TestAFailedHandLeavesEverythingDue(t *testing.T) {
 	broken := errors.New("broken pipe")
 
 	taken, err := Deliver(t.Context(), f.open(), forAgent, Consumer{
-		Hand: func([]Parcel) (int, error) { return 1, broken },
+		Hand: func([]Bundle) (int, error) { return 1, broken },
 	})
 
 	if !errors.Is(err, broken) {
@@ -121,9 +121,9 @@ func TestReusingALeaseFileDoesNotHoldADeadHoldersEvents(t *testing.T) {
 
 			// The orphan is passive and sorts last, so Fit leaves it out.
 			_, err := Deliver(t.Context(), f.open(), Selection{Audience: event.Agent, Once: true}, Consumer{
-				Fit: func([]Parcel) int { return 1 },
-				Hand: func(parcels []Parcel) (int, error) {
-					f.expect("leased", idsOf(parcels), []string{"new"})
+				Fit: func([]Bundle) int { return 1 },
+				Hand: func(bundles []Bundle) (int, error) {
+					f.expect("leased", idsOf(bundles), []string{"new"})
 					f.expect("leases", HeldLeases(f.dir), []string{"lease-1"})
 					f.expect("free meanwhile", f.waiting(dead), []string{"orphan"})
 					return 1, nil
@@ -154,7 +154,7 @@ func TestWhatAHandDoesNotTakeIsDueAgain(t *testing.T) {
 		f.add(event.Status, "a", "b", "c")
 
 		taken, err := Deliver(t.Context(), f.open(), forAgent, Consumer{
-			Hand: func([]Parcel) (int, error) { return took, nil },
+			Hand: func([]Bundle) (int, error) { return took, nil },
 		})
 
 		f.must(err)
@@ -168,11 +168,11 @@ func TestOnlyWhatFitsIsLeased(t *testing.T) {
 	f.add(event.Status, "a", "b", "c")
 
 	taken, err := Deliver(t.Context(), f.open(), forAgent, Consumer{
-		Fit: func([]Parcel) int { return 2 },
-		Hand: func(parcels []Parcel) (int, error) {
-			f.expect("leased", idsOf(parcels), []string{"a", "b"})
+		Fit: func([]Bundle) int { return 2 },
+		Hand: func(bundles []Bundle) (int, error) {
+			f.expect("leased", idsOf(bundles), []string{"a", "b"})
 			f.expect("free meanwhile", f.waiting(forAgent), []string{"c"})
-			return len(parcels), nil
+			return len(bundles), nil
 		},
 	})
 
@@ -229,7 +229,7 @@ func TestAnAckedEventIsNotReturnedWithItsLease(t *testing.T) {
 	f := newFixture(t)
 	f.add(event.Status, "a", subject, "c")
 
-	_, err := Deliver(t.Context(), f.open(), forAgent, Consumer{Hand: func([]Parcel) (int, error) {
+	_, err := Deliver(t.Context(), f.open(), forAgent, Consumer{Hand: func([]Bundle) (int, error) {
 		ack(watch.Fixed, "")(f)
 		return 1, nil
 	}})
@@ -244,9 +244,9 @@ func TestAHandOverIsCommittedAfterTheContextEnds(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 
-	_, err := Deliver(ctx, f.open(), forAgent, Consumer{Hand: func(parcels []Parcel) (int, error) {
+	_, err := Deliver(ctx, f.open(), forAgent, Consumer{Hand: func(bundles []Bundle) (int, error) {
 		cancel()
-		return len(parcels), nil
+		return len(bundles), nil
 	}})
 
 	f.must(err)

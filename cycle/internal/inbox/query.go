@@ -35,7 +35,7 @@ func oldestFirst(a, b Entry) int {
 	return cmp.Or(cmp.Compare(a.Seq, b.Seq), cmp.Compare(a.Event.ID, b.Event.ID))
 }
 
-// ListWithHistory is List for every entry that the log and its history have.
+// ListWithHistory is like List, but includes the entries that have moved to the history.
 func ListWithHistory(v *store.View, keep func(Entry) bool) ([]Entry, error) {
 	return listAll(v, withoutSent(keep))
 }
@@ -58,7 +58,7 @@ func listAll(v *store.View, keep func(Entry) bool) ([]Entry, error) {
 	return entries, err
 }
 
-// Find looks entries up by id, in the history too.
+// Find returns the entries with the given ids, from the live log or the history.
 func Find(v *store.View, ids ...string) (map[string]Entry, error) {
 	found := map[string]Entry{}
 	missing := map[string]bool{}

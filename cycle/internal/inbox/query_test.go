@@ -15,7 +15,7 @@ func anyEntry(Entry) bool { return true }
 
 func (f fixture) live(keep func(Entry) bool) []string {
 	f.Helper()
-	return idsOf([]Parcel{List(f.open().View(), keep)})
+	return idsOf([]Bundle{List(f.open().View(), keep)})
 }
 
 func TestTidyRetiresOnlyOldFinishedEntries(t *testing.T) {
@@ -37,24 +37,24 @@ func TestTidyRetiresOnlyOldFinishedEntries(t *testing.T) {
 	finished := numbered("finished", keptFinished+2)
 	f.addRouted(Routing{}, event.Status, finished...)
 
-	f.update(Tidy)
+	f.update(Prune)
 
 	unfinished := []string{"owed", "parked", "in a conversation", "for the user", "leased", "due"}
 	f.expect("live", f.live(anyEntry), slices.Concat(unfinished, finished[2:]))
 	all, err := ListWithHistory(f.open().View(), anyEntry)
 	f.must(err)
-	f.expect("with the history", idsOf([]Parcel{all}), slices.Concat(unfinished, finished))
+	f.expect("with the history", idsOf([]Bundle{all}), slices.Concat(unfinished, finished))
 }
 
 func TestTidyKeepsStrangersFromFillingTheUsersInbox(t *testing.T) {
 	f := newFixture(t)
 	toUser := Routing{ToUser: true}
-	untrusted := numbered("untrusted", MaxRefusals+1)
+	untrusted := numbered("untrusted", MaxRejectedHeaders+1)
 	f.addRouted(toUser, event.Conflict, "conflict")
 	f.addRouted(toUser, event.Malformed, "malformed")
 	f.addRouted(toUser, event.Untrusted, untrusted...)
 
-	f.update(Tidy)
+	f.update(Prune)
 
 	f.expect("the user's inbox", f.live(Entry.ForUser), slices.Concat([]string{"conflict"}, untrusted[1:]))
 }

@@ -22,15 +22,19 @@ func retireSent(tx *store.Tx) {
 	}
 }
 
-// ListWithSent is ListWithHistory with the agent's own messages among the events. Each comes after
-// the events that were recorded before it, and after those that had happened but were yet to be read.
+// ListWithSent is like ListWithHistory, but includes the agent's own messages. Each comes after the events
+// that were recorded before it, and after those that happened before it but were read later.
 func ListWithSent(v *store.View, keep func(Entry) bool) ([]Entry, error) {
 	entries, err := listAll(v, keep)
 	for i, en := range slices.Backward(entries) {
 		if !en.isSent() {
 			continue
 		}
-		for j := i + 1; j < len(entries) && !entries[j].isSent() && entries[j].Event.Time.Before(en.Event.Time); j++ {
+		// Move the message behind the events that happened earlier.
+		for j := i + 1; j < len(entries); j++ {
+			if entries[j].isSent() || !entries[j].Event.Time.Before(en.Event.Time) {
+				break
+			}
 			entries[j-1], entries[j] = entries[j], entries[j-1]
 		}
 	}

@@ -8,13 +8,14 @@ const (
 	forwarded = "forwarded"
 )
 
-// mayRecur reports whether the entry was dropped or given away, so that its event is news if it comes again.
+// mayRecur reports whether the entry was retracted, dropped or forwarded, so that the same event may be added
+// again.
 func (en Entry) mayRecur() bool {
 	return en.Retracted() || en.Outcome == dropped || en.Outcome == forwarded
 }
 
-// Import adds an entry of another agent's log as it stands, unless this log has its event.
-// If the history cannot be read, the entry is added and the error returned too.
+// Import adds an entry from another agent's log with its current state, unless this log already has the
+// event. If the history cannot be read, it adds the entry and also returns the error.
 func Import(tx *store.Tx, en Entry) error {
 	known, err := Find(tx.View, en.Event.ID)
 	if old, found := known[en.Event.ID]; found && !old.mayRecur() {
@@ -33,7 +34,7 @@ func Import(tx *store.Tx, en Entry) error {
 	return err
 }
 
-// Drop closes an entry that is no longer this agent's concern, and tells nobody.
+// Drop closes an entry that is no longer this agent's concern, and notifies nobody.
 func Drop(tx *store.Tx, id string) {
 	edit(tx, id, func(en *Entry) {
 		en.answer, en.Outcome = settled, dropped
@@ -42,8 +43,8 @@ func Drop(tx *store.Tx, id string) {
 	})
 }
 
-// LeaveToUser puts an entry of an agent that is gone into the user's inbox, unless the user has
-// cleared it. takeover says what to do about it. A request stays owed, in case the agent comes back.
+// LeaveToUser puts an entry of an agent that is gone into the user's inbox, unless the user has cleared it.
+// takeover says how to take the work over. A request stays open, in case the agent comes back.
 func LeaveToUser(tx *store.Tx, id, takeover string) {
 	ReportNeglect(tx, id)
 	edit(tx, id, func(en *Entry) {

@@ -5,17 +5,17 @@ import (
 	"gh-monitor/cycle/watch"
 )
 
-// A run that nobody watches may be denied every tool. Whatever it takes stays open for the
-// next session, and what may call for work then goes to the user.
+// An unattended run is one that nobody watches, and it may be denied every tool. So the events delivered to
+// it stay open for the next session, and those that may call for work go to the user once they are overdue.
 
-// OpensIfUnattended reports whether an entry would be an open item only for going to a run that
-// nobody watches. A notice that calls for work is open from the start, unless it has been overtaken.
+// OpensIfUnattended reports whether an entry becomes an open item only because it goes to an unattended run.
+// That excludes notices that call for work, which are open from the start unless their cause is gone.
 func (en Entry) OpensIfUnattended() bool {
 	e := en.Current()
 	return en.answer == noOutcome && !e.Passive() && !e.Has(event.FlagStale) && !watch.IsActionable(e)
 }
 
-// noteAttendance records whether anybody watched the run that the entry was handed to.
+// noteAttendance records whether the entry was delivered to an unattended run.
 func (en *Entry) noteAttendance(unattended bool) {
 	if unattended && en.OpensIfUnattended() {
 		en.answer = actionable
@@ -23,12 +23,12 @@ func (en *Entry) noteAttendance(unattended bool) {
 	en.Unattended = unattended && en.Open()
 }
 
-// mayBeUndone reports whether an unattended run took the entry, and so may have left its work undone.
-func (en Entry) mayBeUndone() bool { return en.Unattended && !en.OnlyInforms() }
+// mayBeUnfinished reports whether the entry went to an unattended run, which may have left its work unfinished.
+func (en Entry) mayBeUnfinished() bool { return en.Unattended && !en.Informational() }
 
-// OnlyInforms reports whether the entry is news that leaves no work undone if nobody acts on it.
-// The text of an approval or a timer may ask for something, so one that has any does not count.
-func (en Entry) OnlyInforms() bool {
+// Informational reports whether the entry is informational: no work is left unfinished if nobody acts on it. An
+// approval or a timer with a text is not, since the text may ask for something.
+func (en Entry) Informational() bool {
 	switch e := en.Current(); e.Type {
 	case event.CIPassed, event.ConflictResolved, event.Ready, event.Pushed, event.Merged, event.Closed,
 		event.Status, event.Done, event.Withdrawn, event.Stopped:

@@ -71,7 +71,7 @@ func foldForAgent(self bus.Self, notices []bus.Notice) (kept []bus.Notice) {
 		login := strings.ToLower(n.Event.Author)
 		if folded, ok := forAgent[n.Event.ID]; ok {
 			kept = append(kept, folded)
-		} else if forUser[login] < inbox.MaxRefusals {
+		} else if forUser[login] < inbox.MaxRejectedHeaders {
 			forUser[login]++
 			n.Quiet = true
 			kept = append(kept, n)

@@ -23,7 +23,8 @@ func applyOwnMessage(tx *store.Tx, self bus.Self, own bus.Message, openPull bool
 		return en.Event.Number == own.Number && !en.Event.Time.After(own.Posted)
 	})
 	for _, en := range earlier {
-		isMessage := en.Event.Type == event.Response || en.Event.Type == event.UserNote || en.Unattended && en.Event.From != ""
+		isMessage := en.Event.Type == event.Response || en.Event.Type == event.UserNote ||
+en.Unattended && en.Event.From != ""
 		actedOn := isMessage && en.Actionable() && !en.Undelivered()
 		unblocked := isBlockedNotice(en) && en.Event.URL != own.URL && !own.Abandoned
 		if actedOn || unblocked {
@@ -48,7 +49,7 @@ func completeHandoff(tx *store.Tx, self bus.Self, acceptance event.Event) event.
 	if _, handedBack := tx.Thread(acceptance.Number).AcceptedHandoff(self.ID); handedBack {
 		return acceptance
 	}
-	if watching.HandOver(tx, ref.Ref{Repo: self.Repo, Number: acceptance.Number}) {
+	if watching.CompleteHandoff(tx, ref.Ref{Repo: self.Repo, Number: acceptance.Number}) {
 		acceptance.Summary += "; you no longer follow that pull request"
 	}
 	return acceptance

@@ -41,7 +41,8 @@ func (m *Messenger) postMessages(ctx context.Context, comments []outgoingComment
 // mayLoop reports whether max_messages can refuse a message. Messages that only end or assign work are never
 // refused, since that would leave the work stuck.
 func mayLoop(message agentmsg.Message) bool {
-	return message.Role != agentmsg.Claim && message.Role != agentmsg.Cancel && message.Type != agentmsg.Done && !message.Abandoned
+	endsWork := message.Role == agentmsg.Cancel || message.Type == agentmsg.Done || message.Abandoned
+return !endsWork && message.Role != agentmsg.Claim
 }
 
 // publish posts a message, records it, and sets the labels that follow from it.

@@ -29,8 +29,8 @@ func (tx *Tx) RetireEvent(id string) {
 // historyLinePrefix is how a line of the history begins, up to the event's id.
 var historyLinePrefix = []byte(`{"event":{"id":"`)
 
-// History visits the retired events whose id is wanted, oldest first. An id
-// recurs if its event was restored and retired again.
+// History calls visit for each retired event whose id wanted accepts, oldest first. An id recurs if its event
+// was restored and retired again.
 func (v *View) History(wanted func(id string) bool, visit func(StoredEvent)) error {
 	err := v.journal.History(func(line []byte) error {
 		// Most lines can be passed over without decoding them.
@@ -58,10 +58,11 @@ func (v *View) History(wanted func(id string) bool, visit func(StoredEvent)) err
 func (tx *Tx) compact() error {
 	lines := make([][]byte, len(tx.retired))
 	for i, stored := range tx.retired {
-		var err error
-		if lines[i], err = json.Marshal(stored); err != nil {
+		line, err := json.Marshal(stored)
+		if err != nil {
 			return fmt.Errorf("cannot encode event %s: %w", stored.Event.ID, err)
 		}
+		lines[i] = line
 	}
 	snapshot, err := tx.encode(true)
 	if err != nil {
@@ -70,6 +71,7 @@ func (tx *Tx) compact() error {
 	if err := tx.journal.Compact(snapshot, lines); err != nil {
 		return err
 	}
-	tx.retired, tx.rowsInLog = nil, tx.liveRows()
+	tx.retired = nil
+	tx.rowsInLog = tx.liveRows()
 	return nil
 }

@@ -1,9 +1,9 @@
-// Package store owns the tables in an agent's log: their rows and encoding,
-// read-only views, transactions and compaction.
+// Package store holds the tables in an agent's log: their rows and encoding, read-only views, transactions
+// and compaction.
 //
-// A transaction holds the log's lock, so nothing that can wait may run in one.
-// Its callback gets no context and no forge client. Callers fetch first, using
-// a View, and then apply the result to the rows as the transaction finds them.
+// A transaction holds the log's lock, so nothing that can block may run in one. Its callback gets no context
+// and no forge client. Callers fetch first, using a View, and then apply the result to the rows as the
+// transaction finds them.
 package store
 
 import (
@@ -23,7 +23,7 @@ const (
 	lockGrace = 2 * time.Second
 	// compactAbove is the size in bytes below which the log is left to grow.
 	compactAbove = 16 << 10
-	// largeLog is the number of live rows above which tidying is not done after every write.
+	// largeLog is the number of live rows above which the log is not pruned after every write.
 	largeLog = 1000
 )
 
@@ -32,9 +32,9 @@ type Options struct {
 	Dir   string
 	Sync  disk.Sync
 	Clock forge.Clock
-	// Tidy, if not nil, removes finished rows after each transaction that wrote something.
-	Tidy func(*Tx)
-	// Warn is told if tidying or compaction fails, which loses nothing.
+	// Prune, if not nil, removes finished rows after each transaction that wrote something.
+	Prune func(*Tx)
+	// Warn is called if pruning or compaction fails. Such a failure loses no data.
 	Warn func(error)
 	// Updated, if not nil, is called after each transaction that succeeded, once the log is unlocked.
 	Updated func(*View)
@@ -43,15 +43,15 @@ type Options struct {
 // Log is an agent's log as one operation sees it. It is not safe for concurrent use.
 type Log struct {
 	Options
-	// Impatient makes Update give up on a lock that is held for more than a moment.
+	// Impatient makes Update give up if another process holds the lock for longer than lockGrace.
 	Impatient bool
 	// DryRun makes Update change only the view in memory.
 	DryRun bool
 
 	view    *View
 	failure error
-	// rowsWhenTidied is the view's rowsInLog after this operation last tidied, or zero.
-	rowsWhenTidied int
+	// rowsWhenPruned is the view's rowsInLog after this operation last pruned, or zero.
+	rowsWhenPruned int
 }
 
 // Open reads a log without locking it. A missing log is an empty one.
@@ -71,7 +71,8 @@ func (l *Log) Refresh() error {
 	return l.view.journal.Replay(startOver, l.view.replay)
 }
 
-// Err returns the failure to lock, read or write the log after which every Update fails.
+// Err returns the error if locking, reading or writing the log has failed. Every later Update returns the
+// same error.
 func (l *Log) Err() error { return l.failure }
 
 // Update runs change on the current tables under the log's lock, and commits
@@ -91,13 +92,14 @@ func (l *Log) Update(ctx context.Context, change func(*Tx) error) error {
 	return err
 }
 
+// transact locks the log, runs change, and commits it.
 func (l *Log) transact(ctx context.Context, change func(*Tx) error) error {
-	if l.failure = l.lock(ctx); l.failure != nil {
-		return l.failure
+	if err := l.lock(ctx); err != nil {
+		return l.fail(err)
 	}
 	defer l.view.journal.Close()
-	if l.failure = l.Refresh(); l.failure != nil {
-		return l.failure
+	if err := l.Refresh(); err != nil {
+		return l.fail(err)
 	}
 
 	tx := newTx(l.view, l.Clock.Now())
@@ -109,19 +111,26 @@ func (l *Log) transact(ctx context.Context, change func(*Tx) error) error {
 		l.rollBack()
 		return err
 	}
-	if l.failure = tx.commit(); l.failure != nil {
+	if err := tx.commit(); err != nil {
+		l.failure = err
 		l.rollBack()
-		return l.failure
+		return err
 	}
 
-	if err := l.tidy(tx); err != nil {
+	if err := l.prune(tx); err != nil {
 		l.Warn(err)
 		l.rollBack()
 	}
 	return nil
 }
 
-// rollBack drops from the view whatever the file does not have.
+// fail records an error for Err, and returns it.
+func (l *Log) fail(err error) error {
+	l.failure = err
+	return err
+}
+
+// rollBack discards the changes in the view that were not written to the file.
 func (l *Log) rollBack() {
 	l.view.journal.Rewind()
 	l.failure = cmp.Or(l.failure, l.Refresh())
@@ -137,19 +146,20 @@ func (l *Log) lock(ctx context.Context) error {
 	return err
 }
 
-// tidy removes finished rows and compacts the log, so that the cost of a cycle
+// prune removes finished rows and compacts the log, so that the cost of a cycle
 // depends on what is open and not on what has happened.
-func (l *Log) tidy(tx *Tx) error {
-	// Tidying looks at every row, so an operation that writes a large log in many
-	// small transactions does it only now and then.
+func (l *Log) prune(tx *Tx) error {
+	// Pruning looks at every row, so an operation that writes a large log in many small transactions prunes
+	// only now and then.
 	live := tx.liveRows()
-	if sinceTidied := tx.rowsInLog - l.rowsWhenTidied; live > largeLog && sinceTidied >= 0 && sinceTidied < live/2 {
+	sincePruned := tx.rowsInLog - l.rowsWhenPruned
+	if live > largeLog && sincePruned >= 0 && sincePruned < live/2 {
 		return nil
 	}
-	defer func() { l.rowsWhenTidied = tx.rowsInLog }()
+	defer func() { l.rowsWhenPruned = tx.rowsInLog }()
 
-	if l.Tidy != nil {
-		l.Tidy(tx)
+	if l.Prune != nil {
+		l.Prune(tx)
 	}
 	if err := tx.commit(); err != nil {
 		return err

@@ -226,7 +226,7 @@ func TestCompactionKeepsEveryRowAndMovesRetiredEventsToTheHistory(t *testing.T) 
 	// One is retired before the transaction that compacts, and the others by its tidying.
 	f.update(func(tx *Tx) { tx.RetireEvent(retired[0].Event.ID) })
 	log := f.open()
-	log.Tidy = func(tx *Tx) {
+	log.Prune = func(tx *Tx) {
 		for _, stored := range retired[1:] {
 			tx.RetireEvent(stored.Event.ID)
 		}
@@ -261,7 +261,7 @@ func TestALargeLogIsTidiedOnlyNowAndThen(t *testing.T) {
 	f := newFixture(t)
 	log := f.open()
 	tidied := 0
-	log.Tidy = func(*Tx) { tidied++ }
+	log.Prune = func(*Tx) { tidied++ }
 	putItems := func(count int) {
 		f.must(log.Update(t.Context(), func(tx *Tx) error {
 			for range count {
@@ -280,7 +280,7 @@ func TestALargeLogIsTidiedOnlyNowAndThen(t *testing.T) {
 	f.expect("times tidied after it has doubled", tidied, 3)
 
 	log = f.open()
-	log.Tidy = func(*Tx) { tidied++ }
+	log.Prune = func(*Tx) { tidied++ }
 	putItems(1)
 	f.expect("times tidied after the first write of another operation", tidied, 4)
 }

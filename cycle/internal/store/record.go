@@ -31,7 +31,8 @@ func (v *View) replay(line []byte) error {
 		case known:
 			count, err = table.load(data)
 		case name == agentKey:
-			v.Agent, count = Agent{}, 1
+			v.Agent = Agent{}
+			count = 1
 			err = json.Unmarshal(data, &v.Agent)
 		case name == deletedKey:
 			err = json.Unmarshal(data, &deleted)
@@ -53,7 +54,8 @@ func (v *View) replay(line []byte) error {
 			v.rowsInLog += len(keys)
 		}
 	}
-	v.savedAgent, v.messagesByItem = v.Agent, nil
+	v.savedAgent = v.Agent
+	v.messagesByItem = nil
 	return nil
 }
 
@@ -81,7 +83,7 @@ func (tx *Tx) commit() error {
 	return tx.journal.Append(record)
 }
 
-// encode makes a record of the changed rows, or of all rows.
+// encode returns a record of the changed rows, or of all rows, and marks them as saved.
 func (tx *Tx) encode(all bool) ([]byte, error) {
 	parts := map[string]any{timeKey: tx.Now.Truncate(time.Second)}
 	deleted := map[string][]string{}

@@ -54,8 +54,8 @@ func (r *Rows[V]) Values() iter.Seq[V] { return maps.Values(r.rows) }
 // Table is a table in a transaction. A row is a value: change a copy and put it back.
 type Table[V any] struct{ *Rows[V] }
 
-// Put stores a row. One that would be encoded the same as before is not a
-// change, so that an idle cycle writes nothing.
+// Put stores a row. If it encodes the same as the old row it does not count as a change, so that an idle
+// cycle writes nothing.
 func (t Table[V]) Put(key string, row V) {
 	if old, ok := t.rows[key]; ok && !t.changed[key] && sameJSON(old, row) {
 		return
@@ -104,7 +104,7 @@ func sameJSON[V any](a, b V) bool {
 	return errA == nil && errB == nil && bytes.Equal(encodedA, encodedB)
 }
 
-// encodable is a table of any kind of row, as a record sees it.
+// encodable is what reading and writing a record need from a table, whatever its row type.
 type encodable interface {
 	Len() int
 	hasChanges() bool

@@ -127,7 +127,7 @@ func (v *View) PullWatches() map[string][]watch.Watch {
 	return byPull
 }
 
-// Thread returns the remembered messages of an item: those that concern the agent.
+// Thread returns the stored messages of an item. Only those that concern the agent are stored.
 func (v *View) Thread(number int) bus.Thread {
 	var messages []bus.Message
 	for key := range v.messageIndex()[number] {
@@ -138,16 +138,16 @@ func (v *View) Thread(number int) bus.Thread {
 	return bus.NewThread(messages...)
 }
 
-// ThreadNumbers lists the items that have remembered messages, in order.
+// ThreadNumbers returns the items that have stored messages, in order.
 func (v *View) ThreadNumbers() []int { return slices.Sorted(maps.Keys(v.messageIndex())) }
 
-// PutMessage remembers a message.
+// PutMessage stores a message.
 func (tx *Tx) PutMessage(m bus.Message) {
 	writable(&tx.Messages).Put(m.Key(), m)
 	tx.indexMessage(m)
 }
 
-// DeleteMessage forgets a message.
+// DeleteMessage deletes a stored message.
 func (tx *Tx) DeleteMessage(m bus.Message) { writable(&tx.Messages).Delete(m.Key()) }
 
 func (v *View) messageIndex() map[int]map[string]bool {

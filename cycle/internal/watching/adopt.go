@@ -20,8 +20,9 @@ type transfer struct {
 	entries  []inbox.Entry
 }
 
-// Adopt moves what take accepts from one agent to another. The new holder's log is written
-// first, so a crash in between leaves both with it. The caller holds both poll locks.
+// Adopt moves the watches, links and events whose origin take accepts from one agent to another. The new
+// holder's log is written first, so a crash in between leaves both agents with them. The caller holds both
+// poll locks.
 func Adopt(ctx context.Context, to, from *agent.Agent, take func(origin string) bool) error {
 	if err := errors.Join(FollowRename(ctx, to), FollowRename(ctx, from)); err != nil {
 		return err
@@ -55,7 +56,7 @@ func HasAnyToAdopt(from *agent.Agent, take func(origin string) bool) bool {
 	return len(t.watches)+len(t.links)+len(t.entries) > 0
 }
 
-// planTransfer picks what take accepts by its origin.
+// planTransfer returns the watches, links, trackers and events whose origin take accepts.
 func planTransfer(from *agent.Agent, take func(origin string) bool) transfer {
 	v := from.View()
 	t := transfer{links: map[string]watch.Link{}, trackers: map[string]watch.Tracker{}}
@@ -91,8 +92,8 @@ func planTransfer(from *agent.Agent, take func(origin string) bool) transfer {
 	return t
 }
 
-// linkOrigins returns the checkout that the links and feedback on each pull request belong
-// to: the agent's own for its branch, and otherwise that of a watch on the pull request.
+// linkOrigins returns, for each pull request, the checkout that its links and feedback belong to. That is the
+// agent's own checkout for the pull request of its branch, and otherwise the origin of a watch on it.
 func linkOrigins(a *agent.Agent) map[string]string {
 	origins := map[string]string{}
 	if link, linked := a.View().Links.Get(branchLink); linked {
@@ -106,8 +107,8 @@ func linkOrigins(a *agent.Agent) map[string]string {
 	return origins
 }
 
-// add writes the transfer into the new holder's log. What that has already stays as it is.
-// The error is for a history that could not be searched; everything is added all the same.
+// add writes the transfer into the new holder's log, and leaves what that log already has unchanged. An error
+// means only that the history could not be searched; everything is still added.
 func (t transfer) add(tx *store.Tx) (err error) {
 	watched := tx.PullWatches()
 	for key, tracker := range t.trackers {
@@ -116,13 +117,15 @@ func (t transfer) add(tx *store.Tx) (err error) {
 		case len(watched[key]) == 0:
 			tx.Trackers.Put(key, tracker)
 		case !subscribed && t.hasSubscriptionTo(key):
-			// Its own watches have passed over comments that the subscription has yet to read.
+			// The new holder's own watches have skipped comments that the subscription has yet to report.
 			tx.Trackers.Put(key, tx.Trackers.At(key).WithCommentsReportedBy(tracker))
 		}
 	}
 	for _, w := range t.watches {
-		samePreset := func(own watch.Watch) bool { return w.Kind != watch.Plain && own.Kind == w.Kind && own.For == w.For }
-		if !tx.Watches.Has(w.ID) && !slices.ContainsFunc(watched[store.SubjectKey(w.Subject())], samePreset) {
+		isDuplicate := func(own watch.Watch) bool {
+			return w.Kind != watch.Plain && own.Kind == w.Kind && own.For == w.For
+		}
+		if !tx.Watches.Has(w.ID) && !slices.ContainsFunc(watched[store.SubjectKey(w.Subject())], isDuplicate) {
 			tx.Watches.Put(w.ID, w)
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"gh-monitor/cycle/settings"
 )
 
-// PullForBranch returns the number of a branch's open pull request in an agent's repository.
-// The branch may be a ref.Ref.Head. None is an error of class NotFound.
+// PullForBranch returns the number of a branch's open pull request in an agent's repository. The branch may
+// be a ref.Ref.Head. If there is no such pull request, the error is of class NotFound.
 func PullForBranch(ctx context.Context, client *forge.Client, home settings.Repository, owner, branch string) (int, error) {
 	if pull, numbered := ref.ParseHead(branch); numbered {
 		found, err := ReadCheckedOutPull(ctx, client, home, pull)
@@ -40,7 +40,8 @@ func ReadCheckedOutPull(
 	return forge.BranchPull{Number: item.Number, URL: item.URL, Author: item.Author, CreatedAt: item.CreatedAt}, nil
 }
 
-// qualifiedBranch names a fork's branch OWNER:BRANCH, since many forks use the same few names, such as main.
+// qualifiedBranch returns a branch's name, as OWNER:BRANCH if it is in a fork. Many forks use the same few
+// names, such as main.
 func qualifiedBranch(home forge.Repo, owner, branch string) string {
 	if owner == "" || strings.EqualFold(owner, home.Owner) {
 		return branch

@@ -16,23 +16,24 @@ import (
 	"gh-monitor/cycle/ref"
 )
 
-// freshEnough is how old a read may be for a notice to go out on it.
+// freshEnough is how old the last read of a pull request may be for its notices to be delivered without
+// another.
 const freshEnough = 10 * time.Second
 
-// Showing says which notices are about to be shown to the agent.
-type Showing struct {
-	// Undelivered is for those that wait for delivery, and Open for the open items.
+// ConfirmScope says which notices are about to be shown to the agent, and so must be confirmed first.
+type ConfirmScope struct {
+	// Undelivered selects the notices that wait for delivery, and Open the open items.
 	Undelivered, Open bool
 }
 
 // Includes reports whether an entry is to be shown, and may no longer be true.
-func (s Showing) Includes(en inbox.Entry) bool {
+func (s ConfirmScope) Includes(en inbox.Entry) bool {
 	return s.Undelivered && MayGoStale(en) || s.Open && IsOpenNotice(en)
 }
 
-// doubt is why a pull request is worth a read that no watch asks for.
-type doubt struct {
-	// notice is the newest one in doubt.
+// unconfirmedNotices describes the notices on one pull request that may no longer be true.
+type unconfirmedNotices struct {
+	// notice is the newest of them.
 	notice event.Event
 	// shown is set if one of them is about to be shown to the agent or the user.
 	shown bool
@@ -40,57 +41,60 @@ type doubt struct {
 	needsComments bool
 }
 
-// listDoubts returns the pull requests with notices that are about to be shown,
-// or that are open while the pull request has changed.
-func listDoubts(p *schedule.Poll, showing Showing) map[string]doubt {
-	doubts := map[string]doubt{}
+// findUnconfirmed returns, by pull request, the notices to confirm: those that are about to be shown, and those
+// that are open while their pull request has changed.
+func findUnconfirmed(p *schedule.Poll, scope ConfirmScope) map[string]unconfirmedNotices {
+	byPull := map[string]unconfirmedNotices{}
 	neglected := newlyNeglected(p.Agent)
-	for _, en := range inbox.List(p.Agent.View(), func(en inbox.Entry) bool { return MayGoStale(en) || IsOpenNotice(en) }) {
+	mayChange := func(en inbox.Entry) bool { return MayGoStale(en) || IsOpenNotice(en) }
+	for _, en := range inbox.List(p.Agent.View(), mayChange) {
 		key := store.EventSubjectKey(en.Event)
-		shown := showing.Includes(en) || neglected(en)
+		shown := scope.Includes(en) || neglected(en)
 		if !shown && (!p.Changed[key] || !IsOpenNotice(en)) {
 			continue
 		}
-		doubts[key] = doubt{
+		byPull[key] = unconfirmedNotices{
 			notice:        en.Event,
-			shown:         doubts[key].shown || shown,
-			needsComments: doubts[key].needsComments || quotesComments(en) || isAboutDiscussion(en.Event),
+			shown:         byPull[key].shown || shown,
+			needsComments: byPull[key].needsComments || quotesComments(en) || isAboutDiscussion(en.Event),
 		}
 	}
-	return doubts
+	return byPull
 }
 
-// ConfirmNotices reads the pull requests behind the notices that may no longer be
-// true. One that is still watched is left to the poll. A notice stays as it is if
-// its pull request cannot be read. Nothing is read for an open item that merely lies there.
-func ConfirmNotices(ctx context.Context, p *schedule.Poll, showing Showing) {
+// ConfirmNotices reads the pull requests of the notices that may no longer be true, and updates or closes
+// those notices. A pull request that is still watched is only scheduled for the poll that follows. If a pull
+// request cannot be read, its notices stay as they are. An open item causes no request unless it is about to
+// be shown or its pull request has changed.
+func ConfirmNotices(ctx context.Context, p *schedule.Poll, scope ConfirmScope) {
 	a := p.Agent
 	outdated := func(read time.Time) bool { return p.Everything || a.Now().Sub(read) > freshEnough }
-	doubts, watched := listDoubts(p, showing), a.View().PullWatches()
+	byPull := findUnconfirmed(p, scope)
+	watched := a.View().PullWatches()
 
 	queries := map[string][]forge.PullQuery{} // by host
-	for _, key := range slices.Sorted(maps.Keys(doubts)) {
-		d := doubts[key]
+	for _, key := range slices.Sorted(maps.Keys(byPull)) {
+		unconfirmed := byPull[key]
 		if len(watched[key]) > 0 {
-			if d.shown && outdated(p.Schedule.Statuses[key].Last) {
+			if unconfirmed.shown && outdated(p.Schedule.Statuses[key].Last) {
 				p.ReadEarly(key)
-				if d.needsComments {
+				if unconfirmed.needsComments {
 					p.RecheckDiscussion(key)
 				}
 			}
 			continue
 		}
 
-		repo, err := ref.ParseRepo(d.notice.Repo)
-		mayHaveChanged := p.Changed[key] || outdated(times.Later(d.notice.Time, p.Schedule.HeadsConfirmed))
+		repo, err := ref.ParseRepo(unconfirmed.notice.Repo)
+		mayHaveChanged := p.Changed[key] || outdated(times.Later(unconfirmed.notice.Time, p.Schedule.HeadsConfirmed))
 		if err != nil || p.Hosts[repo.Host] != nil || !mayHaveChanged {
 			continue
 		}
 		allowance := schedule.AllowanceFor(a, forge.SourcePulls, repo)
 		if allowance.AffordsEarlyRead() && allowance.CheckReserve() == nil {
 			tracker := a.View().Trackers.At(key)
-			query := forge.PullQuery{Repo: repo, Number: d.notice.Number, ID: tracker.ID, Stamp: tracker.Stamp}
-			query.Recheck = d.needsComments
+			query := forge.PullQuery{Repo: repo, Number: unconfirmed.notice.Number, ID: tracker.ID, Stamp: tracker.Stamp}
+			query.Recheck = unconfirmed.needsComments
 			queries[repo.Host] = append(queries[repo.Host], query)
 		}
 	}
@@ -99,19 +103,21 @@ func ConfirmNotices(ctx context.Context, p *schedule.Poll, showing Showing) {
 	}
 }
 
+// confirmBatch reads some unwatched pull requests of one host, and brings their notices up to date.
 func confirmBatch(ctx context.Context, p *schedule.Poll, host string, queries []forge.PullQuery) {
 	client, err := p.Agent.Client(host)
 	if err != nil {
 		return
 	}
 	results := client.Pulls.Snapshots(ctx, queries)
-	p.Schedule.HeadsConfirmed, p.Tried = p.Agent.Now(), true
+	p.Schedule.HeadsConfirmed = p.Agent.Now()
+	p.Tried = true
 	outsiders := make([]access.Outsiders, len(results))
 	for i, result := range results {
 		outsiders[i] = findOutsiders(ctx, p.Agent, client, queries[i].Repo, result.Pull, nil)
 	}
 
-	// The caller learns of a failure from the log.
+	// A failure is kept in Log.Err, which the caller checks.
 	_ = p.Agent.Log.Update(ctx, func(tx *store.Tx) error {
 		for i, result := range results {
 			p.Hosts.Observe(host, result.Err)

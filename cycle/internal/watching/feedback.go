@@ -27,18 +27,20 @@ func strongestLinks(v *store.View, profile settings.Profile) map[string]watch.Li
 	return HeldLinks(v)
 }
 
-// feedbackLinks is strongestLinks without those to which a rival has a better link.
-func feedbackLinks(v *store.View, a *agent.Agent, rivals []*agent.Agent) map[string]watch.Link {
+// feedbackLinks returns the links on which the agent gets feedback: those of strongestLinks, except where one
+// of the peers has a better link to the same pull request.
+func feedbackLinks(v *store.View, a *agent.Agent, peers []*agent.Agent) map[string]watch.Link {
 	links := strongestLinks(v, a.Profile)
-	for _, rival := range rivals {
-		rivalLinks := strongestLinks(rival.View(), rival.Profile)
+	for _, peer := range peers {
+		peerLinks := strongestLinks(peer.View(), peer.Profile)
 		for key, ours := range links {
-			theirs, linked := rivalLinks[key]
+			theirs, linked := peerLinks[key]
 			order := theirs.Compare(ours)
-			if ours.Branch != "" && shareCheckout(a, rival) {
-				order = compareInCheckout(rival.View(), v, theirs, ours)
+			if ours.Branch != "" && shareCheckout(a, peer) {
+				order = compareInCheckout(peer.View(), v, theirs, ours)
 			}
-			if order > 0 || linked && order == 0 && rival.Identity.Dir() < a.Identity.Dir() {
+			peerWinsTie := linked && order == 0 && peer.Identity.Dir() < a.Identity.Dir()
+			if order > 0 || peerWinsTie {
 				delete(links, key)
 			}
 		}
@@ -46,22 +48,22 @@ func feedbackLinks(v *store.View, a *agent.Agent, rivals []*agent.Agent) map[str
 	return links
 }
 
-// shareCheckout reports whether two agents stand for sessions that work side by side in one checkout.
+// shareCheckout reports whether two agents belong to sessions that work side by side in one checkout.
 func shareCheckout(a, b *agent.Agent) bool {
 	eitherDerived := a.Identity.Derived() || b.Identity.Derived()
 	eitherArchived := a.View().Agent.Archived || b.View().Agent.Archived
 	return eitherDerived && !eitherArchived && a.Checkout() == b.Checkout()
 }
 
-// compareInCheckout is Link.Compare for a rival's link and the agent's branch link, where both
-// work in one checkout. The one that has subscribed wins, and otherwise the older link:
-// a second session must not be told again what the first is working on.
-func compareInCheckout(rival, own *store.View, theirs, ours watch.Link) int {
+// compareInCheckout is like Link.Compare for a peer's link and the agent's branch link, when both work in one
+// checkout. The agent that has subscribed wins, and otherwise the older link. That keeps a second session
+// from getting feedback that the first is already working on.
+func compareInCheckout(peer, own *store.View, theirs, ours watch.Link) int {
 	if theirs.Number > 0 && theirs.Branch == "" {
 		return theirs.Compare(ours) // it was made on purpose
 	}
 	key := store.SubjectKey(ours.Subject())
-	_, theySubscribe := subscriptionTo(rival, key)
+	_, theySubscribe := subscriptionTo(peer, key)
 	_, weSubscribe := subscriptionTo(own, key)
 	switch {
 	case theySubscribe && !weSubscribe:
@@ -87,11 +89,12 @@ func feedbackWatches(v *store.View) map[string]string {
 // other agent on this machine has a better link.
 func SyncFeedback(ctx context.Context, p *schedule.Poll) error {
 	a := p.Agent
-	var rivals []*agent.Agent
+	var peers []*agent.Agent
 	if len(strongestLinks(a.View(), a.Profile)) > 0 {
-		rivals = FeedbackPeers(a)
+		peers = FeedbackPeers(a)
 	}
-	links, existing := feedbackLinks(a.View(), a, rivals), feedbackWatches(a.View())
+	links := feedbackLinks(a.View(), a, peers)
+	existing := feedbackWatches(a.View())
 	if maps.EqualFunc(links, existing, func(watch.Link, string) bool { return true }) {
 		return nil
 	}
@@ -105,22 +108,23 @@ func SyncFeedback(ctx context.Context, p *schedule.Poll) error {
 		link := links[key]
 		w := watch.Watch{ID: NewID(), Kind: watch.Feedback, Repo: link.Repo, Number: link.Number, Keep: true, Created: a.Now()}
 		if err := held.checkForgeLimit(a, w); err != nil {
-			if p.Tried { // only as often as the repository is read
+			if p.Tried { // warn only as often as the repository is read
 				a.Warn(fmt.Errorf("no feedback on %s: %w", link.Subject(), err))
 			}
 			continue
 		}
-		starting, held = append(starting, w), append(held, heldWatch{w, a.Identity})
+		starting = append(starting, w)
+		held = append(held, heldWatch{Watch: w, holder: a.Identity})
 		delete(p.Schedule.Statuses, key) // due at once
 	}
 	return a.Log.Update(ctx, func(tx *store.Tx) error {
-		applyFeedback(tx, feedbackLinks(tx.View, a, rivals), starting, rivals)
+		applyFeedback(tx, feedbackLinks(tx.View, a, peers), starting, peers)
 		return nil
 	})
 }
 
 // applyFeedback ends the feedback watches that have no link, and starts those that have one.
-func applyFeedback(tx *store.Tx, links map[string]watch.Link, starting []watch.Watch, rivals []*agent.Agent) {
+func applyFeedback(tx *store.Tx, links map[string]watch.Link, starting []watch.Watch, peers []*agent.Agent) {
 	for key, id := range feedbackWatches(tx.View) {
 		if _, linked := links[key]; !linked {
 			tx.Watches.Delete(id)
@@ -135,16 +139,18 @@ func applyFeedback(tx *store.Tx, links map[string]watch.Link, starting []watch.W
 		if tx.Trackers.Has(key) {
 			continue
 		}
-		// Carry on from the agent that had the feedback last.
-		for _, rival := range rivals {
-			if theirs, ok := rival.View().Trackers.Get(key); ok && theirs.Changed.After(tx.Trackers.At(key).Changed) {
+		// Continue from the tracker of the agent that had the feedback last, so that nothing is reported
+		// twice.
+		for _, peer := range peers {
+			theirs, ok := peer.View().Trackers.Get(key)
+			if ok && theirs.Changed.After(tx.Trackers.At(key).Changed) {
 				tx.Trackers.Put(key, theirs.Handover())
 			}
 		}
 	}
 }
 
-// ForwardFeedback gives the user the feedback that an archived agent had not collected.
+// ForwardFeedback moves an archived agent's undelivered feedback to the user's inbox.
 func ForwardFeedback(tx *store.Tx) {
 	for _, en := range inbox.List(tx.View, inbox.Entry.Undelivered) {
 		if tx.Agent.Archived && en.Event.Details.Via == string(watch.Feedback) {

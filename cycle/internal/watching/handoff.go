@@ -16,9 +16,9 @@ import (
 	"gh-monitor/cycle/watch"
 )
 
-// TakeOver subscribes and links the agent to a pull request that was handed to it.
-// No limit refuses that, since the former holder stops listening. Comments are news
-// from the time of the handoff, up to which that one has read.
+// TakeOver subscribes and links the agent to a pull request that was handed off to it. It ignores the limits
+// on watches, since the former holder stops following. Comments are reported from the time of the handoff,
+// because the former holder has read up to then.
 func TakeOver(tx *store.Tx, subject ref.Ref, handedOff time.Time) {
 	key := store.SubjectKey(subject)
 	if link, linked := tx.Links.Get(key); !linked || link.Role == watch.Reviewing {
@@ -36,7 +36,8 @@ func TakeOver(tx *store.Tx, subject ref.Ref, handedOff time.Time) {
 // subscriptionTo finds the agent's own subscription to a pull request.
 func subscriptionTo(v *store.View, key string) (watch.Watch, bool) {
 	watches := v.PullWatches()[key]
-	if i := slices.IndexFunc(watches, func(w watch.Watch) bool { return w.Kind == watch.Subscription && w.For == "" }); i >= 0 {
+	i := slices.IndexFunc(watches, func(w watch.Watch) bool { return w.Kind == watch.Subscription && w.For == "" })
+	if i >= 0 {
 		return watches[i], true
 	}
 	return watch.Watch{}, false
@@ -54,34 +55,34 @@ func Subscribed(a *agent.Agent, subject ref.Ref) bool {
 	return false
 }
 
-// Release ends the agent's subscription, feedback and link on a pull request that was never its
-// own, and drops what they have told. A watch for one thing goes on.
+// Release ends the agent's subscription, feedback and link on a pull request that was never its own, and
+// drops their undelivered events and open items. Plain watches continue.
 func Release(ctx context.Context, a *agent.Agent, subject ref.Ref) error {
 	subject.Repo = a.CurrentName(subject.Repo)
 	key := store.SubjectKey(subject)
-	toldByPreset := func(en inbox.Entry) bool {
+	reportedByFollowing := func(en inbox.Entry) bool {
 		e := en.Event
 		return e.Watch != "" && e.For == "" && e.Details.Via != string(watch.Plain) && store.EventSubjectKey(e) == key
 	}
 
 	return a.Log.Update(ctx, func(tx *store.Tx) error {
 		followRename(tx, a.Identity.Repository)
-		endPresets(tx, subject)
-		for _, en := range inbox.List(tx.View, toldByPreset) {
+		stopFollowing(tx, subject)
+		for _, en := range inbox.List(tx.View, reportedByFollowing) {
 			if en.Undelivered() || en.Open() {
 				inbox.Drop(tx, en.Event.ID)
 			}
 		}
 		if len(tx.PullWatches()[key]) == 0 {
-			tx.Trackers.Delete(key) // what was dropped is news again to a later watch
+			tx.Trackers.Delete(key) // so that a later watch reports what was dropped
 		}
 		return nil
 	})
 }
 
-// endPresets ends the agent's own subscription, feedback and link on a pull request.
+// stopFollowing ends the agent's own subscription, feedback and link on a pull request.
 // It reports whether there was a subscription or feedback.
-func endPresets(tx *store.Tx, subject ref.Ref) (followed bool) {
+func stopFollowing(tx *store.Tx, subject ref.Ref) (followed bool) {
 	for _, w := range tx.PullWatches()[store.SubjectKey(subject)] {
 		if w.Kind != watch.Plain && w.For == "" {
 			tx.Watches.Delete(w.ID)
@@ -92,8 +93,8 @@ func endPresets(tx *store.Tx, subject ref.Ref) (followed bool) {
 	return followed
 }
 
-// ReadNow reads a pull request that is changing hands, if the agent watches it, so that
-// nothing falls between the two holders. The caller holds the poll lock.
+// ReadNow reads a pull request that is being handed off, if the agent watches it, so that no event is lost
+// between the two holders. The caller holds the poll lock.
 func ReadNow(ctx context.Context, a *agent.Agent, subject ref.Ref) {
 	key := store.SubjectKey(subject)
 	if len(a.View().PullWatches()[key]) == 0 {
@@ -116,11 +117,11 @@ func ReadNow(ctx context.Context, a *agent.Agent, subject ref.Ref) {
 	}
 }
 
-// HandOver ends the agent's subscription, feedback and link on a pull request that
-// another agent has taken over, and closes the open items that the new holder is told
-// of anew. A watch for one thing goes on. It reports whether the agent was following the pull request.
-func HandOver(tx *store.Tx, subject ref.Ref) (followed bool) {
-	followed = endPresets(tx, subject)
+// CompleteHandoff ends the agent's subscription, feedback and link on a pull request that another agent has taken
+// over. It also closes the open items that will be reported again to the new holder. Plain watches continue.
+// It reports whether the agent was following the pull request.
+func CompleteHandoff(tx *store.Tx, subject ref.Ref) (followed bool) {
+	followed = stopFollowing(tx, subject)
 	for _, en := range openNotices(tx.View, store.SubjectKey(subject)) {
 		if en.Event.Type != event.NewComment && en.Event.Type != event.Threads {
 			inbox.Supersede(tx, en.Event.ID)

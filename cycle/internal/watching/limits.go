@@ -28,13 +28,14 @@ func machineWatches(a *agent.Agent) (all heldWatches) {
 	everyone := func(settings.Agent, settings.Profile) bool { return true }
 	for _, holder := range append(a.Peers(everyone), a) {
 		for w := range holder.View().Watches.Values() {
-			all = append(all, heldWatch{w, holder.Identity})
+			all = append(all, heldWatch{Watch: w, holder: holder.Identity})
 		}
 	}
 	return all
 }
 
-// count counts the watches that match. Automatic feedback counts against no limit in the settings.
+// count returns the number of watches that match. It leaves out automatic feedback, which counts against no
+// limit in the settings.
 func (all heldWatches) count(matches func(heldWatch) bool) (n int) {
 	for _, h := range all {
 		if h.Kind != watch.Feedback && matches(h) {
@@ -44,18 +45,18 @@ func (all heldWatches) count(matches func(heldWatch) bool) (n int) {
 	return n
 }
 
-// checkLimits refuses a watch that is one too many for its holder, for the agent
-// that asks for it, for the machine or for the forge.
-func checkLimits(holder, asker *agent.Agent, w watch.Watch) error {
+// checkLimits returns an error if a new watch would exceed the limit of its holder, of the agent that asks
+// for it, of the machine or of the forge.
+func checkLimits(holder, requester *agent.Agent, w watch.Watch) error {
 	all := machineWatches(holder)
-	for _, a := range []*agent.Agent{asker, holder} {
+	for _, a := range []*agent.Agent{requester, holder} {
 		if err := all.checkAgentLimit(a, w); err != nil {
 			return err
 		}
 	}
-	switch most := holder.Profile.MaxMachineWatches; {
-	case all.count(func(heldWatch) bool { return true }) >= most:
-		return fmt.Errorf("this machine is at its limit of %d watches; %s, or raise max_machine_watches", most, howToFreeOne)
+	switch limit := holder.Profile.MaxMachineWatches; {
+	case all.count(func(heldWatch) bool { return true }) >= limit:
+		return fmt.Errorf("this machine is at its limit of %d watches; %s, or raise max_machine_watches", limit, howToFreeOne)
 	case w.Wake && all.count(func(h heldWatch) bool { return h.Wake }) >= maxWakeTimers:
 		return fmt.Errorf("this machine is at its limit of %d timers that wake; %s", maxWakeTimers, howToFreeOne)
 	case w.Kind == watch.Timer:
@@ -64,33 +65,35 @@ func checkLimits(holder, asker *agent.Agent, w watch.Watch) error {
 	return all.checkForgeLimit(holder, w)
 }
 
-// checkAgentLimit counts the watches that an agent holds, and those it made for its parent.
+// checkAgentLimit returns an error if an agent may have no more watches of w's kind. It counts those that the
+// agent holds, and those that it made for its parent.
 func (all heldWatches) checkAgentLimit(a *agent.Agent, w watch.Watch) error {
 	subscribing := w.Kind == watch.Subscription
-	most, setting, what := a.Profile.MaxWatches, "max_watches", "watches"
+	limit, setting, what := a.Profile.MaxWatches, "max_watches", "watches"
 	if subscribing {
-		most, setting, what = a.Profile.MaxSubscriptions, "max_subscriptions", "subscriptions"
+		limit, setting, what = a.Profile.MaxSubscriptions, "max_subscriptions", "subscriptions"
 	}
 	n := all.count(func(h heldWatch) bool {
 		sameRepo := h.holder.Repository.Dir == a.Identity.Repository.Dir
 		return sameRepo && (h.holder.ID == a.ID || h.For == a.ID) && (h.Kind == watch.Subscription) == subscribing
 	})
-	if n >= most {
-		return fmt.Errorf("%s is at its limit of %d %s; %s, or raise %s", a.ID, most, what, howToFreeOne, setting)
+	if n >= limit {
+		return fmt.Errorf("%s is at its limit of %d %s; %s, or raise %s", a.ID, limit, what, howToFreeOne, setting)
 	}
 	return nil
 }
 
-// checkForgeLimit counts sources, since an agent's watches on one pull request share their reads.
+// checkForgeLimit returns an error if the forge's quota allows no more pull requests or runs to be watched
+// from this machine. It counts sources, since an agent's watches on one pull request share their reads.
 func (all heldWatches) checkForgeLimit(a *agent.Agent, w watch.Watch) error {
 	client, err := a.Client(w.Repo.Host)
 	if err != nil {
 		return err
 	}
 	isRun := w.Subject().IsRun()
-	most, what := client.Can.MaxPulls, "pull requests"
+	limit, what := client.Can.MaxPulls, "pull requests"
 	if isRun {
-		most, what = client.Can.MaxRuns, "runs"
+		limit, what = client.Can.MaxRuns, "runs"
 	}
 
 	sources := map[string]bool{a.Identity.Dir() + " " + schedule.KeyOf(w): true}
@@ -99,8 +102,8 @@ func (all heldWatches) checkForgeLimit(a *agent.Agent, w watch.Watch) error {
 			sources[h.holder.Dir()+" "+schedule.KeyOf(h.Watch)] = true
 		}
 	}
-	if most > 0 && len(sources) > most {
-		return fmt.Errorf("the hourly budget of %s allows watching %d %s on one machine; %s", w.Repo.Host, most, what, howToFreeOne)
+	if limit > 0 && len(sources) > limit {
+		return fmt.Errorf("the hourly budget of %s allows watching %d %s on one machine; %s", w.Repo.Host, limit, what, howToFreeOne)
 	}
 	return nil
 }

@@ -17,8 +17,8 @@ import (
 const (
 	// branchLink is the key of the link that follows the agent's checkout.
 	branchLink = "branch"
-	// searchWithoutFeed is how often a branch's pull request is looked for where no
-	// feed shows that one was opened, and searchWithFeed how often where one should.
+	// searchWithoutFeed is how often to look for a branch's pull request if no feed would show that one was
+	// opened. searchWithFeed is how often if a feed should.
 	searchWithoutFeed = 5 * time.Minute
 	searchWithFeed    = time.Hour
 )
@@ -58,6 +58,7 @@ func Link(ctx context.Context, a *agent.Agent, subject ref.Ref, role watch.Role)
 	})
 }
 
+// fetchState reads whether a pull request is open, closed or merged.
 func fetchState(ctx context.Context, a *agent.Agent, subject ref.Ref) (forge.PullState, error) {
 	client, err := a.Client(subject.Repo.Host)
 	if err != nil {
@@ -67,7 +68,7 @@ func fetchState(ctx context.Context, a *agent.Agent, subject ref.Ref) (forge.Pul
 	return result.Pull.State, explainMissingPull(ctx, client, subject, result.Err)
 }
 
-// otherLinks lists the links that count against the limit, but for the one with that key.
+// otherLinks returns the links that count against the limit, except the one with the given key.
 func otherLinks(v *store.View, except string) (links []watch.Link) {
 	for key, link := range v.Links.All() {
 		if key != except && key != branchLink && link.Role != watch.Reviewing {
@@ -77,8 +78,8 @@ func otherLinks(v *store.View, except string) (links []watch.Link) {
 	return links
 }
 
-// findFinished returns the key of a link whose pull request is no longer open, or
-// none. With feedback off, nothing else notices that.
+// findFinished returns the key of a link whose pull request is no longer open, or "". With feedback off,
+// nothing else would notice that.
 func findFinished(ctx context.Context, a *agent.Agent, links []watch.Link) string {
 	i := slices.IndexFunc(links, func(link watch.Link) bool {
 		state, err := fetchState(ctx, a, link.Subject())
@@ -120,8 +121,8 @@ func unlink(tx *store.Tx, key string) {
 	tx.Links.DeleteFunc(func(_ string, link watch.Link) bool { return store.SubjectKey(link.Subject()) == key })
 }
 
-// RememberCheckout records the checkout in which setup has put the agent to work. The settings
-// do not have it, and serve, which knows only those, must follow the same branch.
+// RememberCheckout records in the log the checkout that setup assigned to the agent. The settings do not have
+// it, so serve could not otherwise follow the same branch.
 func RememberCheckout(ctx context.Context, a *agent.Agent) error {
 	enlisted := a.Identity.Enlisted
 	if !a.Profile.Feedback || a.Identity.Checkout() == "" || enlisted == a.View().Agent.Enlisted {
@@ -133,9 +134,9 @@ func RememberCheckout(ctx context.Context, a *agent.Agent) error {
 	})
 }
 
-// BranchSearches remembers the pull requests of branches, for the agents of one
-// login and repository in one pass.
-type BranchSearches map[string]answer[int]
+// BranchSearches caches the pull requests of branches during one pass, for the agents of one login and
+// repository.
+type BranchSearches map[string]cachedResponse[int]
 
 // FollowBranch links the pull request of the branch that the agent's checkout is
 // on. pullsChanged says that one may just have been opened.
@@ -171,6 +172,8 @@ func FollowBranch(ctx context.Context, p *schedule.Poll, pullsChanged bool, sear
 	return searchBranch(ctx, p, owner, branch, pullsChanged, searches)
 }
 
+// searchBranch asks the forge for a branch's pull request and links it. If there is none, it schedules the
+// next search.
 func searchBranch(ctx context.Context, p *schedule.Poll, owner, branch string, pullsChanged bool, searches BranchSearches) error {
 	a := p.Agent
 	client, err := a.Client(a.Repo().Host)
@@ -179,8 +182,10 @@ func searchBranch(ctx context.Context, p *schedule.Poll, owner, branch string, p
 	}
 	name := qualifiedBranch(a.Repo(), owner, branch)
 	if err := schedule.AllowanceFor(a, forge.SourcePulls, a.Repo()).CheckReserve(); err != nil {
-		// Only the search waits. As a failure of the whole read, it would slow down messages and pass for an outage.
-		p.Schedule.BranchWithoutPull, p.Schedule.NextSearch = name, forge.RetryAt(err)
+		// Only the search is postponed. Failing the whole read would slow down messages and look like an
+		// outage.
+		p.Schedule.BranchWithoutPull = name
+		p.Schedule.NextSearch = forge.RetryAt(err)
 		p.Report(err)
 		return nil
 	}
@@ -203,11 +208,12 @@ func searchBranch(ctx context.Context, p *schedule.Poll, owner, branch string, p
 	} else if pullsChanged && client.Can.ReadLag > time.Second {
 		wait = client.Can.ReadLag // the search may lag behind the feed
 	}
-	p.Schedule.BranchWithoutPull, p.Schedule.NextSearch = name, a.Now().Add(wait)
+	p.Schedule.BranchWithoutPull = name
+	p.Schedule.NextSearch = a.Now().Add(wait)
 	return nil
 }
 
-// setBranchLink links the checkout's branch to a pull request, or to none for number zero.
+// setBranchLink links the checkout's branch to a pull request, or removes that link if number is zero.
 func setBranchLink(ctx context.Context, a *agent.Agent, number int, branch string) error {
 	return a.Log.Update(ctx, func(tx *store.Tx) error {
 		if number == 0 {

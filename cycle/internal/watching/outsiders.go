@@ -13,8 +13,8 @@ import (
 	"gh-monitor/cycle/watch"
 )
 
-// findOutsiders learns who lacks write access, among the authors in a snapshot's new notices and in the
-// undelivered ones that it revises. With no such notice it makes no request.
+// findOutsiders looks up who lacks write access, among the authors in a snapshot's new notices and in the
+// undelivered notices that it revises. It makes no request if there is no such notice.
 func findOutsiders(
 	ctx context.Context, a *agent.Agent, client *forge.Client, repo forge.Repo, pull forge.Pull, notices []watch.Notice,
 ) access.Outsiders {
@@ -42,12 +42,12 @@ func findOutsiders(
 			}
 		}
 	}
-	// Like logs, the lookups are paid for from the quota of runs.
+	// These lookups use the same quota as runs and logs.
 	if len(authors) == 0 || schedule.AllowanceFor(a, forge.SourceRuns, repo).CheckReserve() != nil {
 		return nil
 	}
 
-	// A failure holds up no notice, since the answer is then a cautious one.
+	// A failure must not delay a notice. Check returns a cautious answer even then.
 	outsiders, _ := access.Guess(comments, pull.Reviews).Check(ctx, client, repo, authors)
 	return outsiders
 }

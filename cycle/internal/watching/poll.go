@@ -1,10 +1,8 @@
-// Package watching owns fetching and applying pull requests and runs, and the
-// timers, links and automatic feedback that go with them. Package watch makes
-// the decisions.
+// Package watching reads the pull requests and runs that agents watch, and records their events. It also
+// handles timers, links and automatic feedback. The rules for what a watch reports are in package watch.
 //
-// Each read is a fetch, with no lock on the log, and then a transaction. The
-// transaction looks the watches up again, so a fetch that was overtaken by an
-// unwatch or an ack cannot undo it.
+// Each read is a fetch, with no lock on the log, followed by a transaction. The transaction looks the watches
+// up again, so a slow fetch cannot undo an unwatch or an ack that happened meanwhile.
 package watching
 
 import (
@@ -44,39 +42,39 @@ func Poll(ctx context.Context, polls []*schedule.Poll) {
 	}
 }
 
-// fetcher makes the requests of one pass, and remembers the answers that several
-// agents or watches may need.
+// fetcher makes the requests of one pass, and caches the responses that several agents or watches may need.
 type fetcher struct {
-	explanations map[request[forge.Check]]forge.Check
-	runs         map[request[forge.RunQuery]]answer[forge.Batch[forge.Run]]
-	failedJobs   map[request[forge.Run]]answer[[]forge.Check]
+	explanations map[cacheKey[forge.Check]]forge.Check
+	runs         map[cacheKey[forge.RunQuery]]cachedResponse[forge.Batch[forge.Run]]
+	failedJobs   map[cacheKey[forge.Run]]cachedResponse[[]forge.Check]
 	pings        map[*forge.Client]error
 }
 
-// request is a question about a repository, as one login asks it.
-type request[Q comparable] struct {
-	client   *forge.Client
-	repo     forge.Repo
-	question Q
+// cacheKey identifies a query about a repository, made with one login's client.
+type cacheKey[Q comparable] struct {
+	client *forge.Client
+	repo   forge.Repo
+	query  Q
 }
 
-type answer[T any] struct {
+// cachedResponse is the result of such a query.
+type cachedResponse[T any] struct {
 	value T
 	err   error
 }
 
 func newFetcher() *fetcher {
 	return &fetcher{
-		explanations: map[request[forge.Check]]forge.Check{},
-		runs:         map[request[forge.RunQuery]]answer[forge.Batch[forge.Run]]{},
-		failedJobs:   map[request[forge.Run]]answer[[]forge.Check]{},
+		explanations: map[cacheKey[forge.Check]]forge.Check{},
+		runs:         map[cacheKey[forge.RunQuery]]cachedResponse[forge.Batch[forge.Run]]{},
+		failedJobs:   map[cacheKey[forge.Run]]cachedResponse[[]forge.Check]{},
 		pings:        map[*forge.Client]error{},
 	}
 }
 
-// subjectIsGone reports whether a failed read is evidence about its own subject:
-// the forge says that there is no such thing, and otherwise answers. A refusal is
-// not, since single sign-on and IP allow lists refuse everything for a while.
+// subjectIsGone reports whether a failed read shows that its subject no longer exists: the forge said "not
+// found", and still answers other requests. A refusal does not show that, since single sign-on and IP allow
+// lists can refuse everything for a while.
 func (f *fetcher) subjectIsGone(ctx context.Context, client *forge.Client, err error) bool {
 	if !forge.Is(err, forge.NotFound) {
 		return false
@@ -88,10 +86,10 @@ func (f *fetcher) subjectIsGone(ctx context.Context, client *forge.Client, err e
 	return f.pings[client] == nil
 }
 
-// applyMiss records that a source's subject was not found. It returns the error
+// applyNotFound records that a source's subject was not found. It returns the error
 // to report, which is nil once the watches have ended.
-func applyMiss(tx *store.Tx, src schedule.Source, rules watch.Rules, cause error) error {
-	watches := stillWatching(tx, src.Watches)
+func applyNotFound(tx *store.Tx, src schedule.Source, rules watch.Rules, cause error) error {
+	watches := currentWatches(tx, src.Watches)
 	if len(watches) == 0 {
 		return nil
 	}
@@ -108,8 +106,9 @@ func applyMiss(tx *store.Tx, src schedule.Source, rules watch.Rules, cause error
 	return nil
 }
 
-// stillWatching returns the present rows of the watches that a fetch was made for.
-func stillWatching(tx *store.Tx, fetchedFor []watch.Watch) (watches []watch.Watch) {
+// currentWatches returns the current rows of the watches that a fetch was made for, without those that have
+// ended.
+func currentWatches(tx *store.Tx, fetchedFor []watch.Watch) (watches []watch.Watch) {
 	for _, old := range fetchedFor {
 		if w, exists := tx.Watches.Get(old.ID); exists {
 			watches = append(watches, w)
@@ -118,10 +117,10 @@ func stillWatching(tx *store.Tx, fetchedFor []watch.Watch) (watches []watch.Watc
 	return watches
 }
 
-// applyOutcome records notices and what is left of the watches. It lists the
-// types of the notices that the agent had before. The error is for a history that
-// could not be searched; the outcome is recorded all the same.
-func applyOutcome(tx *store.Tx, watches []watch.Watch, outcome watch.Outcome) (toldBefore []event.Type, err error) {
+// applyOutcome adds the notices' events, and updates or deletes the watches. It returns the types of the
+// notices that had already been reported. An error means only that the history could not be searched; the
+// outcome is still recorded.
+func applyOutcome(tx *store.Tx, watches []watch.Watch, outcome watch.Outcome) (alreadyReported []event.Type, err error) {
 	for _, w := range watches {
 		if !slices.ContainsFunc(outcome.Live, func(live watch.Watch) bool { return live.ID == w.ID }) {
 			tx.Watches.Delete(w.ID)
@@ -131,7 +130,7 @@ func applyOutcome(tx *store.Tx, watches []watch.Watch, outcome watch.Outcome) (t
 		tx.Watches.Put(w.ID, w)
 	}
 
-	toldBefore = outcome.Already
+	alreadyReported = outcome.Already
 	for _, notice := range outcome.Notices {
 		e := notice.Event
 		if notice.Replaces {
@@ -150,14 +149,15 @@ func applyOutcome(tx *store.Tx, watches []watch.Watch, outcome watch.Outcome) (t
 			inbox.Add(tx, e, routing)
 			continue
 		}
-		// No tracker remembers a run, or a pull request after its merge.
+		// No tracker remembers a run, or a pull request after its merge, so the history must prevent a
+		// repeat.
 		added, historyErr := inbox.AddOnce(tx, e, routing)
 		if !added {
-			toldBefore = append(toldBefore, e.Type)
+			alreadyReported = append(alreadyReported, e.Type)
 		}
 		err = cmp.Or(err, historyErr)
 	}
-	return toldBefore, err
+	return alreadyReported, err
 }
 
 // originOf returns the checkout in which the watch with that id was made.
@@ -199,12 +199,12 @@ func FireTimers(ctx context.Context, a *agent.Agent) error {
 	})
 }
 
-// Expire ends the watches whose time is up. What came true before then must still
-// be reported, so a watch outlives a read that failed or left a result settling.
-// It gives up only after reads have kept failing for well past its expiry.
+// Expire ends the watches whose time is up. Whatever happened before then must still be reported, so a watch
+// continues while its last read failed or a result waits to be confirmed. It is given up only when reads have
+// kept failing until well past its expiry.
 func Expire(tx *store.Tx, sources []schedule.Source) {
 	for _, src := range sources {
-		for _, w := range stillWatching(tx, src.Watches) {
+		for _, w := range currentWatches(tx, src.Watches) {
 			if reason := expiryReason(w, src.Status); reason != "" {
 				ended := w.End(src.Allowance.Forge(), URL(tx.View, w), reason, tx.Now)
 				inbox.Add(tx, ended, inbox.Routing{ToAgent: true, Origin: w.Origin})
@@ -214,7 +214,7 @@ func Expire(tx *store.Tx, sources []schedule.Source) {
 	}
 }
 
-// expiryReason says why a watch ends now, or is empty.
+// expiryReason returns why a watch ends now, or "" if it continues.
 func expiryReason(w watch.Watch, status schedule.Status) string {
 	switch {
 	case w.Kind != watch.Plain || status.Last.Before(w.Expires):

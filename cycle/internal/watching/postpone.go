@@ -11,8 +11,9 @@ import (
 	"gh-monitor/cycle/watch"
 )
 
-// postponeFirstSnapshot accepts a watch while the quota for pull requests is spent, if the rest of
-// the API shows its subject. It becomes a late watch, so its first read reports what it has missed.
+// postponeFirstSnapshot accepts a watch although the quota for pull requests is used up, provided that the
+// rest of the API shows its subject. The watch is marked Late, so that its first read reports what happened
+// in between.
 func postponeFirstSnapshot(
 	ctx context.Context, a *agent.Agent, client *forge.Client, w watch.Watch, limit error,
 ) (first firstRead, err error) {
@@ -25,12 +26,14 @@ func postponeFirstSnapshot(
 	}
 	w.Since = onForgeClock(w.Since, a.Now(), outline.Now)
 
-	cause, until := forge.Failure("", limit).Detail, forge.RetryAt(limit).UTC().Format(time.RFC3339)
-	note := fmt.Sprintf("%s, so #%d is first read at %s; comments and reviews from now on are told then", cause, w.Number, until)
-	first.notes, first.postponedBy = []string{note}, limit
-	first.apply = func(tx *store.Tx) applied {
+	cause := forge.Failure("", limit).Detail
+	until := forge.RetryAt(limit).UTC().Format(time.RFC3339)
+	note := fmt.Sprintf("%s, so #%d is first read at %s; comments and reviews from now on are reported then", cause, w.Number, until)
+	first.notes = []string{note}
+	first.postponedBy = limit
+	first.apply = func(tx *store.Tx) applyResult {
 		tx.Watches.Put(w.ID, w)
-		return applied{}
+		return applyResult{}
 	}
 	return first, nil
 }

@@ -16,7 +16,7 @@ import (
 	"gh-monitor/cycle/watch"
 )
 
-// maxExplained bounds the logs that are fetched for one failure.
+// maxExplained limits the job logs that are fetched for one failure.
 const maxExplained = 5
 
 // pollPulls fetches the pull requests of each login in one batch, and applies
@@ -36,6 +36,8 @@ func (f *fetcher) pollPulls(ctx context.Context, tasks []schedule.Task) {
 	}
 }
 
+// pollBatch fetches the pull requests of tasks that share a client, and applies the snapshots to each agent
+// in one transaction.
 func (f *fetcher) pollBatch(ctx context.Context, tasks []schedule.Task) {
 	client := tasks[0].Client
 	var login string
@@ -63,7 +65,7 @@ func (f *fetcher) pollBatch(ctx context.Context, tasks []schedule.Task) {
 		for _, r := range task.Readers {
 			read := pullRead{source: r.Source, pull: results[i].Pull, err: results[i].Err, at: fetchedAt}
 			read.rules = rulesFor(r.Agent, client, login, r.Source.Repo)
-			f.complete(ctx, r.Agent, client, &read)
+			f.fetchDetails(ctx, r.Agent, client, &read)
 			if reads[r.Poll] == nil {
 				polls = append(polls, r.Poll)
 			}
@@ -75,7 +77,8 @@ func (f *fetcher) pollBatch(ctx context.Context, tasks []schedule.Task) {
 	}
 }
 
-// pullQuery asks for a pull request, leaving out the discussion that the agent has seen.
+// pullQuery returns the query for a pull request. It lets the forge leave out the discussion if the agent has
+// already seen it.
 func pullQuery(v *store.View, src schedule.Source) forge.PullQuery {
 	w, tracker := src.Watches[0], v.Trackers.At(src.Key)
 	query := forge.PullQuery{Repo: w.Repo, Number: w.Number, ID: tracker.ID, Stamp: tracker.Stamp}
@@ -86,7 +89,7 @@ func pullQuery(v *store.View, src schedule.Source) forge.PullQuery {
 	return query
 }
 
-// sharedQuery asks for all that any of the readers needs.
+// sharedQuery returns one query that covers what all of the readers need.
 func sharedQuery(readers []schedule.Reader) forge.PullQuery {
 	shared := pullQuery(readers[0].Agent.View(), readers[0].Source)
 	for _, r := range readers[1:] {
@@ -100,6 +103,7 @@ func sharedQuery(readers []schedule.Reader) forge.PullQuery {
 	return shared
 }
 
+// rulesFor returns the settings and forge capabilities that package watch needs to decide what to report.
 func rulesFor(a *agent.Agent, client *forge.Client, login string, repo forge.Repo) watch.Rules {
 	set := a.Profile.Settings
 	rules := watch.Rules{
@@ -109,12 +113,19 @@ func rulesFor(a *agent.Agent, client *forge.Client, login string, repo forge.Rep
 		Bus: client.Bus != nil && a.Identity.Repository.Named(repo),
 	}
 	subscribed := map[event.Type]bool{
-		event.CIFailed: set.NotifyCIFailure, event.CIPassed: set.NotifyCISuccess, event.NewComment: set.NotifyComments,
-		event.ChangesRequested: set.NotifyReviews, event.Approved: set.NotifyReviews,
-		event.Conflict: set.NotifyConflict, event.ConflictResolved: set.NotifyConflict,
-		event.CIFailing: set.NotifyCIFailing, event.Pushed: set.NotifyPushed,
-		event.Blocked: set.NotifyBlocked, event.CIStuck: set.NotifyBlocked,
-		event.Merged: set.NotifyMerged, event.Closed: set.NotifyClosed,
+		event.CIFailed:         set.NotifyCIFailure,
+		event.CIPassed:         set.NotifyCISuccess,
+		event.CIFailing:        set.NotifyCIFailing,
+		event.CIStuck:          set.NotifyBlocked,
+		event.Blocked:          set.NotifyBlocked,
+		event.NewComment:       set.NotifyComments,
+		event.ChangesRequested: set.NotifyReviews,
+		event.Approved:         set.NotifyReviews,
+		event.Conflict:         set.NotifyConflict,
+		event.ConflictResolved: set.NotifyConflict,
+		event.Pushed:           set.NotifyPushed,
+		event.Merged:           set.NotifyMerged,
+		event.Closed:           set.NotifyClosed,
 	}
 	for eventType, on := range subscribed {
 		if on {
@@ -138,30 +149,31 @@ type pullRead struct {
 	rules  watch.Rules
 	pull   forge.Pull
 	at     time.Time
-	// explained has the fuller versions of failed checks.
+	// explained maps a failed check to the same check with its details, such as a log excerpt.
 	explained map[forge.Check]forge.Check
 	outsiders access.Outsiders
 
-	// err is why there is no snapshot, and gone says that the pull request is the cause.
+	// err is why there is no snapshot. gone is set if that is because the pull request no longer exists.
 	err  error
 	gone bool
 }
 
-// complete fetches what applying a snapshot will need. To learn which failed checks
-// and whose words will be reported, it judges the snapshot once without recording anything.
-func (f *fetcher) complete(ctx context.Context, a *agent.Agent, client *forge.Client, read *pullRead) {
+// fetchDetails fetches the details that applying a snapshot will need: the logs of failed checks, and the access
+// of authors. To find out which ones will be reported, it evaluates the snapshot once without recording
+// anything.
+func (f *fetcher) fetchDetails(ctx context.Context, a *agent.Agent, client *forge.Client, read *pullRead) {
 	if read.err != nil {
 		read.gone = f.subjectIsGone(ctx, client, read.err)
 		return
 	}
 	src := read.source
 	own := pullQuery(a.View(), src)
-	if talk := read.pull.Talk; talk != nil && talk.Stamp == own.Stamp && !own.Recheck {
+	if discussion := read.pull.Talk; discussion != nil && discussion.Stamp == own.Stamp && !own.Recheck {
 		read.pull.Talk = nil // it was fetched for another agent
 	}
 
-	if talk := read.pull.Talk; talk != nil && read.rules.Bus {
-		read.rules.FromPeople = people.Messages(a, read.pull.Number, talk.Comments)
+	if discussion := read.pull.Talk; discussion != nil && read.rules.Bus {
+		read.rules.FromPeople = people.Messages(a, read.pull.Number, discussion.Comments)
 	}
 
 	read.explained = map[forge.Check]forge.Check{}
@@ -170,63 +182,67 @@ func (f *fetcher) complete(ctx context.Context, a *agent.Agent, client *forge.Cl
 	for _, notice := range outcome.Notices {
 		causes := watch.Causes(notice.Failed)
 		for _, check := range causes[:min(len(causes), maxExplained)] {
-			read.explained[check] = f.explain(ctx, a, request[forge.Check]{client, src.Repo, check})
+			lookup := cacheKey[forge.Check]{client: client, repo: src.Repo, query: check}
+			read.explained[check] = f.explain(ctx, a, lookup)
 		}
 	}
 }
 
-// explain adds what the forge can say about a failed check. A notice goes out
-// without that if it cannot be had.
-func (f *fetcher) explain(ctx context.Context, a *agent.Agent, req request[forge.Check]) forge.Check {
-	if known, ok := f.explanations[req]; ok {
+// explain returns a failed check with the details that the forge has, such as a log excerpt. If those cannot
+// be fetched it returns the check unchanged, so that the notice still goes out.
+func (f *fetcher) explain(ctx context.Context, a *agent.Agent, lookup cacheKey[forge.Check]) forge.Check {
+	if known, ok := f.explanations[lookup]; ok {
 		return known
 	}
-	// Logs are paid for from the quota of runs.
-	if schedule.AllowanceFor(a, forge.SourceRuns, req.repo).CheckReserve() != nil {
-		return req.question
+	// Logs use the same quota as runs.
+	if schedule.AllowanceFor(a, forge.SourceRuns, lookup.repo).CheckReserve() != nil {
+		return lookup.query
 	}
-	explained, err := req.client.Pulls.Explain(ctx, req.repo, req.question)
+	explained, err := lookup.client.Pulls.Explain(ctx, lookup.repo, lookup.query)
 	if err != nil {
-		explained = req.question
+		explained = lookup.query
 	}
-	f.explanations[req] = explained
+	f.explanations[lookup] = explained
 	return explained
 }
 
-// applyPulls records an agent's reads in one transaction, and then how each went.
+// applyPulls applies an agent's reads in one transaction, and then records the result of each in its
+// schedule.
 func applyPulls(ctx context.Context, p *schedule.Poll, reads []pullRead) {
-	results := make([]applied, len(reads))
+	results := make([]applyResult, len(reads))
 	err := p.Agent.Log.Update(ctx, func(tx *store.Tx) error {
 		for i, read := range reads {
 			switch {
 			case read.gone:
-				results[i].err = applyMiss(tx, read.source, read.rules, read.err)
+				results[i].err = applyNotFound(tx, read.source, read.rules, read.err)
 			case read.err != nil:
 				results[i].err = read.err
 			default:
-				results[i] = applyPull(tx, stillWatching(tx, read.source.Watches), read)
+				results[i] = applyPull(tx, currentWatches(tx, read.source.Watches), read)
 			}
 		}
 		return nil
 	})
 	if err != nil {
-		return // the caller learns of it from the log
+		return // the failure is kept in Log.Err, which the caller checks
 	}
 	for i, result := range results {
 		p.Record(ctx, reads[i].source, result.pace, result.err)
 	}
 }
 
-// applied is what came of applying one read.
-type applied struct {
+// applyResult is the result of applying one read.
+type applyResult struct {
 	pace watch.Pace
-	// toldBefore lists what a new watch would report, had the agent not heard it already.
-	toldBefore []event.Type
-	err        error
+	// alreadyReported lists the types that a new watch does not report because they were already reported to the
+	// agent.
+	alreadyReported []event.Type
+	err             error
 }
 
-// applyPull judges a snapshot for the watches, and records the result.
-func applyPull(tx *store.Tx, watches []watch.Watch, read pullRead) (result applied) {
+// applyPull compares a snapshot with the pull request's tracker, and records the events that the watches ask
+// for.
+func applyPull(tx *store.Tx, watches []watch.Watch, read pullRead) (result applyResult) {
 	key := read.source.Key
 	flagStale(tx, key, read.pull.Head)
 	read.rules.Undelivered = reviseUndelivered(tx, key, read.pull.Talk, read.outsiders)
@@ -234,7 +250,7 @@ func applyPull(tx *store.Tx, watches []watch.Watch, read pullRead) (result appli
 		return result
 	}
 
-	noteSummaries(tx, read)
+	markUnreadSummaries(tx, read)
 	tracker, outcome, pace := watch.StepPull(tx.Trackers.At(key), watches, read.pull, read.rules, read.at)
 	tx.Trackers.Put(key, tracker)
 	if read.pull.State != forge.PullOpen {
@@ -246,14 +262,14 @@ func applyPull(tx *store.Tx, watches []watch.Watch, read pullRead) (result appli
 	}
 
 	result.pace = pace
-	result.toldBefore, result.err = applyOutcome(tx, watches, outcome)
-	closeOwnObjections(tx, outcome.Notices, read.rules.Login)
+	result.alreadyReported, result.err = applyOutcome(tx, watches, outcome)
+	closeOwnChangeRequests(tx, outcome.Notices, read.rules.Login)
 	closeOvertaken(tx, key, read.pull)
 	return result
 }
 
-// Triage records what the agent made of a notice, which decides whether a later
-// failure counts as a failed attempt at a fix.
+// Triage records the outcome that the agent gave a notice. That decides whether a later failure counts as a
+// failed attempt at a fix.
 func Triage(tx *store.Tx, e event.Event, outcome, note string) {
 	key := store.EventSubjectKey(e)
 	if tracker, ok := tx.Trackers.Get(key); ok {

@@ -11,8 +11,9 @@ import (
 	"gh-monitor/cycle/watch"
 )
 
-// RecordReceipts gives each watched pull request the receipts that may be for it, and
-// withdraws the undelivered events that they account for. With no such pull request it writes nothing.
+// RecordReceipts adds receipts to the trackers of the watched pull requests that they may be for, and
+// retracts the undelivered events that turn out to be about the agent's own posts. It writes nothing if there
+// is no such pull request.
 func RecordReceipts(ctx context.Context, a *agent.Agent, receipts []watch.Receipt) error {
 	if len(receiptsByPull(a, a.View(), receipts)) == 0 {
 		return nil
@@ -23,7 +24,8 @@ func RecordReceipts(ctx context.Context, a *agent.Agent, receipts []watch.Receip
 			unseen := func(en inbox.Entry) bool { return en.Unseen() && store.EventSubjectKey(en.Event) == key }
 			for _, en := range inbox.List(tx.View, unseen) {
 				var needless bool
-				if tracker, needless = tracker.Withdraw(en.Event, own); needless {
+				tracker, needless = tracker.Withdraw(en.Event, own)
+				if needless {
 					inbox.Retract(tx, en.Event.ID)
 				}
 			}
@@ -40,7 +42,8 @@ func receiptsByPull(a *agent.Agent, v *store.View, receipts []watch.Receipt) map
 		pull := watches[0].Subject()
 		forPull := slices.DeleteFunc(slices.Clone(receipts), func(r watch.Receipt) bool {
 			r.Repo.Host = pull.Repo.Host
-			otherRepo := r.Repo.Name != "" && !strings.EqualFold(a.CurrentName(r.Repo).Path(), a.CurrentName(pull.Repo).Path())
+			otherRepo := r.Repo.Name != "" &&
+				!strings.EqualFold(a.CurrentName(r.Repo).Path(), a.CurrentName(pull.Repo).Path())
 			return r.Description || otherRepo || r.Number != 0 && r.Number != pull.Number
 		})
 		if len(forPull) > 0 {

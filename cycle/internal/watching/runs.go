@@ -18,7 +18,7 @@ type runRead struct {
 	runs  forge.Batch[forge.Run]
 	at    time.Time
 	// failedJobs is keyed by the failed runs that will be reported.
-	failedJobs map[forge.Run]answer[[]forge.Check]
+	failedJobs map[forge.Run]cachedResponse[[]forge.Check]
 }
 
 // pollRuns fetches one run or workflow, and applies it to each watch on it.
@@ -34,11 +34,11 @@ func (f *fetcher) pollRuns(ctx context.Context, task schedule.Task) {
 			continue
 		}
 
-		var result applied
+		var result applyResult
 		logErr := r.Agent.Log.Update(ctx, func(tx *store.Tx) error {
 			if err != nil {
-				result.err = applyMiss(tx, r.Source, read.rules, err)
-			} else if watches := stillWatching(tx, r.Source.Watches); len(watches) > 0 {
+				result.err = applyNotFound(tx, r.Source, read.rules, err)
+			} else if watches := currentWatches(tx, r.Source.Watches); len(watches) > 0 {
 				result = applyRuns(tx, watches[0], read)
 			}
 			return nil
@@ -51,7 +51,7 @@ func (f *fetcher) pollRuns(ctx context.Context, task schedule.Task) {
 
 // fetchRuns reads the runs that a watch asks for, and the failed jobs of those it will report.
 func (f *fetcher) fetchRuns(ctx context.Context, client *forge.Client, w watch.Watch, a *agent.Agent) (runRead, error) {
-	read := runRead{rules: watch.Rules{Source: client.Can.Name}, failedJobs: map[forge.Run]answer[[]forge.Check]{}}
+	read := runRead{rules: watch.Rules{Source: client.Can.Name}, failedJobs: map[forge.Run]cachedResponse[[]forge.Check]{}}
 	var err error
 	if read.runs, err = f.listAttempts(ctx, client, w); err != nil {
 		return read, err
@@ -63,12 +63,12 @@ func (f *fetcher) fetchRuns(ctx context.Context, client *forge.Client, w watch.W
 		if notice.Run == nil || !notice.Run.Failed {
 			continue
 		}
-		req := request[forge.Run]{client, w.Repo, *notice.Run}
-		jobs, known := f.failedJobs[req]
+		lookup := cacheKey[forge.Run]{client: client, repo: w.Repo, query: *notice.Run}
+		jobs, known := f.failedJobs[lookup]
 		if !known {
 			jobs.value, jobs.err = client.Runs.FailedJobs(ctx, w.Repo, *notice.Run)
 			jobs.value = f.explainJobs(ctx, a, client, w.Repo, jobs.value)
-			f.failedJobs[req] = jobs
+			f.failedJobs[lookup] = jobs
 		}
 		read.failedJobs[*notice.Run] = jobs
 	}
@@ -103,14 +103,15 @@ func (f *fetcher) explainJobs(
 	explained := slices.Clone(jobs)
 	causes := watch.Causes(jobs)
 	for _, job := range causes[:min(len(causes), maxExplained)] {
-		explained[slices.Index(jobs, job)] = f.explain(ctx, a, request[forge.Check]{client, repo, job})
+		lookup := cacheKey[forge.Check]{client: client, repo: repo, query: job}
+		explained[slices.Index(jobs, job)] = f.explain(ctx, a, lookup)
 	}
 	return explained
 }
 
 // listAttempts lists a watch's runs, with the attempts that began and ended between two reads.
 func (f *fetcher) listAttempts(ctx context.Context, client *forge.Client, w watch.Watch) (forge.Batch[forge.Run], error) {
-	batch, err := f.listRuns(ctx, request[forge.RunQuery]{client, w.Repo, w.Query()})
+	batch, err := f.listRuns(ctx, cacheKey[forge.RunQuery]{client: client, repo: w.Repo, query: w.Query()})
 	followsAttempts := w.Run.Run > 0 && w.Run.Attempt == 0 && w.Started
 	if err != nil || !followsAttempts || len(batch.Rows) == 0 {
 		return batch, err
@@ -119,7 +120,7 @@ func (f *fetcher) listAttempts(ctx context.Context, client *forge.Client, w watc
 	batch.Rows = slices.Clone(batch.Rows)
 	for attempt := w.Runs.Attempt; attempt < batch.Rows[0].Attempt; attempt++ {
 		query := forge.RunQuery{RunTarget: forge.RunTarget{Run: w.Run.Run, Attempt: attempt}}
-		earlier, err := f.listRuns(ctx, request[forge.RunQuery]{client, w.Repo, query})
+		earlier, err := f.listRuns(ctx, cacheKey[forge.RunQuery]{client: client, repo: w.Repo, query: query})
 		if forge.Is(err, forge.Unavailable, forge.RateLimited, forge.LoginNeeded, forge.Forbidden) {
 			return batch, err
 		}
@@ -133,19 +134,19 @@ func (f *fetcher) listAttempts(ctx context.Context, client *forge.Client, w watc
 	return batch, nil
 }
 
-// listRuns shares an answer between equal queries only. Widening one would void
-// its tag, and turn a free read into a charged one.
-func (f *fetcher) listRuns(ctx context.Context, req request[forge.RunQuery]) (forge.Batch[forge.Run], error) {
-	runs, known := f.runs[req]
+// listRuns lists runs, and shares the response only between equal queries. Widening a query would invalidate
+// its ETag, and turn a free read into one that costs quota.
+func (f *fetcher) listRuns(ctx context.Context, lookup cacheKey[forge.RunQuery]) (forge.Batch[forge.Run], error) {
+	runs, known := f.runs[lookup]
 	if !known {
-		runs.value, runs.err = req.client.Runs.Runs(ctx, req.repo, req.question)
-		f.runs[req] = runs
+		runs.value, runs.err = lookup.client.Runs.Runs(ctx, lookup.repo, lookup.query)
+		f.runs[lookup] = runs
 	}
 	return runs.value, runs.err
 }
 
-// applyRuns judges runs for a watch, and records the result.
-func applyRuns(tx *store.Tx, w watch.Watch, read runRead) applied {
+// applyRuns records the events that a watch reports for the runs that were read.
+func applyRuns(tx *store.Tx, w watch.Watch, read runRead) applyResult {
 	outcome := watch.StepRun(w, read.runs, read.rules, read.at)
 	for i, notice := range outcome.Notices {
 		if notice.Run == nil || !notice.Run.Failed {
@@ -158,10 +159,10 @@ func applyRuns(tx *store.Tx, w watch.Watch, read runRead) applied {
 		}
 	}
 
-	result := applied{pace: watch.Recent}
+	result := applyResult{pace: watch.Recent}
 	if len(outcome.Live) > 0 && outcome.Live[0].Runs.Active {
 		result.pace = watch.Busy
 	}
-	result.toldBefore, result.err = applyOutcome(tx, []watch.Watch{w}, outcome)
+	result.alreadyReported, result.err = applyOutcome(tx, []watch.Watch{w}, outcome)
 	return result
 }

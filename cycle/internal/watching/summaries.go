@@ -6,10 +6,10 @@ import (
 	"gh-monitor/cycle/internal/times"
 )
 
-// noteSummaries has the poll of messages read the reviews' summaries that a snapshot shows
-// and that it has yet to take in. A watch leaves those with a header to that poll, which
-// could miss them: an edit does not move a pull request, and GitHub does not promise that a review does.
-func noteSummaries(tx *store.Tx, read pullRead) {
+// markUnreadSummaries marks the review summaries in a snapshot that package messaging has not read yet, so that its
+// next poll reads them. A watch leaves summaries with a header to that poll, which could otherwise miss them:
+// an edit does not update a pull request's time, and GitHub does not promise that a review does.
+func markUnreadSummaries(tx *store.Tx, read pullRead) {
 	if !read.rules.Bus || read.pull.Talk == nil {
 		return
 	}

@@ -24,17 +24,18 @@ import (
 // NewID returns an id for a watch.
 func NewID() string { return "w" + agent.RandomKey(7) }
 
-// Start gives the holder a watch that the asker, who may be its child, has asked
-// for. It returns the watch's id, and what the asker should know about it.
+// Start adds a watch to the holder's log. The requester is the agent that asked for it: the holder or its
+// child. It returns the watch's id, and notes for the requester.
 //
-// The subject is read at once. One that cannot be read is refused, unless only the quota for pull requests
-// is spent. What already holds waits for the next delivery. A late watch comes with Since on the local clock.
-func Start(ctx context.Context, holder, asker *agent.Agent, w watch.Watch) (id string, notes []string, err error) {
+// The subject is read at once. If it cannot be read the watch is refused, unless the only cause is that the
+// quota for pull requests is used up. Conditions that are already true are reported with the next delivery.
+// If w is Late, its Since is on the local clock.
+func Start(ctx context.Context, holder, requester *agent.Agent, w watch.Watch) (id string, notes []string, err error) {
 	if err := holder.CheckActive(holder.View()); err != nil {
 		return "", nil, err
 	}
 	if w.Kind == watch.Timer {
-		return w.ID, nil, admit(ctx, holder, asker, w, func(tx *store.Tx) { tx.Watches.Put(w.ID, w) })
+		return w.ID, nil, recordWithinLimits(ctx, holder, requester, w, func(tx *store.Tx) { tx.Watches.Put(w.ID, w) })
 	}
 
 	unlock, err := holder.LockPolling(ctx)
@@ -42,22 +43,24 @@ func Start(ctx context.Context, holder, asker *agent.Agent, w watch.Watch) (id s
 		return "", nil, err
 	}
 	defer unlock()
-	if id, err = extendDuplicate(ctx, holder, w); id != "" || err != nil {
+	id, err = extendDuplicate(ctx, holder, w)
+	if id != "" || err != nil {
 		return id, append([]string{"that " + string(w.Kind) + " exists already"}, openThreadNotes(holder, w)...), err
 	}
-	// The limits are checked again at the end. This saves the requests for a watch that is one too many.
-	if err := checkLimits(holder, asker, w); err != nil {
+	// Checking the limits now saves the requests for a watch that would be refused. They are checked again
+	// later.
+	if err := checkLimits(holder, requester, w); err != nil {
 		return "", nil, err
 	}
-	notes, err = startReading(ctx, holder, asker, w)
+	notes, err = startReading(ctx, holder, requester, w)
 	if err != nil {
 		return w.ID, nil, err
 	}
 	return w.ID, append(notes, openThreadNotes(holder, w)...), nil
 }
 
-// extendDuplicate finds a watch that does what w would, and makes it last as
-// long. It returns that watch's id, or none.
+// extendDuplicate looks for an existing watch that is the same as w, and extends it to last at least as long.
+// It returns that watch's id, or "".
 func extendDuplicate(ctx context.Context, a *agent.Agent, w watch.Watch) (id string, err error) {
 	err = a.Log.Update(ctx, func(tx *store.Tx) error {
 		followRename(tx, a.Identity.Repository)
@@ -77,9 +80,9 @@ func extendDuplicate(ctx context.Context, a *agent.Agent, w watch.Watch) (id str
 	return id, err
 }
 
-// admit runs record if the limits allow one more watch. They span agents, so
-// watches are recorded one at a time on a machine. That lock covers no request.
-func admit(ctx context.Context, holder, asker *agent.Agent, w watch.Watch, record func(*store.Tx)) error {
+// recordWithinLimits runs record in a transaction if the limits allow one more watch. The limits span agents, so a
+// machine-wide lock makes sure that watches are recorded one at a time. No request is made under that lock.
+func recordWithinLimits(ctx context.Context, holder, requester *agent.Agent, w watch.Watch, record func(*store.Tx)) error {
 	unlock, err := disk.Lock(ctx, filepath.Join(holder.StateDir, ".watches.lock"))
 	if err != nil {
 		return err
@@ -89,7 +92,7 @@ func admit(ctx context.Context, holder, asker *agent.Agent, w watch.Watch, recor
 	if err := holder.Log.Refresh(); err != nil {
 		return err
 	}
-	if err := checkLimits(holder, asker, w); err != nil {
+	if err := checkLimits(holder, requester, w); err != nil {
 		return err
 	}
 	return holder.Log.Update(ctx, func(tx *store.Tx) error {
@@ -104,13 +107,14 @@ func admit(ctx context.Context, holder, asker *agent.Agent, w watch.Watch, recor
 // firstRead is a new watch's subject, fetched and ready to be applied.
 type firstRead struct {
 	notes []string
-	apply func(*store.Tx) applied
+	apply func(*store.Tx) applyResult
 	// postponedBy is the rate limit that the first snapshot has to wait out, if any.
 	postponedBy error
 }
 
-// startReading gives a new watch its first read, and records it with the result.
-func startReading(ctx context.Context, holder, asker *agent.Agent, w watch.Watch) (notes []string, err error) {
+// startReading reads a new watch's subject for the first time, and records the watch together with the
+// result.
+func startReading(ctx context.Context, holder, requester *agent.Agent, w watch.Watch) (notes []string, err error) {
 	client, err := holder.Client(w.Repo.Host)
 	if err != nil {
 		return nil, err
@@ -125,8 +129,8 @@ func startReading(ctx context.Context, holder, asker *agent.Agent, w watch.Watch
 		return nil, fmt.Errorf("cannot watch %s: %w", w.Subject(), err)
 	}
 
-	var result applied
-	if err := admit(ctx, holder, asker, w, func(tx *store.Tx) { result = first.apply(tx) }); err != nil {
+	var result applyResult
+	if err := recordWithinLimits(ctx, holder, requester, w, func(tx *store.Tx) { result = first.apply(tx) }); err != nil {
 		return nil, err
 	}
 	if result.err != nil {
@@ -135,13 +139,15 @@ func startReading(ctx context.Context, holder, asker *agent.Agent, w watch.Watch
 	poll.Record(ctx, schedule.Source{Key: schedule.KeyOf(w), Repo: w.Repo}, result.pace, first.postponedBy)
 	poll.Schedule.Save()
 
-	if len(result.toldBefore) == 0 {
+	if len(result.alreadyReported) == 0 {
 		return first.notes, nil
 	}
-	types := event.Join(result.toldBefore, ", ")
-	return append(first.notes, fmt.Sprintf("told before, and not repeated: %s; see `%s`", types, holder.Command("log"))), nil
+	types := event.Join(result.alreadyReported, ", ")
+	note := fmt.Sprintf("already reported, and not repeated: %s; see `%s`", types, holder.Command("log"))
+	return append(first.notes, note), nil
 }
 
+// fetchFirstSnapshot makes the first read for a watch on a pull request.
 func fetchFirstSnapshot(ctx context.Context, a *agent.Agent, client *forge.Client, w watch.Watch) (first firstRead, err error) {
 	if w.Repo.Host != a.Repo().Host {
 		forge.HintRepo(client, w.Repo)
@@ -171,12 +177,13 @@ func fetchFirstSnapshot(ctx context.Context, a *agent.Agent, client *forge.Clien
 		w.Since = onForgeClock(w.Since, a.Now(), result.Pull.Now)
 	}
 	read := pullRead{source: src, rules: rulesFor(a, client, login, w.Repo), pull: result.Pull, at: a.Now()}
-	newFetcher().complete(ctx, a, client, &read)
-	first.apply = func(tx *store.Tx) applied { return applyPull(tx, append(stillWatching(tx, others), w), read) }
+	newFetcher().fetchDetails(ctx, a, client, &read)
+	first.apply = func(tx *store.Tx) applyResult { return applyPull(tx, append(currentWatches(tx, others), w), read) }
 	return first, nil
 }
 
-// onForgeClock converts a local time, given a reading of both clocks. It errs on the early side.
+// onForgeClock converts a local time to the forge's clock, given a reading of both clocks. It errs on the
+// early side.
 func onForgeClock(local, localNow, forgeNow time.Time) time.Time {
 	const slack = 2 * time.Second // the forge's clock is read in whole seconds
 	if !forgeNow.IsZero() {
@@ -185,8 +192,8 @@ func onForgeClock(local, localNow, forgeNow time.Time) time.Time {
 	return local.Add(-slack).UTC()
 }
 
-// explainMissingPull says so if a pull request was not found because its number is
-// an issue's. Otherwise it returns the error as it is.
+// explainMissingPull returns a clearer error if a pull request was not found because its number is an
+// issue's. Otherwise it returns err.
 func explainMissingPull(ctx context.Context, client *forge.Client, subject ref.Ref, err error) error {
 	if !forge.Is(err, forge.NotFound) || client.Bus == nil {
 		return err
@@ -198,7 +205,8 @@ func explainMissingPull(ctx context.Context, client *forge.Client, subject ref.R
 		"#%d is an issue", subject.Number)
 }
 
-// openThreadNotes tells a new subscriber of the threads that it will not hear of as news.
+// openThreadNotes returns a note for a new subscriber about the review threads that are already open, since
+// no event will report them.
 func openThreadNotes(a *agent.Agent, w watch.Watch) []string {
 	tracker := a.View().Trackers.At(schedule.KeyOf(w))
 	if w.Kind != watch.Subscription || tracker.State != forge.PullOpen || tracker.OpenThreadCount == 0 {
@@ -219,6 +227,7 @@ func typesWithoutChecks() []event.Type {
 	})
 }
 
+// fetchFirstRuns makes the first read for a watch on a run or a workflow.
 func fetchFirstRuns(ctx context.Context, a *agent.Agent, client *forge.Client, w watch.Watch) (first firstRead, err error) {
 	info, err := client.Account.Resolve(ctx, w.Repo)
 	if err != nil {
@@ -237,12 +246,12 @@ func fetchFirstRuns(ctx context.Context, a *agent.Agent, client *forge.Client, w
 			first.notes = append(first.notes, note)
 		}
 	}
-	first.apply = func(tx *store.Tx) applied { return applyRuns(tx, w, read) }
+	first.apply = func(tx *store.Tx) applyResult { return applyRuns(tx, w, read) }
 	return first, nil
 }
 
-// Unwatch ends the watch with the given id or, if id is empty, every watch and
-// link on the subject. It lists what it ended, and needs no forge.
+// Unwatch ends the watch with the given id or, if id is empty, every watch and link on the subject. It
+// returns what it ended, and makes no request.
 func Unwatch(ctx context.Context, a *agent.Agent, id string, subject ref.Ref) (ended []string, err error) {
 	subject.Repo = a.CurrentName(subject.Repo)
 	key := store.SubjectKey(subject)
@@ -274,8 +283,8 @@ func Unwatch(ctx context.Context, a *agent.Agent, id string, subject ref.Ref) (e
 	return ended, err
 }
 
-// Deliberate lists the ids of the watches that were asked for, as opposed to automatic feedback.
-func Deliberate(v *store.View) (ids []string) {
+// ExplicitWatchIDs returns the ids of the watches that were asked for, as opposed to automatic feedback.
+func ExplicitWatchIDs(v *store.View) (ids []string) {
 	for id, w := range v.Watches.All() {
 		if w.Kind != watch.Feedback {
 			ids = append(ids, id)
@@ -284,9 +293,9 @@ func Deliberate(v *store.View) (ids []string) {
 	return ids
 }
 
-// EndDeliberate ends the watches that Deliberate lists, and lists them.
-func EndDeliberate(tx *store.Tx) []string {
-	ids := Deliberate(tx.View)
+// EndExplicitWatches ends the watches that were asked for, and returns their ids.
+func EndExplicitWatches(tx *store.Tx) []string {
+	ids := ExplicitWatchIDs(tx.View)
 	for _, id := range ids {
 		tx.Watches.Delete(id)
 	}

@@ -24,7 +24,8 @@ func openNotices(v *store.View, key string) []inbox.Entry {
 	return inbox.List(v, func(en inbox.Entry) bool { return IsOpenNotice(en) && store.EventSubjectKey(en.Event) == key })
 }
 
-// closeOvertaken closes the notices that a snapshot or a newer notice has made needless.
+// closeOvertaken closes the open notices whose cause a snapshot shows to be gone, and those that a newer
+// notice replaces.
 func closeOvertaken(tx *store.Tx, key string, pull forge.Pull) {
 	open := openNotices(tx.View, key)
 	if len(open) == 0 {
@@ -32,7 +33,9 @@ func closeOvertaken(tx *store.Tx, key string, pull forge.Pull) {
 	}
 	evidence := watch.NewEvidence(pull)
 	for i, en := range open {
-		supersedes := func(newer inbox.Entry) bool { return watch.Supersedes(newer.Event, en.Event) && newer.Actionable() }
+		supersedes := func(newer inbox.Entry) bool {
+			return watch.Supersedes(newer.Event, en.Event) && newer.Actionable()
+		}
 		switch {
 		case evidence.Overtakes(watch.Notice{Event: en.Event, Comment: en.Comment}):
 			inbox.Overtake(tx, en.Event.ID)
@@ -42,9 +45,9 @@ func closeOvertaken(tx *store.Tx, key string, pull forge.Pull) {
 	}
 }
 
-// closeOwnObjections closes the change requests that the agent's login has made itself.
-// A reviewer that follows the pull request hears of them, but they are another's to act on.
-func closeOwnObjections(tx *store.Tx, notices []watch.Notice, login string) {
+// closeOwnChangeRequests closes the notices of change requests that the agent's own login made. They are still
+// reported to a reviewer that follows the pull request, but another agent must act on them.
+func closeOwnChangeRequests(tx *store.Tx, notices []watch.Notice, login string) {
 	isOther := func(reviewer string) bool { return !strings.EqualFold(reviewer, login) }
 	for _, n := range notices {
 		if n.Event.Type == event.ChangesRequested && !slices.ContainsFunc(n.Event.Details.Reviewers, isOther) {
@@ -58,14 +61,15 @@ func isAboutDiscussion(e event.Event) bool {
 	return e.Type == event.NewComment || e.Type == event.Threads || e.Details.Cause == event.UnresolvedThreads
 }
 
-// newlyNeglected returns a test for the actionable entries that the user should now hear of.
+// newlyNeglected returns a test for the actionable entries that have waited so long that they should go to
+// the user.
 func newlyNeglected(a *agent.Agent) func(inbox.Entry) bool {
 	neglected := inbox.NewlyNeglected(a.View(), a.Profile.Settings, a.Now())
 	return func(en inbox.Entry) bool { return en.Actionable() && neglected(en) }
 }
 
-// ReportNeglect tells the user of the notices that the agent has left for too long,
-// and closes the open items that are too old to keep. It makes no request.
+// ReportNeglect puts the notices that the agent has left for too long into the user's inbox, and closes the
+// open items that are too old to keep. It makes no request.
 func ReportNeglect(ctx context.Context, a *agent.Agent) error {
 	if len(inbox.List(a.View(), newlyNeglected(a)))+len(inbox.Expiring(a.View(), a.Now())) == 0 {
 		return nil

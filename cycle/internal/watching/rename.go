@@ -7,28 +7,11 @@ import (
 	"gh-monitor/cycle/forge"
 	"gh-monitor/cycle/internal/agent"
 	"gh-monitor/cycle/internal/store"
-	"gh-monitor/cycle/ref"
 	"gh-monitor/cycle/settings"
-	"gh-monitor/cycle/watch"
 )
 
-// remembered is how long a tracker or a reviewing link is kept that might yet matter.
-const remembered = 30 * ref.Day
-
-// Tidy forgets the pull requests that nothing watches any more.
-func Tidy(tx *store.Tx) {
-	tx.Links.DeleteFunc(func(_ string, link watch.Link) bool {
-		return link.Role == watch.Reviewing && tx.Now.Sub(link.Made) > remembered
-	})
-	watched := tx.PullWatches()
-	tx.Trackers.DeleteFunc(func(key string, tracker watch.Tracker) bool {
-		over := tracker.State == forge.PullMerged || tx.Now.Sub(tracker.Changed) > remembered
-		return over && len(watched[key]) == 0
-	})
-}
-
-// FollowRename files watches, links and trackers under the present names of
-// their repositories, where commands look for them.
+// FollowRename moves watches, links and trackers to the current name of a renamed repository, where commands
+// look for them.
 func FollowRename(ctx context.Context, a *agent.Agent) error {
 	if !hasOldNames(a.View(), a.Identity.Repository) {
 		return nil

@@ -11,15 +11,15 @@ import (
 const (
 	// keptFinished is how many finished entries stay live, for status.
 	keptFinished = 20
-	// MaxRefusals is how many untrusted and malformed headers wait for the user.
-	MaxRefusals = 50
+	// MaxRejectedHeaders is the most notices of untrusted and malformed headers that the user's inbox keeps.
+	MaxRejectedHeaders = 50
 )
 
-// Tidy keeps the open items and the user's inbox within their bounds, and moves
-// finished entries to the history.
-func Tidy(tx *store.Tx) {
+// Prune keeps the open items and the user's inbox within their limits, and moves finished entries to the
+// history.
+func Prune(tx *store.Tx) {
 	Expire(tx)
-	dismissExcessRefusals(tx)
+	dismissExcessRejections(tx)
 	retireSent(tx)
 
 	finished := List(tx.View, func(en Entry) bool {
@@ -31,35 +31,36 @@ func Tidy(tx *store.Tx) {
 	}
 }
 
-// isRefusal reports whether an entry shows the user a header that was not believed.
-func isRefusal(en Entry) bool {
+// isRejectedHeader reports whether an entry notifies the user of an untrusted or malformed header.
+func isRejectedHeader(en Entry) bool {
 	return en.ForUser() && (en.Event.Type == event.Untrusted || en.Event.Type == event.Malformed)
 }
 
-// dismissExcessRefusals keeps strangers from filling the user's inbox. Every
-// login's newest is kept before any login's second newest, so that one who floods
-// it pushes out only their own.
-func dismissExcessRefusals(tx *store.Tx) {
+// dismissExcessRejections keeps strangers from filling the user's inbox. Every login's newest notice is kept
+// before any login's second newest, so a login that floods the inbox pushes out only its own.
+func dismissExcessRejections(tx *store.Tx) {
 	// Newest first, and those that the agent has yet to get count as the newest.
 	var undelivered, delivered []Entry
-	for _, en := range slices.Backward(List(tx.View, isRefusal)) {
+	for _, en := range slices.Backward(List(tx.View, isRejectedHeader)) {
 		if en.Undelivered() {
 			undelivered = append(undelivered, en)
 		} else {
 			delivered = append(delivered, en)
 		}
 	}
-	refusals := slices.Concat(undelivered, delivered)
+	rejected := slices.Concat(undelivered, delivered)
 
 	newerOfLogin, count := map[string]int{}, map[string]int{}
-	for _, en := range refusals {
+	for _, en := range rejected {
 		login := strings.ToLower(en.Event.Author)
 		newerOfLogin[en.Event.ID] = count[login]
 		count[login]++
 	}
-	slices.SortStableFunc(refusals, func(a, b Entry) int { return newerOfLogin[a.Event.ID] - newerOfLogin[b.Event.ID] })
+	slices.SortStableFunc(rejected, func(a, b Entry) int {
+		return newerOfLogin[a.Event.ID] - newerOfLogin[b.Event.ID]
+	})
 
-	for _, en := range refusals[min(len(refusals), MaxRefusals):] {
+	for _, en := range rejected[min(len(rejected), MaxRejectedHeaders):] {
 		Dismiss(tx, en.Event.ID)
 	}
 }
