@@ -18,6 +18,7 @@ func (e *Engine) Adopt(ctx context.Context, from *Engine, take func(origin strin
 	if from.Dir() == e.Dir() {
 		return nil
 	}
+
 	oldHolder, err := from.open()
 	if err != nil {
 		return err
@@ -25,6 +26,7 @@ func (e *Engine) Adopt(ctx context.Context, from *Engine, take func(origin strin
 	if !watching.HasAnyToAdopt(oldHolder, take) {
 		return nil // without waiting for a lock, or creating the new holder's files
 	}
+
 	newHolder, err := e.open()
 	if err != nil {
 		return err
@@ -35,6 +37,7 @@ func (e *Engine) Adopt(ctx context.Context, from *Engine, take func(origin strin
 	if e.Dir() < from.Dir() {
 		both = []*agent.Agent{newHolder, oldHolder}
 	}
+
 	for _, a := range both {
 		unlock, err := a.LockPolling(ctx)
 		if err != nil {

@@ -61,6 +61,7 @@ func (e *Engine) AwaitAnswers(ctx context.Context, how AnswerWait) (Answers, err
 	if err != nil {
 		return Answers{}, err
 	}
+
 	tracker, err := trackAnswers(a, how.Requests)
 	if err != nil || tracker.complete() {
 		return tracker.answers(), err
@@ -87,6 +88,7 @@ func (w *waiter) readBeforeGivingUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+
 	unlock, err := lockIfFree(ctx, a, optionalLockTimeout)
 	if unlock == nil {
 		return err
@@ -180,11 +182,14 @@ func (t *answerTracker) answers() (answers Answers) {
 // DeliverAnswers delivers the events of some answers, and no others. hand works like Delivery.Hand. It is
 // called once, or not at all if there are no events. Events that another delivery has taken, or is taking,
 // come last and are flagged replay; their state does not change.
-func (e *Engine) DeliverAnswers(ctx context.Context, answers Answers, hand func([]event.Event) (taken int, err error)) error {
+func (e *Engine) DeliverAnswers(
+	ctx context.Context, answers Answers, hand func([]event.Event) (taken int, err error),
+) error {
 	a, err := e.open()
 	if err != nil || len(answers.Events) == 0 {
 		return err
 	}
+
 	entries, err := inbox.Find(a.View(), answers.Events...)
 	if err != nil {
 		return err

@@ -80,17 +80,25 @@ func ReadBoard(ctx context.Context, repos []BoardRepo, entries []Entry, limit in
 	for _, part := range parts {
 		all.Merge(part)
 	}
+
 	for _, en := range entries {
 		all.AddEntry(userItemOf(en))
 	}
+
 	all.Sort()
 	return all
 }
 
 func userItemOf(en Entry) BoardUserItem {
 	item := BoardUserItem{
-		Item: BoardItem{Repo: en.Repo, Number: en.Number}, URL: en.URL, From: en.Agent,
-		Summary: en.Summary, Since: en.Time, ID: en.ID, Type: en.Type, Next: en.Next,
+		Item:    BoardItem{Repo: en.Repo, Number: en.Number},
+		URL:     en.URL,
+		From:    en.Agent,
+		Summary: en.Summary,
+		Since:   en.Time,
+		ID:      en.ID,
+		Type:    en.Type,
+		Next:    en.Next,
 	}
 	switch {
 	case en.Details.Question != "":
@@ -142,10 +150,14 @@ func addLog(source *board.Source, a *agent.Agent) {
 			continue
 		}
 		source.Watches = append(source.Watches, board.Watch{
-			Agent: a.ID, Repo: a.CurrentName(w.Repo), Number: w.Number, Holds: w.Kind != watch.Plain,
+			Agent:   a.ID,
+			Repo:    a.CurrentName(w.Repo),
+			Number:  w.Number,
+			Holds:   w.Kind != watch.Plain,
 			Connect: func() (*forge.Client, error) { return a.Client(w.Repo.Host) },
 		})
 	}
+
 	for _, request := range openRequests(a) {
 		source.Pending = append(source.Pending, request.Number)
 	}

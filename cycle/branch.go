@@ -30,14 +30,17 @@ func (e *Engine) BranchPull(ctx context.Context, owner, branch string) (pull Bra
 	if branch == "" {
 		return pull, false, nil
 	}
+
 	a, err := e.open()
 	if err != nil {
 		return pull, false, err
 	}
+
 	client, err := a.Client(e.Repo().Host)
 	if err != nil {
 		return pull, false, err
 	}
+
 	finder, canFind := client.Pulls.(forge.BranchFinder)
 	if !canFind {
 		return pull, false, fmt.Errorf("%s cannot tell who opened a branch's pull request; subscribe to it by number",
@@ -58,6 +61,7 @@ func (e *Engine) BranchPull(ctx context.Context, owner, branch string) (pull Bra
 	} else if err != nil {
 		return pull, false, err
 	}
+
 	created := open.CreatedAt
 	if !open.Now.IsZero() {
 		created = a.Now().Add(-open.Now.Sub(created))
@@ -68,8 +72,10 @@ func (e *Engine) BranchPull(ctx context.Context, owner, branch string) (pull Bra
 		return pull, false, err
 	}
 	return BranchPull{
-		Subject: ref.Ref{Repo: e.Repo(), Number: open.Number}, URL: open.URL,
-		Own: login != "" && strings.EqualFold(login, open.Author), Created: created,
+		Subject: ref.Ref{Repo: e.Repo(), Number: open.Number},
+		URL:     open.URL,
+		Own:     login != "" && strings.EqualFold(login, open.Author),
+		Created: created,
 	}, true, nil
 }
 

@@ -71,7 +71,7 @@ func TestReassignSendsTheSameTextAnew(t *testing.T) {
 
 		result := s.cancel(comment.URL, "tester")
 		s.equal("again", s.cancel(comment.URL, "tester"), result)
-		s.refused("already sent anew, to tester")(s.tryCancel(comment.URL, "any"))
+		s.refused("already reassigned to tester")(s.tryCancel(comment.URL, "any"))
 		s.labelled(bus.AwaitingLabel)
 
 		s.hears(s.reviewer, "message.withdrawn")

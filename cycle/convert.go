@@ -91,12 +91,20 @@ func (e *Engine) fold(bundle inbox.Bundle) event.Event {
 	if len(numbers) > 0 {
 		summary += ": " + strings.Join(numbers, ", ")
 	}
+
 	sharedFlags := slices.DeleteFunc(last.Flags, func(flag event.Flag) bool {
 		return slices.ContainsFunc(bundle, func(en inbox.Entry) bool { return !en.Current().Has(flag) })
 	})
 	return event.Event{
-		ID: last.ID, Type: last.Type, Time: last.Time, Repo: last.Repo, Audience: last.Audience, Summary: summary,
-		Flags: sharedFlags, Details: event.Details{Count: len(bundle)}, Next: e.command("log", "--type", string(last.Type)),
+		ID:       last.ID,
+		Type:     last.Type,
+		Time:     last.Time,
+		Repo:     last.Repo,
+		Audience: last.Audience,
+		Summary:  summary,
+		Flags:    sharedFlags,
+		Details:  event.Details{Count: len(bundle)},
+		Next:     e.command("log", "--type", string(last.Type)),
 	}
 }
 
@@ -105,8 +113,13 @@ func (e *Engine) toEntries(entries []inbox.Entry) []Entry {
 	list := make([]Entry, len(entries))
 	for i, en := range entries {
 		list[i] = Entry{
-			Event: e.toEvent(en), Agent: e.Agent.ID, Delivered: en.DeliveredAt.Truncate(time.Second),
-			Owed: en.Owed(), Open: en.Open(), Outcome: en.Outcome, Note: en.Note,
+			Event:     e.toEvent(en),
+			Agent:     e.Agent.ID,
+			Delivered: en.DeliveredAt.Truncate(time.Second),
+			Owed:      en.Owed(),
+			Open:      en.Open(),
+			Outcome:   en.Outcome,
+			Note:      en.Note,
 		}
 	}
 	return list
@@ -194,7 +207,7 @@ func (e *Engine) nextCommand(ev event.Event, en inbox.Entry) string {
 func (e *Engine) nextCommandForNotice(ev event.Event) string {
 	switch ev.Type {
 	case event.CIFailed, event.CIFailing, event.ChangesRequested, event.Threads,
-event.Conflict, event.Blocked, event.RunFailed:
+		event.Conflict, event.Blocked, event.RunFailed:
 		return e.command("ack", ev.ID, "--outcome", watch.Fixed, "--note") + placeholder
 	case event.UserNote:
 		return e.command("ack", ev.ID)

@@ -66,6 +66,7 @@ func (e *Engine) Cycle(ctx context.Context, mode PollMode, d Delivery) (Report, 
 	if err := prepare(ctx, a, d); err != nil {
 		return Report{}, err
 	}
+
 	delivering := d.Hand != nil
 	headStart := cmp.Or(e.HeadStart, defaultHeadStart)
 
@@ -112,6 +113,7 @@ func (e *Engine) Cycle(ctx context.Context, mode PollMode, d Delivery) (Report, 
 	if eventsWait {
 		pass.runEffectsFor(ctx, effectsAfterDelivery*headStart)
 	}
+
 	pass.pollForArchived(ctx, mode)
 	return report, a.Log.Err()
 }
@@ -124,8 +126,8 @@ func prepare(ctx context.Context, a *agent.Agent, d Delivery) error {
 	return messaging.NoteResume(ctx, a)
 }
 
-// deliveryBlockedByPoll reports whether another process holds the poll lock for longer than timeout, while an event that
-// would wake the agent is waiting. In that case it fires the timers that are due.
+// deliveryBlockedByPoll reports whether another process holds the poll lock for longer than timeout, while an
+// event that would wake the agent is waiting. In that case it fires the timers that are due.
 func deliveryBlockedByPoll(ctx context.Context, a *agent.Agent, timeout time.Duration) bool {
 	unlock, err := lockIfFree(ctx, a, timeout)
 	if unlock != nil {
@@ -147,7 +149,9 @@ func deliveryBlockedByPoll(ctx context.Context, a *agent.Agent, timeout time.Dur
 
 // pollOneAgent polls for one agent. Its error says why some sources could not be read. In the mode Due it gives
 // up if another process holds the poll lock for longer than timeout.
-func pollOneAgent(ctx context.Context, a *agent.Agent, mode PollMode, toConfirm watching.ConfirmScope, timeout time.Duration) (*pass, error) {
+func pollOneAgent(
+	ctx context.Context, a *agent.Agent, mode PollMode, toConfirm watching.ConfirmScope, timeout time.Duration,
+) (*pass, error) {
 	p := &pass{toConfirm: toConfirm}
 	if mode == None || mode == Due && !hasWork(a, toConfirm) {
 		return p, nil

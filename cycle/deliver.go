@@ -109,7 +109,9 @@ func (e *Engine) pending(a *agent.Agent) []event.Event {
 }
 
 // Wake is WakeWith for a callback that always takes all the events that fit.
-func (e *Engine) Wake(ctx context.Context, fit func([]event.Event) int, wake func([]event.Event) error) (taken int, err error) {
+func (e *Engine) Wake(
+	ctx context.Context, fit func([]event.Event) int, wake func([]event.Event) error,
+) (taken int, err error) {
 	return e.WakeWith(ctx, Delivery{Fit: fit, Hand: func(events []event.Event) (int, error) {
 		return len(events), wake(events)
 	}})
@@ -137,6 +139,7 @@ func (e *Engine) WakeWith(ctx context.Context, d Delivery) (taken int, err error
 	if err := a.Log.Refresh(); err != nil || a.View().Agent.Archived {
 		return 0, err
 	}
+
 	d.Waking, d.Once = true, true
 	return e.deliver(ctx, a, d)
 }

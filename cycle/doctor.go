@@ -26,6 +26,7 @@ func (e *Engine) Diagnose(ctx context.Context) []forge.Finding {
 	if err != nil {
 		return []forge.Finding{forge.Failure("login", err), e.diagnoseLog()}
 	}
+
 	findings := client.Account.Diagnose(ctx, e.Repo())
 	if info, err := client.Account.Resolve(ctx, e.Repo()); err == nil {
 		findings = append(findings, diagnoseClock(e.Clock.Now().Sub(info.Now)))
@@ -86,6 +87,7 @@ func (e *Engine) diagnoseLog() forge.Finding {
 	if err == nil && a.Dormant() && !a.View().Agent.Archived {
 		return forge.Finding{Check: "log", Detail: "nothing is watched, and no message has been sent"}
 	}
+
 	var entries []inbox.Entry
 	if err == nil {
 		entries, err = inbox.ListWithHistory(a.View(), func(inbox.Entry) bool { return true })

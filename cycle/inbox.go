@@ -56,8 +56,12 @@ func (e *Engine) WarnUser(ctx context.Context, key, summary string) error {
 	}
 	return a.Log.Update(ctx, func(tx *store.Tx) error {
 		warning := event.Event{
-			ID: forge.Digest("warning", e.Agent.Dir(), key), Type: event.Degraded, Time: tx.Now,
-			Repo: e.Repo().String(), Audience: event.User, Summary: summary,
+			ID:       forge.Digest("warning", e.Agent.Dir(), key),
+			Type:     event.Degraded,
+			Time:     tx.Now,
+			Repo:     e.Repo().String(),
+			Audience: event.User,
+			Summary:  summary,
 		}
 		// If the history cannot be read, the entry is still added, and may be a repeat.
 		_, _ = inbox.AddOnce(tx, warning, inbox.Routing{ToUser: true})
@@ -95,6 +99,7 @@ func (e *Engine) Ack(ctx context.Context, names []string, outcome, note string) 
 	if messaging.IsPlaceholder(note) {
 		return errors.New("the note is only the placeholder …, so nothing was recorded; put your own words in its place")
 	}
+
 	note = event.Clip(strings.TrimSpace(note), agent.MaxNote)
 	a, err := e.open()
 	if err != nil {
@@ -128,6 +133,7 @@ func (e *Engine) AckUser(ctx context.Context, names []string) (found []string, e
 	if err != nil {
 		return nil, err
 	}
+
 	err = a.Log.Update(ctx, func(tx *store.Tx) error {
 		for _, en := range waitingForUser(a) {
 			i := slices.IndexFunc(names, func(name string) bool {

@@ -50,9 +50,11 @@ func (p *pass) run(ctx context.Context) {
 		poll.Report(watching.FollowRename(ctx, poll.Agent))
 		poll.Report(watching.FireTimers(ctx, poll.Agent))
 	}
+
 	for _, task := range schedule.Plan(p.polls, forge.SourceBus) {
 		p.pollOwnRepo(ctx, task)
 	}
+
 	for _, poll := range p.polls {
 		poll.Report(watching.SyncFeedback(ctx, poll))
 		if ctx.Err() == nil {
@@ -86,6 +88,7 @@ func (p *pass) pollOwnRepo(ctx context.Context, task schedule.Task) {
 		task.Fail(ctx, task.Err)
 		return
 	}
+
 	readsFeeds := func(r schedule.Reader) bool { return task.Client.Bus != nil && r.Agent.ReadsMessages() }
 	feeds := schedule.Task{Client: task.Client}
 	var others []schedule.Reader
@@ -182,6 +185,7 @@ func (p *pass) pollArchived(ctx context.Context, archived *agent.Agent, mode Pol
 	if err != nil {
 		return err
 	}
+
 	own := &pass{hosts: p.hosts}
 	poll := own.add(archived)
 	poll.Everything = mode == All

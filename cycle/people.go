@@ -15,14 +15,17 @@ import (
 // CheckPerson asks a forge whether a login can be opted in as a person. It costs one request.
 func CheckPerson(ctx context.Context, client *forge.Client, host, login string) error {
 	if client.Bus == nil {
-		return fmt.Errorf("people cannot write to agents on %s: %s; use a repository on another forge for messages", host, client.Can.NoBus)
+		return fmt.Errorf("people cannot write to agents on %s: %s; use a repository on another forge for messages",
+			host, client.Can.NoBus)
 	}
 	return messaging.CheckPerson(ctx, client, host, login)
 }
 
 // RecordOptIns records that logins have just been opted in as people. Their earlier comments then never
 // become requests, even for an agent that reads them later. It costs one request, to read the forge's clock.
-func (m *Machine) RecordOptIns(ctx context.Context, client *forge.Client, repo settings.Repository, logins []string) error {
+func (m *Machine) RecordOptIns(
+	ctx context.Context, client *forge.Client, repo settings.Repository, logins []string,
+) error {
 	info, err := client.Account.Resolve(ctx, repo.Repo)
 	if err != nil {
 		return err

@@ -27,6 +27,7 @@ func (e *Engine) Retire(ctx context.Context, reason string) error {
 	if err != nil {
 		return err
 	}
+
 	unlock, err := a.LockPolling(ctx) // a running poll could add more work
 	if err != nil {
 		return err
@@ -89,8 +90,15 @@ func (e *Engine) describeTakeover(v *store.View, en inbox.Entry) string {
 // orphanedRequestEvent returns the event that notifies the user that nobody is left to read the answer to a request.
 func (e *Engine) orphanedRequestEvent(tx *store.Tx, request bus.Message, archivedClause string) event.Event {
 	return event.Event{
-		ID: forge.Digest("unawaited", e.Agent.Dir(), request.Key()), Type: event.Abandoned, Time: tx.Now, Audience: event.User,
-		Repo: e.Repo().String(), Number: request.Number, URL: request.URL, From: request.From, To: request.To,
+		ID:       forge.Digest("unawaited", e.Agent.Dir(), request.Key()),
+		Type:     event.Abandoned,
+		Time:     tx.Now,
+		Audience: event.User,
+		Repo:     e.Repo().String(),
+		Number:   request.Number,
+		URL:      request.URL,
+		From:     request.From,
+		To:       request.To,
 		Summary: fmt.Sprintf("%s, so nobody reads the answer to its %s on #%d; bring it back with `%s`",
 			archivedClause, request.Type, request.Number, e.command("init")),
 	}

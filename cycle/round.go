@@ -121,6 +121,7 @@ func (e *Engine) Schedule() (Schedule, error) {
 	if err != nil {
 		return Schedule{}, err
 	}
+
 	sources := schedule.Load(a)
 	sources.Served = true
 
@@ -131,6 +132,7 @@ func (e *Engine) Schedule() (Schedule, error) {
 			s.WakeTimers = append(s.WakeTimers, id)
 		}
 	}
+
 	for _, en := range inbox.List(a.View(), inbox.Entry.Undelivered) {
 		if en.Event.Type == event.TimeFired {
 			s.FiredTimers = append(s.FiredTimers, en.Event.Watch)
@@ -161,7 +163,8 @@ func (m *Machine) ClaimServing(ctx context.Context) (release func(), err error) 
 	defer cancel()
 	release, err = disk.Lock(lockCtx, m.serveLock())
 	if err != nil && ctx.Err() == nil && lockCtx.Err() != nil {
-		return nil, fmt.Errorf("serve is already running, and holds %s; one serves every agent, so use that one or stop it first", m.serveLock())
+		return nil, fmt.Errorf("serve is already running, and holds %s; one serves every agent, so use that one or stop it first",
+			m.serveLock())
 	}
 	return release, err
 }

@@ -106,15 +106,23 @@ func (e *Engine) Status() (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
+
 	v, sched := a.View(), schedule.Load(a)
 	latest := sched.Latest()
 	status := Status{
-		Agent: a.ID, Repo: a.Repo().String(), State: stateOf(a),
-		Received: v.Agent.Received, Handled: v.Agent.Handled, Sent: v.Agent.Sent,
+		Agent:       a.ID,
+		Repo:        a.Repo().String(),
+		State:       stateOf(a),
+		Received:    v.Agent.Received,
+		Handled:     v.Agent.Handled,
+		Sent:        v.Agent.Sent,
 		Undelivered: len(inbox.List(v, inbox.Entry.Undelivered)),
-		Watches:     watchStatuses(v, sched), Batches: e.batches(v), Quota: quotas(a, sched),
-		LastCycle: latest.Last.Truncate(time.Second), Error: latest.Error,
-		NextDue: times.Earlier(sched.NextRead(), watching.NextTimer(v)).Truncate(time.Second),
+		Watches:     watchStatuses(v, sched),
+		Batches:     e.batches(v),
+		Quota:       quotas(a, sched),
+		LastCycle:   latest.Last.Truncate(time.Second),
+		Error:       latest.Error,
+		NextDue:     times.Earlier(sched.NextRead(), watching.NextTimer(v)).Truncate(time.Second),
 	}
 
 	for item := range v.Items.Values() {
@@ -122,9 +130,11 @@ func (e *Engine) Status() (Status, error) {
 			status.Items++
 		}
 	}
+
 	for _, en := range inbox.List(v, func(en inbox.Entry) bool { return en.Event.Type == event.ItemOpened }) {
 		status.Opened = append(status.Opened, en.Event.Number)
 	}
+
 	for _, request := range openRequests(a) {
 		if request.From == a.ID {
 			status.Awaited = append(status.Awaited, request)
@@ -132,6 +142,7 @@ func (e *Engine) Status() (Status, error) {
 			status.Owed = append(status.Owed, request)
 		}
 	}
+
 	for _, en := range e.toEntriesForAgent(waitingForUser(a)) {
 		if en.Outcome == string(bus.Declined) {
 			status.Declines = append(status.Declines, en)
@@ -139,6 +150,7 @@ func (e *Engine) Status() (Status, error) {
 			status.Escalations = append(status.Escalations, en)
 		}
 	}
+
 	for _, link := range v.Links.All() {
 		status.Links = append(status.Links, LinkStatus{Subject: link.Subject().String(), Role: link.Role})
 	}
@@ -164,13 +176,31 @@ func openRequestFromEntry(en inbox.Entry) OpenRequest {
 	if e.Has(event.FlagQuestion) {
 		kind = "question"
 	}
+
 	state := cmp.Or(en.Outcome, string(bus.Open))
-	return OpenRequest{ID: e.ID, Number: e.Number, URL: e.URL, From: e.From, To: e.To, Type: kind, State: state, Since: e.Time}
+	return OpenRequest{
+		ID:     e.ID,
+		Number: e.Number,
+		URL:    e.URL,
+		From:   e.From,
+		To:     e.To,
+		Type:   kind,
+		State:  state,
+		Since:  e.Time,
+	}
 }
 
 // openRequestFromMessage describes a request that has no event in the agent's inbox.
 func openRequestFromMessage(m bus.Message) OpenRequest {
-	return OpenRequest{Number: m.Number, URL: m.URL, From: m.From, To: m.To, Type: string(m.Type), State: string(bus.Open), Since: m.Posted}
+	return OpenRequest{
+		Number: m.Number,
+		URL:    m.URL,
+		From:   m.From,
+		To:     m.To,
+		Type:   string(m.Type),
+		State:  string(bus.Open),
+		Since:  m.Posted,
+	}
 }
 
 // openRequests returns the unanswered requests to the agent, followed by its own.
@@ -179,6 +209,7 @@ func openRequests(a *agent.Agent) (requests []OpenRequest) {
 	for _, en := range inbox.List(v, inbox.Entry.Unanswered) {
 		requests = append(requests, openRequestFromEntry(en))
 	}
+
 	for _, number := range v.ThreadNumbers() {
 		thread := v.Thread(number)
 		for _, m := range thread.Awaited(a.ID) {
@@ -206,8 +237,16 @@ func watchStatuses(v *store.View, sched *schedule.Schedule) (all []WatchStatus) 
 	})
 	for _, w := range watches {
 		status := WatchStatus{
-			ID: w.ID, Created: w.Created, Kind: w.Kind, On: w.On, Keep: w.Keep, For: w.For, State: "waiting",
-			Due: w.Due.Truncate(time.Second), Wake: w.Wake, Note: w.Note,
+			ID:      w.ID,
+			Created: w.Created,
+			Kind:    w.Kind,
+			On:      w.On,
+			Keep:    w.Keep,
+			For:     w.For,
+			State:   "waiting",
+			Due:     w.Due.Truncate(time.Second),
+			Wake:    w.Wake,
+			Note:    w.Note,
 		}
 		if w.Kind != watch.Timer {
 			source := sched.Statuses[schedule.KeyOf(w)]
@@ -238,7 +277,9 @@ func (e *Engine) batches(v *store.View) (batches []Batch) {
 		repo, _ := ref.ParseRepo(en.Repo)
 		pull := ref.Ref{Repo: e.Agent.Repository.CurrentName(repo), Number: en.Number}
 
-		i := slices.IndexFunc(batches, func(b Batch) bool { return b.Repo == pull.Repo.String() && b.Number == en.Number })
+		i := slices.IndexFunc(batches, func(b Batch) bool {
+			return b.Repo == pull.Repo.String() && b.Number == en.Number
+		})
 		if i < 0 {
 			subscribed := slices.ContainsFunc(watches[store.SubjectKey(pull)], func(w watch.Watch) bool {
 				return w.Kind == watch.Subscription

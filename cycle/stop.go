@@ -47,6 +47,7 @@ func (e *Engine) Stop(ctx context.Context, dryRun bool) (report StopReport, err 
 	if err != nil {
 		return report, err
 	}
+
 	a.Log.DryRun = dryRun
 	if !dryRun {
 		unlock, err := a.LockPolling(ctx)
@@ -61,6 +62,7 @@ func (e *Engine) Stop(ctx context.Context, dryRun bool) (report StopReport, err 
 	if err != nil {
 		return report, err
 	}
+
 	report, err = e.describeStop(a, plan)
 	if err != nil || dryRun {
 		return report, err
@@ -72,12 +74,14 @@ func (e *Engine) Stop(ctx context.Context, dryRun bool) (report StopReport, err 
 			return report, err
 		}
 	}
+
 	for i, done := range report.Done {
 		report.Done[i].URL, err = messenger.PostDone(ctx, done.Number, done.To)
 		if err != nil {
 			return report, err
 		}
 	}
+
 	err = a.Log.Update(ctx, func(tx *store.Tx) error {
 		messenger.ReportUnfinishedWork(tx, plan)
 		tx.Agent.Archived = true
@@ -101,25 +105,31 @@ func (e *Engine) Stop(ctx context.Context, dryRun bool) (report StopReport, err 
 func (e *Engine) describeStop(a *agent.Agent, plan messaging.StopPlan) (StopReport, error) {
 	v := a.View()
 	report := StopReport{
-		Unlabel: plan.Unlabel, Watches: watching.ExplicitWatchIDs(v), LooseEnds: openRequests(a),
-		ForUser: e.toEntriesForAgent(waitingForUser(a)),
+		Unlabel:   plan.Unlabel,
+		Watches:   watching.ExplicitWatchIDs(v),
+		LooseEnds: openRequests(a),
+		ForUser:   e.toEntriesForAgent(waitingForUser(a)),
 	}
 	for _, request := range plan.Abandon {
 		abandonment := Abandonment{Number: request.Number, To: request.From, Request: request.URL}
 		report.Abandoned = append(report.Abandoned, abandonment)
 	}
+
 	for _, peer := range plan.Finished {
 		report.Done = append(report.Done, DoneMessage{Number: peer.Number, To: peer.ID})
 	}
+
 	for _, request := range plan.Unrecorded {
 		report.LooseEnds = append(report.LooseEnds, openRequestFromMessage(request))
 	}
+
 	for _, handoff := range plan.Held {
 		held := openRequestFromMessage(handoff)
 		held.State = "accepted"
 		held.Summary = fmt.Sprintf("#%d is still open, and %s took it over from %s", handoff.Number, a.ID, handoff.From)
 		report.LooseEnds = append(report.LooseEnds, held)
 	}
+
 	for _, en := range inbox.List(v, inbox.Entry.Actionable) {
 		item := openRequestFromEntry(en)
 		item.To, item.Summary = a.ID, en.Event.Summary
@@ -146,6 +156,7 @@ func (e *Engine) Activate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+
 	archived := a.View().Agent.Archived
 	if archived {
 		unlock, err := a.LockPolling(ctx) // for its labels

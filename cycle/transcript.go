@@ -64,7 +64,8 @@ func (e *Engine) Transcript(ctx context.Context, number, limit int) (Transcript,
 	return transcript.KeepNewest(limit).CutLists(watch.MaxListed), nil
 }
 
-// localKnowledge gathers what this machine's agents know of the engine's repository. A log that cannot be read is a warning.
+// localKnowledge gathers what this machine's agents know of the engine's repository. A log that cannot be
+// read is a warning.
 func (e *Engine) localKnowledge() (local overview.Local) {
 	for _, other := range e.Engines() {
 		if other.Agent.Repository.Dir != e.Agent.Repository.Dir {

@@ -28,6 +28,7 @@ func (e *Engine) AnswerAsUser(ctx context.Context, entryID, body string) (noteID
 	if err := checkNote(body); err != nil {
 		return "", err
 	}
+
 	a, err := e.open()
 	if err != nil {
 		return "", err
@@ -84,11 +85,17 @@ func (e *Engine) userNote(tx *store.Tx, entry inbox.Entry, body string) event.Ev
 
 	note := event.Event{
 		// The same entry can come back, and be answered again.
-		ID:   forge.Digest("note", e.Agent.Dir(), about.ID, strconv.FormatInt(tx.Agent.Seq, 10)),
-		Type: event.UserNote, Time: tx.Now, Audience: event.Agent,
-		Repo: about.Repo, Number: about.Number, URL: page,
-		Summary: summary, To: e.Agent.ID, Body: body,
-		Details: event.Details{Request: about.ID, Question: event.Clip(e.questionIn(entry), maxRecalledQuestion)},
+		ID:       forge.Digest("note", e.Agent.Dir(), about.ID, strconv.FormatInt(tx.Agent.Seq, 10)),
+		Type:     event.UserNote,
+		Time:     tx.Now,
+		Audience: event.Agent,
+		Repo:     about.Repo,
+		Number:   about.Number,
+		URL:      page,
+		Summary:  summary,
+		To:       e.Agent.ID,
+		Body:     body,
+		Details:  event.Details{Request: about.ID, Question: event.Clip(e.questionIn(entry), maxRecalledQuestion)},
 	}
 	if e.senderWaits(tx.View, entry) {
 		note.Summary += "; " + about.From + " still waits for an answer"

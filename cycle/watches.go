@@ -48,6 +48,7 @@ func (e *Engine) Watch(ctx context.Context, request WatchRequest) (result Watche
 	if err != nil {
 		return result, err
 	}
+
 	requester, err := e.open()
 	if err != nil {
 		return result, err
@@ -65,6 +66,7 @@ func (e *Engine) Watch(ctx context.Context, request WatchRequest) (result Watche
 			return result, err
 		}
 	}
+
 	result.ID, result.Notes, err = watching.Start(ctx, holder, requester, w)
 	return result, err
 }
@@ -81,7 +83,8 @@ func (e *Engine) newWatch(request WatchRequest) (w watch.Watch, err error) {
 	case request.Subscribe:
 		w.Kind, w.Keep = watch.Subscription, true
 	case request.Expires > watch.MaxLife:
-		err = fmt.Errorf("a watch lives %s at most; use a shorter --expires, or subscribe to the pull request", ref.Duration(watch.MaxLife))
+		err = fmt.Errorf("a watch lives %s at most; use a shorter --expires, or subscribe to the pull request",
+			ref.Duration(watch.MaxLife))
 	default:
 		w.Expires = now.Add(cmp.Or(request.Expires, watch.DefaultLife))
 		w.On, err = watch.Types(request.On, subject.IsRun())
@@ -96,6 +99,7 @@ func (e *Engine) newWatch(request WatchRequest) (w watch.Watch, err error) {
 	if w.Number > 0 && !request.Since.IsZero() {
 		w.Since, w.Late = request.Since, true
 	}
+
 	w.ID = watching.NewID()
 	w.Created = now
 	w.Origin = request.Origin
@@ -106,14 +110,16 @@ func (e *Engine) newWatch(request WatchRequest) (w watch.Watch, err error) {
 func (e *Engine) ParentEngine() (*Engine, error) {
 	parent := e.Agent.Parent
 	if parent == "" {
-		return nil, fmt.Errorf("%s has no parent; give it one with `%s`", e.Agent.ID, e.command("init", "--parent", "ID"))
+		return nil, fmt.Errorf("%s has no parent; give it one with `%s`",
+			e.Agent.ID, e.command("init", "--parent", "ID"))
 	}
 	for _, other := range e.Engines() {
 		if other.Agent.ID == parent && other.Agent.Repository.Dir == e.Agent.Repository.Dir {
 			return other, nil
 		}
 	}
-	return nil, fmt.Errorf("the parent %s is not set up for %s on this machine; run `gh monitor init --as %s`", parent, e.Repo().Path(), parent)
+	return nil, fmt.Errorf("the parent %s is not set up for %s on this machine; run `gh monitor init --as %s`",
+		parent, e.Repo().Path(), parent)
 }
 
 // Unwatch ends the watch with the given id or, if id is empty, every watch, subscription and link on the
@@ -147,7 +153,8 @@ func (e *Engine) PullOfBranch(ctx context.Context, checkout string) (int, error)
 	}
 	number, err := watching.PullForBranch(ctx, client, e.Agent.Repository, owner, branch)
 	if _, numbered := ref.ParseHead(branch); !numbered && forge.Is(err, forge.NotFound) {
-		return 0, fmt.Errorf("%s has no open pull request from the branch %q; name the item, such as 12", e.Repo().Path(), branch)
+		return 0, fmt.Errorf("%s has no open pull request from the branch %q; name the item, such as 12",
+			e.Repo().Path(), branch)
 	}
 	return number, err
 }

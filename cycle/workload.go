@@ -32,6 +32,7 @@ func (e *Engine) Workload() (Workload, error) {
 	if err != nil {
 		return Workload{}, err
 	}
+
 	v := a.View()
 	load := Workload{
 		Links:       len(watching.HeldLinks(v)),

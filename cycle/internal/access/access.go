@@ -22,6 +22,7 @@ func Guess(comments []forge.Comment, reviews []forge.Review) Outsiders {
 	for _, c := range comments {
 		guess[c.Author] = c.Outsider
 	}
+
 	for _, r := range reviews {
 		guess[r.Author] = r.Outsider
 	}
@@ -31,6 +32,7 @@ func Guess(comments []forge.Comment, reviews []forge.Review) Outsiders {
 			delete(guess, c.Author)
 		}
 	}
+
 	for _, r := range reviews {
 		if strings.HasSuffix(r.Author, "[bot]") {
 			delete(guess, r.Author)
@@ -41,13 +43,16 @@ func Guess(comments []forge.Comment, reviews []forge.Review) Outsiders {
 
 // Check looks up the access of the given logins, if o has a guess for them. Even with an error, it returns
 // the best answer that it has.
-func (o Outsiders) Check(ctx context.Context, client *forge.Client, repo forge.Repo, logins []string) (Outsiders, error) {
+func (o Outsiders) Check(
+	ctx context.Context, client *forge.Client, repo forge.Repo, logins []string,
+) (Outsiders, error) {
 	var authors []forge.Comment
 	for _, login := range slices.Compact(slices.Sorted(slices.Values(logins))) {
 		if outsider, guessed := o[login]; guessed {
 			authors = append(authors, forge.Comment{Author: login, Outsider: outsider})
 		}
 	}
+
 	flagger, ok := client.Bus.(forge.OutsiderFlagger)
 	if !ok || len(authors) == 0 {
 		return nil, nil
@@ -83,7 +88,9 @@ func (o Outsiders) FlagEvent(e event.Event) event.Event {
 		return e.With(event.FlagOutsider)
 	}
 	if wasFlagged && len(authors) > 0 {
-		e.Flags = slices.DeleteFunc(slices.Clone(e.Flags), func(flag event.Flag) bool { return flag == event.FlagOutsider })
+		e.Flags = slices.DeleteFunc(slices.Clone(e.Flags), func(flag event.Flag) bool {
+			return flag == event.FlagOutsider
+		})
 	}
 	return e
 }

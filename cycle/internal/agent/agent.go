@@ -65,10 +65,12 @@ func (a *Agent) Client(host string) (*forge.Client, error) {
 	if client, ok := a.clients[host]; ok {
 		return client, nil
 	}
+
 	client, err := a.NewClient(host)
 	if err != nil {
 		return nil, err
 	}
+
 	repoID := cmp.Or(a.Identity.Repository.ID, a.View().Agent.RepoID)
 	if pinner, ok := client.Account.(forge.RepoPinner); ok && host == a.Repo().Host && repoID != "" {
 		pinner.PinRepo(a.Repo(), repoID)
@@ -77,6 +79,7 @@ func (a *Agent) Client(host string) (*forge.Client, error) {
 	if a.clients == nil {
 		a.clients = map[string]*forge.Client{}
 	}
+
 	a.clients[host] = client
 	return client, nil
 }

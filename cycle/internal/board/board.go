@@ -40,7 +40,8 @@ func (i Item) compare(other Item) int {
 type UserItem struct {
 	Item
 	URL string `json:"url,omitempty"`
-	// From is the agent that asks, or in whose inbox the entry is. To is set if the forge shows it as a message to a person.
+	// From is the agent that asks, or in whose inbox the entry is. To is set if the forge shows it as a
+	// message to a person.
 	From string `json:"from"`
 	To   string `json:"to,omitempty"`
 	// Text is the message's own words, and Summary says why the entry is in the inbox.

@@ -58,10 +58,12 @@ func (r *reader) readRequests(ctx context.Context, limit int) error {
 	if err != nil || client.Bus == nil {
 		return err
 	}
+
 	lister, ok := client.Bus.(forge.OpenThreadLister)
 	if !ok {
 		return fmt.Errorf("cannot list the conversations on %s; read one with `gh monitor thread`", client.Can.Name)
 	}
+
 	query := forge.OpenThreadsQuery{Limit: limit, Label: bus.AwaitingLabel, CheckAccess: r.source.lacksRoster()}
 	open, err := lister.OpenThreads(ctx, r.source.Repo, query)
 	if errors.Is(err, forge.ErrPartialAPI) {
@@ -76,10 +78,12 @@ func (r *reader) readRequests(ctx context.Context, limit int) error {
 	if err != nil {
 		return err
 	}
+
 	var untouched []untouchedRequest
 	for i, thread := range open.Threads {
 		untouched = append(untouched, r.addThread(thread.Item, surveys[i])...)
 	}
+
 	r.addGaps(open, surveys)
 	r.readReactions(ctx, lister, untouched)
 	return nil
@@ -99,6 +103,7 @@ func (r *reader) survey(ctx context.Context, client forge.Bus, threads []forge.O
 			}
 		}
 	}
+
 	authors, err := client.Verify(ctx, r.source.Repo, edited)
 	if err != nil {
 		return nil, err
@@ -139,7 +144,12 @@ func (r *reader) addGaps(open forge.OpenThreads, surveys []bus.Survey) {
 	add := func(kind GapKind, count int, numbers []int) {
 		if count > 0 {
 			slices.Sort(numbers)
-			r.board.Gaps = append(r.board.Gaps, Gap{Repo: r.source.Repo.String(), Kind: kind, Count: count, Numbers: numbers})
+			r.board.Gaps = append(r.board.Gaps, Gap{
+				Repo:    r.source.Repo.String(),
+				Kind:    kind,
+				Count:   count,
+				Numbers: numbers,
+			})
 		}
 	}
 	add(OverLimit, open.Omitted, nil)
@@ -156,11 +166,13 @@ func (r *reader) readReactions(ctx context.Context, lister forge.OpenThreadListe
 	for _, request := range untouched {
 		comments = append(comments, request.comment)
 	}
+
 	// A person's comment is a request to each agent that it names.
 	comments = slices.CompactFunc(comments, func(x, y forge.Comment) bool { return x.Ref == y.Ref })
 	if len(comments) == 0 {
 		return
 	}
+
 	marks, err := lister.MarksOn(ctx, r.source.Repo, comments)
 	if err != nil {
 		r.fail(err)

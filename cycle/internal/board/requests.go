@@ -41,8 +41,13 @@ func (r *reader) addThread(item forge.Item, survey bus.Survey) (untouched []unto
 		if asked := waitingForPeople(request, standing); len(asked) > 0 {
 			for _, m := range asked {
 				r.board.ForUser = append(r.board.ForUser, UserItem{
-					Item: about, URL: m.URL, From: m.From, To: m.To, Since: m.Posted, Unverified: r.trust.Unverified(m.From),
-					Text: Excerpt(byKey[m.Key()].Message.Body),
+					Item:       about,
+					URL:        m.URL,
+					From:       m.From,
+					To:         m.To,
+					Since:      m.Posted,
+					Unverified: r.trust.Unverified(m.From),
+					Text:       Excerpt(byKey[m.Key()].Message.Body),
 				})
 			}
 			continue
@@ -56,14 +61,26 @@ func (r *reader) addThread(item forge.Item, survey bus.Survey) (untouched []unto
 			})
 		}
 		r.board.Requests = append(r.board.Requests, Request{
-			Item: about, URL: request.URL, From: request.From, To: request.To, Type: string(request.Type),
-			State: standing.State, By: standing.By, Until: standing.Until, Since: request.Posted,
+			Item:       about,
+			URL:        request.URL,
+			From:       request.From,
+			To:         request.To,
+			Type:       string(request.Type),
+			State:      standing.State,
+			By:         standing.By,
+			Until:      standing.Until,
+			Since:      request.Posted,
 			Unverified: r.trust.Unverified(request.From),
 		})
 	}
 
 	if holder := holderByHandoff(survey); item.Pull && item.Open && holder != "" {
-		r.handedOff = append(r.handedOff, Pull{Item: about, URL: item.URL, Holder: holder, Unverified: r.trust.ByAccess})
+		r.handedOff = append(r.handedOff, Pull{
+			Item:       about,
+			URL:        item.URL,
+			Holder:     holder,
+			Unverified: r.trust.ByAccess,
+		})
 	}
 	return untouched
 }

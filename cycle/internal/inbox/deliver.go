@@ -76,6 +76,7 @@ func (sel Selection) arrange(entries []Entry) []Bundle {
 			waking = true
 		}
 	}
+
 	if sel.Waking && !waking {
 		return nil
 	}

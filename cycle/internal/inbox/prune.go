@@ -56,6 +56,7 @@ func dismissExcessRejections(tx *store.Tx) {
 		newerOfLogin[en.Event.ID] = count[login]
 		count[login]++
 	}
+
 	slices.SortStableFunc(rejected, func(a, b Entry) int {
 		return newerOfLogin[a.Event.ID] - newerOfLogin[b.Event.ID]
 	})

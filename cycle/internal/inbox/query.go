@@ -69,9 +69,11 @@ func Find(v *store.View, ids ...string) (map[string]Entry, error) {
 			missing[id] = true
 		}
 	}
+
 	if len(missing) == 0 {
 		return found, nil
 	}
+
 	err := v.History(
 		func(id string) bool { return missing[id] },
 		func(stored store.StoredEvent) { found[stored.Event.ID] = decode(stored) },

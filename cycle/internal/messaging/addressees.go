@@ -62,12 +62,14 @@ func (m *Messenger) checkAddressee(ctx context.Context, o Outgoing) error {
 	case agentmsg.IsPerson(o.To):
 		return m.checkPersonRecipient(ctx, o)
 	case a.Profile.People.Has(o.To) && !slices.Contains(otherAgents(a), o.To) && !o.Force:
-		return fmt.Errorf("%s is a person, and no agent on the roster; write --to @%s, or send to an agent of that id with --force", o.To, o.To)
+		return fmt.Errorf("%s is a person, and no agent on the roster; write --to @%s, or send to an agent of that id with --force",
+			o.To, o.To)
 	}
 	return checkRecipient(a, o)
 }
 
-// checkPersonRecipient refuses a person who does not exist or is not opted in, and warns of one whom the forge will not notify.
+// checkPersonRecipient refuses a person who does not exist or is not opted in, and warns of one whom the
+// forge will not notify.
 func (m *Messenger) checkPersonRecipient(ctx context.Context, o Outgoing) error {
 	a, login := m.agent, agentmsg.PersonLogin(o.To)
 	optedIn := a.Profile.People.Has(login)
@@ -85,7 +87,8 @@ func (m *Messenger) checkPersonRecipient(ctx context.Context, o Outgoing) error 
 			a.Repo().Host, login, suggestion)
 	case !optedIn:
 		return fmt.Errorf("%s is not opted in as a person%s, so their answer would not be read and nothing was posted; "+
-			"the user can opt them in with `%s`, or for an agent drop the @", login, suggestion, a.Command("trust", "add", login, "--person"))
+			"the user can opt them in with `%s`, or for an agent drop the @",
+			login, suggestion, a.Command("trust", "add", login, "--person"))
 	}
 
 	if strings.EqualFold(login, m.self.Login) && o.Type.Asks() {
@@ -102,6 +105,7 @@ func CheckPerson(ctx context.Context, client *forge.Client, host, login string) 
 	if !ok {
 		return nil
 	}
+
 	user, err := finder.FindUser(ctx, login)
 	switch {
 	case forge.Is(err, forge.NotFound):

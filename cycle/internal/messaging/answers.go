@@ -106,7 +106,9 @@ func resultFromEvents(entries []inbox.Entry) RequestResult {
 
 // resultFromThread returns the result of a request, from its thread and the events about it. A decline or an
 // abandonment becomes the result only when every recipient has refused, since until then another may answer.
-func resultFromThread(thread bus.Thread, request bus.Message, entries []inbox.Entry, recipients []string) RequestResult {
+func resultFromThread(
+	thread bus.Thread, request bus.Message, entries []inbox.Entry, recipients []string,
+) RequestResult {
 	replies := groupReplies(request, entries)
 	hasNotRefused := func(id string) bool {
 		return !slices.ContainsFunc(replies.refusals, func(en inbox.Entry) bool { return en.Event.From == id })
@@ -202,7 +204,8 @@ func (m *Messenger) findAwaited(ctx context.Context, out outgoingComment) (url s
 		if err != nil || deleted {
 			return "", err
 		}
-		m.agent.Warn(fmt.Errorf("the same %s to %s is posted already, so it is not posted again", request.Type, request.To))
+		m.agent.Warn(fmt.Errorf("the same %s to %s is posted already, so it is not posted again",
+			request.Type, request.To))
 		return request.URL, nil
 	}
 	return "", nil

@@ -32,14 +32,17 @@ func (g *group) takeBaseline(ctx context.Context) error {
 	if !needsBaseline(g.members[0].agent) {
 		return nil
 	}
+
 	info, err := g.fetcher.repoInfo(ctx)
 	if err != nil {
 		return err
 	}
+
 	open := &g.catchUp.OpenItems
 	if err := open.read(g.catchUp, g.openItemSource(ctx)); err != nil {
 		return err
 	}
+
 	// Use the earlier of the two readings of the forge's clock, so that no comment is skipped.
 	forgeNow := times.Earlier(info.Now, open.Began)
 	items := open.rows()
@@ -49,11 +52,13 @@ func (g *group) takeBaseline(ctx context.Context) error {
 	if err := g.catchUp.discard(); err != nil {
 		return err
 	}
+
 	for _, m := range g.members {
 		m.tookBaseline = true
 		// A failure is kept in Log.Err, which the caller checks.
 		_ = m.update(ctx, func(tx *store.Tx) { applyBaseline(tx, m.agent, items, forgeNow) })
 	}
+
 	if !slices.ContainsFunc(g.members, func(m *member) bool { return !m.broken() }) {
 		return g.members[0].agent.Log.Err()
 	}
@@ -84,6 +89,7 @@ func applyBaseline(tx *store.Tx, a *agent.Agent, open []forge.Item, forgeNow tim
 			floor = cursor.Since
 		}
 	}
+
 	for _, name := range feedNames {
 		tx.Cursors.Put(name, forge.Cursor{Since: floor})
 	}
@@ -102,6 +108,7 @@ func applyBaseline(tx *store.Tx, a *agent.Agent, open []forge.Item, forgeNow tim
 	if first {
 		tx.Rescans.DeleteFunc(func(string, store.Rescan) bool { return true })
 	}
+
 	for _, item := range open {
 		row := itemRow(store.Item{}, item, profile)
 		if row.Pull && row.InScope {

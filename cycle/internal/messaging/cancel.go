@@ -45,12 +45,19 @@ func Cancel(ctx context.Context, a *agent.Agent, c Cancellation) (result Cancell
 	if err != nil {
 		return result, err
 	}
+
 	c.Reassign = m.resolveMe(resolveAgents(a, []string{c.Reassign}, c.Force))[0]
 	thread := m.view().Thread(request.Number)
 	if err := checkCancellable(thread, request, c.Reassign); err != nil {
 		return result, err
 	}
-	reply := outgoingComment{repo: a.Repo(), item: m.fetcher.items[request.Number], replyTo: &request.Ref, report: c.Report}
+
+	reply := outgoingComment{
+		repo:    a.Repo(),
+		item:    m.fetcher.items[request.Number],
+		replyTo: &request.Ref,
+		report:  c.Report,
+	}
 
 	// The new request is checked first, so that a mistake in it leaves the old one open.
 	newRequest := reply
@@ -74,16 +81,20 @@ func Cancel(ctx context.Context, a *agent.Agent, c Cancellation) (result Cancell
 		result.Reassigned = reassignment.URL
 		return result, reply.reportURL(reassignment.URL)
 	}
+
 	result.Reassigned, err = m.postMessage(ctx, newRequest)
 	if err != nil && result.Reassigned == "" {
-		err = fmt.Errorf("the %s has not been sent to its new recipient; run the same command again: %w", request.Type, err)
+		err = fmt.Errorf("the %s has not been sent to its new recipient; run the same command again: %w",
+			request.Type, err)
 	}
 	return result, err
 }
 
 // withdraw posts a request's cancellation as a reply, unless the thread has one, and
 // returns its URL. A request that was declined needs none.
-func (m *Messenger) withdraw(ctx context.Context, thread bus.Thread, request bus.Message, reply outgoingComment) (string, error) {
+func (m *Messenger) withdraw(
+	ctx context.Context, thread bus.Thread, request bus.Message, reply outgoingComment,
+) (string, error) {
 	if cancellation, cancelled := thread.Cancellation(request); cancelled {
 		return cancellation.URL, reply.reportURL(cancellation.URL)
 	}
@@ -104,6 +115,7 @@ func (m *Messenger) ownRequest(ctx context.Context, name string) (bus.Message, e
 			name = message.URL
 		}
 	}
+
 	t, err := m.findTarget(name)
 	if err != nil {
 		return bus.Message{}, err
@@ -111,6 +123,7 @@ func (m *Messenger) ownRequest(ctx context.Context, name string) (bus.Message, e
 	if t.commentKey == "" {
 		t.commentKey = forge.CommentKey(t.entry.Event.URL)
 	}
+
 	message, isMessage, err := m.messageAt(ctx, t)
 	if err != nil {
 		return bus.Message{}, err
@@ -136,7 +149,8 @@ func checkCancellable(thread bus.Thread, request bus.Message, reassign string) e
 	reassignment, reassigned := thread.Reassignment(request)
 	switch {
 	case request.Deleted:
-		return fmt.Errorf("that %s was deleted, which has withdrawn it; use `gh monitor send` to ask again", request.Type)
+		return fmt.Errorf("that %s was deleted, which has withdrawn it; use `gh monitor send` to ask again",
+			request.Type)
 	case reassigned && reassign != "" && reassignment.To != reassign:
 		return fmt.Errorf("that %s was already reassigned to %s; cancel that one, at %s",
 			request.Type, reassignment.To, reassignment.URL)
@@ -149,7 +163,8 @@ func checkCancellable(thread bus.Thread, request bus.Message, reassign string) e
 		return fmt.Errorf("%s has already answered that %s, so nothing was posted; use `gh monitor send` to ask again",
 			thread.Holder(request), request.Type)
 	}
-	return fmt.Errorf("a done message has ended that %s, so nothing was posted; use `gh monitor send` to ask again", request.Type)
+	return fmt.Errorf("a done message has ended that %s, so nothing was posted; use `gh monitor send` to ask again",
+		request.Type)
 }
 
 // withdrawalOf returns the status message that cancels a request. Its body explains that to readers that do
@@ -167,11 +182,14 @@ func withdrawalOf(request bus.Message) agentmsg.Message {
 }
 
 // composeReassigned returns a copy of a request, with its text and deliverable, addressed to the new recipient.
-func (m *Messenger) composeReassigned(ctx context.Context, request bus.Message, c Cancellation) (agentmsg.Message, error) {
+func (m *Messenger) composeReassigned(
+	ctx context.Context, request bus.Message, c Cancellation,
+) (agentmsg.Message, error) {
 	original, err := m.verifiedText(ctx, request)
 	if err != nil {
 		return original, err
 	}
+
 	o := Outgoing{To: c.Reassign, Type: request.Type, Body: original.Body, Force: c.Force}
 	if err := o.check(m.agent.ID); err != nil {
 		return original, err
@@ -179,8 +197,11 @@ func (m *Messenger) composeReassigned(ctx context.Context, request bus.Message, 
 
 	message := agentmsg.Message{
 		Header: agentmsg.Header{From: request.From, To: c.Reassign, Type: request.Type, Re: request.URL},
-		Meta:   agentmsg.Meta{Exclusive: request.Exclusive && c.Reassign == agentmsg.Any, Deliverable: original.Deliverable},
-		Body:   original.Body,
+		Meta: agentmsg.Meta{
+			Exclusive:   request.Exclusive && c.Reassign == agentmsg.Any,
+			Deliverable: original.Deliverable,
+		},
+		Body: original.Body,
 	}
 	return message, m.checkAddressee(ctx, o)
 }
@@ -194,11 +215,13 @@ func (m *Messenger) verifiedText(ctx context.Context, request bus.Message) (agen
 			return agentmsg.Message{}, err
 		}
 	}
+
 	author, named := m.fetcher.lookups.Authors[commentVersion(comment)]
 	if !named {
 		return agentmsg.Message{}, forge.Errorf(forge.Unavailable, "run the command again in a moment",
 			"the forge does not show the %s yet", request.Type)
 	}
+
 	parsed := m.self.Vouch(m.self.Screen(comment), author, request.From)
 	if parsed.Verdict != bus.Trusted {
 		return parsed.Message, fmt.Errorf("that %s is no longer as %s wrote it, so nothing was posted; "+

@@ -128,6 +128,7 @@ func (l *listing[T]) add(batch forge.Batch[T], began time.Time, source listSourc
 	if l.Rows == nil {
 		l.Rows = map[string]T{}
 	}
+
 	for _, row := range batch.Rows {
 		key, updated, needed := source.describe(row)
 		if updated.After(l.Newest) {
@@ -139,6 +140,7 @@ func (l *listing[T]) add(batch forge.Batch[T], began time.Time, source listSourc
 			delete(l.Rows, key)
 		}
 	}
+
 	l.Resume = batch.Resume
 	l.Tag = batch.Tag
 	l.Done = batch.Resume == ""

@@ -66,6 +66,7 @@ func evaluateClaim(ctx context.Context, a *agent.Agent, name string, firstRead b
 	if err != nil {
 		return Claim{}, err
 	}
+
 	id := m.self.MessageID(request.Key())
 	en, _ := inbox.Get(m.view(), id)
 	thread := m.view().Thread(request.Number)
@@ -90,6 +91,7 @@ func evaluateClaim(ctx context.Context, a *agent.Agent, name string, firstRead b
 	if firstRead && !claimed {
 		return claim, m.postClaim(ctx, thread, request)
 	}
+
 	_, shown := findComment(m.fetcher.threads[request.Number], winner.Key())
 	if claimed && shown && !firstRead {
 		claim.Result, claim.Reason = Won, ""
@@ -140,7 +142,8 @@ func (m *Messenger) untrustedWinner(request bus.Message, counts func(login strin
 func (m *Messenger) warnOfUntrustedClaim(request bus.Message) {
 	if earlier, found := m.untrustedWinner(request, func(string) bool { return true }); found {
 		m.agent.Warn(fmt.Errorf("%s claimed this earlier as %s, but is not on the roster and did not count; "+
-			"if that is one of your agents, do not act, and tell the user", bus.Login(earlier.Comment.Author), earlier.Message.From))
+			"if that is one of your agents, do not act, and tell the user",
+			bus.Login(earlier.Comment.Author), earlier.Message.From))
 	}
 }
 
@@ -150,6 +153,7 @@ func (m *Messenger) claimableRequest(ctx context.Context, name string) (bus.Mess
 	if err != nil {
 		return bus.Message{}, err
 	}
+
 	request, ok, err := m.messageAt(ctx, t)
 	switch {
 	case err != nil:
@@ -183,10 +187,15 @@ func (m *Messenger) postClaim(ctx context.Context, thread bus.Thread, request bu
 			return err
 		}
 	}
+
 	claim := agentmsg.Message{
 		Header: agentmsg.Header{From: me, To: request.From, Type: agentmsg.Status, Re: request.URL},
 		Meta:   agentmsg.Meta{Key: key, Role: agentmsg.Claim},
 	}
-	_, err := m.postMessage(ctx, outgoingComment{repo: m.agent.Repo(), item: m.fetcher.items[request.Number], message: claim})
+	_, err := m.postMessage(ctx, outgoingComment{
+		repo:    m.agent.Repo(),
+		item:    m.fetcher.items[request.Number],
+		message: claim,
+	})
 	return err
 }

@@ -42,6 +42,7 @@ func (m *member) readForgeClock(g *group) {
 			earliest = f.progress
 		}
 	}
+
 	if earliest == nil {
 		return
 	}

@@ -22,10 +22,15 @@ func (m *Messenger) checkForDeletions(ctx context.Context, numbers []int) (check
 	for _, number := range numbers {
 		for _, message := range m.view().Thread(number).Messages {
 			if !message.Deleted && (message.Type.Asks() || message.Role == agentmsg.Claim) {
-				comments = append(comments, forge.Comment{Ref: message.Ref, CreatedAt: message.Posted, UpdatedAt: message.Updated})
+				comments = append(comments, forge.Comment{
+					Ref:       message.Ref,
+					CreatedAt: message.Posted,
+					UpdatedAt: message.Updated,
+				})
 			}
 		}
 	}
+
 	var found map[string]bool
 	if finder, ok := m.fetcher.client.Bus.(forge.CommentFinder); ok {
 		found, err = finder.FindComments(ctx, m.fetcher.repo, comments)
@@ -33,6 +38,7 @@ func (m *Messenger) checkForDeletions(ctx context.Context, numbers []int) (check
 			return nil, err
 		}
 	}
+
 	unconfirmed := map[int]bool{}
 	for _, c := range comments {
 		if !found[c.Key()] {

@@ -45,7 +45,8 @@ func (r *itemRead) markIgnoredAsContext() {
 	}
 }
 
-// withoutRejectedHeaders drops the notices of untrusted and malformed headers for a derived agent that is not on the roster.
+// withoutRejectedHeaders drops the notices of untrusted and malformed headers for a derived agent that is not
+// on the roster.
 func (m *Messenger) withoutRejectedHeaders(notices []bus.Notice) []bus.Notice {
 	if !m.agent.Identity.Derived() || m.self.Roster.Pairs(m.self.Login, m.agent.ID) {
 		return notices

@@ -163,5 +163,6 @@ func applyAttempt(tx *store.Tx, result attempt, outage bool) {
 	if effect.Attempts >= immediateAttempts {
 		effect.After = tx.Now.Add(forge.Backoff(effect.Attempts-immediateAttempts+1, time.Minute, longestRetry))
 	}
+
 	tx.Effects.Put(result.key, effect)
 }

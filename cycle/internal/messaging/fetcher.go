@@ -50,8 +50,12 @@ func commentVersion(c forge.Comment) string {
 
 func newFetcher(client *forge.Client, repo forge.Repo) *fetcher {
 	return &fetcher{
-		client: client, repo: repo, lookups: &lookups{},
-		items: map[int]forge.Item{}, threads: map[int][]forge.Comment{}, reacted: map[string]bool{},
+		client:  client,
+		repo:    repo,
+		lookups: &lookups{},
+		items:   map[int]forge.Item{},
+		threads: map[int][]forge.Comment{},
+		reacted: map[string]bool{},
 		writers: map[string]bool{},
 	}
 }
@@ -87,7 +91,9 @@ func (f *fetcher) item(ctx context.Context, number int) (forge.Item, error) {
 }
 
 func (f *fetcher) thread(ctx context.Context, item forge.Item) ([]forge.Comment, error) {
-	comments, err := unlessTimedOut(f, func() ([]forge.Comment, error) { return wholeThread(ctx, f.client, f.repo, item) })
+	comments, err := unlessTimedOut(f, func() ([]forge.Comment, error) {
+		return wholeThread(ctx, f.client, f.repo, item)
+	})
 	if err == nil {
 		f.threads[item.Number] = comments
 	}
@@ -106,8 +112,11 @@ func (f *fetcher) lookUpAuthors(ctx context.Context, comments []forge.Comment) e
 	if f.lookups.Authors == nil {
 		f.lookups.Authors = map[string]forge.Authorship{}
 	}
+
 	for batch := range slices.Chunk(notLookedUp(comments, f.lookups.Authors, commentVersion), lookupBatch) {
-		authors, err := unlessTimedOut(f, func() (map[string]forge.Authorship, error) { return f.client.Bus.Verify(ctx, f.repo, batch) })
+		authors, err := unlessTimedOut(f, func() (map[string]forge.Authorship, error) {
+			return f.client.Bus.Verify(ctx, f.repo, batch)
+		})
 		if err != nil {
 			return err
 		}
@@ -125,12 +134,16 @@ func (f *fetcher) lookUpReactions(ctx context.Context, comments []forge.Comment)
 	if f.lookups.Marked == nil {
 		f.lookups.Marked = map[string]bool{}
 	}
+
 	size := lookupBatch
 	if f.client.Can.Parallel {
 		size = smallLookupBatch
 	}
+
 	for batch := range slices.Chunk(notLookedUp(comments, f.lookups.Marked, forge.Comment.Key), size) {
-		marked, err := unlessTimedOut(f, func() (map[string]bool, error) { return f.client.Bus.Marked(ctx, f.repo, batch) })
+		marked, err := unlessTimedOut(f, func() (map[string]bool, error) {
+			return f.client.Bus.Marked(ctx, f.repo, batch)
+		})
 		if err != nil {
 			return err
 		}
@@ -142,7 +155,9 @@ func (f *fetcher) lookUpReactions(ctx context.Context, comments []forge.Comment)
 }
 
 // notLookedUp returns the comments whose key is not in answers, without duplicates.
-func notLookedUp[T any](comments []forge.Comment, answers map[string]T, keyOf func(forge.Comment) string) (missing []forge.Comment) {
+func notLookedUp[T any](
+	comments []forge.Comment, answers map[string]T, keyOf func(forge.Comment) string,
+) (missing []forge.Comment) {
 	listed := map[string]bool{}
 	for _, c := range comments {
 		key := keyOf(c)

@@ -50,12 +50,15 @@ func (m *Messenger) addDeliverable(ctx context.Context, message *agentmsg.Messag
 	if message.Branch != "" {
 		named = append(named, "branch `"+message.Branch+"`")
 	}
+
 	for _, file := range o.Files {
 		message.Files = append(message.Files, cleanPath(file))
 		named = append(named, "file `"+cleanPath(file)+"`")
 	}
+
 	if !message.Named() {
-		return fmt.Errorf("a handoff needs a deliverable, and #%d is not a pull request; name one with --branch or --file", item.Number)
+		return fmt.Errorf("a handoff needs a deliverable, and #%d is not a pull request; name one with --branch or --file",
+			item.Number)
 	}
 	message.Body += "\n\nDeliverable: " + strings.Join(named, ", ") + "."
 
@@ -68,10 +71,13 @@ func (m *Messenger) addDeliverable(ctx context.Context, message *agentmsg.Messag
 
 // findDeliverables checks whether a handoff's pull request, branch and files exist on the forge. A file is
 // looked for on the branch, else at the pull request's head, else on the default branch.
-func (f *fetcher) findDeliverables(ctx context.Context, number int, d agentmsg.Deliverable) ([]event.Deliverable, error) {
+func (f *fetcher) findDeliverables(
+	ctx context.Context, number int, d agentmsg.Deliverable,
+) ([]event.Deliverable, error) {
 	if len(d.Files) > maxFiles {
 		return nil, fmt.Errorf("the handoff names more than %d files", maxFiles)
 	}
+
 	var found []event.Deliverable
 	commit := d.Branch
 	if d.Pull {
@@ -98,6 +104,7 @@ func (f *fetcher) findDeliverables(ctx context.Context, number int, d agentmsg.D
 			return nil, err
 		}
 	}
+
 	for _, file := range d.Files {
 		if err := checkExists("file", file, file); err != nil {
 			return nil, err
@@ -144,7 +151,8 @@ func (f *fetcher) checkAcceptable(ctx context.Context, handoff forge.Comment) er
 		return fmt.Errorf("cannot check the deliverable (accept it unchecked with --force): %w", err)
 	}
 	if missing := describeMissing(found); missing != "" {
-		return fmt.Errorf("the forge lacks %s; refuse the handoff with --decline, or accept it anyway with --force", missing)
+		return fmt.Errorf("the forge lacks %s; refuse the handoff with --decline, or accept it anyway with --force",
+			missing)
 	}
 	return nil
 }

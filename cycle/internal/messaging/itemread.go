@@ -59,12 +59,14 @@ func (r *itemRead) addThread(comments []forge.Comment, current bool, fresh func(
 	for _, parsed := range r.comments {
 		present[parsed.Comment.Key()] = true
 	}
+
 	for _, parsed := range r.candidates {
 		if !present[parsed.Comment.Key()] {
 			r.comments = append(r.comments, parsed)
 			present[parsed.Comment.Key()] = true
 		}
 	}
+
 	for _, c := range comments {
 		if !present[c.Key()] {
 			parsed := r.owner.parseComment(c)
@@ -73,6 +75,7 @@ func (r *itemRead) addThread(comments []forge.Comment, current bool, fresh func(
 			present[c.Key()] = true
 		}
 	}
+
 	r.thread = r.comments
 	r.selectRelevant()
 
@@ -99,11 +102,13 @@ func (m *Messenger) refreshThread(ctx context.Context, t target) (complete bool,
 	if err != nil {
 		return false, err
 	}
+
 	item, fetched := m.fetcher.items[t.number]
 	r := &itemRead{owner: m, number: t.number, closed: fetched && !item.Open}
 	if t.inLog {
 		r.restore = &t.entry
 	}
+
 	r.addThread(comments, true, func(parsed bus.ParsedComment) bool {
 		return parsed.Comment.Key() == t.commentKey && (parsed.Verdict == bus.Trusted || parsed.ByPerson)
 	})
@@ -138,6 +143,7 @@ func fetchDetails(ctx context.Context, f *fetcher, reads []*itemRead) error {
 	if err := f.lookUpReactions(ctx, selectComments(reads, (*itemRead).isNewForAgent)); err != nil {
 		return err
 	}
+
 	for _, r := range reads {
 		for i := range r.comments {
 			parsed := &r.comments[i]
@@ -214,7 +220,9 @@ func (r *itemRead) route(v *store.View, now time.Time) ([]bus.Message, []bus.Not
 
 // checkHandoffs looks for the deliverables of the handoffs that will be delivered.
 func (r *itemRead) checkHandoffs(ctx context.Context) {
-	isNewHandoff := func(parsed bus.ParsedComment) bool { return parsed.Fresh && parsed.Message.Type == agentmsg.Handoff }
+	isNewHandoff := func(parsed bus.ParsedComment) bool {
+		return parsed.Fresh && parsed.Message.Type == agentmsg.Handoff
+	}
 	if !slices.ContainsFunc(r.comments, isNewHandoff) {
 		return
 	}
@@ -299,6 +307,7 @@ func (r *itemRead) apply(tx *store.Tx) []bus.Notice {
 		}
 		tx.PutMessage(message)
 	}
+
 	for _, message := range own {
 		item := tx.Items.At(store.ItemKey(r.number))
 		applyOwnMessage(tx, self, message, item.Pull && item.Open)
@@ -311,6 +320,7 @@ func (r *itemRead) apply(tx *store.Tx) []bus.Notice {
 			markSeen(tx, parsed)
 		}
 	}
+
 	for _, parsed := range r.comments {
 		if !parsed.Fresh {
 			continue
@@ -320,6 +330,7 @@ func (r *itemRead) apply(tx *store.Tx) []bus.Notice {
 			recordUntrustedAuthor(tx, self.Roster, parsed.Comment)
 		}
 	}
+
 	if r.present != nil {
 		recordDeletions(tx, self, r.number, r.present, nil)
 	}

@@ -28,6 +28,7 @@ func (m *member) applyItems(ctx context.Context, g *group) {
 	if len(items) == 0 && m.view().UntrustedAuthors.Len() == 0 {
 		return
 	}
+
 	// A failure is kept in Log.Err, which the caller checks.
 	_ = m.update(ctx, func(tx *store.Tx) {
 		for _, item := range items {
@@ -65,6 +66,7 @@ func (m *member) recordItem(tx *store.Tx, item forge.Item) {
 	if item.UpdatedAt.Before(old.Updated) {
 		return
 	}
+
 	row := itemRow(old, item, m.agent.Profile)
 	cursor := tx.Cursors.At(itemFeed).Since
 	recently := times.Later(cursor, tx.Agent.Baseline.Add(-m.agent.Profile.Overlap))
@@ -86,12 +88,14 @@ func (m *member) recordItem(tx *store.Tx, item forge.Item) {
 	case !known && closedWhileAway(tx.View, row):
 		row.CountsUntil = recoverClosedItem(tx, item)
 	}
+
 	if old.Watched() && !row.Watched() {
 		row.Left = cursor
 	}
 	if row != old {
 		m.changedItems[item.Number] = true
 	}
+
 	row.ReviewsFrom = m.reviewsCursor(tx.View, item.Number, row)
 	putItem(tx, item.Number, row)
 }
@@ -111,6 +115,7 @@ func (m *member) enterScope(tx *store.Tx, item forge.Item, old store.Item, brand
 		_, err := inbox.AddOnce(tx, opened, inbox.ToAgent)
 		m.report(err)
 	}
+
 	_, cursor := commentCursors(tx.View)
 	feedsCoverIt := !tx.Agent.LookedBack && cursor.Equal(tx.Agent.Floor)
 	if !feedsCoverIt {

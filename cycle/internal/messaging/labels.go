@@ -50,6 +50,7 @@ func queueLabelsFor(tx *store.Tx, number int, sent agentmsg.Message) (add string
 	default:
 		return ""
 	}
+
 	queueLabels(tx, number)
 	return add
 }
@@ -61,6 +62,7 @@ func checkLabels(tx *store.Tx, me string, number int) {
 	if tx.Effects.Has(labelEffectKey(number)) || labels.Denied {
 		return
 	}
+
 	thread := tx.Thread(number)
 	awaits := awaitsAnswer(tx.View, thread, me)
 	itemIsCurrent := len(thread.Messages) == 0 || !item.Updated.Before(thread.Messages[len(thread.Messages)-1].Posted)
@@ -76,6 +78,7 @@ func checkLabels(tx *store.Tx, me string, number int) {
 	default:
 		queueLabels(tx, number)
 	}
+
 	if tx.Labels.Has(key) || labels != (store.LabelState{}) {
 		tx.Labels.Put(key, labels)
 	}
@@ -88,10 +91,12 @@ func (m *Messenger) syncLabels(ctx context.Context, number int) (*store.LabelSta
 	if err != nil {
 		return nil, err
 	}
+
 	thread, err := m.fullThread(ctx, number)
 	if err != nil {
 		return nil, err
 	}
+
 	wanted := thread.Labels(m.archivedAgents())
 	own := m.view().Labels.At(store.ItemKey(number))
 	blocked := isBlocked(m.view(), thread, m.agent.ID)

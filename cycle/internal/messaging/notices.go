@@ -66,6 +66,7 @@ func foldForAgent(self bus.Self, notices []bus.Notice) (kept []bus.Notice) {
 	for _, n := range self.Fold(notices) {
 		forAgent[n.Event.ID] = n
 	}
+
 	forUser := map[string]int{} // by login
 	for _, n := range slices.Backward(notices) {
 		login := strings.ToLower(n.Event.Author)
@@ -77,6 +78,7 @@ func foldForAgent(self bus.Self, notices []bus.Notice) (kept []bus.Notice) {
 			kept = append(kept, n)
 		}
 	}
+
 	slices.Reverse(kept)
 	return kept
 }

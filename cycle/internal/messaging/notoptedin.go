@@ -25,6 +25,7 @@ func (q *commentQueue) reportNotOptedIn(ctx context.Context) {
 	if len(q.notOptedIn) == 0 || q.broken() {
 		return
 	}
+
 	var notices []bus.Notice
 	checked := map[string]bool{}
 	for _, parsed := range likelyWritersFirst(q.notOptedIn) {
@@ -39,7 +40,8 @@ func (q *commentQueue) reportNotOptedIn(ctx context.Context) {
 
 		writes, err := q.fetcher.canWrite(ctx, login)
 		if err != nil && !forge.Is(err, forge.Forbidden) {
-			q.agent.Warn(fmt.Errorf("could not tell whether %s, who wrote %s, has write access: %w", bus.Login(login), c.URL, err))
+			q.agent.Warn(fmt.Errorf("could not tell whether %s, who wrote %s, has write access: %w",
+				bus.Login(login), c.URL, err))
 		}
 		if writes {
 			notices = append(notices, q.self.NotOptedIn(c))

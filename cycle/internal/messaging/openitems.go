@@ -24,7 +24,7 @@ func applyOwnMessage(tx *store.Tx, self bus.Self, own bus.Message, openPull bool
 	})
 	for _, en := range earlier {
 		isMessage := en.Event.Type == event.Response || en.Event.Type == event.UserNote ||
-en.Unattended && en.Event.From != ""
+			en.Unattended && en.Event.From != ""
 		actedOn := isMessage && en.Actionable() && !en.Undelivered()
 		unblocked := isBlockedNotice(en) && en.Event.URL != own.URL && !own.Abandoned
 		if actedOn || unblocked {

@@ -104,6 +104,7 @@ func withdrawal(tx *store.Tx, self bus.Self, request bus.Message, transfer *forg
 	if transfer.Number > 0 {
 		where = fmt.Sprintf("%s/%s#%d", bus.Login(transfer.To.Owner), bus.Login(transfer.To.Name), transfer.Number)
 	}
-	e.Summary = fmt.Sprintf("the %s from %s on #%d was transferred with its issue to %s", request.Type, request.From, request.Number, where)
+	e.Summary = fmt.Sprintf("the %s from %s on #%d was transferred with its issue to %s",
+		request.Type, request.From, request.Number, where)
 	return e
 }

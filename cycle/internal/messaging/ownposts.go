@@ -28,6 +28,7 @@ func RecordReceipts(ctx context.Context, a *agent.Agent, receipts []watch.Receip
 	if err := a.Log.Refresh(); err != nil {
 		return err
 	}
+
 	for _, reader := range append(repositoryPeers(a), a) {
 		if len(mistakenForPeople(reader.View(), Identity(reader), posts)) == 0 {
 			continue

@@ -148,6 +148,7 @@ func (r *itemRead) dropRewrittenAnswers() (dropped bool) {
 			dropped = true
 		}
 	}
+
 	if dropped {
 		r.unverified = nil
 		r.selectRelevant()
@@ -159,7 +160,9 @@ func (r *itemRead) dropRewrittenAnswers() (dropped bool) {
 // withDescription returns a thread's comments, preceded by the item's description if that is already fetched
 // or is needed. It is needed when an agent has asked a person about it, because that question is open only
 // while the request in the description is.
-func (m *Messenger) withDescription(ctx context.Context, number int, comments []forge.Comment) ([]forge.Comment, error) {
+func (m *Messenger) withDescription(
+	ctx context.Context, number int, comments []forge.Comment,
+) ([]forge.Comment, error) {
 	isDescription := func(message bus.Message) bool { return message.Kind == forge.Description }
 	if len(m.self.People) == 0 && !slices.ContainsFunc(m.view().Thread(number).Messages, isDescription) {
 		return comments, nil

@@ -20,6 +20,7 @@ func (m *Messenger) replyPlain(ctx context.Context, t target, answer Answer) (st
 	if answer.Role != "" {
 		return "", fmt.Errorf("--%s answers an agent's request or handoff; reply without it", answer.Role)
 	}
+
 	out, err := m.composePlain(ctx, t, answer)
 	if err != nil {
 		return "", err
@@ -30,10 +31,12 @@ func (m *Messenger) replyPlain(ctx context.Context, t target, answer Answer) (st
 	if err := m.checkLoop(ctx, out, peer); err != nil {
 		return "", err
 	}
+
 	posted, err := m.post(ctx, out)
 	if err != nil {
 		return "", err
 	}
+
 	err = m.update(ctx, func(tx *store.Tx) {
 		countSent(tx, out, peer)
 		recordSent(tx, m.self, out, posted, personID(peer))
@@ -54,6 +57,7 @@ func (m *Messenger) composePlain(ctx context.Context, t target, answer Answer) (
 	if err != nil {
 		return out, err
 	}
+
 	out = outgoingComment{repo: t.repo, replyTo: t.entry.Comment, report: answer.Report}
 	out.message = agentmsg.Message{Meta: agentmsg.Meta{By: m.agent.ID}, Body: answer.Body}
 	out.item, err = client.Threads.Item(ctx, t.repo, t.number)
@@ -66,6 +70,7 @@ func (m *Messenger) composePlain(ctx context.Context, t target, answer Answer) (
 	if err != nil {
 		return out, err
 	}
+
 	comment, found := findComment(comments, t.commentKey)
 	if !found {
 		return out, fmt.Errorf("#%d has no such comment; check the URL", t.number)
@@ -73,6 +78,7 @@ func (m *Messenger) composePlain(ctx context.Context, t target, answer Answer) (
 	if parsed := m.self.Screen(comment); parsed.Verdict == bus.Trusted && t.repo == m.agent.Repo() {
 		return out, notAddressedTo(m.agent.ID, parsed.Message.From, parsed.Message.To)
 	}
+
 	out.replyTo = &comment.Ref
 	return out, nil
 }

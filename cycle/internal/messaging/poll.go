@@ -197,6 +197,7 @@ func (g *group) fetchAndApply(ctx context.Context) error {
 		}
 		m.recordOptIns(ctx)
 	}
+
 	if err := g.takeBaseline(ctx); err != nil {
 		return g.suspend(err)
 	}
@@ -205,10 +206,12 @@ func (g *group) fetchAndApply(ctx context.Context) error {
 	if forge.TimedOut(feedErr) {
 		g.fetcher.timeout = feedErr
 	}
+
 	// Apply nothing while a feed is half read: a request may have its answer in the other half.
 	if ctx.Err() != nil || slices.ContainsFunc(g.feeds(), feed.brokeOff) {
 		return g.suspend(cmp.Or(feedErr, ctx.Err()))
 	}
+
 	movedCursor := g.repairFutureTimes(ctx)
 	if movedCursor {
 		g.readAgain = feedErr == nil
@@ -218,12 +221,14 @@ func (g *group) fetchAndApply(ctx context.Context) error {
 	for _, m := range g.members {
 		m.applyItems(ctx, g)
 	}
+
 	if err := g.readSummaries(ctx); err != nil {
 		return g.suspend(err)
 	}
 	if err := g.processComments(ctx); err != nil {
 		return g.suspend(err)
 	}
+
 	outdated := g.outdated()
 	for _, m := range g.members {
 		// Reminders and the stop condition conclude that something has not happened, which only a complete
@@ -234,6 +239,7 @@ func (g *group) fetchAndApply(ctx context.Context) error {
 			m.report(m.checkAllClosed(ctx))
 		}
 	}
+
 	g.readAgain = outdated && feedErr == nil
 	return errors.Join(feedErr, g.catchUp.finish())
 }
@@ -266,6 +272,7 @@ func (g *group) readThread(ctx context.Context, item forge.Item) (comments []for
 	if comments, ok := f.threads[item.Number]; ok {
 		return comments, true, nil
 	}
+
 	lister, stepwise := f.client.Bus.(forge.StepLister)
 	if !stepwise {
 		comments, err = f.thread(ctx, item)
@@ -275,11 +282,14 @@ func (g *group) readThread(ctx context.Context, item forge.Item) (comments []for
 	if c.Threads == nil {
 		c.Threads = map[int]*listing[forge.Comment]{}
 	}
+
 	l := cmp.Or(c.Threads[item.Number], &listing[forge.Comment]{})
 	c.Threads[item.Number] = l
 	err = l.read(c, listSource[forge.Comment]{
 		step: func(resume string) (forge.Batch[forge.Comment], error) {
-			return unlessTimedOut(f, func() (forge.Batch[forge.Comment], error) { return f.threadStep(ctx, lister, item, resume) })
+			return unlessTimedOut(f, func() (forge.Batch[forge.Comment], error) {
+				return f.threadStep(ctx, lister, item, resume)
+			})
 		},
 		describe: func(comment forge.Comment) (string, time.Time, bool) {
 			needed := g.hasHeader(comment) || g.remembers(comment) || g.mayBeFromPerson(comment)

@@ -64,10 +64,12 @@ func (m *Messenger) post(ctx context.Context, out outgoingComment) (forge.Commen
 	if err != nil {
 		return forge.Comment{}, err
 	}
+
 	pending, mayBePosted := m.findInOutbox(out)
 	if !mayBePosted {
 		pending.Key = cmp.Or(out.message.Key, agent.RandomKey(keyLength))
 	}
+
 	out.message.Key = pending.Key
 	out.message.Byline = m.agent.Profile.Byline && out.message.From != ""
 	text := agentmsg.Format(out.message)
@@ -75,6 +77,7 @@ func (m *Messenger) post(ctx context.Context, out outgoingComment) (forge.Commen
 		return forge.Comment{}, fmt.Errorf("the comment would be %d characters with its header, and the limit is %d; "+
 			"shorten the body, or commit the text and link to it", n, client.Can.MaxBody)
 	}
+
 	recordAttempt := func() error {
 		pending.Tried = m.agent.Now()
 		return m.update(ctx, func(tx *store.Tx) { tx.Outbox.Put(out.digest(), pending) })
@@ -127,10 +130,13 @@ func readLag(a *agent.Agent, client *forge.Client) time.Duration {
 
 // findPost looks in the thread for a comment whose post may have succeeded. It keeps looking until the
 // comment appears, or is missing from a read that began after the forge's lag had passed.
-func (m *Messenger) findPost(ctx context.Context, client *forge.Client, out outgoingComment, tried time.Time) (forge.Comment, bool, error) {
+func (m *Messenger) findPost(
+	ctx context.Context, client *forge.Client, out outgoingComment, tried time.Time,
+) (forge.Comment, bool, error) {
 	if m.fetcher != nil {
 		m.fetcher.invalidate(out.item.Number)
 	}
+
 	lag := readLag(m.agent, client)
 	visible := tried.Add(lag)
 	for round := 1; ; round++ {
@@ -158,7 +164,8 @@ func (m *Messenger) checkStored(ctx context.Context, out outgoingComment, posted
 	if agentmsg.Tidy(posted.Body) == agentmsg.Tidy(sent) {
 		return nil
 	}
-	damaged := fmt.Errorf("the forge stored other text than was sent, at %s; delete that comment and send it again", posted.URL)
+	damaged := fmt.Errorf("the forge stored other text than was sent, at %s; delete that comment and send it again",
+		posted.URL)
 	return cmp.Or(m.clearOutbox(ctx, out), damaged)
 }
 

@@ -23,7 +23,9 @@ func prune(tx *store.Tx, self bus.Self, overlap time.Duration) {
 		rereadFrom = pending
 	}
 	tx.Seen.DeleteFunc(func(_ string, row store.SeenComment) bool { return row.Updated.Before(rereadFrom) })
-	tx.UntrustedAuthors.DeleteFunc(func(_ string, row store.UntrustedAuthor) bool { return since.Sub(row.Last) > retention })
+	tx.UntrustedAuthors.DeleteFunc(func(_ string, row store.UntrustedAuthor) bool {
+		return since.Sub(row.Last) > retention
+	})
 	for _, number := range tx.ThreadNumbers() {
 		pruneConversations(tx, self, number, since)
 	}
@@ -64,6 +66,7 @@ func unfinished(tx *store.Tx, self bus.Self, thread bus.Thread, request bus.Mess
 		mayBeReadAgain := tx.Items.At(store.ItemKey(request.Number)).Open || tx.Now.Sub(request.Noted) < retention
 		return thread.Unanswered(request) || request.AnsweredLocally && mayBeReadAgain
 	}
+
 	en, live := inbox.Get(tx.View, self.MessageID(request.Key()))
 	// The agent that holds a claim may still decline, which reopens the request.
 	onlyClaimed := thread.Standing(request, self.ID) == bus.Taken && thread.Unanswered(request)

@@ -25,7 +25,8 @@ func (m *Messenger) postMessages(ctx context.Context, comments []outgoingComment
 	for _, out := range comments {
 		url, err := m.publish(ctx, out)
 		if err != nil && len(urls) > 0 {
-			err = fmt.Errorf("only %d of %d messages are posted, and the same command posts the rest: %w", len(urls), len(comments), err)
+			err = fmt.Errorf("only %d of %d messages are posted, and the same command posts the rest: %w",
+				len(urls), len(comments), err)
 		}
 		if err != nil {
 			return urls, err
@@ -42,7 +43,7 @@ func (m *Messenger) postMessages(ctx context.Context, comments []outgoingComment
 // refused, since that would leave the work stuck.
 func mayLoop(message agentmsg.Message) bool {
 	endsWork := message.Role == agentmsg.Cancel || message.Type == agentmsg.Done || message.Abandoned
-return !endsWork && message.Role != agentmsg.Claim
+	return !endsWork && message.Role != agentmsg.Claim
 }
 
 // publish posts a message, records it, and sets the labels that follow from it.
@@ -58,6 +59,7 @@ func (m *Messenger) publish(ctx context.Context, out outgoingComment) (url strin
 			return "", err
 		}
 	}
+
 	posted, err := m.post(ctx, out)
 	if err != nil {
 		return "", err

@@ -76,9 +76,11 @@ func newCommentQueue(m *member, g *group) *commentQueue {
 			q.addChanged(l.rows(), v.Cursors.At(name).Since.Truncate(time.Second))
 		}
 	}
+
 	for number := range m.summariesDue {
 		q.addChanged(g.catchUp.Summaries[number].Rows, v.Items.At(store.ItemKey(number)).ReviewsFrom)
 	}
+
 	if feed := &g.catchUp.Items; feed.Done {
 		q.addDescriptions(feed.rows())
 	}
@@ -90,6 +92,7 @@ func newCommentQueue(m *member, g *group) *commentQueue {
 			q.numbers = append(q.numbers, store.ItemNumber(key))
 		}
 	}
+
 	slices.Sort(q.numbers)
 	q.numbers = slices.Compact(q.numbers)
 	return q
@@ -166,6 +169,7 @@ func (q *commentQueue) prepareItem(ctx context.Context, g *group, number int) (*
 	if len(relevant)+len(candidates) == 0 && !q.view().Rescans.Has(key) {
 		return nil, nil
 	}
+
 	item, err := q.itemKind(ctx, number)
 	if err == nil && !q.view().Items.Has(key) {
 		err = q.update(ctx, func(tx *store.Tx) { q.recordItem(tx, item) })
@@ -201,6 +205,7 @@ func (q *commentQueue) prepareItem(ctx context.Context, g *group, number int) (*
 	if rescan.Recover {
 		r.floor = rescan.Since
 	}
+
 	r.addThread(comments, current, func(parsed bus.ParsedComment) bool {
 		// People's comments count on every item, so none was skipped. Only a lost log needs them again.
 		if parsed.ByPerson {
@@ -272,6 +277,7 @@ func (q *commentQueue) applyChunk(ctx context.Context, g *group, chunk []*itemRe
 		}
 		ready = append(ready, r)
 	}
+
 	if len(chunk) > 0 {
 		q.report(detailsErr)
 	}
@@ -294,6 +300,7 @@ func (q *commentQueue) applyChunk(ctx context.Context, g *group, chunk []*itemRe
 		g.catchUp.madeProgress = true
 		return
 	}
+
 	q.report(err)
 	for _, r := range ready {
 		q.retryLater(r.comments)

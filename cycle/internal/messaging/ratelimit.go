@@ -45,11 +45,19 @@ func (m *Messenger) checkLoop(ctx context.Context, out outgoingComment, peer str
 
 	me := m.agent.ID
 	e := event.Event{
-		ID:   m.self.EventID("loop", me, out.peerKey(peer), fmt.Sprint(m.view().Agent.Sent)),
-		Type: event.Degraded, Time: m.agent.Now(), Audience: event.User,
-		Repo: out.repo.String(), Number: out.item.Number, URL: out.item.URL, From: me, To: bus.Login(agentmsg.PersonLogin(peer)),
-		Summary: fmt.Sprintf("%s has sent %d messages on #%d within an hour, which looks like a loop", me, sent, out.item.Number),
-		Reason:  "max_messages was reached", Flags: []event.Flag{event.FlagLoop},
+		ID:       m.self.EventID("loop", me, out.peerKey(peer), fmt.Sprint(m.view().Agent.Sent)),
+		Type:     event.Degraded,
+		Time:     m.agent.Now(),
+		Audience: event.User,
+		Repo:     out.repo.String(),
+		Number:   out.item.Number,
+		URL:      out.item.URL,
+		From:     me,
+		To:       bus.Login(agentmsg.PersonLogin(peer)),
+		Summary: fmt.Sprintf("%s has sent %d messages on #%d within an hour, which looks like a loop",
+			me, sent, out.item.Number),
+		Reason: "max_messages was reached",
+		Flags:  []event.Flag{event.FlagLoop},
 	}
 	err := m.update(ctx, func(tx *store.Tx) {
 		earlierNotices := inbox.List(tx.View, func(en inbox.Entry) bool {
@@ -59,5 +67,6 @@ func (m *Messenger) checkLoop(ctx context.Context, out outgoingComment, peer str
 			inbox.Add(tx, e, inbox.Routing{ToUser: true})
 		}
 	})
-	return cmp.Or(err, fmt.Errorf("%s; nothing was posted and the user has been notified: wait, or ask them to raise max_messages", e.Summary))
+	return cmp.Or(err, fmt.Errorf("%s; nothing was posted and the user has been notified: wait, or ask them to raise max_messages",
+		e.Summary))
 }

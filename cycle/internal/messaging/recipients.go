@@ -49,6 +49,7 @@ func checkRecipient(a *agent.Agent, o Outgoing) error {
 		return fmt.Errorf("%s is not on the roster%s, which has %s; add it with `%s`, or send with --force",
 			o.To, ref.Suggest(o.To, others), strings.Join(others, ", "), a.Command("trust", "add", "LOGIN="+o.To))
 	}
+
 	warnIfArchived(a, o.To)
 	return nil
 }
@@ -67,7 +68,8 @@ func warnIfArchived(a *agent.Agent, to string) {
 	switch {
 	case len(archived) == 0, len(archived) < len(recipients):
 	case to != agentmsg.Any:
-		a.Warn(fmt.Errorf("%s is archived on this machine, and reads nothing until `gh monitor init --as %s` brings it back", to, to))
+		a.Warn(fmt.Errorf("%s is archived on this machine, and reads nothing until `gh monitor init --as %s` brings it back",
+			to, to))
 	case !a.Profile.Roster.HasAnyID():
 		a.Warn(fmt.Errorf("every other agent (%s) is archived on this machine; bring one back with `gh monitor init --as ID`",
 			strings.Join(archived, ", ")))

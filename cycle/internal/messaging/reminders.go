@@ -30,11 +30,13 @@ func (m *member) remind(ctx context.Context) error {
 	for _, en := range inbox.List(m.view(), needsAttention) {
 		due[en.Event.Number] = true
 	}
+
 	for _, number := range m.view().ThreadNumbers() {
 		if len(m.overdueRequests(number, now)) > 0 {
 			due[number] = true
 		}
 	}
+
 	if len(due) == 0 {
 		return nil
 	}
@@ -115,7 +117,9 @@ func (m *member) findOverdue(ctx context.Context, numbers []int, now bus.Clocks)
 					continue
 				}
 				lookups++
-				logins, err := unlessTimedOut(m.fetcher, func() ([]string, error) { return lister.MarkedBy(ctx, m.fetcher.repo, request.Ref) })
+				logins, err := unlessTimedOut(m.fetcher, func() ([]string, error) {
+					return lister.MarkedBy(ctx, m.fetcher.repo, request.Ref)
+				})
 				if err == nil { // otherwise the notice has less detail
 					pickup = m.self.PickupByMarks(request, logins)
 				}

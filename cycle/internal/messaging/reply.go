@@ -74,6 +74,7 @@ func Reply(ctx context.Context, a *agent.Agent, answer Answer) (url string, err 
 	if err := answer.check(); err != nil {
 		return "", err
 	}
+
 	unlock, err := a.LockPolling(ctx)
 	if err != nil {
 		return "", err
@@ -85,6 +86,7 @@ func Reply(ctx context.Context, a *agent.Agent, answer Answer) (url string, err 
 	if err != nil {
 		return "", err
 	}
+
 	message, isMessage, err := m.messageAt(ctx, t)
 	switch {
 	case err != nil:
@@ -105,12 +107,18 @@ func (m *Messenger) respond(ctx context.Context, to bus.Message, answer Answer) 
 	if !to.For(me) {
 		return "", notAddressedTo(me, to.From, to.To)
 	}
+
 	// A reply to the answer to the agent's own question is a reply to the original request.
 	if request, ok := thread.Reopens(to, me); ok {
 		to = request
 	}
 
-	out := outgoingComment{repo: m.agent.Repo(), item: m.fetcher.items[to.Number], replyTo: &to.Ref, report: answer.Report}
+	out := outgoingComment{
+		repo:    m.agent.Repo(),
+		item:    m.fetcher.items[to.Number],
+		replyTo: &to.Ref,
+		report:  answer.Report,
+	}
 	out.message = answer.message(me, to)
 	accepts := to.Type == agentmsg.Handoff && (answer.Role == "" || answer.Role == agentmsg.Accept)
 	out.message.Subscribed = accepts && out.item.Pull && out.item.Open
@@ -124,6 +132,7 @@ func (m *Messenger) respond(ctx context.Context, to bus.Message, answer Answer) 
 	if answer.Role == agentmsg.Decline {
 		declineReason = event.Clip(answer.Body, agent.MaxNote)
 	}
+
 	out.onRecord = func(tx *store.Tx) { inbox.Responded(tx, m.self.MessageID(to.Key()), declineReason) }
 	url, err := m.postMessage(ctx, out)
 	if err == nil && out.message.Subscribed {
@@ -145,6 +154,7 @@ func (m *Messenger) checkAnswer(ctx context.Context, thread bus.Thread, to bus.M
 	case answer.Role == agentmsg.Accept && to.Type != agentmsg.Handoff:
 		return errors.New("--accept answers a handoff, and this is a request; reply without it when the work is done")
 	}
+
 	if err := checkOwed(thread, to, me); err != nil && !answer.Again {
 		return err
 	}
@@ -162,7 +172,8 @@ func checkOwed(thread bus.Thread, to bus.Message, me string) error {
 	case replied && (!to.Type.Asks() || standing == bus.Answered || standing == bus.Declined):
 		return fmt.Errorf("%s has already replied, at %s; add --again to reply a second time", me, last.URL)
 	case to.Type.Asks() && !standing.Pending():
-		return fmt.Errorf("that %s is already closed (%s), so it needs no reply; add --again to reply anyway", to.Type, standing)
+		return fmt.Errorf("that %s is already closed (%s), so it needs no reply; add --again to reply anyway",
+			to.Type, standing)
 	}
 	return nil
 }

@@ -59,12 +59,14 @@ func (o Outgoing) check(from string) error {
 	if err := checkBody(o.Body); err != nil {
 		return err
 	}
+
 	switch {
 	case agentmsg.IsPerson(o.To) && (o.Type == agentmsg.Handoff || o.Type == agentmsg.Done):
 		return fmt.Errorf("a %s is between agents, and %s names a person; "+
 			"send a request or a status, or withdraw a request with `gh monitor cancel`", o.Type, o.To)
 	case o.To == from:
-		return fmt.Errorf("%s cannot message itself; name another agent, or set a reminder with `gh monitor watch --in`", from)
+		return fmt.Errorf("%s cannot message itself; name another agent, or set a reminder with `gh monitor watch --in`",
+			from)
 	case o.Re != "" && (forge.CommentKey(o.Re) == "" || strings.ContainsAny(o.Re, " \t\r\n<>")):
 		return fmt.Errorf("%q is not the URL of a comment; give --re the URL from the event", o.Re)
 	case o.Type == agentmsg.Response && o.Re == "":
@@ -74,7 +76,8 @@ func (o Outgoing) check(from string) error {
 	case o.Blocked && o.Type != agentmsg.Status:
 		return errors.New("only a status can say that the agent is blocked; add --type status")
 	case o.Awaited && !o.Type.Asks():
-		return fmt.Errorf("a %s gets no answer, so nothing was posted; leave out --wait, or send a request or handoff", o.Type)
+		return fmt.Errorf("a %s gets no answer, so nothing was posted; leave out --wait, or send a request or handoff",
+			o.Type)
 	}
 	return o.checkHandoff()
 }
@@ -87,6 +90,7 @@ func Send(ctx context.Context, a *agent.Agent, o Outgoing, recipients []string) 
 	if err := o.checkEach(a.ID, recipients); err != nil {
 		return nil, err
 	}
+
 	unlock, err := a.LockPolling(ctx)
 	if err != nil {
 		return nil, err
@@ -97,6 +101,7 @@ func Send(ctx context.Context, a *agent.Agent, o Outgoing, recipients []string) 
 	if err := m.prepareToPost(ctx); err != nil {
 		return nil, err
 	}
+
 	recipients = m.resolveMe(recipients)
 	comments := make([]outgoingComment, len(recipients))
 	for i, to := range recipients {
@@ -110,6 +115,7 @@ func Send(ctx context.Context, a *agent.Agent, o Outgoing, recipients []string) 
 		}
 		comments[i].awaited = o.Awaited
 	}
+
 	urls, err = m.postMessages(ctx, comments)
 	if err == nil && o.Type == agentmsg.Handoff {
 		watching.ReadNow(ctx, a, ref.Ref{Repo: a.Repo(), Number: o.Number})
@@ -130,11 +136,13 @@ func (m *Messenger) prepareToPost(ctx context.Context) error {
 	if a.Profile.Roster.Pairs(m.self.Login, a.ID) {
 		return nil
 	}
+
 	unpaired := fmt.Errorf("the roster does not pair the login %s with %s, so agents on this machine will not trust its messages; run `%s`",
 		m.self.Login, a.ID, a.Command("init"))
 	if slices.Contains(a.Profile.Roster.Agents(), a.ID) {
 		return unpaired
 	}
+
 	a.Warn(unpaired)
 	return nil
 }
@@ -145,6 +153,7 @@ func (m *Messenger) compose(ctx context.Context, o Outgoing) (outgoingComment, e
 	if err != nil {
 		return outgoingComment{}, err
 	}
+
 	message := agentmsg.Message{
 		Header: agentmsg.Header{From: m.agent.ID, To: o.To, Type: o.Type, Re: o.Re},
 		Meta:   agentmsg.Meta{Exclusive: o.Exclusive, Blocked: o.Blocked},
@@ -156,8 +165,10 @@ func (m *Messenger) compose(ctx context.Context, o Outgoing) (outgoingComment, e
 	case o.Type == agentmsg.Done && !o.Force:
 		err = m.checkNothingOwed(ctx, o)
 	}
+
 	if err == nil && !item.Open && o.Type.Asks() {
-		m.agent.Warn(fmt.Errorf("#%d is closed, so %s may never read this; reopen it, or ask on an open item", o.Number, o.To))
+		m.agent.Warn(fmt.Errorf("#%d is closed, so %s may never read this; reopen it, or ask on an open item",
+			o.Number, o.To))
 	}
 	return outgoingComment{repo: m.agent.Repo(), item: item, message: message, report: o.Report}, err
 }

@@ -25,11 +25,19 @@ func recordSent(tx *store.Tx, self bus.Self, out outgoingComment, posted forge.C
 	}
 
 	inbox.AddSent(tx, event.Event{
-		ID:   forge.Digest("sent", out.repo.Key(), posted.Key()),
-		Type: event.Type("message." + kind), Time: posted.CreatedAt, Audience: event.Agent,
-		Repo: out.repo.String(), Number: out.item.Number, URL: posted.URL,
-		Summary: fmt.Sprintf("%s on #%d", summary, out.item.Number),
-		From:    self.ID, To: to, Author: posted.Author, Body: message.Body, Re: message.Re,
+		ID:       forge.Digest("sent", out.repo.Key(), posted.Key()),
+		Type:     event.Type("message." + kind),
+		Time:     posted.CreatedAt,
+		Audience: event.Agent,
+		Repo:     out.repo.String(),
+		Number:   out.item.Number,
+		URL:      posted.URL,
+		Summary:  fmt.Sprintf("%s on #%d", summary, out.item.Number),
+		From:     self.ID,
+		To:       to,
+		Author:   posted.Author,
+		Body:     message.Body,
+		Re:       message.Re,
 	})
 }
 

@@ -59,6 +59,7 @@ func (m *Messenger) planStopOn(ctx context.Context, number int, plan *StopPlan) 
 	if err := m.connect(ctx); err != nil {
 		return err
 	}
+
 	item, err := m.fetcher.item(ctx, number)
 	if err != nil {
 		return err
@@ -71,6 +72,7 @@ func (m *Messenger) planStopOn(ctx context.Context, number int, plan *StopPlan) 
 	if labels.Awaiting || labels.Blocked || awaitsAnswer(m.view(), thread, me) {
 		plan.Unlabel = append(plan.Unlabel, number)
 	}
+
 	for _, request := range slices.DeleteFunc(thread.Owed(me), m.ignores) {
 		id := m.self.MessageID(request.Key())
 		recorded, err := inbox.Find(m.view(), id)
@@ -115,7 +117,10 @@ func (m *Messenger) wouldLeaveWaiting(thread bus.Thread, request bus.Message, en
 	case request.To != agentmsg.Any:
 		return true
 	}
-	tookPart := slices.ContainsFunc(thread.Conversation(request), func(message bus.Message) bool { return message.From == me })
+
+	tookPart := slices.ContainsFunc(thread.Conversation(request), func(message bus.Message) bool {
+		return message.From == me
+	})
 	return tookPart || !m.othersMayAnswer(thread, request)
 }
 
@@ -158,7 +163,9 @@ func (m *Messenger) PostDone(ctx context.Context, number int, peer string) (url 
 
 // postOnStop posts one of a stopping agent's messages. If the thread accepts no more comments, it warns and
 // returns no URL. purpose describes the message in that warning.
-func (m *Messenger) postOnStop(ctx context.Context, number int, purpose string, out outgoingComment) (url string, err error) {
+func (m *Messenger) postOnStop(
+	ctx context.Context, number int, purpose string, out outgoingComment,
+) (url string, err error) {
 	out.repo = m.agent.Repo()
 	out.item, err = m.fetcher.item(ctx, number)
 	if err == nil {

@@ -21,9 +21,13 @@ func (m *member) meetStopCondition(tx *store.Tx, why string) {
 	}
 	tx.Agent.Stopped = until
 	inbox.Add(tx, event.Event{
-		ID:   m.self.EventID("stopped", m.agent.ID, fmt.Sprint(tx.Agent.Seq)),
-		Type: event.Stopped, Time: tx.Now, Repo: m.agent.Repo().String(), Audience: event.Agent,
-		Summary: "the stop condition is met: " + why, Reason: until,
+		ID:       m.self.EventID("stopped", m.agent.ID, fmt.Sprint(tx.Agent.Seq)),
+		Type:     event.Stopped,
+		Time:     tx.Now,
+		Repo:     m.agent.Repo().String(),
+		Audience: event.Agent,
+		Summary:  "the stop condition is met: " + why,
+		Reason:   until,
 	}, inbox.ToAgent)
 }
 

@@ -101,6 +101,7 @@ func (g *group) readSummaries(ctx context.Context) error {
 	if !ok || !c.Items.Done {
 		return nil
 	}
+
 	// Summaries from an earlier poll are valid only together with that poll's feed of items.
 	if !c.Items.resumed || c.Summaries == nil {
 		c.Summaries = map[int]summaryList{}
@@ -117,6 +118,7 @@ func (g *group) readSummaries(ctx context.Context) error {
 	if err != nil && (ctx.Err() != nil || errors.Is(err, errPaused)) {
 		return err
 	}
+
 	for _, m := range g.members {
 		m.retryUnreadSummaries(g, err)
 	}

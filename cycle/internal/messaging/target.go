@@ -40,7 +40,8 @@ func NoSuchEvent(a *agent.Agent, name string) error {
 	for id := range a.View().Events.All() {
 		ids = append(ids, id)
 	}
-	return fmt.Errorf("%s has no event %q%s; `%s` lists its events", a.ID, name, ref.Suggest(name, ids), a.Command("log"))
+	return fmt.Errorf("%s has no event %q%s; `%s` lists its events",
+		a.ID, name, ref.Suggest(name, ids), a.Command("log"))
 }
 
 // target is the item, and the comment if any, that an event or a URL is about.
@@ -73,6 +74,7 @@ func (m *Messenger) findTarget(name string) (target, error) {
 		return target{}, fmt.Errorf("event %s is a %s, which has no thread; record what you did with `%s`",
 			en.Event.ID, en.Event.Type, a.Command("ack", en.Event.ID))
 	}
+
 	t := target{repo: a.CurrentName(repo), number: en.Event.Number, entry: en, inLog: true}
 	if en.Comment != nil {
 		t.commentKey = en.Comment.Key()
@@ -87,6 +89,7 @@ func (m *Messenger) messageAt(ctx context.Context, t target) (message bus.Messag
 	if err != nil {
 		return message, false, err
 	}
+
 	mayBeMessage := client.Bus != nil && t.repo == m.agent.Repo() && t.commentKey != "" && t.entry.Event.Watch == ""
 	if !mayBeMessage {
 		return message, false, m.agent.CheckActive(m.view())
@@ -106,6 +109,7 @@ func (m *Messenger) messageAt(ctx context.Context, t target) (message bus.Messag
 		return message, false, forge.Errorf(forge.Unavailable, "run the command again in a moment",
 			"the forge does not show all of #%d yet", t.number)
 	}
+
 	message, ok = m.view().Messages.Get(t.commentKey)
 	if message.Twin != "" {
 		message, ok = m.view().Messages.Get(message.Twin)

@@ -43,6 +43,7 @@ func (l *Local) Add(a *agent.Agent) {
 			received[m.Key()] = true
 		}
 	}
+
 	l.agents[a.ID] = localAgent{optIns: people.CurrentOptIns(a), received: received}
 }
 

@@ -84,6 +84,7 @@ func (o *Observer) learnNames(comments []forge.Comment) {
 			unlisted = append(unlisted, id)
 		}
 	}
+
 	// These logins may already post as any id, so listing the ids extends no trust.
 	for _, login := range o.Roster.Logins() {
 		if slices.Contains(o.Roster.IDs(login), bus.AnyID) {

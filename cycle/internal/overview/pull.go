@@ -63,6 +63,7 @@ func Blockers(pull forge.Pull) (blockers []Blocker) {
 	if pull.State != forge.PullOpen {
 		return nil
 	}
+
 	add := func(blocker Blocker, holds bool) {
 		if holds {
 			blockers = append(blockers, blocker)

@@ -86,10 +86,12 @@ func progressOf(thread bus.Thread, request bus.Message) Standing {
 	if questions := thread.Questions(request); len(questions) > 0 {
 		return Standing{State: Questioned, By: questions[0].From}
 	}
+
 	pickup := thread.Pickup(request)
 	if agent, blocked := blockedRecipient(thread, request, pickup.Holder()); blocked {
 		return Standing{State: Blocked, By: agent}
 	}
+
 	switch pickup.Progress {
 	case event.InProgress:
 		return Standing{State: Working, By: pickup.Holder(), Until: pickup.Until}

@@ -14,7 +14,11 @@ func buildTranscript(observer Observer, page itemPage, parsedComments []bus.Pars
 	item := page.item
 	survey := observer.Survey(parsedComments)
 	t := Transcript{
-		Repo: observer.Repo.String(), Number: item.Number, Title: item.Title, State: forge.PullClosed, URL: item.URL,
+		Repo:         observer.Repo.String(),
+		Number:       item.Number,
+		Title:        item.Title,
+		State:        forge.PullClosed,
+		URL:          item.URL,
 		OpenRequests: stillOpen(survey.Requests),
 	}
 	if item.Open {
@@ -47,7 +51,13 @@ func buildTranscript(observer Observer, page itemPage, parsedComments []bus.Pars
 
 func convertRequest(request bus.SurveyedRequest) TranscriptRequest {
 	standing := StandingOf(request)
-	return TranscriptRequest{To: request.To, State: standing.State, Open: standing.Open, By: standing.By, Until: standing.Until}
+	return TranscriptRequest{
+		To:    request.To,
+		State: standing.State,
+		Open:  standing.Open,
+		By:    standing.By,
+		Until: standing.Until,
+	}
 }
 
 func stillOpen(requests []bus.SurveyedRequest) (open []TranscriptRequest) {
@@ -71,15 +81,20 @@ type commentBuilder struct {
 
 func newCommentBuilder(observer Observer, page itemPage, survey bus.Survey) commentBuilder {
 	b := commentBuilder{
-		observer: observer, fromPeople: survey.FromPeople,
-		urls: map[string]string{}, requests: map[string][]TranscriptRequest{}, threads: map[string]forge.ReviewThread{},
+		observer:   observer,
+		fromPeople: survey.FromPeople,
+		urls:       map[string]string{},
+		requests:   map[string][]TranscriptRequest{},
+		threads:    map[string]forge.ReviewThread{},
 	}
 	for _, parsed := range survey.Comments {
 		b.urls[parsed.Comment.Key()] = parsed.Comment.URL
 	}
+
 	for _, request := range survey.Requests {
 		b.requests[request.Key()] = append(b.requests[request.Key()], convertRequest(request))
 	}
+
 	if page.pull != nil {
 		for _, thread := range page.pull.Talk.Threads {
 			for _, key := range keysOfThread(thread) {
@@ -95,8 +110,13 @@ func (b commentBuilder) comment(parsed bus.ParsedComment) TranscriptComment {
 	source, m := parsed.Comment, parsed.Message
 	thread := b.threads[source.Key()]
 	c := TranscriptComment{
-		URL: source.URL, Kind: source.Kind, Time: source.Published(), Author: source.Author, Editor: parsed.Editor,
-		Path: thread.Path, Line: thread.Line,
+		URL:    source.URL,
+		Kind:   source.Kind,
+		Time:   source.Published(),
+		Author: source.Author,
+		Editor: parsed.Editor,
+		Path:   thread.Path,
+		Line:   thread.Line,
 	}
 	c.flag(event.FlagOutsider, source.Outsider)
 	c.flag(event.FlagEdited, source.Edited)
@@ -115,6 +135,7 @@ func (b commentBuilder) comment(parsed bus.ParsedComment) TranscriptComment {
 	case b.isPlainCommentByAgent(parsed):
 		c.Trust, c.From = b.trustIn(m.By), m.By
 	}
+
 	if !source.Minimized {
 		c.Body = m.Body
 	}

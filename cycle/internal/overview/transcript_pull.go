@@ -87,16 +87,27 @@ func (p TranscriptPull) cutLists(limit int) TranscriptPull {
 // convertPull converts a snapshot of a pull request. comments holds its converted comments by key.
 func convertPull(pull forge.Pull, comments map[string]TranscriptComment) *TranscriptPull {
 	return &TranscriptPull{
-		Draft: pull.Draft, Head: pull.Head, Base: pull.BaseBranch,
-		Blockers: append([]Blocker{}, Blockers(pull)...), Caveats: pull.Warnings,
-		CheckCounts: CountChecks(pull), Checks: convertChecks(pull), ChecksUnavailable: pull.ChecksUnavailable,
-		Reviews: convertReviews(pull), Threads: convertOpenThreads(pull.Talk.Threads, comments),
+		Draft:             pull.Draft,
+		Head:              pull.Head,
+		Base:              pull.BaseBranch,
+		Blockers:          append([]Blocker{}, Blockers(pull)...),
+		Caveats:           pull.Warnings,
+		CheckCounts:       CountChecks(pull),
+		Checks:            convertChecks(pull),
+		ChecksUnavailable: pull.ChecksUnavailable,
+		Reviews:           convertReviews(pull),
+		Threads:           convertOpenThreads(pull.Talk.Threads, comments),
 	}
 }
 
 func convertChecks(pull forge.Pull) (checks []TranscriptCheck) {
 	for _, check := range pull.Checks {
-		checks = append(checks, TranscriptCheck{Name: check.Name, State: check.State, Required: check.Required, URL: check.URL})
+		checks = append(checks, TranscriptCheck{
+			Name:     check.Name,
+			State:    check.State,
+			Required: check.Required,
+			URL:      check.URL,
+		})
 	}
 	for _, name := range pull.Missing {
 		checks = append(checks, TranscriptCheck{Name: name, State: checkMissing, Required: true})
@@ -115,8 +126,14 @@ func convertReviews(pull forge.Pull) (reviews []TranscriptReview) {
 		} else if review.Void {
 			state = ReviewStale
 		}
-		reviews = append(reviews, TranscriptReview{Author: review.Author, State: state, Outsider: review.Outsider, URL: review.URL})
+		reviews = append(reviews, TranscriptReview{
+			Author:   review.Author,
+			State:    state,
+			Outsider: review.Outsider,
+			URL:      review.URL,
+		})
 	}
+
 	for _, login := range pull.AwaitedReviewers {
 		reviews = append(reviews, TranscriptReview{Author: login, State: ReviewAwaited})
 	}
@@ -133,8 +150,14 @@ func convertOpenThreads(threads []forge.ReviewThread, comments map[string]Transc
 		}
 		first := comments[keys[0]]
 		open = append(open, TranscriptThread{
-			Path: thread.Path, Line: thread.Line, Code: thread.Code, URL: replyURL(keys, comments), Author: first.Author,
-			Outsider: first.Has(event.FlagOutsider), Body: first.Body, Replies: len(keys) - 1,
+			Path:     thread.Path,
+			Line:     thread.Line,
+			Code:     thread.Code,
+			URL:      replyURL(keys, comments),
+			Author:   first.Author,
+			Outsider: first.Has(event.FlagOutsider),
+			Body:     first.Body,
+			Replies:  len(keys) - 1,
 		})
 	}
 	return open

@@ -13,11 +13,14 @@ import (
 
 // ReadTranscript reads an item of self's repository with all of its comments. It writes nothing, and self
 // needs no ID.
-func ReadTranscript(ctx context.Context, client *forge.Client, self bus.Self, local Local, number int) (Transcript, error) {
+func ReadTranscript(
+	ctx context.Context, client *forge.Client, self bus.Self, local Local, number int,
+) (Transcript, error) {
 	page, err := readItemPage(ctx, client, self.Repo, number)
 	if err != nil {
 		return Transcript{}, err
 	}
+
 	comments := append([]forge.Comment{page.item.Description()}, page.comments...)
 	if client.Bus == nil {
 		return buildTranscript(Observer{Self: self}, page, asPlainComments(comments)), nil
@@ -27,11 +30,13 @@ func ReadTranscript(ctx context.Context, client *forge.Client, self bus.Self, lo
 	if err := flagOutsiders(ctx, client, self.Repo, comments, page.pull); err != nil && len(self.Roster) == 0 {
 		return Transcript{}, err
 	}
+
 	observer := NewObserver(self, local, comments)
 	parsedComments := make([]bus.ParsedComment, len(comments))
 	for i, c := range comments {
 		parsedComments[i] = observer.Screen(c)
 	}
+
 	parsedComments, err = checkEditors(ctx, client.Bus, observer.Self, parsedComments)
 	if err != nil {
 		return Transcript{}, err
@@ -40,7 +45,9 @@ func ReadTranscript(ctx context.Context, client *forge.Client, self bus.Self, lo
 }
 
 // flagOutsiders corrects Outsider on the comments, and on the reviews if there is a pull request.
-func flagOutsiders(ctx context.Context, client *forge.Client, repo forge.Repo, comments []forge.Comment, pull *forge.Pull) error {
+func flagOutsiders(
+	ctx context.Context, client *forge.Client, repo forge.Repo, comments []forge.Comment, pull *forge.Pull,
+) error {
 	var reviews []forge.Review
 	if pull != nil {
 		reviews = pull.Reviews
@@ -85,13 +92,16 @@ func readItemPage(ctx context.Context, client *forge.Client, repo forge.Repo, nu
 	if err != nil {
 		return page, err
 	}
+
 	page.pullErr, page.pullState = result.Err, outline.State
 	page.comments, err = readPullComments(ctx, client, repo, page.item)
 	return page, err
 }
 
 // readPullComments reads a pull request's comments and the summaries of its reviews, without a snapshot.
-func readPullComments(ctx context.Context, client *forge.Client, repo forge.Repo, item forge.Item) ([]forge.Comment, error) {
+func readPullComments(
+	ctx context.Context, client *forge.Client, repo forge.Repo, item forge.Item,
+) ([]forge.Comment, error) {
 	comments, err := client.Threads.Thread(ctx, repo, item)
 	lister, listsReviews := client.Bus.(forge.ReviewLister)
 	if err != nil || !listsReviews {
@@ -115,7 +125,9 @@ func asPlainComments(comments []forge.Comment) (parsedComments []bus.ParsedComme
 
 // checkEditors asks the forge who wrote the text of each possible message, and decides again whether it is
 // trusted.
-func checkEditors(ctx context.Context, forgeBus forge.Bus, self bus.Self, parsedComments []bus.ParsedComment) ([]bus.ParsedComment, error) {
+func checkEditors(
+	ctx context.Context, forgeBus forge.Bus, self bus.Self, parsedComments []bus.ParsedComment,
+) ([]bus.ParsedComment, error) {
 	mayCount := func(parsed bus.ParsedComment) bool { return parsed.Verdict == bus.Trusted || parsed.ByPerson }
 	var comments []forge.Comment
 	for _, parsed := range parsedComments {
@@ -123,9 +135,11 @@ func checkEditors(ctx context.Context, forgeBus forge.Bus, self bus.Self, parsed
 			comments = append(comments, parsed.Comment)
 		}
 	}
+
 	if len(comments) == 0 {
 		return parsedComments, nil
 	}
+
 	authors, err := forgeBus.Verify(ctx, self.Repo, comments)
 	if err != nil {
 		return nil, err

@@ -25,6 +25,7 @@ func Messages(a *agent.Agent, number int, comments []forge.Comment) map[string]b
 			keys[m.Key()] = true
 		}
 	}
+
 	if len(a.Profile.People) == 0 || !a.ReadsMessages() || v.Agent.Archived {
 		return keys
 	}
@@ -35,6 +36,7 @@ func Messages(a *agent.Agent, number int, comments []forge.Comment) map[string]b
 	for i, c := range comments {
 		parsedComments[i] = posts.Screen(self, c)
 	}
+
 	for _, parsed := range WithPeers(a, self, parsedComments).WithPeople(known, parsedComments) {
 		c := parsed.Comment
 		isMessage := parsed.ByPerson && parsed.Verdict == bus.Trusted

@@ -46,6 +46,7 @@ func RecordOwnPosts(ctx context.Context, a *agent.Agent, receipts []watch.Receip
 	if len(a.Profile.People) == 0 {
 		return nil, nil
 	}
+
 	toForge := schedule.Load(a).ClockOffset
 	for _, r := range receipts {
 		r.Repo.Host = a.Repo().Host
@@ -55,6 +56,7 @@ func RecordOwnPosts(ctx context.Context, a *agent.Agent, receipts []watch.Receip
 			added = append(added, ownPost{Receipt: r, Item: r.Number})
 		}
 	}
+
 	if len(added) == 0 {
 		return nil, nil
 	}

@@ -21,6 +21,7 @@ func WithPeers(a *agent.Agent, self bus.Self, parsedComments []bus.ParsedComment
 			askers = append(askers, parsed.Message.From)
 		}
 	}
+
 	if len(askers) == 0 {
 		return self
 	}

@@ -64,6 +64,7 @@ func (tx *Tx) compact() error {
 		}
 		lines[i] = line
 	}
+
 	snapshot, err := tx.encode(true)
 	if err != nil {
 		return err
@@ -71,6 +72,7 @@ func (tx *Tx) compact() error {
 	if err := tx.journal.Compact(snapshot, lines); err != nil {
 		return err
 	}
+
 	tx.retired = nil
 	tx.rowsInLog = tx.liveRows()
 	return nil

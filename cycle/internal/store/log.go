@@ -164,6 +164,7 @@ func (l *Log) prune(tx *Tx) error {
 	if err := tx.commit(); err != nil {
 		return err
 	}
+
 	mostlyObsolete := tx.rowsInLog >= 2*tx.liveRows()
 	if tx.journal.Size() < compactAbove || !mostlyObsolete {
 		return nil

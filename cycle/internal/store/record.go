@@ -48,12 +48,14 @@ func (v *View) replay(line []byte) error {
 	for _, id := range deleted["events"] {
 		v.retired = append(v.retired, v.storedEvent(id))
 	}
+
 	for name, keys := range deleted {
 		if table, known := tables[name]; known {
 			table.unload(keys)
 			v.rowsInLog += len(keys)
 		}
 	}
+
 	v.savedAgent = v.Agent
 	v.messagesByItem = nil
 	return nil
@@ -100,6 +102,7 @@ func (tx *Tx) encode(all bool) ([]byte, error) {
 			deleted[name] = keys
 		}
 	}
+
 	if len(deleted) > 0 {
 		parts[deletedKey] = deleted
 	}

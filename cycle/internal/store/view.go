@@ -57,11 +57,21 @@ type View struct {
 // tables lists the tables under the names that they have in the file.
 func (v *View) tables() map[string]encodable {
 	return map[string]encodable{
-		"events": &v.Events, "marks": &v.EventStates,
-		"cursors": &v.Cursors, "seen": &v.Seen, "items": &v.Items, "rescans": &v.Rescans,
-		"suspects": &v.UntrustedAuthors, "messages": &v.Messages, "stakes": &v.Labels,
-		"effects": &v.Effects, "outbox": &v.Outbox, "recent": &v.RecentPosts,
-		"watches": &v.Watches, "trackers": &v.Trackers, "links": &v.Links,
+		"events":   &v.Events,
+		"marks":    &v.EventStates,
+		"cursors":  &v.Cursors,
+		"seen":     &v.Seen,
+		"items":    &v.Items,
+		"rescans":  &v.Rescans,
+		"suspects": &v.UntrustedAuthors,
+		"messages": &v.Messages,
+		"stakes":   &v.Labels,
+		"effects":  &v.Effects,
+		"outbox":   &v.Outbox,
+		"recent":   &v.RecentPosts,
+		"watches":  &v.Watches,
+		"trackers": &v.Trackers,
+		"links":    &v.Links,
 	}
 }
 
@@ -89,12 +99,22 @@ type Tx struct {
 
 func newTx(v *View, now time.Time) *Tx {
 	return &Tx{
-		View: v, Now: now.UTC(),
-		Events: writable(&v.Events), EventStates: writable(&v.EventStates),
-		Cursors: writable(&v.Cursors), Seen: writable(&v.Seen), Items: writable(&v.Items),
-		Rescans: writable(&v.Rescans), UntrustedAuthors: writable(&v.UntrustedAuthors), Labels: writable(&v.Labels),
-		Effects: writable(&v.Effects), Outbox: writable(&v.Outbox), RecentPosts: writable(&v.RecentPosts),
-		Watches: writable(&v.Watches), Trackers: writable(&v.Trackers), Links: writable(&v.Links),
+		View:             v,
+		Now:              now.UTC(),
+		Events:           writable(&v.Events),
+		EventStates:      writable(&v.EventStates),
+		Cursors:          writable(&v.Cursors),
+		Seen:             writable(&v.Seen),
+		Items:            writable(&v.Items),
+		Rescans:          writable(&v.Rescans),
+		UntrustedAuthors: writable(&v.UntrustedAuthors),
+		Labels:           writable(&v.Labels),
+		Effects:          writable(&v.Effects),
+		Outbox:           writable(&v.Outbox),
+		RecentPosts:      writable(&v.RecentPosts),
+		Watches:          writable(&v.Watches),
+		Trackers:         writable(&v.Trackers),
+		Links:            writable(&v.Links),
 	}
 }
 

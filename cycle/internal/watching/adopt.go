@@ -121,6 +121,7 @@ func (t transfer) add(tx *store.Tx) (err error) {
 			tx.Trackers.Put(key, tx.Trackers.At(key).WithCommentsReportedBy(tracker))
 		}
 	}
+
 	for _, w := range t.watches {
 		isDuplicate := func(own watch.Watch) bool {
 			return w.Kind != watch.Plain && own.Kind == w.Kind && own.For == w.For
@@ -129,11 +130,13 @@ func (t transfer) add(tx *store.Tx) (err error) {
 			tx.Watches.Put(w.ID, w)
 		}
 	}
+
 	for key, link := range t.links {
 		if !tx.Links.Has(key) {
 			tx.Links.Put(key, link)
 		}
 	}
+
 	for _, en := range t.entries {
 		err = cmp.Or(inbox.Import(tx, en), err)
 	}

@@ -11,7 +11,9 @@ import (
 
 // PullForBranch returns the number of a branch's open pull request in an agent's repository. The branch may
 // be a ref.Ref.Head. If there is no such pull request, the error is of class NotFound.
-func PullForBranch(ctx context.Context, client *forge.Client, home settings.Repository, owner, branch string) (int, error) {
+func PullForBranch(
+	ctx context.Context, client *forge.Client, home settings.Repository, owner, branch string,
+) (int, error) {
 	if pull, numbered := ref.ParseHead(branch); numbered {
 		found, err := ReadCheckedOutPull(ctx, client, home, pull)
 		return found.Number, err

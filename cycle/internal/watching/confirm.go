@@ -93,11 +93,17 @@ func ConfirmNotices(ctx context.Context, p *schedule.Poll, scope ConfirmScope) {
 		allowance := schedule.AllowanceFor(a, forge.SourcePulls, repo)
 		if allowance.AffordsEarlyRead() && allowance.CheckReserve() == nil {
 			tracker := a.View().Trackers.At(key)
-			query := forge.PullQuery{Repo: repo, Number: unconfirmed.notice.Number, ID: tracker.ID, Stamp: tracker.Stamp}
+			query := forge.PullQuery{
+				Repo:   repo,
+				Number: unconfirmed.notice.Number,
+				ID:     tracker.ID,
+				Stamp:  tracker.Stamp,
+			}
 			query.Recheck = unconfirmed.needsComments
 			queries[repo.Host] = append(queries[repo.Host], query)
 		}
 	}
+
 	for host, batch := range queries {
 		confirmBatch(ctx, p, host, batch)
 	}
@@ -109,6 +115,7 @@ func confirmBatch(ctx context.Context, p *schedule.Poll, host string, queries []
 	if err != nil {
 		return
 	}
+
 	results := client.Pulls.Snapshots(ctx, queries)
 	p.Schedule.HeadsConfirmed = p.Agent.Now()
 	p.Tried = true

@@ -93,6 +93,7 @@ func SyncFeedback(ctx context.Context, p *schedule.Poll) error {
 	if len(strongestLinks(a.View(), a.Profile)) > 0 {
 		peers = FeedbackPeers(a)
 	}
+
 	links := feedbackLinks(a.View(), a, peers)
 	existing := feedbackWatches(a.View())
 	if maps.EqualFunc(links, existing, func(watch.Link, string) bool { return true }) {
@@ -106,7 +107,14 @@ func SyncFeedback(ctx context.Context, p *schedule.Poll) error {
 			continue
 		}
 		link := links[key]
-		w := watch.Watch{ID: NewID(), Kind: watch.Feedback, Repo: link.Repo, Number: link.Number, Keep: true, Created: a.Now()}
+		w := watch.Watch{
+			ID:      NewID(),
+			Kind:    watch.Feedback,
+			Repo:    link.Repo,
+			Number:  link.Number,
+			Keep:    true,
+			Created: a.Now(),
+		}
 		if err := held.checkForgeLimit(a, w); err != nil {
 			if p.Tried { // warn only as often as the repository is read
 				a.Warn(fmt.Errorf("no feedback on %s: %w", link.Subject(), err))
@@ -130,6 +138,7 @@ func applyFeedback(tx *store.Tx, links map[string]watch.Link, starting []watch.W
 			tx.Watches.Delete(id)
 		}
 	}
+
 	for _, w := range starting {
 		key := store.SubjectKey(w.Subject())
 		if _, linked := links[key]; !linked {

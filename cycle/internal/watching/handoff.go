@@ -26,8 +26,13 @@ func TakeOver(tx *store.Tx, subject ref.Ref, handedOff time.Time) {
 	}
 	if _, subscribed := subscriptionTo(tx.View, key); !subscribed {
 		w := watch.Watch{
-			ID: NewID(), Kind: watch.Subscription, Repo: subject.Repo, Number: subject.Number, Keep: true,
-			Created: tx.Now, Since: handedOff,
+			ID:      NewID(),
+			Kind:    watch.Subscription,
+			Repo:    subject.Repo,
+			Number:  subject.Number,
+			Keep:    true,
+			Created: tx.Now,
+			Since:   handedOff,
 		}
 		tx.Watches.Put(w.ID, w)
 	}

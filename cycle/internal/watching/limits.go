@@ -54,9 +54,11 @@ func checkLimits(holder, requester *agent.Agent, w watch.Watch) error {
 			return err
 		}
 	}
+
 	switch limit := holder.Profile.MaxMachineWatches; {
 	case all.count(func(heldWatch) bool { return true }) >= limit:
-		return fmt.Errorf("this machine is at its limit of %d watches; %s, or raise max_machine_watches", limit, howToFreeOne)
+		return fmt.Errorf("this machine is at its limit of %d watches; %s, or raise max_machine_watches",
+			limit, howToFreeOne)
 	case w.Wake && all.count(func(h heldWatch) bool { return h.Wake }) >= maxWakeTimers:
 		return fmt.Errorf("this machine is at its limit of %d timers that wake; %s", maxWakeTimers, howToFreeOne)
 	case w.Kind == watch.Timer:
@@ -90,6 +92,7 @@ func (all heldWatches) checkForgeLimit(a *agent.Agent, w watch.Watch) error {
 	if err != nil {
 		return err
 	}
+
 	isRun := w.Subject().IsRun()
 	limit, what := client.Can.MaxPulls, "pull requests"
 	if isRun {
@@ -102,8 +105,10 @@ func (all heldWatches) checkForgeLimit(a *agent.Agent, w watch.Watch) error {
 			sources[h.holder.Dir()+" "+schedule.KeyOf(h.Watch)] = true
 		}
 	}
+
 	if limit > 0 && len(sources) > limit {
-		return fmt.Errorf("the hourly budget of %s allows watching %d %s on one machine; %s", w.Repo.Host, limit, what, howToFreeOne)
+		return fmt.Errorf("the hourly budget of %s allows watching %d %s on one machine; %s",
+			w.Repo.Host, limit, what, howToFreeOne)
 	}
 	return nil
 }

@@ -31,6 +31,7 @@ func Link(ctx context.Context, a *agent.Agent, subject ref.Ref, role watch.Role)
 	if err := FollowRename(ctx, a); err != nil {
 		return err
 	}
+
 	subject.Repo = a.CurrentName(subject.Repo)
 	key := store.SubjectKey(subject)
 	state, err := fetchState(ctx, a, subject)
@@ -49,7 +50,8 @@ func Link(ctx context.Context, a *agent.Agent, subject ref.Ref, role watch.Role)
 	return a.Log.Update(ctx, func(tx *store.Tx) error {
 		tx.Links.Delete(finished)
 		if counted && len(otherLinks(tx.View, key)) >= watch.MaxLinks {
-			return fmt.Errorf("%s has %d linked pull requests, which is the limit; drop one with `gh monitor unwatch`", a.ID, watch.MaxLinks)
+			return fmt.Errorf("%s has %d linked pull requests, which is the limit; drop one with `gh monitor unwatch`",
+				a.ID, watch.MaxLinks)
 		}
 		if tx.Links.At(key).Role != role {
 			tx.Links.Put(key, watch.Link{Repo: subject.Repo, Number: subject.Number, Role: role, Made: tx.Now})
@@ -152,6 +154,7 @@ func FollowBranch(ctx context.Context, p *schedule.Poll, pullsChanged bool, sear
 	if checkout := a.Checkout(); checkout != "" {
 		owner, branch = a.Branch(ctx, checkout)
 	}
+
 	name := qualifiedBranch(a.Repo(), owner, branch)
 	link, linked := a.View().Links.Get(branchLink)
 	if linked && link.Branch == name || ctx.Err() != nil {
@@ -174,12 +177,15 @@ func FollowBranch(ctx context.Context, p *schedule.Poll, pullsChanged bool, sear
 
 // searchBranch asks the forge for a branch's pull request and links it. If there is none, it schedules the
 // next search.
-func searchBranch(ctx context.Context, p *schedule.Poll, owner, branch string, pullsChanged bool, searches BranchSearches) error {
+func searchBranch(
+	ctx context.Context, p *schedule.Poll, owner, branch string, pullsChanged bool, searches BranchSearches,
+) error {
 	a := p.Agent
 	client, err := a.Client(a.Repo().Host)
 	if err != nil {
 		return err
 	}
+
 	name := qualifiedBranch(a.Repo(), owner, branch)
 	if err := schedule.AllowanceFor(a, forge.SourcePulls, a.Repo()).CheckReserve(); err != nil {
 		// Only the search is postponed. Failing the whole read would slow down messages and look like an
@@ -208,6 +214,7 @@ func searchBranch(ctx context.Context, p *schedule.Poll, owner, branch string, p
 	} else if pullsChanged && client.Can.ReadLag > time.Second {
 		wait = client.Can.ReadLag // the search may lag behind the feed
 	}
+
 	p.Schedule.BranchWithoutPull = name
 	p.Schedule.NextSearch = a.Now().Add(wait)
 	return nil
@@ -219,7 +226,13 @@ func setBranchLink(ctx context.Context, a *agent.Agent, number int, branch strin
 		if number == 0 {
 			tx.Links.Delete(branchLink)
 		} else {
-			tx.Links.Put(branchLink, watch.Link{Repo: a.Repo(), Number: number, Role: watch.WorkingOn, Made: tx.Now, Branch: branch})
+			tx.Links.Put(branchLink, watch.Link{
+				Repo:   a.Repo(),
+				Number: number,
+				Role:   watch.WorkingOn,
+				Made:   tx.Now,
+				Branch: branch,
+			})
 		}
 		return nil
 	})

@@ -21,7 +21,9 @@ func IsOpenNotice(en inbox.Entry) bool {
 
 // openNotices lists the open notices about one pull request, oldest first.
 func openNotices(v *store.View, key string) []inbox.Entry {
-	return inbox.List(v, func(en inbox.Entry) bool { return IsOpenNotice(en) && store.EventSubjectKey(en.Event) == key })
+	return inbox.List(v, func(en inbox.Entry) bool {
+		return IsOpenNotice(en) && store.EventSubjectKey(en.Event) == key
+	})
 }
 
 // closeOvertaken closes the open notices whose cause a snapshot shows to be gone, and those that a newer
@@ -31,6 +33,7 @@ func closeOvertaken(tx *store.Tx, key string, pull forge.Pull) {
 	if len(open) == 0 {
 		return
 	}
+
 	evidence := watch.NewEvidence(pull)
 	for i, en := range open {
 		supersedes := func(newer inbox.Entry) bool {

@@ -25,7 +25,9 @@ func findOutsiders(
 		// A notice lists the open threads even if the snapshot has no discussion.
 		for _, thread := range n.Event.Details.Threads {
 			comments = append(comments, forge.Comment{
-				Author: thread.Author, Outsider: thread.Outsider, Bot: strings.HasSuffix(thread.Author, "[bot]"),
+				Author:   thread.Author,
+				Outsider: thread.Outsider,
+				Bot:      strings.HasSuffix(thread.Author, "[bot]"),
 			})
 		}
 	}
@@ -42,6 +44,7 @@ func findOutsiders(
 			}
 		}
 	}
+
 	// These lookups use the same quota as runs and logs.
 	if len(authors) == 0 || schedule.AllowanceFor(a, forge.SourceRuns, repo).CheckReserve() != nil {
 		return nil

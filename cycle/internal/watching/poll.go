@@ -120,12 +120,15 @@ func currentWatches(tx *store.Tx, fetchedFor []watch.Watch) (watches []watch.Wat
 // applyOutcome adds the notices' events, and updates or deletes the watches. It returns the types of the
 // notices that had already been reported. An error means only that the history could not be searched; the
 // outcome is still recorded.
-func applyOutcome(tx *store.Tx, watches []watch.Watch, outcome watch.Outcome) (alreadyReported []event.Type, err error) {
+func applyOutcome(
+	tx *store.Tx, watches []watch.Watch, outcome watch.Outcome,
+) (alreadyReported []event.Type, err error) {
 	for _, w := range watches {
 		if !slices.ContainsFunc(outcome.Live, func(live watch.Watch) bool { return live.ID == w.ID }) {
 			tx.Watches.Delete(w.ID)
 		}
 	}
+
 	for _, w := range outcome.Live {
 		tx.Watches.Put(w.ID, w)
 	}

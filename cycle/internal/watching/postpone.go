@@ -28,7 +28,8 @@ func postponeFirstSnapshot(
 
 	cause := forge.Failure("", limit).Detail
 	until := forge.RetryAt(limit).UTC().Format(time.RFC3339)
-	note := fmt.Sprintf("%s, so #%d is first read at %s; comments and reviews from now on are reported then", cause, w.Number, until)
+	note := fmt.Sprintf("%s, so #%d is first read at %s; comments and reviews from now on are reported then",
+		cause, w.Number, until)
 	first.notes = []string{note}
 	first.postponedBy = limit
 	first.apply = func(tx *store.Tx) applyResult {

@@ -56,6 +56,7 @@ func (f *fetcher) pollBatch(ctx context.Context, tasks []schedule.Task) {
 	for i, task := range tasks {
 		queries[i] = sharedQuery(task.Readers)
 	}
+
 	results := client.Pulls.Snapshots(ctx, queries)
 	fetchedAt := tasks[0].Readers[0].Agent.Now()
 
@@ -72,6 +73,7 @@ func (f *fetcher) pollBatch(ctx context.Context, tasks []schedule.Task) {
 			reads[r.Poll] = append(reads[r.Poll], read)
 		}
 	}
+
 	for _, p := range polls {
 		applyPulls(ctx, p, reads[p])
 	}
@@ -107,10 +109,17 @@ func sharedQuery(readers []schedule.Reader) forge.PullQuery {
 func rulesFor(a *agent.Agent, client *forge.Client, login string, repo forge.Repo) watch.Rules {
 	set := a.Profile.Settings
 	rules := watch.Rules{
-		Source: client.Can.Name, Drafts: client.Can.Drafts, Agent: a.ID, Login: login,
-		Settle: set.Settle, StuckAfter: set.StuckAfter, EndOnMerge: set.EndOnMerge, EndOnClose: set.EndOnClose,
-		Archived: a.View().Agent.Archived, QuietAuthors: quietAuthors(set.QuietAuthors, repo),
-		Bus: client.Bus != nil && a.Identity.Repository.Named(repo),
+		Source:       client.Can.Name,
+		Drafts:       client.Can.Drafts,
+		Agent:        a.ID,
+		Login:        login,
+		Settle:       set.Settle,
+		StuckAfter:   set.StuckAfter,
+		EndOnMerge:   set.EndOnMerge,
+		EndOnClose:   set.EndOnClose,
+		Archived:     a.View().Agent.Archived,
+		QuietAuthors: quietAuthors(set.QuietAuthors, repo),
+		Bus:          client.Bus != nil && a.Identity.Repository.Named(repo),
 	}
 	subscribed := map[event.Type]bool{
 		event.CIFailed:         set.NotifyCIFailure,
@@ -166,6 +175,7 @@ func (f *fetcher) fetchDetails(ctx context.Context, a *agent.Agent, client *forg
 		read.gone = f.subjectIsGone(ctx, client, read.err)
 		return
 	}
+
 	src := read.source
 	own := pullQuery(a.View(), src)
 	if discussion := read.pull.Talk; discussion != nil && discussion.Stamp == own.Stamp && !own.Recheck {
@@ -226,6 +236,7 @@ func applyPulls(ctx context.Context, p *schedule.Poll, reads []pullRead) {
 	if err != nil {
 		return // the failure is kept in Log.Err, which the caller checks
 	}
+
 	for i, result := range results {
 		p.Record(ctx, reads[i].source, result.pace, result.err)
 	}
@@ -256,6 +267,7 @@ func applyPull(tx *store.Tx, watches []watch.Watch, read pullRead) (result apply
 	if read.pull.State != forge.PullOpen {
 		unlink(tx, key)
 	}
+
 	for i, notice := range outcome.Notices {
 		notice.Event = read.outsiders.FlagEvent(notice.Event)
 		outcome.Notices[i] = notice.Explained(read.explained)

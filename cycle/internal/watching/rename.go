@@ -28,11 +28,13 @@ func hasOldNames(v *store.View, home settings.Repository) bool {
 			return true
 		}
 	}
+
 	for link := range v.Links.Values() {
 		if isOldName(home, link.Repo) {
 			return true
 		}
 	}
+
 	for key := range v.Trackers.All() {
 		if currentKey(home, key) != key {
 			return true

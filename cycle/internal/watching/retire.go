@@ -23,6 +23,7 @@ func LeaveToUser(tx *store.Tx, archivedClause string) {
 		id := "w" + forge.Digest(key, link.Made.String())[:7]
 		left[key] = watch.Watch{ID: id, Kind: watch.Feedback, Repo: link.Repo, Number: link.Number}
 	}
+
 	for id, w := range tx.Watches.All() {
 		if w.Kind == watch.Timer {
 			left[id] = w
@@ -36,6 +37,7 @@ func LeaveToUser(tx *store.Tx, archivedClause string) {
 			inbox.Add(tx, orphanedWatchEvent(tx, left[key], archivedClause), inbox.Routing{ToUser: true})
 		}
 	}
+
 	tx.Watches.DeleteFunc(func(string, watch.Watch) bool { return true })
 	tx.Links.DeleteFunc(func(string, watch.Link) bool { return true })
 	// Nothing has been reported to a later session in a worktree of the same name, so it must start afresh.
@@ -58,7 +60,8 @@ func orphanedWatchEvent(tx *store.Tx, w watch.Watch, archivedClause string) even
 		e.Summary = fmt.Sprintf("%s, so nobody watches its run; take it over with `%s`",
 			archivedClause, ref.Shell("gh", "monitor", "watch", w.Subject().String()))
 	default:
-		e.Summary = fmt.Sprintf("%s, so nobody follows #%d; take it over with `%s`", archivedClause, w.Number, SubscribeCommand(subject))
+		e.Summary = fmt.Sprintf("%s, so nobody follows #%d; take it over with `%s`",
+			archivedClause, w.Number, SubscribeCommand(subject))
 	}
 	return e
 }

@@ -27,6 +27,7 @@ func (f *fetcher) pollRuns(ctx context.Context, task schedule.Task) {
 		task.Fail(ctx, err)
 		return
 	}
+
 	for _, r := range task.Readers {
 		read, err := f.fetchRuns(ctx, task.Client, r.Source.Watches[0], r.Agent)
 		if err != nil && !f.subjectIsGone(ctx, task.Client, err) {
@@ -51,11 +52,15 @@ func (f *fetcher) pollRuns(ctx context.Context, task schedule.Task) {
 
 // fetchRuns reads the runs that a watch asks for, and the failed jobs of those it will report.
 func (f *fetcher) fetchRuns(ctx context.Context, client *forge.Client, w watch.Watch, a *agent.Agent) (runRead, error) {
-	read := runRead{rules: watch.Rules{Source: client.Can.Name}, failedJobs: map[forge.Run]cachedResponse[[]forge.Check]{}}
+	read := runRead{
+		rules:      watch.Rules{Source: client.Can.Name},
+		failedJobs: map[forge.Run]cachedResponse[[]forge.Check]{},
+	}
 	var err error
 	if read.runs, err = f.listAttempts(ctx, client, w); err != nil {
 		return read, err
 	}
+
 	read.at = a.Clock.Now().UTC()
 	read.runs.Rows = countAttempts(ctx, client, w, read)
 
@@ -110,7 +115,9 @@ func (f *fetcher) explainJobs(
 }
 
 // listAttempts lists a watch's runs, with the attempts that began and ended between two reads.
-func (f *fetcher) listAttempts(ctx context.Context, client *forge.Client, w watch.Watch) (forge.Batch[forge.Run], error) {
+func (f *fetcher) listAttempts(
+	ctx context.Context, client *forge.Client, w watch.Watch,
+) (forge.Batch[forge.Run], error) {
 	batch, err := f.listRuns(ctx, cacheKey[forge.RunQuery]{client: client, repo: w.Repo, query: w.Query()})
 	followsAttempts := w.Run.Run > 0 && w.Run.Attempt == 0 && w.Started
 	if err != nil || !followsAttempts || len(batch.Rows) == 0 {
@@ -163,6 +170,7 @@ func applyRuns(tx *store.Tx, w watch.Watch, read runRead) applyResult {
 	if len(outcome.Live) > 0 && outcome.Live[0].Runs.Active {
 		result.pace = watch.Busy
 	}
+
 	result.alreadyReported, result.err = applyOutcome(tx, []watch.Watch{w}, outcome)
 	return result
 }

@@ -47,11 +47,13 @@ func Start(ctx context.Context, holder, requester *agent.Agent, w watch.Watch) (
 	if id != "" || err != nil {
 		return id, append([]string{"that " + string(w.Kind) + " exists already"}, openThreadNotes(holder, w)...), err
 	}
+
 	// Checking the limits now saves the requests for a watch that would be refused. They are checked again
 	// later.
 	if err := checkLimits(holder, requester, w); err != nil {
 		return "", nil, err
 	}
+
 	notes, err = startReading(ctx, holder, requester, w)
 	if err != nil {
 		return w.ID, nil, err
@@ -82,7 +84,9 @@ func extendDuplicate(ctx context.Context, a *agent.Agent, w watch.Watch) (id str
 
 // recordWithinLimits runs record in a transaction if the limits allow one more watch. The limits span agents, so a
 // machine-wide lock makes sure that watches are recorded one at a time. No request is made under that lock.
-func recordWithinLimits(ctx context.Context, holder, requester *agent.Agent, w watch.Watch, record func(*store.Tx)) error {
+func recordWithinLimits(
+	ctx context.Context, holder, requester *agent.Agent, w watch.Watch, record func(*store.Tx),
+) error {
 	unlock, err := disk.Lock(ctx, filepath.Join(holder.StateDir, ".watches.lock"))
 	if err != nil {
 		return err
@@ -119,43 +123,53 @@ func startReading(ctx context.Context, holder, requester *agent.Agent, w watch.W
 	if err != nil {
 		return nil, err
 	}
+
 	poll := schedule.NewPoll(holder)
 	fetch := fetchFirstSnapshot
 	if w.Subject().IsRun() {
 		fetch = fetchFirstRuns
 	}
+
 	first, err := fetch(ctx, holder, client, w)
 	if err != nil {
 		return nil, fmt.Errorf("cannot watch %s: %w", w.Subject(), err)
 	}
 
 	var result applyResult
-	if err := recordWithinLimits(ctx, holder, requester, w, func(tx *store.Tx) { result = first.apply(tx) }); err != nil {
+	if err := recordWithinLimits(ctx, holder, requester, w, func(tx *store.Tx) {
+		result = first.apply(tx)
+	}); err != nil {
 		return nil, err
 	}
 	if result.err != nil {
 		holder.Warn(result.err)
 	}
+
 	poll.Record(ctx, schedule.Source{Key: schedule.KeyOf(w), Repo: w.Repo}, result.pace, first.postponedBy)
 	poll.Schedule.Save()
 
 	if len(result.alreadyReported) == 0 {
 		return first.notes, nil
 	}
+
 	types := event.Join(result.alreadyReported, ", ")
 	note := fmt.Sprintf("already reported, and not repeated: %s; see `%s`", types, holder.Command("log"))
 	return append(first.notes, note), nil
 }
 
 // fetchFirstSnapshot makes the first read for a watch on a pull request.
-func fetchFirstSnapshot(ctx context.Context, a *agent.Agent, client *forge.Client, w watch.Watch) (first firstRead, err error) {
+func fetchFirstSnapshot(
+	ctx context.Context, a *agent.Agent, client *forge.Client, w watch.Watch,
+) (first firstRead, err error) {
 	if w.Repo.Host != a.Repo().Host {
 		forge.HintRepo(client, w.Repo)
 	}
+
 	login, err := client.Account.Login(ctx)
 	if err != nil {
 		return first, err
 	}
+
 	key := schedule.KeyOf(w)
 	others := a.View().PullWatches()[key]
 	src := schedule.Source{Key: key, Repo: w.Repo, Watches: append(slices.Clone(others), w)}
@@ -176,6 +190,7 @@ func fetchFirstSnapshot(ctx context.Context, a *agent.Agent, client *forge.Clien
 	if w.Late {
 		w.Since = onForgeClock(w.Since, a.Now(), result.Pull.Now)
 	}
+
 	read := pullRead{source: src, rules: rulesFor(a, client, login, w.Repo), pull: result.Pull, at: a.Now()}
 	newFetcher().fetchDetails(ctx, a, client, &read)
 	first.apply = func(tx *store.Tx) applyResult { return applyPull(tx, append(currentWatches(tx, others), w), read) }
@@ -228,11 +243,14 @@ func typesWithoutChecks() []event.Type {
 }
 
 // fetchFirstRuns makes the first read for a watch on a run or a workflow.
-func fetchFirstRuns(ctx context.Context, a *agent.Agent, client *forge.Client, w watch.Watch) (first firstRead, err error) {
+func fetchFirstRuns(
+	ctx context.Context, a *agent.Agent, client *forge.Client, w watch.Watch,
+) (first firstRead, err error) {
 	info, err := client.Account.Resolve(ctx, w.Repo)
 	if err != nil {
 		return first, err
 	}
+
 	w.Runs.RepoID = info.ID
 	read, err := newFetcher().fetchRuns(ctx, client, w, a)
 	if err != nil {
@@ -246,6 +264,7 @@ func fetchFirstRuns(ctx context.Context, a *agent.Agent, client *forge.Client, w
 			first.notes = append(first.notes, note)
 		}
 	}
+
 	first.apply = func(tx *store.Tx) applyResult { return applyRuns(tx, w, read) }
 	return first, nil
 }
@@ -276,7 +295,8 @@ func Unwatch(ctx context.Context, a *agent.Agent, id string, subject ref.Ref) (e
 			}
 		}
 		if len(ended) == 0 {
-			return fmt.Errorf("%s has no watch %s; `%s` lists its watches", a.ID, cmp.Or(id, "on "+subject.String()), a.Command("status"))
+			return fmt.Errorf("%s has no watch %s; `%s` lists its watches",
+				a.ID, cmp.Or(id, "on "+subject.String()), a.Command("status"))
 		}
 		return nil
 	})
