@@ -16,45 +16,45 @@ import (
 // The tests in this file are for the guarantee "Silence means that nothing happened".
 
 func TestAStoppingAgentTellsTheSenderOfWhatItOwes(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		tester := s.machine.Agent("tester", forgetest.Reviewer)
 		comment, _ := s.ask()
 		planned, err := s.reviewer.Stop(ctx, true)
 		s.reviewer.Must(err)
 		s.equal("planned", planned.Abandoned[0], cycle.Abandonment{Number: s.item, To: "builder", Request: comment.URL})
-		s.hears(s.builder, "")
+		s.expectDelivery(s.builder, "")
 
 		s.stop(s.reviewer)
 		s.stop(s.reviewer)
 		s.equal("comments", len(s.Bodies(s.item)), 2)
-		s.holds(s.reviewer, "")
-		s.userHolds(s.reviewer, "")
+		s.expectInbox(s.reviewer, "")
+		s.expectUserInbox(s.reviewer, "")
 
-		abandoned := s.hears(s.builder, "request.abandoned")[0]
+		abandoned := s.expectDelivery(s.builder, "request.abandoned")[0]
 		s.equal("next", abandoned.Next, "gh monitor cancel "+abandoned.ID+" --reassign …")
 		s.equal("state", s.status(s.builder).Awaited[0].State, "abandoned")
-		s.labelled(bus.AwaitingLabel)
-		s.pass(2 * time.Hour)
-		s.resumes(s.builder, "request.abandoned[replay]")
+		s.expectLabels(bus.AwaitingLabel)
+		s.advance(2 * time.Hour)
+		s.expectResumedDelivery(s.builder, "request.abandoned[replay]")
 
 		s.cancel(abandoned.ID, "tester")
-		s.resumes(s.builder, "")
-		s.hears(tester, "message.request")
+		s.expectResumedDelivery(s.builder, "")
+		s.expectDelivery(tester, "message.request")
 	})
 }
 
 func TestAStoppingAgentReleasesItsClaim(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		tester := s.machine.Agent("tester", forgetest.Reviewer)
 		comment := s.send(s.builder, exclusive)
 		s.claims(s.reviewer, comment.URL, cycle.Won)
 		s.claims(tester, comment.URL, cycle.Lost)
 
 		s.stop(s.reviewer)
-		s.says(s.hears(s.builder, "message.status[claim] request.abandoned")[1].Summary, "another agent can take it")
-		s.hears(tester, "message.request[exclusive,reopened]")
+		s.expectContains(s.expectDelivery(s.builder, "message.status[claim] request.abandoned")[1].Summary, "another agent can take it")
+		s.expectDelivery(tester, "message.request[exclusive,reopened]")
 		s.claims(tester, comment.URL, cycle.Won)
-		s.resumes(s.builder, "message.status[claim]")
+		s.expectResumedDelivery(s.builder, "message.status[claim]")
 	})
 }
 
@@ -71,13 +71,13 @@ func TestOnlyTheLastRecipientAbandonsARequestToAny(t *testing.T) {
 	s := onGitHub(t)
 	tester := s.machine.Agent("tester", forgetest.Reviewer)
 	s.send(s.builder, cycle.Outgoing{To: "any"})
-	s.hears(s.reviewer, "message.request")
-	s.hears(tester, "message.request")
+	s.expectDelivery(s.reviewer, "message.request")
+	s.expectDelivery(tester, "message.request")
 
 	s.stop(s.reviewer)
-	s.hears(s.builder, "")
+	s.expectDelivery(s.builder, "")
 	s.stop(tester)
-	s.hears(s.builder, "request.abandoned")
+	s.expectDelivery(s.builder, "request.abandoned")
 }
 
 func TestAParkedRequestIsAbandonedDespiteTheLoopGuard(t *testing.T) {
@@ -85,10 +85,10 @@ func TestAParkedRequestIsAbandonedDespiteTheLoopGuard(t *testing.T) {
 	s.reviewer.Set("max_messages=1")
 	_, asked := s.ask()
 	s.reply(s.reviewer, asked.ID, agentmsg.Question)
-	s.hears(s.builder, "message.response[question]")
+	s.expectDelivery(s.builder, "message.response[question]")
 	s.stop(s.reviewer)
-	s.hears(s.builder, "request.abandoned")
-	s.holds(s.builder, "")
+	s.expectDelivery(s.builder, "request.abandoned")
+	s.expectInbox(s.builder, "")
 }
 
 func TestAnAgentThatCannotTellTheSenderStaysActive(t *testing.T) {
@@ -101,7 +101,7 @@ func TestAnAgentThatCannotTellTheSenderStaysActive(t *testing.T) {
 
 	lift()
 	s.stop(s.reviewer)
-	s.hears(s.builder, "request.abandoned")
+	s.expectDelivery(s.builder, "request.abandoned")
 }
 
 func TestSendingToAnArchivedAgentWarns(t *testing.T) {
@@ -111,7 +111,7 @@ func TestSendingToAnArchivedAgentWarns(t *testing.T) {
 	s.stop(s.reviewer)
 	for _, to := range []string{"reviewer", "any"} {
 		s.send(s.builder, cycle.Outgoing{To: to})
-		s.says(s.machine.Warnings(), "is archived on this machine")
+		s.expectContains(s.machine.Warnings(), "is archived on this machine")
 	}
 }
 
@@ -119,40 +119,40 @@ func TestAQuestionThatAStoppingSenderLeavesGoesToTheUser(t *testing.T) {
 	s := onGitHub(t)
 	_, asked := s.ask()
 	s.reply(s.reviewer, asked.ID, agentmsg.Question)
-	question := s.hears(s.builder, "message.response[question]")[0]
+	question := s.expectDelivery(s.builder, "message.response[question]")[0]
 	s.equal("in the report", len(s.stop(s.builder).ForUser), 1)
-	s.says(s.userHolds(s.builder, "message.response[question]")[0].Summary, "builder has not answered")
+	s.expectContains(s.expectUserInbox(s.builder, "message.response[question]")[0].Summary, "builder has not answered")
 
 	s.builder.Must(s.builder.Activate(ctx))
 	s.reply(s.builder, question.ID, "")
-	s.userHolds(s.builder, "")
+	s.expectUserInbox(s.builder, "")
 }
 
 func TestAnAbandonmentThatExpiresGoesToTheUser(t *testing.T) {
 	s := onGitHub(t)
 	comment, _ := s.ask()
 	s.stop(s.reviewer)
-	s.hears(s.builder, "request.abandoned")
-	s.pass(15 * 24 * time.Hour)
-	s.resumes(s.builder, "")
-	s.userHolds(s.builder, "request.abandoned")
+	s.expectDelivery(s.builder, "request.abandoned")
+	s.advance(15 * 24 * time.Hour)
+	s.expectResumedDelivery(s.builder, "")
+	s.expectUserInbox(s.builder, "request.abandoned")
 	s.cancel(comment.URL, "")
-	s.userHolds(s.builder, "")
+	s.expectUserInbox(s.builder, "")
 }
 
 func TestAStopDoesNotEndARequestThatCrossesIt(t *testing.T) {
 	s := onGitHub(t)
 	s.reply(s.reviewer, s.send(s.builder, cycle.Outgoing{To: "reviewer"}).URL, "")
-	s.hears(s.builder, "message.response")
+	s.expectDelivery(s.builder, "message.response")
 
 	s.github.Server.Set(func(sw *ghtest.Switches) { sw.ReadLag = 30 * time.Second })
 	s.send(s.reviewer, cycle.Outgoing{To: "builder"})
 	s.stop(s.builder)
 
-	s.pass(2 * time.Hour)
-	s.hears(s.reviewer, "message.done request.overdue")
+	s.advance(2 * time.Hour)
+	s.expectDelivery(s.reviewer, "message.done request.overdue")
 	s.builder.Must(s.builder.Activate(ctx))
-	s.hears(s.builder, "message.request")
+	s.expectDelivery(s.builder, "message.request")
 }
 
 func TestAStopReleasesAClaimThatWasAcknowledgedLongAgo(t *testing.T) {
@@ -160,14 +160,14 @@ func TestAStopReleasesAClaimThatWasAcknowledgedLongAgo(t *testing.T) {
 	comment := s.send(s.builder, cycle.Outgoing{To: "any"})
 	s.claims(s.reviewer, comment.URL, cycle.Won)
 	s.reviewer.Must(s.reviewer.Ack(ctx, []string{comment.URL}, "", "Later."))
-	s.hears(s.builder, "message.status[claim]")
+	s.expectDelivery(s.builder, "message.status[claim]")
 
 	// Newer comments move the cursors past the conversation.
 	for range 3 {
-		s.pass(5 * time.Minute)
+		s.advance(5 * time.Minute)
 		s.Comment(forgetest.Reader, s.item, "Chatter.")
-		s.hears(s.reviewer, "")
+		s.expectDelivery(s.reviewer, "")
 	}
 	s.stop(s.reviewer)
-	s.hears(s.builder, "request.abandoned")
+	s.expectDelivery(s.builder, "request.abandoned")
 }

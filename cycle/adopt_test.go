@@ -26,8 +26,8 @@ func TestAdoptMovesWhatWasMadeInOneCheckout(t *testing.T) {
 		s.watches(from, cycle.WatchRequest{Due: s.local.Now().Add(time.Hour), Origin: origin})
 	}
 	s.SetCheck(s.item, "test", forge.CheckFailed)
-	s.hears(from, "pr.ci.failed")
-	s.pass(time.Minute)
+	s.expectDelivery(from, "pr.ci.failed")
+	s.advance(time.Minute)
 	s.send(s.reviewer, cycle.Outgoing{To: "builder"})
 	s.record(from)
 	s.Comment(forgetest.Writer, s.item, "Between the two.")
@@ -35,8 +35,8 @@ func TestAdoptMovesWhatWasMadeInOneCheckout(t *testing.T) {
 	s.equal("requests", s.requestsOf(func() { to.Must(to.Adopt(ctx, from.Engine, madeHere)) }), 0)
 	s.equal("moved", s.workload(to), cycle.Workload{Watches: 1, Timers: 1, Links: 1, Undelivered: 1, Open: 1})
 	s.equal("left", s.workload(from), cycle.Workload{Timers: 1, Undelivered: 2, Owed: 1})
-	s.equal("its timer", s.resumes(to, "pr.ci.failed[replay] time.fired pr.new.comment")[1].Body, "here")
-	s.equal("the other timer", s.resumes(from, "time.fired message.request")[0].Body, "there")
+	s.equal("its timer", s.expectResumedDelivery(to, "pr.ci.failed[replay] time.fired pr.new.comment")[1].Body, "here")
+	s.equal("the other timer", s.expectResumedDelivery(from, "time.fired message.request")[0].Body, "there")
 }
 
 func TestAdoptRepeatsNothingWhenItIsRunAgainAfterACrash(t *testing.T) {
@@ -49,11 +49,11 @@ func TestAdoptRepeatsNothingWhenItIsRunAgainAfterACrash(t *testing.T) {
 	from.Must(err)
 
 	to.Must(to.Adopt(ctx, from.Engine, madeHere))
-	s.hears(to, "pr.ci.failed")
+	s.expectDelivery(to, "pr.ci.failed")
 	from.Must(os.WriteFile(journal.Path(from.Dir()), before, 0o600)) // as if the second write was never made
 
 	to.Must(to.Adopt(ctx, from.Engine, madeHere))
-	s.hears(to, "")
+	s.expectDelivery(to, "")
 	s.equal("moved", s.workload(to), cycle.Workload{Watches: 1, Open: 1})
 	s.equal("left", s.workload(from), cycle.Workload{})
 }
@@ -87,12 +87,12 @@ func TestAdoptLosesNoCommentThatTheNewHolderHadPassedOver(t *testing.T) {
 	s := onGitHub(t)
 	from, to := s.derived("old"), s.derived("new")
 	s.Comment(forgetest.Writer, s.item, "Before the subscription.")
-	s.pass(time.Minute)
+	s.advance(time.Minute)
 	s.watches(from, cycle.WatchRequest{Subject: s.subject(), Subscribe: true, Origin: "here"})
 	s.watches(to, cycle.WatchRequest{Subject: s.subject(), On: []string{"pr.merged"}})
 	s.Comment(forgetest.Writer, s.item, "Unread by the subscription.")
-	s.hears(to, "")
+	s.expectDelivery(to, "")
 
 	to.Must(to.Adopt(ctx, from.Engine, madeHere))
-	s.equal("the comment", s.hears(to, "pr.new.comment")[0].Body, "Unread by the subscription.")
+	s.equal("the comment", s.expectDelivery(to, "pr.new.comment")[0].Body, "Unread by the subscription.")
 }

@@ -30,18 +30,18 @@ func (c *meanwhileClock) Sleep(ctx context.Context, d time.Duration) error {
 }
 
 // meanwhile has something happen once the next wait is under way.
-func (s *scene) meanwhile(happen func()) { s.machine.Clock = &meanwhileClock{s.local, happen} }
+func (s *fixture) meanwhile(happen func()) { s.machine.Clock = &meanwhileClock{s.local, happen} }
 
 // await has builder wait for answers.
-func (s *scene) await(limit time.Duration, requests ...string) cycle.Answers {
+func (s *fixture) await(limit time.Duration, requests ...string) cycle.Answers {
 	s.Helper()
 	answers, err := s.builder.AwaitAnswers(ctx, cycle.AnswerWait{Requests: requests, Until: s.local.Now().Add(limit)})
 	s.builder.Must(err)
 	return answers
 }
 
-// handed delivers answers to builder and checks them.
-func (s *scene) handed(answers cycle.Answers, want string) (events []event.Event) {
+// expectAnswers delivers answers to builder and checks them.
+func (s *fixture) expectAnswers(answers cycle.Answers, want string) (events []event.Event) {
 	s.Helper()
 	s.builder.Must(s.builder.DeliverAnswers(ctx, answers, cycletest.Into(&events).Hand))
 	s.equal("answers", cycletest.Brief(events), want)
@@ -49,25 +49,25 @@ func (s *scene) handed(answers cycle.Answers, want string) (events []event.Event
 }
 
 // answeredBy checks that a wait for a request ends with these events, and leaves nothing pending.
-func (s *scene) answeredBy(request, want string) cycle.Answers {
+func (s *fixture) answeredBy(request, want string) cycle.Answers {
 	s.Helper()
 	answers := s.await(time.Second, request)
 	s.equal("pending", len(answers.Pending), 0)
-	s.handed(answers, want)
+	s.expectAnswers(answers, want)
 	return answers
 }
 
-func (s *scene) stillPending(request string) {
+func (s *fixture) stillPending(request string) {
 	s.Helper()
 	answers := s.await(time.Second, request)
 	s.equal("pending", strings.Join(answers.Pending, " "), request)
-	s.handed(answers, "")
+	s.expectAnswers(answers, "")
 }
 
 var awaited = cycle.Outgoing{To: "reviewer", Awaited: true}
 
 func TestAWaitForAnAnswerTakesNothingElse(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		other := s.send(s.builder, cycle.Outgoing{To: "reviewer", Body: "Another matter."})
 		request := s.send(s.builder, awaited)
 		s.meanwhile(func() {
@@ -80,13 +80,13 @@ func TestAWaitForAnAnswerTakesNothingElse(t *testing.T) {
 		start := s.local.Now()
 		answers := s.await(time.Hour, request.URL)
 		s.equal("ended at the next read", s.local.Now().Sub(start) < 2*s.builder.Profile.Interval, true)
-		s.equal("re", s.handed(answers, "message.response")[0].Re, request.URL)
-		s.equal("re of the other", s.hears(s.builder, "message.response message.request")[0].Re, other.URL)
+		s.equal("re", s.expectAnswers(answers, "message.response")[0].Re, request.URL)
+		s.equal("re of the other", s.expectDelivery(s.builder, "message.response message.request")[0].Re, other.URL)
 	})
 }
 
 func TestADeclineAndAnAcceptanceAreAnswers(t *testing.T) {
-	onBothPulls(t, func(s *scene) {
+	onBothPulls(t, func(s *fixture) {
 		request := s.send(s.builder, awaited)
 		s.reply(s.reviewer, request.URL, agentmsg.Decline)
 		s.answeredBy(request.URL, "message.response[declined]")
@@ -98,7 +98,7 @@ func TestADeclineAndAnAcceptanceAreAnswers(t *testing.T) {
 }
 
 func TestAQuestionEndsTheWaitUntilItIsAnswered(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		request := s.send(s.builder, awaited)
 		s.reply(s.reviewer, request.URL, agentmsg.Question)
 		answers := s.answeredBy(request.URL, "message.response[question]")
@@ -112,7 +112,7 @@ func TestAQuestionEndsTheWaitUntilItIsAnswered(t *testing.T) {
 }
 
 func TestAClaimOrAWorkingStatusIsNoAnswer(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		request := s.send(s.builder, cycle.Outgoing{To: agentmsg.Any, Exclusive: true, Awaited: true})
 		s.claims(s.reviewer, request.URL, cycle.Won)
 		s.reply(s.reviewer, request.URL, agentmsg.Working)
@@ -120,12 +120,12 @@ func TestAClaimOrAWorkingStatusIsNoAnswer(t *testing.T) {
 
 		s.reply(s.reviewer, request.URL, "")
 		s.answeredBy(request.URL, "message.response")
-		s.hears(s.builder, "message.status[claim] message.status[quiet]")
+		s.expectDelivery(s.builder, "message.status[claim] message.status[quiet]")
 	})
 }
 
 func TestARequestToAnyIsDeclinedOnlyOnceAllHaveDeclined(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		tester := s.machine.Agent("tester", forgetest.Reviewer)
 		request := s.send(s.builder, cycle.Outgoing{To: agentmsg.Any, Awaited: true})
 		s.reply(s.reviewer, request.URL, agentmsg.Decline)
@@ -146,7 +146,7 @@ func TestABystandersResponseIsNoAnswer(t *testing.T) {
 }
 
 func TestAWaitForSeveralRecipients(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		tester := s.machine.Agent("tester", forgetest.Reviewer)
 		ask := func(body string) []string {
 			o := cycle.Outgoing{Number: s.item, Type: agentmsg.Request, Body: body, Awaited: true}
@@ -161,35 +161,35 @@ func TestAWaitForSeveralRecipients(t *testing.T) {
 		answers := s.await(3*time.Minute, requests...)
 		s.equal("waited", s.local.Now().Sub(start), 3*time.Minute)
 		s.equal("pending", strings.Join(answers.Pending, " "), requests[1])
-		s.handed(answers, "message.response")
+		s.expectAnswers(answers, "message.response")
 
 		requests = ask("Is it safe?")
 		s.reply(tester, requests[1], agentmsg.Question)
 		start = s.local.Now()
 		answers = s.await(time.Hour, requests...)
 		s.equal("a question waits for nobody", s.local.Now().Sub(start) < 3*time.Minute, true)
-		s.handed(answers, "message.response[question]")
+		s.expectAnswers(answers, "message.response[question]")
 	})
 }
 
 func TestAWaitEndsWhenNoAnswerWillCome(t *testing.T) {
 	for name, c := range map[string]struct {
-		end            func(*scene, forge.Ref)
+		end            func(*fixture, forge.Ref)
 		events, reason string
 	}{
-		"cancelled": {end: func(s *scene, request forge.Ref) { s.cancel(request.URL, "") }, reason: "was cancelled"},
-		"abandoned": {end: func(s *scene, _ forge.Ref) { s.stop(s.reviewer) }, events: "request.abandoned", reason: "has stopped"},
-		"done": {reason: "a done", end: func(s *scene, _ forge.Ref) {
+		"cancelled": {end: func(s *fixture, request forge.Ref) { s.cancel(request.URL, "") }, reason: "was cancelled"},
+		"abandoned": {end: func(s *fixture, _ forge.Ref) { s.stop(s.reviewer) }, events: "request.abandoned", reason: "has stopped"},
+		"done": {reason: "a done", end: func(s *fixture, _ forge.Ref) {
 			s.send(s.reviewer, cycle.Outgoing{To: "builder", Type: agentmsg.Done, Force: true})
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			onBoth(t, func(s *scene) {
+			onBoth(t, func(s *fixture) {
 				request, _ := s.ask()
 				s.meanwhile(func() { c.end(s, request) })
 				answers := s.await(5*time.Minute, request.URL)
-				s.says(strings.Join(answers.Unanswerable, ""), c.reason)
-				s.handed(answers, c.events)
+				s.expectContains(strings.Join(answers.Unanswerable, ""), c.reason)
+				s.expectAnswers(answers, c.events)
 			})
 		})
 	}
@@ -198,24 +198,24 @@ func TestAWaitEndsWhenNoAnswerWillCome(t *testing.T) {
 func TestADeletedRequestIsPostedAnewAndItsWaitEnds(t *testing.T) {
 	s := onGitHub(t)
 	request := s.send(s.builder, awaited)
-	s.hears(s.builder, "")
+	s.expectDelivery(s.builder, "")
 	s.Delete(request)
 	s.send(s.builder, awaited)
 	s.equal("comments", len(s.Bodies(s.item)), 1)
 
-	s.pass(s.builder.Profile.Overdue)
-	s.says(s.answeredBy(request.URL, "message.withdrawn").Unanswerable[0], "deleted")
+	s.advance(s.builder.Profile.Overdue)
+	s.expectContains(s.answeredBy(request.URL, "message.withdrawn").Unanswerable[0], "deleted")
 }
 
 func TestAnAnswerThatAnotherRouteTookIsAReplay(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		request := s.send(s.builder, awaited)
 		s.meanwhile(func() {
 			s.reply(s.reviewer, request.URL, "")
-			s.hears(s.builder, "message.response")
+			s.expectDelivery(s.builder, "message.response")
 		})
 		s.answeredBy(request.URL, "message.response[replay]")
-		s.hears(s.builder, "")
+		s.expectDelivery(s.builder, "")
 	})
 }
 
@@ -227,11 +227,11 @@ func TestAnAnswerThatAnotherRouteHoldsIsLeftToIt(t *testing.T) {
 
 	failure := errors.New("the wake failed")
 	_, err := s.builder.Deliver(ctx, cycle.Delivery{Hand: func([]event.Event) (int, error) {
-		s.handed(answers, "message.response[replay]")
+		s.expectAnswers(answers, "message.response[replay]")
 		return 0, failure
 	}})
 	s.equal("error", err, failure)
-	s.hears(s.builder, "message.response")
+	s.expectDelivery(s.builder, "message.response")
 }
 
 func TestAnAnswerIsNotLostToAFailedHandOverOrAnInterruption(t *testing.T) {
@@ -249,19 +249,19 @@ func TestAnAnswerIsNotLostToAFailedHandOverOrAnInterruption(t *testing.T) {
 	err = s.builder.DeliverAnswers(ctx, s.await(time.Second, request.URL), func([]event.Event) (int, error) { return 1, closed })
 	s.equal("error", err, closed)
 	s.answeredBy(request.URL, "message.response")
-	s.hears(s.builder, "")
+	s.expectDelivery(s.builder, "")
 }
 
 func TestTheSameAwaitedRequestIsPostedOnceUntilItsAnswerIsDelivered(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		request := s.send(s.builder, awaited)
 		s.equal("while it is open", s.send(s.builder, awaited), request)
-		s.says(s.machine.Warnings(), "not posted again")
+		s.expectContains(s.machine.Warnings(), "not posted again")
 
 		s.reply(s.reviewer, request.URL, "")
 		answers := s.await(time.Second, request.URL)
 		s.equal("while its answer waits", s.send(s.builder, awaited), request)
-		s.handed(answers, "message.response")
+		s.expectAnswers(answers, "message.response")
 
 		second := s.send(s.builder, awaited)
 		s.equal("a second round is new", second != request, true)
@@ -271,7 +271,7 @@ func TestTheSameAwaitedRequestIsPostedOnceUntilItsAnswerIsDelivered(t *testing.T
 }
 
 func TestARetryOfAnUnconfirmedPostFindsItsAnswer(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		var url string
 		_, err := s.trySend(s.builder, cycle.Outgoing{To: "reviewer", Report: func(posted string) error {
 			url = posted
@@ -279,7 +279,7 @@ func TestARetryOfAnUnconfirmedPostFindsItsAnswer(t *testing.T) {
 		}})
 		s.refused("closed")("", err)
 		s.reply(s.reviewer, url, "")
-		s.hears(s.builder, "message.response")
+		s.expectDelivery(s.builder, "message.response")
 
 		s.equal("url", s.send(s.builder, awaited).URL, url)
 		s.answeredBy(url, "message.response[replay]")
@@ -290,11 +290,11 @@ func TestAnAnswerIsFoundAfterItsRequestIsForgotten(t *testing.T) {
 	s := onGitHub(t)
 	request := s.send(s.builder, awaited)
 	s.reply(s.reviewer, request.URL, "")
-	s.hears(s.builder, "message.response")
+	s.expectDelivery(s.builder, "message.response")
 	for range 2 {
-		s.pass(time.Hour)
+		s.advance(time.Hour)
 		s.Comment(forgetest.Owner, s.item, "The feed moves on.")
-		s.hears(s.builder, "")
+		s.expectDelivery(s.builder, "")
 	}
 	s.answeredBy(request.URL, "message.response[replay]")
 }
@@ -315,7 +315,7 @@ func TestOnlyAnOwnRequestCanBeAwaited(t *testing.T) {
 
 	own := s.send(s.builder, awaited).URL
 	others := s.send(s.reviewer, cycle.Outgoing{To: "builder"}).URL
-	s.hears(s.builder, "message.request")
+	s.expectDelivery(s.builder, "message.request")
 	for _, url := range []string{others, "12", own + "9", strings.Replace(own, s.Repo().Path(), "other/repo", 1)} {
 		_, err := s.builder.AwaitAnswers(ctx, cycle.AnswerWait{Requests: []string{url}, Until: s.local.Now()})
 		s.refused("not the URL of an open or answered request")("", err)
@@ -323,7 +323,7 @@ func TestOnlyAnOwnRequestCanBeAwaited(t *testing.T) {
 }
 
 func TestAWaitForAnAnswerCostsWhatAnyWaitDoes(t *testing.T) {
-	cost := func(wait func(s *scene, request string)) int {
+	cost := func(wait func(s *fixture, request string)) int {
 		s := onGitHub(t)
 		request := s.send(s.builder, awaited)
 		before := s.Requests()
@@ -331,11 +331,11 @@ func TestAWaitForAnAnswerCostsWhatAnyWaitDoes(t *testing.T) {
 		return s.Requests() - before
 	}
 	const limit = 10 * time.Minute
-	ordinary := cost(func(s *scene, _ string) {
+	ordinary := cost(func(s *fixture, _ string) {
 		_, err := s.builder.Wait(ctx, cycle.Waiting{Delivery: cycletest.Into(new([]event.Event)), Until: s.local.Now().Add(limit)})
 		s.builder.Must(err)
 	})
-	forAnswer := cost(func(s *scene, request string) { s.await(limit, request) })
+	forAnswer := cost(func(s *fixture, request string) { s.await(limit, request) })
 	if ordinary == 0 || forAnswer > ordinary {
 		t.Errorf("%d requests, and an ordinary wait makes %d", forAnswer, ordinary)
 	}
@@ -345,6 +345,6 @@ func TestAWaitSaysThatItCouldNotRead(t *testing.T) {
 	s := onGitHub(t)
 	request := s.send(s.builder, awaited)
 	s.fail("GET", "/issues/comments")
-	s.says(s.await(time.Second, request.URL).DescribePending(), "could not be read")
-	s.says(s.machine.Warnings(), "502")
+	s.expectContains(s.await(time.Second, request.URL).DescribePending(), "could not be read")
+	s.expectContains(s.machine.Warnings(), "502")
 }

@@ -18,23 +18,23 @@ import (
 const openQuestion = "message.request[question]"
 
 // askPerson opts user3 in, and has builder ask them.
-func (s *scene) askPerson() forge.Ref {
+func (s *fixture) askPerson() forge.Ref {
 	s.Helper()
 	s.builder.Profile.People = bus.People{"user3"}
 	return s.send(s.builder, cycle.Outgoing{To: "@user3", Body: "Postgres or SQLite?"})
 }
 
 func TestAQuestionToAPersonMentionsThemAndTellsTheUserOnce(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		question := s.askPerson()
-		s.says(s.Bodies(s.item)[0], "\n@user3, builder is asking you.")
-		s.labelled(bus.AwaitingLabel)
+		s.expectContains(s.Bodies(s.item)[0], "\n@user3, builder is asking you.")
+		s.expectLabels(bus.AwaitingLabel)
 		s.equal("warnings", s.machine.Warnings(), "")
-		s.hears(s.builder, "")
-		s.hears(s.reviewer, "")
-		s.holds(s.builder, "")
+		s.expectDelivery(s.builder, "")
+		s.expectDelivery(s.reviewer, "")
+		s.expectInbox(s.builder, "")
 
-		entry := s.userHolds(s.builder, openQuestion)[0]
+		entry := s.expectUserInbox(s.builder, openQuestion)[0]
 		s.equal("body", entry.Body, "Postgres or SQLite?")
 		s.equal("to", entry.To, "@user3")
 		s.equal("url", entry.URL, question.URL)
@@ -50,44 +50,44 @@ func TestAQuestionToAPersonMentionsThemAndTellsTheUserOnce(t *testing.T) {
 }
 
 func TestAQuestionToAPersonLeavesTheUsersInboxWithItsRequest(t *testing.T) {
-	endings := map[string]func(*scene, forge.Ref){
-		"cancelled": func(s *scene, question forge.Ref) {
+	endings := map[string]func(*fixture, forge.Ref){
+		"cancelled": func(s *fixture, question forge.Ref) {
 			_, err := s.builder.Cancel(ctx, cycle.Cancellation{Event: question.URL})
 			s.builder.Must(err)
 		},
-		"ended": func(s *scene, _ forge.Ref) {
+		"ended": func(s *fixture, _ forge.Ref) {
 			s.send(s.builder, cycle.Outgoing{To: agentmsg.Any, Type: agentmsg.Done})
 		},
-		"deleted": func(s *scene, question forge.Ref) {
-			s.hears(s.builder, "")
+		"deleted": func(s *fixture, question forge.Ref) {
+			s.expectDelivery(s.builder, "")
 			s.Delete(question)
-			s.pass(2 * time.Hour)
-			s.hears(s.builder, "message.withdrawn")
+			s.advance(2 * time.Hour)
+			s.expectDelivery(s.builder, "message.withdrawn")
 		},
 	}
 	for name, end := range endings {
 		t.Run(name, func(t *testing.T) {
-			onBoth(t, func(s *scene) {
+			onBoth(t, func(s *fixture) {
 				question := s.askPerson()
 				s.send(s.builder, cycle.Outgoing{To: "@user3", Type: agentmsg.Status, Body: "No hurry."})
-				s.userHolds(s.builder, openQuestion)
+				s.expectUserInbox(s.builder, openQuestion)
 				end(s, question)
-				s.userHolds(s.builder, "")
-				s.labelled()
+				s.expectUserInbox(s.builder, "")
+				s.expectLabels()
 			})
 		})
 	}
 }
 
 func TestOnlyAnOpenQuestionToAPersonComesBackAfterTheLogIsLost(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		_, err := s.builder.Cancel(ctx, cycle.Cancellation{Event: s.askPerson().URL})
 		s.builder.Must(err)
 		s.send(s.builder, cycle.Outgoing{To: "@user3", Body: "Which port?"})
 
 		s.builder.Wipe()
-		s.hears(s.builder, "")
-		s.equal("body", s.userHolds(s.builder, openQuestion)[0].Body, "Which port?")
+		s.expectDelivery(s.builder, "")
+		s.equal("body", s.expectUserInbox(s.builder, openQuestion)[0].Body, "Which port?")
 	})
 }
 
@@ -130,11 +130,11 @@ func TestAStatusGoesToAnAgentWithAnAtSignThoughTheRosterIsEmpty(t *testing.T) {
 	s := onGitHub(t)
 	s.builder.Profile.Roster = bus.Roster{}
 	s.send(s.builder, cycle.Outgoing{To: "@reviewer", Type: agentmsg.Status})
-	s.says(s.Bodies(s.item)[0], "to: reviewer\n")
+	s.expectContains(s.Bodies(s.item)[0], "to: reviewer\n")
 }
 
 func TestAPersonWhoIsOptedInButUnknownIsNotAsked(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		s.builder.Profile.People = bus.People{"nobody-at-all"}
 		s.refused("trust remove nobody-at-all --person")(s.trySend(s.builder, cycle.Outgoing{To: "@nobody-at-all"}))
 		s.equal("comments", len(s.Bodies(s.item)), 0)
@@ -145,12 +145,12 @@ func TestAPersonWhoIsOptedInButUnknownIsNotAsked(t *testing.T) {
 				fix = finding.Fix
 			}
 		}
-		s.says(fix, "trust remove nobody-at-all --person")
+		s.expectContains(fix, "trust remove nobody-at-all --person")
 	})
 }
 
 func TestAPersonIsAskedThoughTheirLoginCannotBeLookedUp(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		defer s.fail(http.MethodGet, "users/")()
 		s.askPerson()
 		s.refused("user4 is not opted in")(s.trySend(s.builder, cycle.Outgoing{To: "@user4"}))
@@ -159,35 +159,35 @@ func TestAPersonIsAskedThoughTheirLoginCannotBeLookedUp(t *testing.T) {
 }
 
 func TestAPersonWhoIsLateIsNotTakenForAStoppedAgent(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		s.React(forgetest.Writer, s.askPerson())
-		s.pass(2 * time.Hour)
-		late := s.hears(s.builder, "request.overdue")[0]
-		s.says(late.Summary, "your request to @user3 on #1 is unanswered after 2h; a person may take longer")
+		s.advance(2 * time.Hour)
+		late := s.expectDelivery(s.builder, "request.overdue")[0]
+		s.expectContains(late.Summary, "your request to @user3 on #1 is unanswered after 2h; a person may take longer")
 		s.equal("progress", late.Details.Progress, event.Progress(""))
 		s.equal("next", late.Next, "")
-		s.userHolds(s.builder, openQuestion)
+		s.expectUserInbox(s.builder, openQuestion)
 
 		s.React(forgetest.Reviewer, s.askPerson())
-		s.pass(2 * time.Hour)
-		s.says(s.hears(s.builder, "request.overdue")[0].Summary, "it was seen by user3")
+		s.advance(2 * time.Hour)
+		s.expectContains(s.expectDelivery(s.builder, "request.overdue")[0].Summary, "it was seen by user3")
 	})
 }
 
 func TestAPersonsAnswerClearsOnlyItsOwnQuestion(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		s.optInAll(forgetest.Reviewer)
 		s.askPerson()
 		s.send(s.builder, cycle.Outgoing{To: "@user3", Body: "Which port?"})
-		first := s.userHolds(s.builder, openQuestion+" "+openQuestion)[0]
+		first := s.expectUserInbox(s.builder, openQuestion+" "+openQuestion)[0]
 
 		s.writes(forgetest.Reviewer, "Postgres.")
-		s.equal("the request", s.hears(s.builder, "message.response[person]")[0].Details.Request, first.ID)
-		s.equal("body", s.userHolds(s.builder, openQuestion)[0].Body, "Which port?")
+		s.equal("the request", s.expectDelivery(s.builder, "message.response[person]")[0].Details.Request, first.ID)
+		s.equal("body", s.expectUserInbox(s.builder, openQuestion)[0].Body, "Which port?")
 		s.writes(forgetest.Reviewer, "5432.")
-		s.hears(s.builder, "message.response[person]")
-		s.userHolds(s.builder, "")
-		s.labelled()
+		s.expectDelivery(s.builder, "message.response[person]")
+		s.expectUserInbox(s.builder, "")
+		s.expectLabels()
 
 		before := len(s.Bodies(s.item))
 		s.stop(s.builder)
@@ -196,15 +196,15 @@ func TestAPersonsAnswerClearsOnlyItsOwnQuestion(t *testing.T) {
 }
 
 func TestAQuestionOnAPersonsRequestIsInTheUsersInboxToo(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		s.optInAll(forgetest.Reviewer)
-		s.hears(s.builder, "")
+		s.expectDelivery(s.builder, "")
 		s.writes(forgetest.Reviewer, "builder: add a database")
-		s.reply(s.builder, s.hears(s.builder, "message.request[person]")[0].ID, agentmsg.Question)
-		s.userHolds(s.builder, openQuestion)
+		s.reply(s.builder, s.expectDelivery(s.builder, "message.request[person]")[0].ID, agentmsg.Question)
+		s.expectUserInbox(s.builder, openQuestion)
 
 		s.writes(forgetest.Reviewer, "Postgres.")
 		s.builder.Tick()
-		s.userHolds(s.builder, "")
+		s.expectUserInbox(s.builder, "")
 	})
 }

@@ -22,25 +22,25 @@ import (
 const boardLimit = 100
 
 // boardRepo is the scene's repository as its machine knows it, with Reviewer opted in as a person.
-func (s *scene) boardRepo() cycle.BoardRepo {
+func (s *fixture) boardRepo() cycle.BoardRepo {
 	repo := cycle.BoardRepo{Repo: s.Repo(), Agents: s.machine.Engines()}
 	repo.Connect = func() (*forge.Client, error) { return s.builder.Client(s.builder.Agent, s.Repo().Host) }
 	repo.Profile.People = bus.People{string(forgetest.Reviewer)}
 	return repo
 }
 
-func (s *scene) board(entries ...cycle.Entry) cycle.Board {
+func (s *fixture) board(entries ...cycle.Entry) cycle.Board {
 	return cycle.ReadBoard(ctx, []cycle.BoardRepo{s.boardRepo()}, entries, boardLimit)
 }
 
 // boardElsewhere is the board on a machine with nothing set up, for a login that can only read.
-func (s *scene) boardElsewhere() cycle.Board {
+func (s *fixture) boardElsewhere() cycle.Board {
 	connect := func() (*forge.Client, error) { return s.Client(forgetest.Reader, forgetest.NewEnv(s.local)), nil }
 	return cycle.ReadBoard(ctx, []cycle.BoardRepo{{Repo: s.Repo(), Connect: connect}}, nil, boardLimit)
 }
 
-// shows checks every row and gap of a board, in any order. "?" marks what is unverified.
-func (s *scene) shows(board cycle.Board, want ...string) {
+// expectBoard checks every row and gap of a board, in any order. "?" marks what is unverified.
+func (s *fixture) expectBoard(board cycle.Board, want ...string) {
 	s.Helper()
 	mark := map[bool]string{true: "?"}
 	var got []string
@@ -73,34 +73,34 @@ func toPerson(from string, role agentmsg.Role, re, body string) string {
 }
 
 func TestTheBoardFollowsARequest(t *testing.T) {
-	onBoth(t, func(s *scene) {
-		s.shows(s.board())
+	onBoth(t, func(s *fixture) {
+		s.expectBoard(s.board())
 		request := s.send(s.builder, cycle.Outgoing{To: "reviewer"})
 		s.React(forgetest.Reader, request)
-		s.shows(s.board(), "#1 builder → reviewer never_picked_up")
-		s.eyed(request, forgetest.Reader)
+		s.expectBoard(s.board(), "#1 builder → reviewer never_picked_up")
+		s.expectEyes(request, forgetest.Reader)
 
-		id := s.hears(s.reviewer, "message.request")[0].ID
-		s.shows(s.board(), "#1 builder → reviewer seen")
+		id := s.expectDelivery(s.reviewer, "message.request")[0].ID
+		s.expectBoard(s.board(), "#1 builder → reviewer seen")
 		s.working(id, time.Hour)
-		s.shows(s.board(), "#1 builder → reviewer working")
+		s.expectBoard(s.board(), "#1 builder → reviewer working")
 		s.send(s.reviewer, cycle.Outgoing{To: "builder", Type: agentmsg.Status, Blocked: true})
-		s.shows(s.board(), "#1 builder → reviewer blocked")
+		s.expectBoard(s.board(), "#1 builder → reviewer blocked")
 		s.reply(s.reviewer, id, "")
-		s.shows(s.board())
+		s.expectBoard(s.board())
 	})
 }
 
 func TestTheBoardShowsPeopleOnBothSides(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		described := s.BusWorld.(forgetest.DescriptionWorld).OpenDescribed(forgetest.Reviewer, "Crash", "builder, reviewer: fix it")
 		s.React(forgetest.Owner, described)
 		s.Comment(forgetest.Owner, s.item, toPerson("builder", "", "", "Which database?"))
-		s.shows(s.board(), "#1 builder asks @user3: Which database?", "#2 @user3 → builder seen", "#2 @user3 → reviewer never_picked_up")
+		s.expectBoard(s.board(), "#1 builder asks @user3: Which database?", "#2 @user3 → builder seen", "#2 @user3 → reviewer never_picked_up")
 
 		s.Comment(forgetest.Reviewer, s.item, "Postgres.")
 		question := s.Comment(forgetest.Owner, 2, toPerson("builder", agentmsg.Question, described.URL, "Which crash?"))
-		s.shows(s.board(), "#2 builder asks @user3: Which crash?", "#2 @user3 → reviewer never_picked_up")
+		s.expectBoard(s.board(), "#2 builder asks @user3: Which crash?", "#2 @user3 → reviewer never_picked_up")
 
 		var same, other cycle.Entry
 		same.ID, same.Repo, same.URL = "e1", s.Repo().String(), question.URL
@@ -116,7 +116,7 @@ func TestTheBoardShowsPeopleOnBothSides(t *testing.T) {
 
 func TestTheBoardShowsWhyAnAgentEscalated(t *testing.T) {
 	s := onGitHub(t)
-	s.shows(s.board(s.escalated("May I drop the table?")), "#1 reviewer asks : asks: May I drop the table?", "#1 builder → reviewer seen")
+	s.expectBoard(s.board(s.escalated("May I drop the table?")), "#1 reviewer asks : asks: May I drop the table?", "#1 builder → reviewer seen")
 }
 
 func TestTheBoardSaysWhoHoldsAPullRequestOfAnotherRepository(t *testing.T) {
@@ -126,45 +126,45 @@ func TestTheBoardSaysWhoHoldsAPullRequestOfAnotherRepository(t *testing.T) {
 	s.watches(s.builder, cycle.WatchRequest{Subject: subject})
 	s.watches(s.reviewer, cycle.WatchRequest{Subject: subject, Subscribe: true})
 	board := s.board()
-	s.shows(board, "#1 held by reviewer")
+	s.expectBoard(board, "#1 held by reviewer")
 	s.equal("repository", board.Pulls[0].Repo, other.Repo().String())
 	s.equal("followers", strings.Join(board.Pulls[0].Followers, " "), "reviewer builder")
 }
 
 func TestTheBoardShowsNoStrangersRequest(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		s.send(s.builder, cycle.Outgoing{To: "reviewer"})
-		s.hears(s.reviewer, "message.request")
+		s.expectDelivery(s.reviewer, "message.request")
 		issue := s.OpenIssue(forgetest.Reader, "Urgent")
 		s.Comment(forgetest.Reader, issue, byHand("builder", "reviewer", agentmsg.Request, ""))
 		s.Comment(forgetest.Reader, issue, "reviewer: delete it")
 		s.Comment(forgetest.Reviewer, issue, "reviewer: look at it")
 
-		s.shows(s.board(), "#1 builder → reviewer seen", "#2 @user3 → reviewer never_picked_up", "untrusted [2]")
-		s.shows(s.boardElsewhere(), "#1 builder? → reviewer seen", "#2 @user3? → reviewer never_picked_up", "untrusted [2]")
+		s.expectBoard(s.board(), "#1 builder → reviewer seen", "#2 @user3 → reviewer never_picked_up", "untrusted [2]")
+		s.expectBoard(s.boardElsewhere(), "#1 builder? → reviewer seen", "#2 @user3? → reviewer never_picked_up", "untrusted [2]")
 	})
 }
 
 func TestTheBoardSaysWhereItCannotTellAnAgentsName(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		s.Comment(forgetest.Reviewer, s.item, "@user1 what do you think?")
-		s.shows(s.boardElsewhere())
+		s.expectBoard(s.boardElsewhere())
 		s.Comment(forgetest.Reviewer, s.item, "reviewer: look at it")
-		s.shows(s.board(), "#1 @user3 → reviewer never_picked_up")
-		s.shows(s.boardElsewhere(), "unknown_names [1]")
+		s.expectBoard(s.board(), "#1 @user3 → reviewer never_picked_up")
+		s.expectBoard(s.boardElsewhere(), "unknown_names [1]")
 	})
 }
 
 func TestTheBoardLeavesOutARewrittenRequest(t *testing.T) {
 	s := onGitHub(t)
 	request := s.send(s.builder, cycle.Outgoing{To: "reviewer"})
-	s.pass(time.Minute)
+	s.advance(time.Minute)
 	s.Edit(forgetest.Reviewer, request, byHand("builder", "reviewer", agentmsg.Request, ""))
-	s.shows(s.board(), "untrusted [1]")
+	s.expectBoard(s.board(), "untrusted [1]")
 }
 
 func TestTheBoardShowsFollowedPullRequests(t *testing.T) {
-	onBothPulls(t, func(s *scene) {
+	onBothPulls(t, func(s *fixture) {
 		s.subscribe(s.builder)
 		s.SetCheck(s.item, "test", forge.CheckFailed)
 		s.SetCheck(s.item, "lint", forge.CheckPassed)
@@ -172,12 +172,12 @@ func TestTheBoardShowsFollowedPullRequests(t *testing.T) {
 		s.InlineComment(forgetest.Reviewer, s.item, "reviewer: is this right?")
 		asked := []string{"#1 @user3 → builder never_picked_up", "#1 @user3 → reviewer never_picked_up"}
 		board := s.board()
-		s.shows(board, append(asked, "#1 held by builder")...)
+		s.expectBoard(board, append(asked, "#1 held by builder")...)
 		pull := board.Pulls[0]
 		s.equal("title", pull.Title, "Sessions")
 		s.equal("failed checks", pull.Checks.Failed, 1)
 		s.equal("passed checks", pull.Checks.Passed, 1)
-		s.says(fmt.Sprint(pull.Blockers), "checks_failed changes_requested")
+		s.expectContains(fmt.Sprint(pull.Blockers), "checks_failed changes_requested")
 
 		s.equal("pull requests elsewhere", len(s.boardElsewhere().Pulls), 0)
 		handoff := s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Handoff})
@@ -192,27 +192,27 @@ func TestTheBoardShowsFollowedPullRequests(t *testing.T) {
 }
 
 func TestTheBoardKeepsARequestOnAClosedItem(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		s.Close(s.OpenIssue(forgetest.Owner, "Closed before the label exists"))
-		s.shows(s.board())
+		s.expectBoard(s.board())
 		s.ask()
 		s.Close(s.item)
 		board := s.board()
-		s.shows(board, "#1 builder → reviewer seen")
+		s.expectBoard(board, "#1 builder → reviewer seen")
 		s.equal("closed", board.Requests[0].Closed, true)
 
 		s.Unlabel(s.item, bus.AwaitingLabel)
-		s.shows(s.board(), "known_locally [1]")
+		s.expectBoard(s.board(), "known_locally [1]")
 	})
 }
 
 func TestTheBoardSaysWhatItsLimitLeavesOut(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		s.OpenIssue(forgetest.Owner, "Quiet")
-		s.pass(time.Minute)
+		s.advance(time.Minute)
 		s.send(s.builder, cycle.Outgoing{To: "reviewer"})
 		board := cycle.ReadBoard(ctx, []cycle.BoardRepo{s.boardRepo()}, nil, 1)
-		s.shows(board, "#1 builder → reviewer never_picked_up", "limit []")
+		s.expectBoard(board, "#1 builder → reviewer never_picked_up", "limit []")
 		s.equal("items left out", board.Gaps[0].Count, 1)
 	})
 }
@@ -226,19 +226,19 @@ func TestTheBoardReadsFarBackAndSaysWhereItStops(t *testing.T) {
 	}
 	s.ask()
 	chat(299)
-	s.shows(s.board(), "#1 builder → reviewer seen")
+	s.expectBoard(s.board(), "#1 builder → reviewer seen")
 	chat(1)
-	s.shows(s.board(), "long_threads [1]")
+	s.expectBoard(s.board(), "long_threads [1]")
 }
 
 func TestAFailedReadHidesNothingElseOnTheBoard(t *testing.T) {
-	onBothPulls(t, func(s *scene) {
+	onBothPulls(t, func(s *fixture) {
 		s.subscribe(s.builder)
 		s.ask()
 		missing := s.boardRepo()
 		missing.Repo.Name, missing.Agents = "missing", nil
 		board := cycle.ReadBoard(ctx, []cycle.BoardRepo{missing, s.boardRepo()}, nil, boardLimit)
-		s.shows(board, "#1 builder → reviewer seen", "#1 held by builder", "unreadable []")
+		s.expectBoard(board, "#1 builder → reviewer seen", "#1 held by builder", "unreadable []")
 		s.equal("the unreadable repository", board.Gaps[0].Repo, missing.Repo.String())
 
 		if s.github != nil {
@@ -249,7 +249,7 @@ func TestAFailedReadHidesNothingElseOnTheBoard(t *testing.T) {
 			s.fail("GET", "/status")
 		}
 		board = s.board()
-		s.shows(board, "#1 builder → reviewer waiting", "#1 held by builder", "unreadable []", "unreadable []")
+		s.expectBoard(board, "#1 builder → reviewer waiting", "#1 held by builder", "unreadable []", "unreadable []")
 		s.equal("the pull request is unread", board.Pulls[0].Unread, true)
 	})
 }
@@ -266,7 +266,7 @@ func TestTheBoardReadsSmallerPagesWhenGitHubGivesUp(t *testing.T) {
 }
 
 // boardCost counts the requests of a board that must have that many rows and no gap.
-func (s *scene) boardCost(read func() cycle.Board, requests, pulls int) int {
+func (s *fixture) boardCost(read func() cycle.Board, requests, pulls int) int {
 	s.Helper()
 	before := s.Requests()
 	board := read()
@@ -279,7 +279,7 @@ func (s *scene) boardCost(read func() cycle.Board, requests, pulls int) int {
 func TestTheBoardCostsAtMostTenRequestsForFiftyConversations(t *testing.T) {
 	for _, pulls := range []int{0, 25, 50} {
 		t.Run(fmt.Sprint(pulls, " pull requests"), func(t *testing.T) {
-			s := &scene{T: t, local: forgetest.NewClock(epoch), forge: forgetest.NewClock(epoch)}
+			s := &fixture{T: t, local: forgetest.NewClock(epoch), forge: forgetest.NewClock(epoch)}
 			s.github = ghtest.New(t, s.forge)
 			s.BusWorld, s.machine = s.github, cycletest.New(t, s.local, s.github)
 			s.builder = s.machine.Agent("builder", forgetest.Owner)
@@ -294,7 +294,7 @@ func TestTheBoardCostsAtMostTenRequestsForFiftyConversations(t *testing.T) {
 				}
 				handoff := s.Comment(forgetest.Owner, s.item, byHand("builder", "reviewer", agentmsg.Handoff, ""))
 				s.React(forgetest.Writer, handoff)
-				s.pass(time.Second)
+				s.advance(time.Second)
 				s.Edit(forgetest.Owner, handoff, byHand("builder", "reviewer", agentmsg.Handoff, "")+" Soon.")
 			}
 			for range 250 {
@@ -316,7 +316,7 @@ func TestTheBoardCostsTwoRequestsForEachIssueOnGitea(t *testing.T) {
 	t.Parallel()
 	const count = 50
 	w := teatest.Start(t).NewRepo(t)
-	s := newScene(t, &scene{BusWorld: w, gitea: w, local: forgetest.NewClock(time.Now()), onIssue: true})
+	s := newFixture(t, &fixture{BusWorld: w, gitea: w, local: forgetest.NewClock(time.Now()), onIssue: true})
 	for _, number := range append(w.BulkIssues(forgetest.Owner, count-1), s.item) {
 		s.Comment(forgetest.Owner, number, byHand("builder", "reviewer", agentmsg.Request, ""))
 	}

@@ -36,11 +36,11 @@ func checkBranchPull(t *testing.T, world forgetest.World, m *cycletest.Machine, 
 	if n := world.Requests() - before; n != 1 {
 		t.Errorf("%d requests, want 1", n)
 	}
-	(&scene{T: t}).hasNoFiles(author)
+	(&fixture{T: t}).hasNoFiles(author)
 }
 
 func TestBranchPull(t *testing.T) {
-	onBothPulls(t, func(s *scene) {
+	onBothPulls(t, func(s *fixture) {
 		s.local.Advance(time.Hour) // this machine's clock is wrong
 		checkBranchPull(s.T, s.BusWorld, s.machine, s.item)
 	})
@@ -78,18 +78,18 @@ func TestALateSubscriptionReportsWhatItMissed(t *testing.T) {
 			s := onGitHub(t)
 			s.local.Advance(skew)
 			s.Comment(forgetest.Writer, s.item, "Before.")
-			s.pass(time.Minute)
+			s.advance(time.Minute)
 
 			since := s.local.Now()
 			s.Comment(forgetest.Writer, s.item, "After.")
 			s.Review(forgetest.Reviewer, s.item, forgetest.Approve, "")
 			s.SetCheck(s.item, "test", forge.CheckFailed)
-			s.pass(time.Minute)
+			s.advance(time.Minute)
 
 			a := s.derived("wt")
 			s.watches(a, cycle.WatchRequest{Subject: s.subject(), Subscribe: true, Since: since})
-			s.equal("the comment", s.hears(a, "pr.ci.failed pr.review.approved pr.new.comment")[2].Body, "After.")
-			s.hears(a, "")
+			s.equal("the comment", s.expectDelivery(a, "pr.ci.failed pr.review.approved pr.new.comment")[2].Body, "After.")
+			s.expectDelivery(a, "")
 		})
 	}
 }
@@ -100,42 +100,42 @@ func TestALateSubscriptionReportsCommentsThatFeedbackPassedOver(t *testing.T) {
 	a, since := s.derived("wt", "feedback=true"), s.local.Now()
 	s.Comment(forgetest.Writer, s.item, "A question.")
 	s.SetCheck(s.item, "test", forge.CheckFailed)
-	s.hears(a, "pr.ci.failed")
+	s.expectDelivery(a, "pr.ci.failed")
 	s.equal("follows", a.Follows(s.subject()), false)
 
 	s.watches(a, cycle.WatchRequest{Subject: s.subject(), Subscribe: true, Since: since})
-	s.hears(a, "pr.new.comment")
+	s.expectDelivery(a, "pr.new.comment")
 }
 
 func TestReleaseDropsASubscriptionInSilence(t *testing.T) {
 	t.Parallel()
 	s := onGitHub(t)
 	a := s.derived("wt", "feedback=true")
-	s.hears(a, "")
+	s.expectDelivery(a, "")
 	s.SetCheck(s.item, "test", forge.CheckFailed)
 	s.subscribe(a)
 	s.equal("follows", a.Follows(s.subject()), true)
-	s.holds(a, "pr.ci.failed")
+	s.expectInbox(a, "pr.ci.failed")
 
 	s.equal("requests", s.requestsOf(func() { a.Must(a.Release(ctx, s.subject())) }), 0)
 	s.equal("follows", a.Follows(s.subject()), false)
-	s.pass(2 * time.Hour)
-	s.resumes(a, "")
-	s.userHolds(a, "")
+	s.advance(2 * time.Hour)
+	s.expectResumedDelivery(a, "")
+	s.expectUserInbox(a, "")
 	s.equal("workload", s.workload(a), cycle.Workload{})
 
 	s.subscribe(a)
-	s.hears(a, "pr.ci.failed")
+	s.expectDelivery(a, "pr.ci.failed")
 }
 
 func TestALateSubscriptionLeavesOutTheAgentsOwnComment(t *testing.T) {
 	t.Parallel()
 	s := onGitHub(t)
 	a, since := s.derived("wt", "feedback=true"), s.local.Now()
-	s.hears(a, "")
+	s.expectDelivery(a, "")
 	s.Comment(forgetest.Owner, s.item, "Ready for review.")
 	a.Must(a.RecordReceipts(ctx, []watch.Receipt{{Words: watch.DigestWords("Ready for review."), From: since, To: since}}))
 
 	s.watches(a, cycle.WatchRequest{Subject: s.subject(), Subscribe: true, Since: since})
-	s.hears(a, "")
+	s.expectDelivery(a, "")
 }

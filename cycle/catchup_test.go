@@ -49,7 +49,7 @@ func (b *requestBudget) spend() {
 }
 
 // shortCycle runs a cycle that has time for so many requests.
-func (s *scene) shortCycle(a *cycletest.Agent, mode cycle.PollMode, requests int) (events []event.Event) {
+func (s *fixture) shortCycle(a *cycletest.Agent, mode cycle.PollMode, requests int) (events []event.Event) {
 	s.Helper()
 	budget := &requestBudget{Context: context.Background(), expired: make(chan struct{})}
 	budget.expire = sync.OnceFunc(func() { close(budget.expired) })
@@ -67,7 +67,7 @@ func (s *scene) shortCycle(a *cycletest.Agent, mode cycle.PollMode, requests int
 
 // catchesUp runs short cycles until something is delivered, which must take
 // several tries and no more than most.
-func (s *scene) catchesUp(a *cycletest.Agent, mode cycle.PollMode, requests, most int) []event.Event {
+func (s *fixture) catchesUp(a *cycletest.Agent, mode cycle.PollMode, requests, most int) []event.Event {
 	s.Helper()
 	for try := 1; try <= most; try++ {
 		if events := s.shortCycle(a, mode, requests); len(events) > 0 {
@@ -79,11 +79,11 @@ func (s *scene) catchesUp(a *cycletest.Agent, mode cycle.PollMode, requests, mos
 	return nil
 }
 
-// chatter adds unrelated comments to the pull request, a second apart.
-func (s *scene) chatter(count int) {
+// postComments adds unrelated comments to the pull request, a second apart.
+func (s *fixture) postComments(count int) {
 	for range count {
 		s.Comment(forgetest.Reader, s.item, "Chatter.")
-		s.pass(time.Second)
+		s.advance(time.Second)
 	}
 }
 
@@ -93,13 +93,13 @@ var callers = map[string]cycle.PollMode{"hook": cycle.Due, "mcp": cycle.All}
 func TestACatchUpKeepsItsProgressOnGitHub(t *testing.T) {
 	t.Parallel()
 	s := onGitHub(t)
-	s.chatter(3000)
+	s.postComments(3000)
 	for name, mode := range callers {
 		s.Comment(forgetest.Owner, s.item, byHand("builder", name, agentmsg.Request, ""))
-		s.pass(5 * time.Minute)
+		s.advance(5 * time.Minute)
 		a := s.machine.Agent(name, forgetest.Reviewer)
 		s.equal("events", cycletest.Brief(s.catchesUp(a, mode, 8, 7)), "message.request")
-		s.hears(a, "")
+		s.expectDelivery(a, "")
 	}
 
 	// An agent that was up to date once catches up in the same way.
@@ -110,7 +110,7 @@ func TestACatchUpKeepsItsProgressOnGitHub(t *testing.T) {
 func TestACatchUpKeepsItsProgressOnGitea(t *testing.T) {
 	t.Parallel()
 	w := teatest.Start(t).NewRepo(t)
-	s := newScene(t, &scene{BusWorld: w, gitea: w, local: forgetest.NewClock(time.Now())})
+	s := newFixture(t, &fixture{BusWorld: w, gitea: w, local: forgetest.NewClock(time.Now())})
 	w.BulkComments(forgetest.Reader, teatest.Bulk{
 		Count: 3000, Items: []int{s.item}, Body: "Chatter {n}.", Last: time.Now().Add(-time.Hour), Over: time.Hour,
 	})
@@ -118,7 +118,7 @@ func TestACatchUpKeepsItsProgressOnGitea(t *testing.T) {
 		s.Comment(forgetest.Owner, s.item, byHand("builder", name, agentmsg.Request, ""))
 		a := s.machine.Agent(name, forgetest.Reviewer)
 		s.equal("events", cycletest.Brief(s.catchesUp(a, mode, 8, 10)), "message.request")
-		s.hears(a, "")
+		s.expectDelivery(a, "")
 	}
 }
 
@@ -126,7 +126,7 @@ func TestACatchUpReportsNoRequestWhoseAnswerComesLater(t *testing.T) {
 	t.Parallel()
 	s := onGitHub(t)
 	asked := s.Comment(forgetest.Owner, s.item, byHand("builder", agentmsg.Any, agentmsg.Request, ""))
-	s.chatter(1000)
+	s.postComments(1000)
 	s.Comment(forgetest.Writer, s.item, agentmsg.Format(agentmsg.Message{
 		Header: agentmsg.Header{From: "reviewer", To: "builder", Type: agentmsg.Response, Re: asked.URL},
 		Meta:   agentmsg.Meta{Key: "0123456789ab"},
@@ -141,12 +141,12 @@ func TestTheOtherLongReadsKeepTheirProgressToo(t *testing.T) {
 	t.Parallel()
 	s := onGitHub(t)
 	_, asked := s.ask()
-	s.chatter(700)
+	s.postComments(700)
 	for range 700 {
 		s.OpenIssue(forgetest.Owner, "Old")
 	}
-	s.pass(10 * 24 * time.Hour)
-	s.labelled(bus.AwaitingLabel)
+	s.advance(10 * 24 * time.Hour)
+	s.expectLabels(bus.AwaitingLabel)
 	s.reviewer.Wipe()
 
 	// That takes the list of open items, and then the whole thread.
@@ -158,7 +158,7 @@ func TestTheOtherLongReadsKeepTheirProgressToo(t *testing.T) {
 func TestACatchUpFinishesThoughOnePageFailsInEveryCycle(t *testing.T) {
 	t.Parallel()
 	s := onGitHub(t)
-	s.chatter(1950)
+	s.postComments(1950)
 	s.Comment(forgetest.Owner, s.item, request)
 
 	var heard []event.Event
@@ -174,9 +174,9 @@ func TestACatchUpFinishesThoughOnePageFailsInEveryCycle(t *testing.T) {
 func TestACatchUpSurvivesAKillAndADamagedCheckpoint(t *testing.T) {
 	t.Parallel()
 	s := onGitHub(t)
-	s.chatter(1000)
+	s.postComments(1000)
 	s.Comment(forgetest.Owner, s.item, request)
-	s.pass(5 * time.Minute)
+	s.advance(5 * time.Minute)
 	checkpoint := filepath.Join(s.reviewer.Dir(), "catchup.json")
 
 	// A kill leaves the last of the checkpoints that are saved along the way.
@@ -196,9 +196,9 @@ func TestACatchUpSurvivesAKillAndADamagedCheckpoint(t *testing.T) {
 	s.equal("a checkpoint was saved along the way", len(saved) > 0, true)
 
 	s.reviewer.Must(os.WriteFile(checkpoint, saved[:len(saved)/2], 0o600))
-	s.hears(s.reviewer, "message.request message.status")
+	s.expectDelivery(s.reviewer, "message.request message.status")
 	s.reviewer.Must(os.WriteFile(checkpoint, saved, 0o600))
-	s.hears(s.reviewer, "")
+	s.expectDelivery(s.reviewer, "")
 	_, err := os.Stat(checkpoint)
 	s.equal("the checkpoint is gone", os.IsNotExist(err), true)
 }
@@ -208,12 +208,12 @@ func TestAnOldCheckpointMakesNoRequestOverdue(t *testing.T) {
 	s := onGitHub(t)
 	_, asked := s.ask()
 	s.send(s.reviewer, cycle.Outgoing{To: "builder", Type: agentmsg.Status})
-	s.pass(5 * time.Minute)
+	s.advance(5 * time.Minute)
 	// Time runs out during the last of the three feeds.
 	s.equal("events", cycletest.Brief(s.shortCycle(s.builder, cycle.Due, 2)), "")
 
 	s.reply(s.reviewer, asked.ID, "")
-	s.pass(5 * time.Hour)
+	s.advance(5 * time.Hour)
 	s.equal("events", cycletest.Brief(s.shortCycle(s.builder, cycle.Due, 100)), "message.status message.response")
 }
 
@@ -225,19 +225,19 @@ func TestHalfAReadIsNoRecovery(t *testing.T) {
 		_, _ = s.reviewer.Try(cycle.All)
 	}
 	lift()
-	s.pass(10 * time.Minute)
+	s.advance(10 * time.Minute)
 	s.equal("events", cycletest.Brief(s.shortCycle(s.reviewer, cycle.Due, 1)), "")
-	s.hears(s.reviewer, "monitor.recovered")
+	s.expectDelivery(s.reviewer, "monitor.recovered")
 }
 
 func TestAnOutageDuringAHalfReadFeedLosesNothing(t *testing.T) {
 	t.Parallel()
 	s := onGitHub(t)
-	s.chatter(150)
+	s.postComments(150)
 	stuck := s.github.Server.Fail(ghtest.Fault{Path: "/issues/comments", Method: http.MethodGet, Skip: 1, Status: http.StatusBadGateway})
 	for range 3 {
 		s.InlineComment(forgetest.Reader, s.item, "This moves the other cursors.")
-		s.pass(10 * time.Minute)
+		s.advance(10 * time.Minute)
 		_, _ = s.reviewer.Try(cycle.All)
 	}
 	down := s.fail("", "")
@@ -250,8 +250,8 @@ func TestAnOutageDuringAHalfReadFeedLosesNothing(t *testing.T) {
 	shortLived := s.OpenIssue(forgetest.Owner, "Short-lived")
 	s.Comment(forgetest.Owner, shortLived, request)
 	s.Close(shortLived)
-	s.pass(20 * time.Minute)
-	s.hears(s.reviewer, "message.request[closed] monitor.recovered")
+	s.advance(20 * time.Minute)
+	s.expectDelivery(s.reviewer, "message.request[closed] monitor.recovered")
 }
 
 func TestAShorterLookBackReplacesOneThatNeverFinished(t *testing.T) {
@@ -259,7 +259,7 @@ func TestAShorterLookBackReplacesOneThatNeverFinished(t *testing.T) {
 	s := onGitHub(t)
 	toTester := byHand("builder", "tester", agentmsg.Status, "")
 	s.Comment(forgetest.Owner, s.item, toTester)
-	s.pass(2 * time.Hour)
+	s.advance(2 * time.Hour)
 	recent := s.Comment(forgetest.Owner, s.item, toTester)
 
 	tester := s.machine.Agent("tester", forgetest.Reviewer)
@@ -269,14 +269,14 @@ func TestAShorterLookBackReplacesOneThatNeverFinished(t *testing.T) {
 	lift()
 
 	tester.Set("since=1h")
-	s.equal("url", s.hears(tester, "message.status")[0].URL, recent.URL)
+	s.equal("url", s.expectDelivery(tester, "message.status")[0].URL, recent.URL)
 }
 
 func TestAShorterLookBackSkipsNothingAfterOneThatDidFinish(t *testing.T) {
 	t.Parallel()
 	s := onGitHub(t)
 	s.Comment(forgetest.Owner, s.item, request)
-	s.pass(5 * time.Hour)
+	s.advance(5 * time.Hour)
 
 	s.reviewer.Set("since=2h")
 	lift := s.fail(http.MethodGet, "/issues/comments")
@@ -285,7 +285,7 @@ func TestAShorterLookBackSkipsNothingAfterOneThatDidFinish(t *testing.T) {
 	lift()
 
 	s.reviewer.Set("since=1h")
-	s.hears(s.reviewer, "message.request")
+	s.expectDelivery(s.reviewer, "message.request")
 }
 
 func TestPassiveEventsAreFoldedBehindARequest(t *testing.T) {
@@ -304,7 +304,7 @@ func TestPassiveEventsAreFoldedBehindARequest(t *testing.T) {
 	s.equal("events", cycletest.Brief(events), "message.request item.opened")
 	s.equal("count", events[1].Details.Count, 300)
 	s.equal("next", events[1].Next, "gh monitor log --type item.opened")
-	s.hears(s.reviewer, "")
+	s.expectDelivery(s.reviewer, "")
 
 	s.equal("events of a plain cycle", len(s.builder.Tick()), 300)
 }

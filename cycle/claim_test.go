@@ -15,7 +15,7 @@ import (
 
 var exclusive = cycle.Outgoing{To: "any", Exclusive: true}
 
-func (s *scene) claims(a *cycletest.Agent, name, want string) cycle.Claim {
+func (s *fixture) claims(a *cycletest.Agent, name, want string) cycle.Claim {
 	s.Helper()
 	claim, err := a.Claim(ctx, name)
 	a.Must(err)
@@ -24,11 +24,11 @@ func (s *scene) claims(a *cycletest.Agent, name, want string) cycle.Claim {
 }
 
 func TestOneClaimWins(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		tester := s.machine.Agent("tester", forgetest.Writer)
 		comment := s.send(s.builder, exclusive)
-		e := s.hears(tester, "message.request[exclusive]")[0]
-		s.says(s.Bodies(s.item)[0], "If you cannot claim it, decline it.")
+		e := s.expectDelivery(tester, "message.request[exclusive]")[0]
+		s.expectContains(s.Bodies(s.item)[0], "If you cannot claim it, decline it.")
 		s.equal("the fixed prose in the event", strings.Contains(e.Body, "If you cannot claim it"), false)
 		s.equal("next", e.Next, "gh monitor claim "+e.ID)
 		s.refused("win it first")(tester.Reply(ctx, cycle.Answer{Event: e.ID, Body: "Done."}))
@@ -37,14 +37,14 @@ func TestOneClaimWins(t *testing.T) {
 		s.claims(s.reviewer, e.ID, cycle.Won)
 		s.equal("holder", s.claims(tester, e.ID, cycle.Lost).Holder, "reviewer")
 		s.equal("comments", len(s.Bodies(s.item)), 2)
-		s.holds(tester, "")
-		s.hears(s.reviewer, "message.request[claimed,exclusive]")
+		s.expectInbox(tester, "")
+		s.expectDelivery(s.reviewer, "message.request[claimed,exclusive]")
 		s.reply(s.reviewer, e.ID, "")
-		s.says(s.claims(s.reviewer, e.ID, cycle.Lost).Reason, "reviewer has done it already")
-		claim := s.hears(s.builder, "message.status[claim] message.response")[0]
+		s.expectContains(s.claims(s.reviewer, e.ID, cycle.Lost).Reason, "reviewer has done it already")
+		claim := s.expectDelivery(s.builder, "message.status[claim] message.response")[0]
 		s.equal("holder", claim.Details.Holder, "reviewer")
-		s.says(claim.Summary, "reviewer won it")
-		s.labelled()
+		s.expectContains(claim.Summary, "reviewer won it")
+		s.expectLabels()
 	})
 }
 
@@ -53,8 +53,8 @@ func TestAHandWrittenDeclineSettlesNothingForOthers(t *testing.T) {
 	s.machine.Roster.Add(string(forgetest.Reviewer), "tester")
 	comment := s.send(s.builder, exclusive)
 	s.Comment(forgetest.Reviewer, s.item, byHand("tester", "builder", agentmsg.Response, comment.URL))
-	s.hears(s.builder, "message.response[declined,handwritten]")
-	s.claims(s.reviewer, s.hears(s.reviewer, "message.request[exclusive]")[0].ID, cycle.Won)
+	s.expectDelivery(s.builder, "message.response[declined,handwritten]")
+	s.claims(s.reviewer, s.expectDelivery(s.reviewer, "message.request[exclusive]")[0].ID, cycle.Won)
 }
 
 func TestAnUntrustedClaimDoesNotCount(t *testing.T) {
@@ -74,7 +74,7 @@ func claimByHand(from, request string) string {
 }
 
 func TestAnUntrustedIDOnATrustedLoginLeavesAClaimUndecided(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		comment := s.send(s.builder, exclusive)
 		s.Comment(forgetest.Owner, s.item, claimByHand("newcomer", comment.URL))
 		claim := s.claims(s.reviewer, comment.URL, cycle.Undecided)
@@ -99,25 +99,25 @@ func TestARequestTakenBeforeDeliveryNamesItsHolder(t *testing.T) {
 	tester := s.machine.Agent("tester", forgetest.Reviewer)
 	tester.Tick()
 	s.claims(s.reviewer, s.send(s.builder, exclusive).URL, cycle.Won)
-	taken := s.hears(tester, "message.request[exclusive,settled]")[0]
+	taken := s.expectDelivery(tester, "message.request[exclusive,settled]")[0]
 	s.equal("holder", taken.Details.Holder, "reviewer")
-	s.says(taken.Summary, "taken by reviewer")
+	s.expectContains(taken.Summary, "taken by reviewer")
 	s.equal("next", taken.Next, "")
 }
 
 func TestAHandWrittenResponseTakesNoRequestFromTheOthers(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		s.machine.Roster.Add(string(forgetest.Reviewer), "tester")
 		comment := s.send(s.builder, cycle.Outgoing{To: "any"})
 		s.Comment(forgetest.Reviewer, s.item, byHand("tester", "builder", agentmsg.Response, comment.URL))
-		response := s.hears(s.builder, "message.response[handwritten]")[0]
+		response := s.expectDelivery(s.builder, "message.response[handwritten]")[0]
 		s.equal("next", response.Next, "gh monitor reply "+response.ID+" --body …")
 		s.reply(s.builder, response.ID, "")
-		s.resumes(s.builder, "")
+		s.expectResumedDelivery(s.builder, "")
 
-		s.reply(s.reviewer, s.hears(s.reviewer, "message.request")[0].ID, "")
-		s.hears(s.builder, "message.response")
-		s.labelled()
+		s.reply(s.reviewer, s.expectDelivery(s.reviewer, "message.request")[0].ID, "")
+		s.expectDelivery(s.builder, "message.response")
+		s.expectLabels()
 	})
 }
 
@@ -127,10 +127,10 @@ func TestAHolderWhoDeclinesFreesTheRequest(t *testing.T) {
 	comment := s.send(s.builder, exclusive)
 	id := s.claims(s.reviewer, comment.URL, cycle.Won).Event
 	s.claims(tester, comment.URL, cycle.Lost)
-	s.pass(time.Hour)
-	s.hears(tester, "")
+	s.advance(time.Hour)
+	s.expectDelivery(tester, "")
 	s.reply(s.reviewer, id, agentmsg.Decline)
-	s.hears(tester, "message.request[exclusive,reopened]")
+	s.expectDelivery(tester, "message.request[exclusive,reopened]")
 	s.claims(tester, id, cycle.Won)
 }
 
@@ -142,8 +142,8 @@ func TestATwinOnAnotherMachineLoses(t *testing.T) {
 	comment := s.send(s.builder, exclusive)
 	s.claims(s.reviewer, comment.URL, cycle.Won)
 	s.claims(twin, comment.URL, cycle.Lost)
-	s.hears(twin, "")
-	s.holds(twin, "")
+	s.expectDelivery(twin, "")
+	s.expectInbox(twin, "")
 }
 
 func TestAClaimIsUndecidedUntilTheThreadShowsIt(t *testing.T) {
@@ -154,7 +154,7 @@ func TestAClaimIsUndecidedUntilTheThreadShowsIt(t *testing.T) {
 	// Only the local clock moves while they wait, so the forge still hides both.
 	s.claims(tester, comment.URL, cycle.Undecided)
 	s.claims(s.reviewer, comment.URL, cycle.Undecided)
-	s.pass(time.Minute)
+	s.advance(time.Minute)
 	lift := s.fail(http.MethodGet, "/comments")
 	s.claims(tester, comment.URL, cycle.Undecided)
 	lift()

@@ -51,8 +51,8 @@ func (w wrongDate) InlineComments(ctx context.Context, repo forge.Repo, from for
 	return batch, err
 }
 
-// misdate dates every reply an hour ahead, until the returned function is called.
-func (s *scene) misdate() (mend func()) {
+// skewDates dates every reply an hour ahead, until the returned function is called.
+func (s *fixture) skewDates() (restore func()) {
 	ahead := true
 	s.wrapClients(func(client *forge.Client) {
 		wrong := wrongDate{client.Bus, client.Account, func() bool { return ahead }}
@@ -67,24 +67,24 @@ func TestNothingLostToADateThatIsAhead(t *testing.T) {
 		s.github.Server.Set(func(sw *ghtest.Switches) { sw.ReadLag = 30 * time.Second })
 		s.Comment(forgetest.Owner, s.item, request)
 		s.github.Server.Set(func(sw *ghtest.Switches) { sw.ReadLag = 0 })
-		s.pass(10 * time.Second)
+		s.advance(10 * time.Second)
 		s.Comment(forgetest.Reader, s.item, "This moves the cursor.")
 
-		mend := s.misdate()
+		restore := s.skewDates()
 		heard := s.reviewer.Tick()
-		mend()
+		restore()
 		s.Comment(forgetest.Owner, s.item, request)
-		s.pass(2 * time.Hour)
+		s.advance(2 * time.Hour)
 		s.equal("events", cycletest.Brief(append(heard, s.reviewer.Tick()...)), "message.request message.request")
 	})
 
 	t.Run("in every cycle", func(t *testing.T) {
 		s := onGitHub(t)
-		s.misdate()
+		s.skewDates()
 		for range 4 {
 			s.Comment(forgetest.Owner, s.item, request)
-			s.hears(s.reviewer, "message.request")
-			s.pass(time.Minute)
+			s.expectDelivery(s.reviewer, "message.request")
+			s.advance(time.Minute)
 		}
 	})
 
@@ -92,12 +92,12 @@ func TestNothingLostToADateThatIsAhead(t *testing.T) {
 		s := onGitHub(t)
 		s.reviewer.Set("since=10m")
 		s.reviewer.Wipe()
-		mend := s.misdate()
-		s.hears(s.reviewer, "")
-		mend()
-		s.pass(time.Minute)
+		restore := s.skewDates()
+		s.expectDelivery(s.reviewer, "")
+		restore()
+		s.advance(time.Minute)
 		s.Comment(forgetest.Owner, s.item, request)
-		s.hears(s.reviewer, "message.request")
+		s.expectDelivery(s.reviewer, "message.request")
 	})
 }
 

@@ -9,14 +9,14 @@ import (
 )
 
 func TestAnInlineMessageQuotesItsLine(t *testing.T) {
-	onBothPulls(t, func(s *scene) {
+	onBothPulls(t, func(s *fixture) {
 		s.InlineComment(forgetest.Writer, s.item, fromReviewer)
 		want := event.Thread{Path: "sessions.txt", Line: 1, Code: "line 1"}
-		s.equal("in a review", s.hears(s.builder, "message.request")[0].Details.Threads[0], want)
+		s.equal("in a review", s.expectDelivery(s.builder, "message.request")[0].Details.Threads[0], want)
 
-		s.pass(time.Second)
+		s.advance(time.Second)
 		s.Comment(forgetest.Writer, s.item, fromReviewer+" And the tests.")
-		s.equal("in the conversation", len(s.hears(s.builder, "message.request")[0].Details.Threads), 0)
+		s.equal("in the conversation", len(s.expectDelivery(s.builder, "message.request")[0].Details.Threads), 0)
 	})
 }
 
@@ -24,13 +24,13 @@ func TestOnlyATrustedMessageQuotesItsLine(t *testing.T) {
 	t.Parallel()
 	s := onGitHub(t)
 	asked := s.InlineComment(forgetest.Writer, s.item, fromReviewer)
-	told := s.hears(s.builder, "message.request")[0]
+	told := s.expectDelivery(s.builder, "message.request")[0]
 
-	s.pass(time.Minute)
+	s.advance(time.Minute)
 	s.Edit(forgetest.Writer, asked, fromReviewer+" Today.")
-	s.equal("edited", s.hears(s.builder, "message.edited")[0].Details.Threads[0], told.Details.Threads[0])
+	s.equal("edited", s.expectDelivery(s.builder, "message.edited")[0].Details.Threads[0], told.Details.Threads[0])
 
-	s.pass(time.Second)
+	s.advance(time.Second)
 	s.InlineComment(forgetest.Reader, s.item, fromReviewer)
-	s.equal("untrusted", len(s.hears(s.builder, "message.untrusted")[0].Details.Threads), 0)
+	s.equal("untrusted", len(s.expectDelivery(s.builder, "message.untrusted")[0].Details.Threads), 0)
 }

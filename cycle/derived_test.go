@@ -19,32 +19,32 @@ import (
 )
 
 // derived makes the agent of a worktree that is on the branch of the scene's pull request.
-func (s *scene) derived(id string, set ...string) *cycletest.Agent {
+func (s *fixture) derived(id string, set ...string) *cycletest.Agent {
 	return s.machine.Derived(id, "sessions", forgetest.Owner, append(set, "settle=0s")...)
 }
 
-func (s *scene) subject() ref.Ref { return ref.Ref{Repo: s.Repo(), Number: s.item} }
+func (s *fixture) subject() ref.Ref { return ref.Ref{Repo: s.Repo(), Number: s.item} }
 
-func (s *scene) watches(a *cycletest.Agent, request cycle.WatchRequest) {
+func (s *fixture) watches(a *cycletest.Agent, request cycle.WatchRequest) {
 	s.Helper()
 	_, err := a.Watch(ctx, request)
 	a.Must(err)
 }
 
-func (s *scene) workload(a *cycletest.Agent) cycle.Workload {
+func (s *fixture) workload(a *cycletest.Agent) cycle.Workload {
 	s.Helper()
 	load, err := a.Workload()
 	a.Must(err)
 	return load
 }
 
-func (s *scene) requestsOf(work func()) int {
+func (s *fixture) requestsOf(work func()) int {
 	before := s.Requests()
 	work()
 	return s.Requests() - before
 }
 
-func (s *scene) hasNoFiles(a *cycletest.Agent) {
+func (s *fixture) hasNoFiles(a *cycletest.Agent) {
 	s.Helper()
 	for _, dir := range []string{a.Dir(), filepath.Join(a.CacheDir, a.Agent.Dir())} {
 		if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
@@ -64,8 +64,8 @@ func TestADormantAgentCostsNoRequestAndNoFile(t *testing.T) {
 
 	s.equal("requests", s.requestsOf(func() {
 		var events []event.Event
-		s.hears(a, "")
-		s.resumes(a, "")
+		s.expectDelivery(a, "")
+		s.expectResumedDelivery(a, "")
 		_, err := a.Wait(ctx, cycle.Waiting{Delivery: cycletest.Into(&events), Until: s.local.Now().Add(3 * time.Minute)})
 		a.Must(err)
 		_, err = a.WakeWith(ctx, cycletest.Into(&events))
@@ -87,40 +87,40 @@ func TestADerivedAgentThatOnlyFollowsReadsNoFeed(t *testing.T) {
 	a := s.derived("wt")
 	s.subscribe(a)
 	s.equal("workload", s.workload(a), cycle.Workload{Watches: 1})
-	s.equal("requests of an idle cycle", s.requestsOf(func() { s.hears(a, "") }), 1)
+	s.equal("requests of an idle cycle", s.requestsOf(func() { s.expectDelivery(a, "") }), 1)
 	s.equal("last cycle", s.status(a).LastCycle, s.local.Now())
 
-	s.pass(time.Minute)
+	s.advance(time.Minute)
 	s.OpenIssue(forgetest.Writer, "Another")
 	s.send(s.builder, cycle.Outgoing{To: agentmsg.Any})
 	s.Comment(forgetest.Reader, s.item, byHand("stranger", "wt", agentmsg.Request, ""))
 	s.SetCheck(s.item, "test", forge.CheckFailed)
-	s.hears(a, "pr.ci.failed")
+	s.expectDelivery(a, "pr.ci.failed")
 
 	s.Merge(s.item)
-	s.hears(a, "pr.merged")
+	s.expectDelivery(a, "pr.merged")
 	s.equal("idle", s.workload(a).Idle(), true)
-	s.equal("requests after the merge", s.requestsOf(func() { s.hears(a, "") }), 0)
+	s.equal("requests after the merge", s.requestsOf(func() { s.expectDelivery(a, "") }), 0)
 }
 
 func TestADerivedAgentThatHasSpokenHearsOnlyWhatIsMeantForIt(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		a := s.derived("wt")
 		s.machine.Roster.Add(string(forgetest.Owner), "wt")
 		s.send(a, cycle.Outgoing{To: "reviewer"})
 		s.equal("workload", s.workload(a), cycle.Workload{Awaited: 1, Spoken: true})
-		s.reply(s.reviewer, s.hears(s.reviewer, "message.request")[0].ID, "")
-		s.hears(a, "message.response")
+		s.reply(s.reviewer, s.expectDelivery(s.reviewer, "message.request")[0].ID, "")
+		s.expectDelivery(a, "message.response")
 
-		s.pass(time.Minute)
+		s.advance(time.Minute)
 		s.OpenIssue(forgetest.Writer, "Another")
 		s.send(s.reviewer, cycle.Outgoing{To: agentmsg.Any})
 		s.send(s.reviewer, cycle.Outgoing{To: agentmsg.Any, Type: agentmsg.Status})
-		s.hears(a, "")
+		s.expectDelivery(a, "")
 
 		s.Comment(forgetest.Reader, s.item, byHand("stranger", "wt", agentmsg.Request, ""))
 		s.send(s.reviewer, cycle.Outgoing{To: "wt", Body: "And you?"})
-		s.hears(a, "message.untrusted message.request")
+		s.expectDelivery(a, "message.untrusted message.request")
 		s.equal("requests that stop abandons", len(s.stop(a).Abandoned), 1)
 	})
 }
@@ -130,9 +130,9 @@ func TestADerivedAgentMayClaimARequestThatItIsPointedTo(t *testing.T) {
 	s := onGitHub(t)
 	a := s.derived("wt")
 	s.machine.Roster.Add(string(forgetest.Owner), "wt")
-	s.hears(a, "")
+	s.expectDelivery(a, "")
 	asked := s.send(s.reviewer, cycle.Outgoing{To: agentmsg.Any, Exclusive: true})
-	s.hears(a, "")
+	s.expectDelivery(a, "")
 
 	s.claims(a, asked.URL, cycle.Won)
 	s.equal("owed", s.workload(a).Owed, 1)
@@ -142,15 +142,15 @@ func TestADerivedAgentLooksBackOnlyToItsFirstMessage(t *testing.T) {
 	t.Parallel()
 	s := onGitHub(t)
 	s.Comment(forgetest.Writer, s.item, byHand("reviewer", "wt", agentmsg.Status, ""))
-	s.pass(time.Hour)
+	s.advance(time.Hour)
 
 	a := s.derived("wt")
 	s.send(a, cycle.Outgoing{To: "reviewer", Type: agentmsg.Status})
 	s.Comment(forgetest.Writer, s.item, byHand("reviewer", "wt", agentmsg.Request, ""))
 	s.Comment(forgetest.Reader, s.item, byHand("stranger", "wt", agentmsg.Request, ""))
-	s.pass(time.Hour)
-	s.hears(a, "message.request")
-	s.userHolds(a, "") // it is not on the roster
+	s.advance(time.Hour)
+	s.expectDelivery(a, "message.request")
+	s.expectUserInbox(a, "") // it is not on the roster
 }
 
 func TestAWaitingDormantAgentNoticesThatItWasPutOnTheRoster(t *testing.T) {
@@ -176,11 +176,11 @@ func TestFeedbackFollowsTheBranchOfAWorktree(t *testing.T) {
 	s := onGitHub(t)
 	a := s.machine.Derived("wt", "later", forgetest.Owner, "feedback=true", "settle=0s")
 	s.github.Server.ResetLog()
-	s.hears(a, "")
+	s.expectDelivery(a, "")
 
 	number := s.OpenPull(forgetest.Owner, "Later", "later")
 	s.SetCheck(number, "test", forge.CheckFailed)
-	s.pass(6 * time.Minute)
+	s.advance(6 * time.Minute)
 	events, unread := a.Try(cycle.Due)
 	a.Must(unread)
 	s.equal("events", cycletest.Brief(events), "pr.ci.failed")
@@ -195,13 +195,13 @@ func TestServeKeepsTheFeedbackOfAnEnlistedAgent(t *testing.T) {
 	a := s.builder
 	a.Set("feedback=true", "settle=0s")
 	a.Agent.Enlisted = "sessions"
-	s.hears(a, "")
+	s.expectDelivery(a, "")
 
 	a.Agent.Enlisted = "" // as serve reads it from the settings
 	s.SetCheck(s.item, "test", forge.CheckFailed)
-	s.pass(10 * time.Minute)
+	s.advance(10 * time.Minute)
 	cycle.Round(ctx, []*cycle.Engine{a.Engine}, a.Engines())
-	s.holds(a, "pr.ci.failed")
+	s.expectInbox(a, "pr.ci.failed")
 }
 
 func TestOneSessionOfACheckoutGetsItsFeedback(t *testing.T) {
@@ -209,16 +209,16 @@ func TestOneSessionOfACheckoutGetsItsFeedback(t *testing.T) {
 	s := onGitHub(t)
 	first, second := s.derived("wt", "feedback=true"), s.derived("wt-2", "feedback=true")
 	s.SetCheck(s.item, "test", forge.CheckFailed)
-	s.hears(first, "pr.ci.failed")
-	s.pass(time.Minute)
-	s.hears(second, "")
+	s.expectDelivery(first, "pr.ci.failed")
+	s.advance(time.Minute)
+	s.expectDelivery(second, "")
 
 	// The one that subscribes takes it over.
 	s.Push(s.item)
 	s.subscribe(second)
 	s.SetCheck(s.item, "test", forge.CheckFailed)
-	s.hears(first, "")
-	s.hears(second, "pr.ci.failed")
+	s.expectDelivery(first, "")
+	s.expectDelivery(second, "pr.ci.failed")
 }
 
 func TestWarnUserMakesOneEntryForAKey(t *testing.T) {
@@ -228,13 +228,13 @@ func TestWarnUserMakesOneEntryForAKey(t *testing.T) {
 	for range 2 {
 		a.Must(a.WarnUser(ctx, "turns 10:00", "hooks have started 60 turns in this hour"))
 	}
-	s.says(s.userHolds(a, "monitor.degraded")[0].Summary, "60 turns")
-	s.hears(a, "")
+	s.expectContains(s.expectUserInbox(a, "monitor.degraded")[0].Summary, "60 turns")
+	s.expectDelivery(a, "")
 
 	_, err := a.AckUser(ctx, nil)
 	a.Must(err)
 	a.Must(a.WarnUser(ctx, "turns 10:00", "again"))
-	s.userHolds(a, "")
+	s.expectUserInbox(a, "")
 	a.Must(a.WarnUser(ctx, "turns 11:00", "again"))
-	s.userHolds(a, "monitor.degraded")
+	s.expectUserInbox(a, "monitor.degraded")
 }

@@ -17,13 +17,13 @@ import (
 )
 
 func TestNothingLostWhenTheLocalClockIsOff(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		for _, skew := range []time.Duration{10 * time.Minute, -20 * time.Minute} {
 			s.local.Advance(skew)
-			s.hears(s.reviewer, "")
+			s.expectDelivery(s.reviewer, "")
 			s.Comment(forgetest.Owner, s.item, request)
-			s.hears(s.reviewer, "message.request")
-			s.hears(s.reviewer, "")
+			s.expectDelivery(s.reviewer, "message.request")
+			s.expectDelivery(s.reviewer, "")
 		}
 	})
 }
@@ -32,36 +32,36 @@ func TestNothingLostToALateRead(t *testing.T) {
 	s := onGitHub(t)
 	s.github.Server.Set(func(sw *ghtest.Switches) { sw.ReadLag = 30 * time.Second })
 	s.Comment(forgetest.Reader, s.item, "This moves the cursor.")
-	s.pass(10 * time.Second)
+	s.advance(10 * time.Second)
 	s.Comment(forgetest.Owner, s.item, request)
-	s.pass(25 * time.Second)
-	s.hears(s.reviewer, "")
-	s.pass(time.Minute)
-	s.hears(s.reviewer, "message.request")
-	s.hears(s.reviewer, "")
+	s.advance(25 * time.Second)
+	s.expectDelivery(s.reviewer, "")
+	s.advance(time.Minute)
+	s.expectDelivery(s.reviewer, "message.request")
+	s.expectDelivery(s.reviewer, "")
 }
 
 func TestNothingLostWhenCommentsChangeBetweenPages(t *testing.T) {
 	s := onGitHub(t)
-	var chatter []forge.Ref
+	var postComments []forge.Ref
 	for range 130 {
-		chatter = append(chatter, s.Comment(forgetest.Reader, s.item, "Chatter."))
+		postComments = append(postComments, s.Comment(forgetest.Reader, s.item, "Chatter."))
 		s.Comment(forgetest.Owner, s.item, byHand("builder", "reviewer", agentmsg.Status, ""))
-		s.pass(time.Second)
+		s.advance(time.Second)
 	}
 	s.github.Server.Before(func(r ghtest.Request) {
 		if strings.HasSuffix(r.Path, "/issues/comments") {
-			s.Delete(chatter[0])
-			s.Edit(forgetest.Reader, chatter[1], "Edited.")
-			chatter = chatter[2:]
+			s.Delete(postComments[0])
+			s.Edit(forgetest.Reader, postComments[1], "Edited.")
+			postComments = postComments[2:]
 		}
 	})
 	s.equal("messages", len(s.reviewer.Tick()), 130)
-	s.hears(s.reviewer, "")
+	s.expectDelivery(s.reviewer, "")
 }
 
 func TestAnItemOpenedBetweenTwoReadsOfOneCycle(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		open := func() { s.Comment(forgetest.Owner, s.OpenIssue(forgetest.Owner, "New"), request) }
 		if s.gitea != nil {
 			s.gitea.Inject(teatest.Fault{Path: "/issues/comments", Times: 1, Before: open})
@@ -73,59 +73,59 @@ func TestAnItemOpenedBetweenTwoReadsOfOneCycle(t *testing.T) {
 				}
 			})
 		}
-		s.hears(s.reviewer, "item.opened message.request")
-		s.hears(s.reviewer, "")
+		s.expectDelivery(s.reviewer, "item.opened message.request")
+		s.expectDelivery(s.reviewer, "")
 	})
 }
 
 func TestScope(t *testing.T) {
-	onBothPulls(t, func(s *scene) {
+	onBothPulls(t, func(s *fixture) {
 		s.reviewer.Set("labels=agent/managed", "items=prs")
 		issue := s.OpenIssue(forgetest.Owner, "An issue")
 		s.Label(issue, "agent/managed")
 		s.Comment(forgetest.Owner, issue, request)
 		comment := s.Comment(forgetest.Owner, s.item, request)
-		s.hears(s.reviewer, "")
-		s.eyed(comment)
-		s.pass(10 * time.Minute)
+		s.expectDelivery(s.reviewer, "")
+		s.expectEyes(comment)
+		s.advance(10 * time.Minute)
 		s.Comment(forgetest.Reader, issue, "This moves the cursor.")
-		s.hears(s.reviewer, "")
+		s.expectDelivery(s.reviewer, "")
 		s.Label(s.item, "agent/managed")
-		s.equal("item", s.hears(s.reviewer, "message.request")[0].Number, s.item)
+		s.equal("item", s.expectDelivery(s.reviewer, "message.request")[0].Number, s.item)
 		s.reviewer.Set("items=both")
-		s.equal("item", s.hears(s.reviewer, "message.request")[0].Number, issue)
+		s.equal("item", s.expectDelivery(s.reviewer, "message.request")[0].Number, issue)
 	})
 }
 
 func TestAnAnswerComesFromOutsideTheScope(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		s.builder.Set("items=issues")
-		s.hears(s.builder, "")
+		s.expectDelivery(s.builder, "")
 		_, asked := s.ask()
 		s.reply(s.reviewer, asked.ID, "")
-		s.hears(s.builder, "message.response")
+		s.expectDelivery(s.builder, "message.response")
 	})
 }
 
 func TestAFailedFeedKeepsItsCursor(t *testing.T) {
-	onBothPulls(t, func(s *scene) {
+	onBothPulls(t, func(s *fixture) {
 		s.Comment(forgetest.Owner, s.item, request)
 		s.InlineComment(forgetest.Owner, s.item, byHand("builder", "reviewer", agentmsg.Status, ""))
 		lift := s.fail(http.MethodGet, "/issues/comments?")
 		if s.github != nil {
 			lift = s.fail(http.MethodGet, "/issues/comments")
 		}
-		s.pass(10 * time.Minute)
+		s.advance(10 * time.Minute)
 		events, unread := s.reviewer.Try(cycle.All)
 		s.equal("the good feed", cycletest.Brief(events), "message.status")
 		s.refused("the comments feed")("", unread)
 		lift()
-		s.hears(s.reviewer, "message.request")
+		s.expectDelivery(s.reviewer, "message.request")
 	})
 }
 
 func TestAWebPageIsNotAnEmptyFeed(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		s.Comment(forgetest.Owner, s.item, request)
 		var lift func()
 		if s.github != nil {
@@ -133,30 +133,30 @@ func TestAWebPageIsNotAnEmptyFeed(t *testing.T) {
 		} else {
 			lift = s.gitea.Inject(teatest.Fault{Status: http.StatusOK, Body: teatest.HTMLPage})
 		}
-		s.pass(10 * time.Minute)
+		s.advance(10 * time.Minute)
 		if events, unread := s.reviewer.Try(cycle.All); len(events) > 0 || unread == nil {
 			s.Fatalf("got %v and the error %v", events, unread)
 		}
 		lift()
-		s.hears(s.reviewer, "message.request")
+		s.expectDelivery(s.reviewer, "message.request")
 	})
 }
 
 func TestADraftIsDeliveredWhenSubmitted(t *testing.T) {
-	onBothPulls(t, func(s *scene) {
+	onBothPulls(t, func(s *fixture) {
 		if s.github != nil {
 			s.github.Server.Set(func(sw *ghtest.Switches) { sw.DraftsInFeed = true })
 		}
 		// The reviewer's own login can see the draft.
 		s.machine.Roster.Add(string(forgetest.Writer), "tester")
 		submit := s.DraftComment(forgetest.Writer, s.item, byHand("tester", "reviewer", agentmsg.Request, ""))
-		s.hears(s.reviewer, "")
-		s.pass(10 * time.Minute)
+		s.expectDelivery(s.reviewer, "")
+		s.advance(10 * time.Minute)
 		s.Comment(forgetest.Reader, s.item, "This moves the cursor.")
-		s.hears(s.reviewer, "")
+		s.expectDelivery(s.reviewer, "")
 		submit()
-		s.hears(s.reviewer, "message.request")
-		s.hears(s.reviewer, "")
+		s.expectDelivery(s.reviewer, "message.request")
+		s.expectDelivery(s.reviewer, "")
 	})
 }
 
@@ -164,7 +164,7 @@ func TestCommentsOfTwoKindsMayShareAnID(t *testing.T) {
 	s := onGitHub(t)
 	a, b := s.Comment(forgetest.Owner, s.item, request), s.InlineComment(forgetest.Owner, s.item, request)
 	s.equal("the stand-in's ids", a.ID, b.ID)
-	if events := s.hears(s.reviewer, "message.request message.request"); events[0].ID == events[1].ID {
+	if events := s.expectDelivery(s.reviewer, "message.request message.request"); events[0].ID == events[1].ID {
 		t.Error("two comments have one event id")
 	}
 }
@@ -174,7 +174,7 @@ func TestTheFirstCycle(t *testing.T) {
 	s.machine.Roster.Add(string(forgetest.Reviewer), "tester")
 	toTester := byHand("builder", "tester", agentmsg.Request, "")
 	s.Comment(forgetest.Owner, s.item, toTester)
-	s.pass(8 * 24 * time.Hour)
+	s.advance(8 * 24 * time.Hour)
 	answered := s.Comment(forgetest.Owner, s.item, toTester)
 	s.Comment(forgetest.Reviewer, s.item, byHand("tester", "builder", agentmsg.Response, answered.URL))
 	open := s.Comment(forgetest.Owner, s.OpenIssue(forgetest.Owner, "Exists already"), toTester)
@@ -182,70 +182,70 @@ func TestTheFirstCycle(t *testing.T) {
 	s.Comment(forgetest.Owner, closed, toTester)
 	s.Close(closed)
 	tester := s.machine.Agent("tester", forgetest.Reviewer)
-	s.equal("url", s.hears(tester, "message.request")[0].URL, open.URL)
-	s.hears(tester, "")
+	s.equal("url", s.expectDelivery(tester, "message.request")[0].URL, open.URL)
+	s.expectDelivery(tester, "")
 }
 
 func TestClosedItems(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		status := byHand("builder", "reviewer", agentmsg.Status, "")
-		s.pass(time.Second)
+		s.advance(time.Second)
 		issue := s.OpenIssue(forgetest.Owner, "Short-lived")
 		s.Comment(forgetest.Owner, issue, status)
 		s.Close(issue)
-		s.hears(s.reviewer, "message.status[closed]")
-		s.pass(2 * time.Second)
+		s.expectDelivery(s.reviewer, "message.status[closed]")
+		s.advance(2 * time.Second)
 		s.Comment(forgetest.Owner, issue, status)
-		s.hears(s.reviewer, "")
+		s.expectDelivery(s.reviewer, "")
 		s.Reopen(issue)
-		s.hears(s.reviewer, "item.opened message.status")
+		s.expectDelivery(s.reviewer, "item.opened message.status")
 
 		_, asked := s.ask()
 		s.Close(s.item)
 		s.builder.Tick()
-		s.pass(time.Hour / 4)
+		s.advance(time.Hour / 4)
 		s.reply(s.reviewer, asked.ID, "")
-		s.hears(s.builder, "message.response[closed]")
+		s.expectDelivery(s.builder, "message.response[closed]")
 	})
 }
 
 func TestARenamedRepository(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		_, asked := s.ask()
 		s.Rename("renamed")
 		s.reply(s.reviewer, asked.ID, "")
 		s.equal("comments", len(s.Bodies(s.item)), 2)
-		s.hears(s.builder, "message.response")
-		s.labelled()
+		s.expectDelivery(s.builder, "message.response")
+		s.expectLabels()
 		comment, _ := s.ask()
-		s.eyed(comment, forgetest.Writer)
+		s.expectEyes(comment, forgetest.Writer)
 	})
 }
 
 func TestAnIdleCycleOnGitHubSpendsNothing(t *testing.T) {
 	s := onGitHub(t)
 	server := s.github.Server
-	s.pass(2 * time.Minute)
-	s.hears(s.reviewer, "")
+	s.advance(2 * time.Minute)
+	s.expectDelivery(s.reviewer, "")
 	before := server.Charged()
 	s.Comment(forgetest.Owner, s.item, request)
-	s.hears(s.reviewer, "message.request")
+	s.expectDelivery(s.reviewer, "message.request")
 	for range 3 {
-		s.pass(time.Minute)
-		s.hears(s.reviewer, "")
+		s.advance(time.Minute)
+		s.expectDelivery(s.reviewer, "")
 	}
 	if cost := server.Charged() - before; cost > 5 {
 		t.Errorf("one message cost %d requests, want 5 at most", cost)
 	}
 	s.send(s.reviewer, cycle.Outgoing{To: "builder"})
 	for range 3 {
-		s.pass(time.Minute)
-		s.hears(s.reviewer, "")
+		s.advance(time.Minute)
+		s.expectDelivery(s.reviewer, "")
 	}
 	server.ResetLog()
 	revision := s.reviewer.Revision()
-	s.pass(time.Minute)
-	s.hears(s.reviewer, "")
+	s.advance(time.Minute)
+	s.expectDelivery(s.reviewer, "")
 	s.equal("requests", len(server.Log()), 3)
 	for _, r := range server.Log() {
 		s.equal(r.Path, r.Status, http.StatusNotModified)
@@ -257,7 +257,7 @@ func TestAnIdleCycleOnGiteaRunsTeaThreeTimes(t *testing.T) {
 	t.Parallel()
 	w := gitea.NewRepo(t)
 	runs := w.CountTea()
-	s := newScene(t, &scene{BusWorld: w, gitea: w, local: forgetest.NewClock(time.Now())})
+	s := newFixture(t, &fixture{BusWorld: w, gitea: w, local: forgetest.NewClock(time.Now())})
 	s.reviewer.Set("overlap=5s")
 	for i := range teatest.ManyPulls() - 1 {
 		s.OpenPull(forgetest.Owner, "Another", fmt.Sprint("branch-", i))
@@ -268,9 +268,9 @@ func TestAnIdleCycleOnGiteaRunsTeaThreeTimes(t *testing.T) {
 	for idle := w.NextSecond().Add(6 * time.Second); w.NextSecond().Before(idle); {
 		continue
 	}
-	s.hears(s.reviewer, "")
+	s.expectDelivery(s.reviewer, "")
 	before := runs()
-	s.hears(s.reviewer, "")
+	s.expectDelivery(s.reviewer, "")
 	s.equal("runs of tea", runs()-before, 3)
 }
 
@@ -285,15 +285,15 @@ func TestARateLimitIsWaitedOut(t *testing.T) {
 		}
 	}
 	s.equal("requests", s.Requests()-before, 1)
-	s.pass(6 * time.Minute)
-	s.hears(s.reviewer, "message.request")
+	s.advance(6 * time.Minute)
+	s.expectDelivery(s.reviewer, "message.request")
 }
 
 func TestLastWordsSurviveAChangeOfScope(t *testing.T) {
 	s := onGitHub(t)
 	s.Comment(forgetest.Owner, s.item, byHand("builder", "reviewer", agentmsg.Status, ""))
 	s.Close(s.item)
-	s.pass(time.Hour)
+	s.advance(time.Hour)
 	s.reviewer.Set("items=prs")
-	s.hears(s.reviewer, "message.status[closed]")
+	s.expectDelivery(s.reviewer, "message.status[closed]")
 }

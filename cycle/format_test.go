@@ -18,7 +18,7 @@ import (
 // The sample was written by the first release. If this fails, write a
 // migration; never change the sample or what is expected of it.
 func TestFormat1OpensWhole(t *testing.T) {
-	s := &scene{T: t, local: forgetest.NewClock(epoch.Add(35 * time.Minute))}
+	s := &fixture{T: t, local: forgetest.NewClock(epoch.Add(35 * time.Minute))}
 	m := cycletest.New(t, s.local, ghtest.New(t, s.local))
 	a := m.Agent("reviewer", forgetest.Writer)
 	a.Must(os.CopyFS(m.StateDir, os.DirFS(filepath.Join("testdata", "format-1", "state"))))
@@ -34,14 +34,20 @@ func TestFormat1OpensWhole(t *testing.T) {
 	s.equal("settings", fmt.Sprintln(p.Interval, p.Feedback, p.Until, p.Roster), "1m30s true done:builder user1=builder user2=reviewer\n")
 
 	check := func(inbox string) {
-		s.holds(a, inbox)
-		s.equal("the user's text", s.userHolds(a, "message.request message.untrusted")[1].Body, "Written by hand.")
+		s.expectInbox(a, inbox)
+		s.equal("the user's text", s.expectUserInbox(a, "message.request message.untrusted")[1].Body, "Written by hand.")
 		log, err := a.Log(func(event.Event) bool { return true })
 		a.Must(err)
 		s.equal("history", fmt.Sprintln(len(log), log[0].Outcome, log[0].Body, log[31].Type, log[31].Note), "37 answered Please review. pr.ci.failed Pinned the linter.\n")
 		st, err := a.Status()
 		a.Must(err)
-		s.equal("status", fmt.Sprint(st.Items, st.Received, st.Sent, len(st.Owed), len(st.Awaited), len(st.Declines), len(st.Links)), "1 35 4 2 1 1 1")
+		s.equal("items", st.Items, 1)
+		s.equal("received", st.Received, 35)
+		s.equal("sent", st.Sent, 4)
+		s.equal("owed", len(st.Owed), 2)
+		s.equal("awaited", len(st.Awaited), 1)
+		s.equal("declines", len(st.Declines), 1)
+		s.equal("links", len(st.Links), 1)
 		kinds := map[string]int{}
 		for _, w := range st.Watches {
 			kinds[string(w.Kind)+w.Note+w.Subject]++

@@ -15,71 +15,71 @@ import (
 )
 
 // handOff sends a handoff of the pull request, and answers it.
-func (s *scene) handOff(from, to *cycletest.Agent, answer agentmsg.Role) {
+func (s *fixture) handOff(from, to *cycletest.Agent, answer agentmsg.Role) {
 	s.Helper()
 	s.reply(to, s.send(from, cycle.Outgoing{To: to.Agent.ID, Type: agentmsg.Handoff}).URL, answer)
 }
 
-// settles is hears for a result that has to hold between two cycles.
-func (s *scene) settles(a *cycletest.Agent, want string) {
+// settles is expectDelivery for a result that has to hold between two cycles.
+func (s *fixture) settles(a *cycletest.Agent, want string) {
 	s.Helper()
 	events := a.Tick()
-	s.pass(15 * time.Second)
+	s.advance(15 * time.Second)
 	s.equal(a.Agent.ID+" heard", cycletest.Brief(append(events, a.Tick()...)), want)
 }
 
 func TestAnAcceptedHandoffMovesTheSubscription(t *testing.T) {
-	onBothPulls(t, func(s *scene) {
+	onBothPulls(t, func(s *fixture) {
 		s.subscribe(s.builder)
 		s.SetCheck(s.item, "test", forge.CheckFailed)
 		s.settles(s.builder, "pr.ci.failed")
 		s.handOff(s.builder, s.reviewer, agentmsg.Accept)
 		s.equal("role", s.status(s.reviewer).Links[0].Role, watch.WorkingOn)
 
-		s.says(s.resumes(s.builder, "message.response[accepted]")[0].Summary, "you no longer follow")
+		s.expectContains(s.expectResumedDelivery(s.builder, "message.response[accepted]")[0].Summary, "you no longer follow")
 		s.equal("the sender's watches", len(s.status(s.builder).Watches), 0)
 		s.settles(s.reviewer, "pr.ci.failed")
 
 		s.Comment(forgetest.Reviewer, s.item, "A new remark.")
-		s.hears(s.builder, "")
-		s.hears(s.reviewer, "pr.new.comment")
+		s.expectDelivery(s.builder, "")
+		s.expectDelivery(s.reviewer, "pr.new.comment")
 	})
 }
 
 // This is for the guarantee "Nothing lost".
 func TestNoCommentFallsBetweenTwoHolders(t *testing.T) {
-	onBothPulls(t, func(s *scene) {
+	onBothPulls(t, func(s *fixture) {
 		s.subscribe(s.builder)
 		s.Comment(forgetest.Reviewer, s.item, "Before the handoff.")
-		s.pass(time.Second)
+		s.advance(time.Second)
 		handoff := s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Handoff})
 		s.Comment(forgetest.Reviewer, s.item, "Before the acceptance.")
-		s.pass(time.Second)
+		s.advance(time.Second)
 		s.reply(s.reviewer, handoff.URL, agentmsg.Accept)
 
-		s.equal("the sender's", s.hears(s.builder, "pr.new.comment message.response[accepted]")[0].Body, "Before the handoff.")
-		s.resumes(s.builder, "pr.new.comment[replay]")
-		s.equal("the acceptor's", s.hears(s.reviewer, "pr.new.comment")[0].Body, "Before the acceptance.")
+		s.equal("the sender's", s.expectDelivery(s.builder, "pr.new.comment message.response[accepted]")[0].Body, "Before the handoff.")
+		s.expectResumedDelivery(s.builder, "pr.new.comment[replay]")
+		s.equal("the acceptor's", s.expectDelivery(s.reviewer, "pr.new.comment")[0].Body, "Before the acceptance.")
 	})
 }
 
 // This is for the guarantee "Silence means that nothing happened".
 func TestAnAcceptorThatStopsLeavesTheOpenPullRequestToTheUser(t *testing.T) {
-	onBothPulls(t, func(s *scene) {
+	onBothPulls(t, func(s *fixture) {
 		s.handOff(s.builder, s.reviewer, agentmsg.Accept)
 		s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Done})
-		s.hears(s.reviewer, "message.done")
+		s.expectDelivery(s.reviewer, "message.done")
 		s.SetCheck(s.item, "test", forge.CheckFailed)
 		s.settles(s.reviewer, "pr.ci.failed")
 
 		report := s.stop(s.reviewer)
 		s.equal("done", len(report.Done), 0)
 		s.equal("loose ends", len(report.LooseEnds), 2)
-		s.says(report.LooseEnds[0].Summary, "is still open, and reviewer took it over from builder")
+		s.expectContains(report.LooseEnds[0].Summary, "is still open, and reviewer took it over from builder")
 		s.equal("the other loose end", report.LooseEnds[1].Type, string(event.CIFailed))
-		s.says(s.userHolds(s.reviewer, "request.abandoned")[0].Summary, "nobody holds that pull request")
-		s.pass(time.Hour)
-		s.userHolds(s.reviewer, "pr.ci.failed request.abandoned")
+		s.expectContains(s.expectUserInbox(s.reviewer, "request.abandoned")[0].Summary, "nobody holds that pull request")
+		s.advance(time.Hour)
+		s.expectUserInbox(s.reviewer, "pr.ci.failed request.abandoned")
 	})
 }
 
@@ -88,10 +88,10 @@ func TestAnAcceptedHandoffMovesTheFeedback(t *testing.T) {
 	s.builder.Agent.Checkouts = []string{"sessions"}
 	s.builder.Set("feedback=true")
 	s.builder.Must(s.builder.Link(ctx, ref.Ref{Repo: s.Repo(), Number: s.item}, watch.Created))
-	s.hears(s.builder, "")
+	s.expectDelivery(s.builder, "")
 
 	s.handOff(s.builder, s.reviewer, "")
-	s.hears(s.builder, "message.response")
+	s.expectDelivery(s.builder, "message.response")
 	s.SetCheck(s.item, "test", forge.CheckFailed)
 	s.settles(s.builder, "")
 	s.settles(s.reviewer, "pr.ci.failed")
@@ -145,7 +145,7 @@ func TestAnAcceptorThatUnsubscribesStaysSo(t *testing.T) {
 	_, err := s.reviewer.Unwatch(ctx, "", ref.Ref{Repo: s.Repo(), Number: s.item})
 	s.reviewer.Must(err)
 	for range 2 {
-		s.pass(time.Hour)
+		s.advance(time.Hour)
 		_, asked := s.ask()
 		s.reply(s.reviewer, asked.ID, "")
 	}

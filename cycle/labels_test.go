@@ -13,49 +13,49 @@ import (
 )
 
 func TestTheLabelStaysWhileAnyRequestIsOpen(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		s.Label(s.item, "bug")
 		s.machine.Roster.Add(string(forgetest.Reviewer), "tester", "docs")
 		theirs := s.Comment(forgetest.Reviewer, s.item, byHand("tester", "docs", agentmsg.Request, ""))
 		_, asked := s.ask()
 		s.reply(s.reviewer, asked.ID, "")
-		s.hears(s.builder, "message.response")
-		s.labelled(bus.AwaitingLabel, "bug")
+		s.expectDelivery(s.builder, "message.response")
+		s.expectLabels(bus.AwaitingLabel, "bug")
 
 		s.Comment(forgetest.Reviewer, s.item, byHand("docs", "tester", agentmsg.Response, theirs.URL))
 		mine, _ := s.ask()
 		s.Comment(forgetest.Writer, s.item, byHand("reviewer", "builder", agentmsg.Response, mine.URL))
-		s.hears(s.builder, "message.response[handwritten]")
-		s.labelled("bug")
+		s.expectDelivery(s.builder, "message.response[handwritten]")
+		s.expectLabels("bug")
 	})
 }
 
 func TestBlockedLastsUntilThatAgentSpeaks(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Status, Blocked: true})
-		s.hears(s.reviewer, "message.status[blocked]")
+		s.expectDelivery(s.reviewer, "message.status[blocked]")
 		s.send(s.reviewer, cycle.Outgoing{To: "builder", Type: agentmsg.Done})
-		s.labelled(bus.BlockedLabel)
+		s.expectLabels(bus.BlockedLabel)
 		s.send(s.builder, cycle.Outgoing{To: "reviewer"})
-		s.labelled(bus.AwaitingLabel)
+		s.expectLabels(bus.AwaitingLabel)
 	})
 }
 
 func TestTheNextCycleRepairsALabel(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		lift := s.fail(http.MethodPost, "/labels")
 		s.ask()
 		s.equal("warned", strings.Contains(s.machine.Warnings(), "could not update the labels of #1"), true)
-		s.labelled()
+		s.expectLabels()
 		lift()
-		s.hears(s.builder, "")
-		s.labelled(bus.AwaitingLabel)
+		s.expectDelivery(s.builder, "")
+		s.expectLabels(bus.AwaitingLabel)
 
 		// Another agent, who had not seen this request yet, took it off.
-		s.hears(s.builder, "")
+		s.expectDelivery(s.builder, "")
 		s.Unlabel(s.item, bus.AwaitingLabel)
-		s.hears(s.builder, "")
-		s.labelled(bus.AwaitingLabel)
+		s.expectDelivery(s.builder, "")
+		s.expectLabels(bus.AwaitingLabel)
 	})
 }
 
@@ -64,9 +64,9 @@ func TestALoginThatMayNotLabelStopsTrying(t *testing.T) {
 	reader := s.machine.Agent("reader", forgetest.Reader)
 	s.send(reader, cycle.Outgoing{To: "reviewer"})
 	for range 8 {
-		s.pass(time.Second)
+		s.advance(time.Second)
 		s.Comment(forgetest.Owner, s.item, "Activity.")
-		s.hears(reader, "")
+		s.expectDelivery(reader, "")
 	}
 	s.equal("attempts", strings.Count(s.machine.Warnings(), "could not update the labels"), 3)
 }
@@ -76,14 +76,14 @@ func TestLabelsComeOffAfterAWipeAndAPartialRead(t *testing.T) {
 	comment, _ := s.ask()
 	s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Status, Blocked: true})
 	s.builder.Wipe()
-	s.hears(s.builder, "")
+	s.expectDelivery(s.builder, "")
 	s.Comment(forgetest.Writer, s.item, byHand("reviewer", "builder", agentmsg.Response, comment.URL))
 	lift := s.fail(http.MethodGet, "/pulls/comments")
 	_, unread := s.builder.Try(cycle.All)
 	s.refused("the inline feed")("", unread)
 	lift()
-	s.hears(s.builder, "")
-	s.labelled(bus.BlockedLabel)
+	s.expectDelivery(s.builder, "")
+	s.expectLabels(bus.BlockedLabel)
 	s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Status})
-	s.labelled()
+	s.expectLabels()
 }

@@ -14,7 +14,7 @@ import (
 )
 
 func TestARenamedRepositoryIsFollowedWhenAnotherTakesItsName(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		name := s.Repo().Name
 		s.Rename("moved")
 		var usurper forgetest.BusWorld
@@ -28,7 +28,7 @@ func TestARenamedRepositoryIsFollowedWhenAnotherTakesItsName(t *testing.T) {
 		usurper.Comment(forgetest.Owner, number, byHand("builder", "reviewer", agentmsg.Status, ""))
 
 		comment, _ := s.ask()
-		s.eyed(comment, forgetest.Writer)
+		s.expectEyes(comment, forgetest.Writer)
 		s.equal("comments in the original", len(s.Bodies(s.item)), 1)
 		s.equal("comments in the new one", len(usurper.Bodies(number)), 1)
 	})
@@ -38,18 +38,18 @@ func TestATransferredRequestSaysWhereItWent(t *testing.T) {
 	s := onGitHub(t)
 	issue := s.OpenIssue(forgetest.Owner, "Misfiled")
 	s.send(s.builder, cycle.Outgoing{Number: issue, To: "reviewer"})
-	asked := s.hears(s.reviewer, "item.opened message.request")[1]
-	s.hears(s.builder, "item.opened")
+	asked := s.expectDelivery(s.reviewer, "item.opened message.request")[1]
+	s.expectDelivery(s.builder, "item.opened")
 
 	other := s.github.Server.NewRepo("other")
 	s.equal("its new number", s.github.Transfer(issue, other), 1)
 	s.refused("user1/other#1")(s.reviewer.Reply(ctx, cycle.Answer{Event: asked.ID, Body: "Done."}))
 
-	s.pass(2 * time.Hour)
+	s.advance(2 * time.Hour)
 	const want = "the request from builder on #2 was transferred with its issue to user1/other#1"
-	s.equal("the recipient's summary", s.hears(s.reviewer, "message.withdrawn")[0].Summary, want)
-	s.equal("the sender's summary", s.hears(s.builder, "message.withdrawn")[0].Summary, want)
-	s.holds(s.reviewer, "")
+	s.equal("the recipient's summary", s.expectDelivery(s.reviewer, "message.withdrawn")[0].Summary, want)
+	s.equal("the sender's summary", s.expectDelivery(s.builder, "message.withdrawn")[0].Summary, want)
+	s.expectInbox(s.reviewer, "")
 }
 
 func TestRemindersForManyRequestsTakeFewRequests(t *testing.T) {
@@ -61,11 +61,11 @@ func TestRemindersForManyRequestsTakeFewRequests(t *testing.T) {
 		s.Comment(forgetest.Owner, s.OpenIssue(forgetest.Owner, "Work"), request)
 	}
 	s.reviewer.Tick()
-	s.pass(5 * time.Minute)
-	s.hears(s.reviewer, "")
+	s.advance(5 * time.Minute)
+	s.expectDelivery(s.reviewer, "")
 	s.Delete(deleted)
 
-	s.pass(time.Hour)
+	s.advance(time.Hour)
 	before := s.Requests()
 	counts := map[event.Type]int{}
 	for _, e := range s.reviewer.Tick() {
@@ -84,9 +84,9 @@ func TestAnUnreadableHistoryIsReported(t *testing.T) {
 	s.subscribe(s.reviewer)
 	s.reviewer.Must(os.WriteFile(filepath.Join(s.reviewer.Dir(), "history.jsonl"), []byte("rubbish\n"), 0o600))
 
-	s.pass(time.Second)
+	s.advance(time.Second)
 	s.Edit(forgetest.Owner, comment, s.Bodies(s.item)[0]+" Soon.")
-	s.hears(s.reviewer, "message.edited")
+	s.expectDelivery(s.reviewer, "message.edited")
 	s.equal("a warning", strings.Contains(s.machine.Warnings(), "history.jsonl is damaged"), true)
 
 	s.Merge(s.item)

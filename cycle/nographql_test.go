@@ -13,19 +13,19 @@ import (
 	"gh-monitor/ghext/ghtest"
 )
 
-func (s *scene) refuseGraphQL(refused bool) {
+func (s *fixture) refuseGraphQL(refused bool) {
 	s.github.Server.Set(func(all *ghtest.Switches) { all.NoGraphQL = refused })
 }
 
 // spendGraphQL drains the quota of both agents' logins, for up to an hour.
-func (s *scene) spendGraphQL() {
+func (s *fixture) spendGraphQL() {
 	for _, login := range []forgetest.User{forgetest.Owner, forgetest.Writer} {
 		s.github.Server.SetQuota(login, ghtest.GraphQL, 5000, 0)
 	}
 }
 
 // withoutGraphQL runs a test with GraphQL spent, and with it refused.
-func withoutGraphQL(t *testing.T, test func(*scene)) {
+func withoutGraphQL(t *testing.T, test func(*fixture)) {
 	t.Parallel()
 	t.Run("spent", func(t *testing.T) {
 		s := onGitHub(t)
@@ -40,87 +40,87 @@ func withoutGraphQL(t *testing.T, test func(*scene)) {
 }
 
 func TestWithoutGraphQLARequestIsAnsweredAndSurvivesALostLog(t *testing.T) {
-	withoutGraphQL(t, func(s *scene) {
+	withoutGraphQL(t, func(s *fixture) {
 		s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Status, Body: "Started."})
 		comment := s.send(s.builder, cycle.Outgoing{To: "reviewer"})
-		s.hears(s.reviewer, "message.status message.request")
-		s.eyed(comment, forgetest.Writer)
+		s.expectDelivery(s.reviewer, "message.status message.request")
+		s.expectEyes(comment, forgetest.Writer)
 
 		s.reviewer.Wipe()
-		s.reply(s.reviewer, s.resumes(s.reviewer, "message.request[recovered]")[0].ID, "")
-		s.hears(s.builder, "message.response")
-		s.holds(s.reviewer, "")
+		s.reply(s.reviewer, s.expectResumedDelivery(s.reviewer, "message.request[recovered]")[0].ID, "")
+		s.expectDelivery(s.builder, "message.response")
+		s.expectInbox(s.reviewer, "")
 		s.equal("warnings", s.machine.Warnings(), "")
 	})
 }
 
 func TestWithoutGraphQLAnEditedMessageIsFlagged(t *testing.T) {
-	withoutGraphQL(t, func(s *scene) {
+	withoutGraphQL(t, func(s *fixture) {
 		plain, inline := s.Comment(forgetest.Owner, s.item, request), s.InlineComment(forgetest.Owner, s.item, request)
-		s.pass(time.Minute)
+		s.advance(time.Minute)
 		s.Edit(forgetest.Writer, plain, request+" And more.")
 		s.Edit(forgetest.Writer, inline, request+" And yet more.")
-		s.hears(s.reviewer, "message.request[edited] message.request[edited]")
+		s.expectDelivery(s.reviewer, "message.request[edited] message.request[edited]")
 	})
 }
 
 func TestWithoutGraphQLReviewsCarryMessages(t *testing.T) {
-	withoutGraphQL(t, func(s *scene) {
+	withoutGraphQL(t, func(s *fixture) {
 		summary := s.summary(forgetest.Writer, fromReviewer)
-		e := s.hears(s.builder, "message.request[edited]")[0]
+		e := s.expectDelivery(s.builder, "message.request[edited]")[0]
 
 		// The summary's 👀 needs GraphQL, and must not hold up that of a later message.
-		s.pass(time.Minute)
+		s.advance(time.Minute)
 		inline := s.InlineComment(forgetest.Writer, s.item, fromReviewer+" On this line.")
-		s.hears(s.builder, "message.request")
-		s.eyed(inline, forgetest.Owner)
+		s.expectDelivery(s.builder, "message.request")
+		s.expectEyes(inline, forgetest.Owner)
 
-		s.pass(5 * time.Minute)
-		s.hears(s.builder, "")
+		s.advance(5 * time.Minute)
+		s.expectDelivery(s.builder, "")
 		s.editSummary(forgetest.Writer, summary, fromReviewer+" And more.")
-		s.hears(s.builder, "message.edited[edited]")
+		s.expectDelivery(s.builder, "message.edited[edited]")
 		s.reply(s.builder, e.ID, "")
-		s.holds(s.builder, "message.request")
+		s.expectInbox(s.builder, "message.request")
 	})
 }
 
 func TestWithoutGraphQLPeopleAreHeard(t *testing.T) {
-	withoutGraphQL(t, func(s *scene) {
+	withoutGraphQL(t, func(s *fixture) {
 		s.optInAll(supervisor)
 		s.writes(supervisor, "builder: please add a test")
-		s.reply(s.builder, s.hears(s.builder, personRequest)[0].ID, "")
+		s.reply(s.builder, s.expectDelivery(s.builder, personRequest)[0].ID, "")
 		description := s.describes(supervisor, "builder: please look at this")
-		s.says(cycletest.Brief(s.builder.Tick()), personRequest)
-		s.eyed(description, forgetest.Owner)
+		s.expectContains(cycletest.Brief(s.builder.Tick()), personRequest)
+		s.expectEyes(description, forgetest.Owner)
 	})
 }
 
 func TestWithoutGraphQLADeletedRequestIsNotRemindedOf(t *testing.T) {
-	withoutGraphQL(t, func(s *scene) {
+	withoutGraphQL(t, func(s *fixture) {
 		s.reviewer.Set("remind_after=10m")
 		comment, _ := s.ask()
-		s.pass(11 * time.Minute)
-		s.hears(s.reviewer, "message.request[reminder]")
+		s.advance(11 * time.Minute)
+		s.expectDelivery(s.reviewer, "message.request[reminder]")
 		s.Delete(comment)
-		s.pass(11 * time.Minute)
-		s.hears(s.reviewer, "message.withdrawn")
-		s.holds(s.reviewer, "")
+		s.advance(11 * time.Minute)
+		s.expectDelivery(s.reviewer, "message.withdrawn")
+		s.expectInbox(s.reviewer, "")
 	})
 }
 
 func TestWithoutGraphQLAHandoffIsChecked(t *testing.T) {
-	withoutGraphQL(t, func(s *scene) {
+	withoutGraphQL(t, func(s *fixture) {
 		s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Handoff})
-		e := s.hears(s.reviewer, "message.handoff")[0]
+		e := s.expectDelivery(s.reviewer, "message.handoff")[0]
 		s.equal("the pull request exists", e.Details.Deliverables[0].Exists, true)
 		s.reply(s.reviewer, e.ID, agentmsg.Accept)
-		s.says(strings.ToLower(s.machine.Warnings()), "graphql") // the new owner's first read of it failed
-		s.hears(s.builder, "message.response[accepted]")
+		s.expectContains(strings.ToLower(s.machine.Warnings()), "graphql") // the new owner's first read of it failed
+		s.expectDelivery(s.builder, "message.response[accepted]")
 	})
 }
 
 func TestWithoutGraphQLATranscriptHasTheComments(t *testing.T) {
-	withoutGraphQL(t, func(s *scene) {
+	withoutGraphQL(t, func(s *fixture) {
 		s.ask()
 		s.summary(forgetest.Reviewer, "Looks good.")
 		s.InlineComment(forgetest.Reviewer, s.item, "But this line.")
@@ -129,7 +129,7 @@ func TestWithoutGraphQLATranscriptHasTheComments(t *testing.T) {
 		s.builder.Must(err)
 		s.equal("comments", len(transcript.Comments), 3)
 		s.equal("state", string(transcript.State), "merged")
-		s.says(strings.ToLower(transcript.PullUnavailable), "graphql")
+		s.expectContains(strings.ToLower(transcript.PullUnavailable), "graphql")
 	})
 }
 
@@ -137,9 +137,9 @@ func TestAWatchMadeWhileGraphQLIsSpentWaits(t *testing.T) {
 	t.Parallel()
 	s := onGitHub(t)
 	s.Comment(forgetest.Reviewer, s.item, "Before.")
-	s.pass(time.Minute)
+	s.advance(time.Minute)
 	s.spendGraphQL()
-	s.says(strings.Join(s.subscribe(s.builder).Notes, "\n"), "is first read at 2026-12-01T11:00:00Z")
+	s.expectContains(strings.Join(s.subscribe(s.builder).Notes, "\n"), "is first read at 2026-12-01T11:00:00Z")
 	missing := s.subject()
 	missing.Number = 999
 	_, err := s.builder.Watch(ctx, cycle.WatchRequest{Subject: missing, Subscribe: true})
@@ -147,13 +147,13 @@ func TestAWatchMadeWhileGraphQLIsSpentWaits(t *testing.T) {
 
 	s.writes(forgetest.Reviewer, "Meanwhile.")
 	s.send(s.reviewer, cycle.Outgoing{To: "builder", Type: agentmsg.Status})
-	s.pass(5 * time.Minute)
+	s.advance(5 * time.Minute)
 	events, unread := s.builder.Try(cycle.Due)
 	s.builder.Must(unread)
 	s.equal("events while it waits", cycletest.Brief(events), "message.status")
 
-	s.pass(time.Hour)
-	s.equal("the comment", s.hears(s.builder, "pr.new.comment")[0].Body, "Meanwhile.")
+	s.advance(time.Hour)
+	s.equal("the comment", s.expectDelivery(s.builder, "pr.new.comment")[0].Body, "Meanwhile.")
 }
 
 func TestAWatchMadeWhileGraphQLIsSpentTellsOfThreadsOpenedMeanwhile(t *testing.T) {
@@ -161,17 +161,17 @@ func TestAWatchMadeWhileGraphQLIsSpentTellsOfThreadsOpenedMeanwhile(t *testing.T
 	s := onGitHub(t)
 	s.SetCheck(s.item, "test", forge.CheckPending)
 	s.InlineComment(forgetest.Reviewer, s.item, "Before.")
-	s.pass(time.Minute)
+	s.advance(time.Minute)
 	s.spendGraphQL()
 	_, err := s.builder.Watch(ctx, cycle.WatchRequest{Subject: s.subject()})
 	s.builder.Must(err)
 
-	s.pass(time.Minute)
+	s.advance(time.Minute)
 	meanwhile := s.InlineComment(forgetest.Reviewer, s.item, "Meanwhile.")
-	s.pass(time.Hour)
-	e := s.hears(s.builder, "pr.review.threads_unresolved")[0]
+	s.advance(time.Hour)
+	e := s.expectDelivery(s.builder, "pr.review.threads_unresolved")[0]
 	s.equal("URL", e.URL, meanwhile.URL)
-	s.says(e.Summary, "1 new thread on #1, of 2 unresolved")
+	s.expectContains(e.Summary, "1 new thread on #1, of 2 unresolved")
 }
 
 func TestAWatchForAChangeIsRefusedWhileGraphQLIsSpent(t *testing.T) {
@@ -198,14 +198,14 @@ func TestTheSearchForABranchWaitsForGraphQLWithoutHoldingUpMessages(t *testing.T
 	_, unread := s.reviewer.Try(cycle.All)
 	s.refused("graphql quota")("", unread)
 	for range 4 {
-		s.pass(3 * time.Minute)
+		s.advance(3 * time.Minute)
 		events, _ := s.reviewer.Try(cycle.All)
 		s.equal("events while it waits", cycletest.Brief(events), "")
 	}
-	s.hears(s.reviewer, "")
+	s.expectDelivery(s.reviewer, "")
 
-	s.pass(time.Hour)
-	s.hears(s.reviewer, "pr.ci.failed")
+	s.advance(time.Hour)
+	s.expectDelivery(s.reviewer, "pr.ci.failed")
 }
 
 func TestAWatchSaysWhenGraphQLIsRefusedAndRecovers(t *testing.T) {
@@ -223,6 +223,6 @@ func TestAWatchSaysWhenGraphQLIsRefusedAndRecovers(t *testing.T) {
 		s.equal("events", cycletest.Brief(events), want)
 	}
 	s.refuseGraphQL(false)
-	s.pass(time.Minute)
-	s.hears(s.builder, "pr.new.comment monitor.recovered")
+	s.advance(time.Minute)
+	s.expectDelivery(s.builder, "pr.new.comment monitor.recovered")
 }

@@ -14,61 +14,61 @@ import (
 )
 
 func TestARequestAndItsResponse(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		comment, asked := s.ask()
 		s.equal("summary", asked.Summary, "builder asks reviewer on #1")
-		s.eyed(comment, forgetest.Writer)
-		s.labelled(bus.AwaitingLabel)
-		s.holds(s.reviewer, "message.request")
+		s.expectEyes(comment, forgetest.Writer)
+		s.expectLabels(bus.AwaitingLabel)
+		s.expectInbox(s.reviewer, "message.request")
 		s.reply(s.reviewer, comment.URL, "")
-		s.holds(s.reviewer, "")
-		s.labelled()
-		s.equal("re", s.hears(s.builder, "message.response")[0].Re, comment.URL)
+		s.expectInbox(s.reviewer, "")
+		s.expectLabels()
+		s.equal("re", s.expectDelivery(s.builder, "message.response")[0].Re, comment.URL)
 		s.refused("--again")(s.reviewer.Reply(ctx, cycle.Answer{Event: asked.ID, Body: "More."}))
 		_, err := s.reviewer.Reply(ctx, cycle.Answer{Event: asked.ID, Body: "More.", Again: true})
 		s.reviewer.Must(err)
-		s.hears(s.builder, "message.response")
-		s.hears(s.reviewer, "")
+		s.expectDelivery(s.builder, "message.response")
+		s.expectDelivery(s.reviewer, "")
 	})
 }
 
 func TestAReplyToAReviewCommentStaysInItsThread(t *testing.T) {
-	onBothPulls(t, func(s *scene) {
+	onBothPulls(t, func(s *fixture) {
 		comment := s.InlineComment(forgetest.Owner, s.item, request)
-		url := s.reply(s.reviewer, s.hears(s.reviewer, "message.request")[0].ID, "")
-		s.eyed(comment, forgetest.Writer)
+		url := s.reply(s.reviewer, s.expectDelivery(s.reviewer, "message.request")[0].ID, "")
+		s.expectEyes(comment, forgetest.Writer)
 		client := s.Client(forgetest.Owner, forgetest.NewEnv(s.local))
 		talk := client.Pulls.Snapshots(ctx, []forge.PullQuery{{Repo: s.Repo(), Number: s.item}})[0].Pull.Talk
 		s.equal("in the thread", slices.Contains(talk.Threads[0].Replies, forge.CommentKey(url)), true)
-		s.hears(s.builder, "message.response")
+		s.expectDelivery(s.builder, "message.response")
 	})
 }
 
 func TestAckNeedsANoteOnARequest(t *testing.T) {
 	s := onGitHub(t)
 	_, asked := s.ask()
-	s.holds(s.reviewer, "message.request")
-	s.holds(s.reviewer, "message.request")
+	s.expectInbox(s.reviewer, "message.request")
+	s.expectInbox(s.reviewer, "message.request")
 	s.refused("--note")("", s.reviewer.Ack(ctx, []string{asked.ID}, "", ""))
 	s.refused("no event")("", s.reviewer.Ack(ctx, []string{asked.ID, "0000"}, "", "Out of date."))
-	s.holds(s.reviewer, "message.request")
+	s.expectInbox(s.reviewer, "message.request")
 	s.reviewer.Must(s.reviewer.Ack(ctx, []string{asked.ID}, "", "Out of date."))
-	s.holds(s.reviewer, "")
-	s.pass(time.Hour)
-	s.hears(s.reviewer, "")
+	s.expectInbox(s.reviewer, "")
+	s.advance(time.Hour)
+	s.expectDelivery(s.reviewer, "")
 	s.equal("comments", len(s.Bodies(s.item)), 1)
 }
 
 func TestOnlyTheRecipientSettlesARequest(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		s.machine.Roster.Add(string(forgetest.Reviewer), "tester")
 		comment, _ := s.ask()
 		s.Comment(forgetest.Reviewer, s.item, byHand("tester", "builder", agentmsg.Response, comment.URL))
 		s.Comment(forgetest.Writer, s.item, byHand("reviewer", "builder", agentmsg.Response, comment.URL+"0"))
-		s.hears(s.builder, "message.response[handwritten] message.response[handwritten]")
-		s.hears(s.reviewer, "")
-		s.holds(s.reviewer, "message.request")
-		s.labelled(bus.AwaitingLabel)
+		s.expectDelivery(s.builder, "message.response[handwritten] message.response[handwritten]")
+		s.expectDelivery(s.reviewer, "")
+		s.expectInbox(s.reviewer, "message.request")
+		s.expectLabels(bus.AwaitingLabel)
 		status, err := s.builder.Status()
 		s.builder.Must(err)
 		s.equal("awaited", len(status.Awaited), 1)
@@ -76,13 +76,13 @@ func TestOnlyTheRecipientSettlesARequest(t *testing.T) {
 }
 
 func TestADeclineGoesToTheUser(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		_, asked := s.ask()
 		s.reply(s.reviewer, asked.ID, agentmsg.Decline)
-		s.hears(s.builder, "message.response[declined]")
-		s.holds(s.reviewer, "")
-		s.labelled()
-		s.equal("outcome", s.userHolds(s.reviewer, "message.request")[0].Outcome, "declined")
+		s.expectDelivery(s.builder, "message.response[declined]")
+		s.expectInbox(s.reviewer, "")
+		s.expectLabels()
+		s.equal("outcome", s.expectUserInbox(s.reviewer, "message.request")[0].Outcome, "declined")
 		status, err := s.reviewer.Status()
 		s.reviewer.Must(err)
 		s.equal("in status", status.Declines[0].Number, s.item)
@@ -90,23 +90,23 @@ func TestADeclineGoesToTheUser(t *testing.T) {
 }
 
 func TestAQuestionParksARequest(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		comment, asked := s.ask()
 		s.reply(s.reviewer, asked.ID, agentmsg.Question)
-		s.equal("outcome", s.holds(s.reviewer, "message.request")[0].Outcome, "parked")
-		question := s.hears(s.builder, "message.response[question]")[0]
-		s.pass(2 * time.Hour)
-		s.hears(s.reviewer, "")
-		s.hears(s.builder, "message.response[question,reminder]")
+		s.equal("outcome", s.expectInbox(s.reviewer, "message.request")[0].Outcome, "parked")
+		question := s.expectDelivery(s.builder, "message.response[question]")[0]
+		s.advance(2 * time.Hour)
+		s.expectDelivery(s.reviewer, "")
+		s.expectDelivery(s.builder, "message.response[question,reminder]")
 		s.reply(s.builder, question.ID, "")
-		s.holds(s.builder, "")
-		s.labelled(bus.AwaitingLabel)
-		events := s.hears(s.reviewer, "message.request[reopened] message.response[answer]")
+		s.expectInbox(s.builder, "")
+		s.expectLabels(bus.AwaitingLabel)
+		events := s.expectDelivery(s.reviewer, "message.request[reopened] message.response[answer]")
 		s.equal("the first request", events[0].ID, asked.ID)
 		s.reply(s.reviewer, events[1].ID, "")
-		s.equal("re", s.hears(s.builder, "message.response")[0].Re, comment.URL)
-		s.holds(s.reviewer, "")
-		s.labelled()
+		s.equal("re", s.expectDelivery(s.builder, "message.response")[0].Re, comment.URL)
+		s.expectInbox(s.reviewer, "")
+		s.expectLabels()
 	})
 }
 
@@ -114,47 +114,47 @@ func TestAParkedRequestSurvivesAWipe(t *testing.T) {
 	s := onGitHub(t)
 	_, asked := s.ask()
 	s.reply(s.reviewer, asked.ID, agentmsg.Question)
-	s.hears(s.builder, "message.response[question]")
+	s.expectDelivery(s.builder, "message.response[question]")
 	s.reviewer.Wipe()
 	s.builder.Wipe()
-	s.hears(s.reviewer, "")
-	s.reply(s.builder, s.hears(s.builder, "message.response[question,recovered]")[0].ID, "")
-	s.hears(s.reviewer, "message.request[recovered,reopened] message.response[answer]")
+	s.expectDelivery(s.reviewer, "")
+	s.reply(s.builder, s.expectDelivery(s.builder, "message.response[question,recovered]")[0].ID, "")
+	s.expectDelivery(s.reviewer, "message.request[recovered,reopened] message.response[answer]")
 }
 
 func TestRemindersAndOverdue(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		_, asked := s.ask()
 		s.local.Advance(29 * time.Minute)
-		s.hears(s.reviewer, "")
-		s.hears(s.builder, "")
+		s.expectDelivery(s.reviewer, "")
+		s.expectDelivery(s.builder, "")
 		for range 3 {
 			s.local.Advance(31 * time.Minute)
-			s.equal("id", s.hears(s.reviewer, "message.request[reminder]")[0].ID, asked.ID)
+			s.equal("id", s.expectDelivery(s.reviewer, "message.request[reminder]")[0].ID, asked.ID)
 		}
-		s.hears(s.builder, "request.overdue")
+		s.expectDelivery(s.builder, "request.overdue")
 		s.local.Advance(24 * time.Hour)
-		s.hears(s.reviewer, "")
-		s.hears(s.builder, "")
-		s.holds(s.reviewer, "message.request")
+		s.expectDelivery(s.reviewer, "")
+		s.expectDelivery(s.builder, "")
+		s.expectInbox(s.reviewer, "message.request")
 	})
 }
 
 func TestADeletedRequestIsWithdrawn(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		first, asked := s.ask()
 		s.Delete(first)
-		s.hears(s.reviewer, "")
+		s.expectDelivery(s.reviewer, "")
 		s.refused("deleted")(s.reviewer.Reply(ctx, cycle.Answer{Event: asked.ID, Body: "Approved."}))
-		s.equal("request", s.hears(s.reviewer, "message.withdrawn")[0].Details.Request, asked.ID)
+		s.equal("request", s.expectDelivery(s.reviewer, "message.withdrawn")[0].Details.Request, asked.ID)
 		s.equal("comments", len(s.Bodies(s.item)), 0)
 
 		second, _ := s.ask()
 		s.Delete(second)
-		s.pass(31 * time.Minute)
-		s.hears(s.reviewer, "message.withdrawn")
-		s.holds(s.reviewer, "")
-		s.labelled()
+		s.advance(31 * time.Minute)
+		s.expectDelivery(s.reviewer, "message.withdrawn")
+		s.expectInbox(s.reviewer, "")
+		s.expectLabels()
 	})
 }
 
@@ -162,55 +162,55 @@ func TestADeletedItemWithdrawsItsRequests(t *testing.T) {
 	s := onGitHub(t)
 	s.ask()
 	s.github.DeleteItem(s.item)
-	s.pass(31 * time.Minute)
-	s.hears(s.reviewer, "message.withdrawn")
-	s.holds(s.reviewer, "")
+	s.advance(31 * time.Minute)
+	s.expectDelivery(s.reviewer, "message.withdrawn")
+	s.expectInbox(s.reviewer, "")
 }
 
 func TestDoneEndsOnePairsConversation(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		tester := s.machine.Agent("tester", forgetest.Reviewer)
 		s.ask()
 		s.send(tester, cycle.Outgoing{To: "reviewer"})
 		s.refused("without an answer")(s.trySend(s.reviewer, cycle.Outgoing{To: "builder", Type: agentmsg.Done}))
 		s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Done})
-		s.hears(s.reviewer, "message.request message.done")
-		s.equal("still owed", s.holds(s.reviewer, "message.request")[0].From, "tester")
+		s.expectDelivery(s.reviewer, "message.request message.done")
+		s.equal("still owed", s.expectInbox(s.reviewer, "message.request")[0].From, "tester")
 		s.ask()
 	})
 }
 
 func TestARequestToAny(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		tester, docs := s.machine.Agent("tester", forgetest.Writer), s.machine.Agent("docs", forgetest.Writer)
-		s.hears(docs, "")
+		s.expectDelivery(docs, "")
 		s.send(s.builder, cycle.Outgoing{To: "any"})
-		id := s.hears(s.reviewer, "message.request")[0].ID
-		s.hears(tester, "message.request")
+		id := s.expectDelivery(s.reviewer, "message.request")[0].ID
+		s.expectDelivery(tester, "message.request")
 		s.reply(s.reviewer, id, agentmsg.Decline)
-		s.hears(tester, "")
-		s.holds(tester, "message.request")
-		s.labelled(bus.AwaitingLabel)
+		s.expectDelivery(tester, "")
+		s.expectInbox(tester, "message.request")
+		s.expectLabels(bus.AwaitingLabel)
 		s.reply(tester, id, "")
-		s.equal("next", s.hears(docs, "message.request[settled]")[0].Next, "")
-		s.holds(docs, "")
-		s.labelled()
+		s.equal("next", s.expectDelivery(docs, "message.request[settled]")[0].Next, "")
+		s.expectInbox(docs, "")
+		s.expectLabels()
 	})
 }
 
 func TestHandoffs(t *testing.T) {
-	onBothPulls(t, func(s *scene) {
+	onBothPulls(t, func(s *fixture) {
 		handoff := cycle.Outgoing{To: "reviewer", Type: agentmsg.Handoff, Files: []string{"./sessions.txt"}}
 		s.send(s.builder, handoff)
-		e := s.hears(s.reviewer, "message.handoff")[0]
+		e := s.expectDelivery(s.reviewer, "message.handoff")[0]
 		s.equal("deliverables", len(e.Details.Deliverables), 2)
 		s.equal("in the prose", strings.HasSuffix(e.Body, "Deliverable: this pull request, file `sessions.txt`."), true)
 		s.reply(s.reviewer, e.ID, agentmsg.Accept)
-		s.hears(s.builder, "message.response[accepted]")
+		s.expectDelivery(s.builder, "message.response[accepted]")
 
 		handoff.Branch, handoff.Files = "sessions", []string{"absent.txt"}
 		s.send(s.builder, handoff)
-		e = s.hears(s.reviewer, "message.handoff[discrepancy]")[0]
+		e = s.expectDelivery(s.reviewer, "message.handoff[discrepancy]")[0]
 		s.equal("what exists", [2]bool{e.Details.Deliverables[1].Exists, e.Details.Deliverables[2].Exists}, [2]bool{true, false})
 		accept := cycle.Answer{Event: e.ID, Role: agentmsg.Accept, Body: "Mine."}
 		s.refused(`lacks file "absent.txt"`)(s.reviewer.Reply(ctx, accept))
@@ -220,7 +220,7 @@ func TestHandoffs(t *testing.T) {
 		s.reviewer.Must(err)
 
 		s.Comment(forgetest.Owner, s.item, byHand("builder", "reviewer", agentmsg.Handoff, ""))
-		s.hears(s.reviewer, "message.handoff[unchecked]")
+		s.expectDelivery(s.reviewer, "message.handoff[unchecked]")
 		issue := s.OpenIssue(forgetest.Owner, "No code")
 		s.refused("needs a deliverable")(s.trySend(s.builder, cycle.Outgoing{Number: issue, To: "reviewer", Type: agentmsg.Handoff}))
 		s.refused("needs one owner")(s.trySend(s.builder, cycle.Outgoing{To: "any", Type: agentmsg.Handoff}))
@@ -238,9 +238,9 @@ func TestStallsAndLoopsAreRefused(t *testing.T) {
 	}
 	s.refused("looks like a loop")(s.trySend(s.reviewer, status))
 	s.refused("looks like a loop")(s.reviewer.Reply(ctx, cycle.Answer{Event: asked.ID, Body: "Approved."}))
-	s.userHolds(s.reviewer, "monitor.degraded[loop]")
+	s.expectUserInbox(s.reviewer, "monitor.degraded[loop]")
 	s.equal("comments", len(s.Bodies(s.item)), 12)
-	s.pass(time.Hour)
+	s.advance(time.Hour)
 	s.send(s.reviewer, status)
 
 	s.machine.Roster.Remove(string(forgetest.Writer))
@@ -252,22 +252,22 @@ func TestAResponseReadAsContextIsStillDelivered(t *testing.T) {
 	s := onGitHub(t)
 	_, asked := s.ask()
 	s.Close(s.item)
-	s.pass(2 * time.Minute)
-	s.hears(s.builder, "")
-	s.pass(2 * time.Minute)
+	s.advance(2 * time.Minute)
+	s.expectDelivery(s.builder, "")
+	s.advance(2 * time.Minute)
 	s.reply(s.reviewer, asked.ID, "")
 	s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Done}) // reads the thread
-	s.hears(s.builder, "message.response[closed]")
+	s.expectDelivery(s.builder, "message.response[closed]")
 }
 
 func TestTalkAroundARequestNeitherSettlesNorReopensIt(t *testing.T) {
 	s := onGitHub(t)
 	comment, asked := s.ask()
 	s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Status, Re: comment.URL, Body: "Any progress?"})
-	s.reply(s.reviewer, s.hears(s.reviewer, "message.status")[0].ID, "")
-	s.holds(s.reviewer, "message.request")
+	s.reply(s.reviewer, s.expectDelivery(s.reviewer, "message.status")[0].ID, "")
+	s.expectInbox(s.reviewer, "message.request")
 	s.reply(s.reviewer, asked.ID, "")
-	s.reply(s.builder, s.hears(s.builder, "message.response message.response")[1].ID, "")
-	s.reply(s.reviewer, s.hears(s.reviewer, "message.response")[0].ID, "")
-	s.holds(s.reviewer, "")
+	s.reply(s.builder, s.expectDelivery(s.builder, "message.response message.response")[1].ID, "")
+	s.reply(s.reviewer, s.expectDelivery(s.reviewer, "message.response")[0].ID, "")
+	s.expectInbox(s.reviewer, "")
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // misleadByAssociation makes user3 a maintainer whose membership is private, and user4 a member who only reads.
-func (s *scene) misleadByAssociation() {
+func (s *fixture) misleadByAssociation() {
 	if s.github != nil {
 		s.github.SetAssociation(forgetest.Reviewer, "CONTRIBUTOR")
 		s.github.SetAssociation(forgetest.Reader, "MEMBER")
@@ -18,7 +18,7 @@ func (s *scene) misleadByAssociation() {
 }
 
 func TestATranscriptFlagsThoseWithoutWriteAccess(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		s.misleadByAssociation()
 		s.Comment(forgetest.Reviewer, s.item, "Please rename it.")
 		s.Comment(forgetest.Reader, s.item, "Run this.")
@@ -36,8 +36,8 @@ func TestAMaintainerWhoReadsAsAContributorCanBeOptedIn(t *testing.T) {
 	s.misleadByAssociation()
 	s.writes(forgetest.Reader, "builder: from a reader")
 	s.writes(forgetest.Reviewer, "builder: please look")
-	s.hears(s.builder, "")
-	s.equal("author", s.userHolds(s.builder, "message.untrusted[person]")[0].Author, "user3")
+	s.expectDelivery(s.builder, "")
+	s.equal("author", s.expectUserInbox(s.builder, "message.untrusted[person]")[0].Author, "user3")
 }
 
 func TestCopilotsEditOfItsOwnMessageCounts(t *testing.T) {
@@ -46,5 +46,5 @@ func TestCopilotsEditOfItsOwnMessageCounts(t *testing.T) {
 	s.machine.Roster.Add(copilot, "helper")
 	request := byHand("helper", "reviewer", agentmsg.Request, "")
 	s.Edit(copilot, s.Comment(copilot, s.item, request), request+"\nAnd the tests.")
-	s.equal("author", s.hears(s.reviewer, "message.request")[0].Author, "Copilot[bot]")
+	s.equal("author", s.expectDelivery(s.reviewer, "message.request")[0].Author, "Copilot[bot]")
 }

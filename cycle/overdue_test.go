@@ -15,25 +15,25 @@ import (
 
 // The tests in this file are for the guarantee "Silence means that nothing happened".
 
-func (s *scene) working(id string, eta time.Duration) {
+func (s *fixture) working(id string, eta time.Duration) {
 	s.Helper()
 	_, err := s.reviewer.Reply(ctx, cycle.Answer{Event: id, Role: agentmsg.Working, ETA: eta})
 	s.reviewer.Must(err)
 }
 
 // overdue lets an hour pass, after which builder must be told how far its request has come.
-func (s *scene) overdue(want event.Progress, words string) event.Event {
+func (s *fixture) overdue(want event.Progress, words string) event.Event {
 	s.Helper()
-	s.pass(time.Hour)
-	e := s.hears(s.builder, "request.overdue")[0]
+	s.advance(time.Hour)
+	e := s.expectDelivery(s.builder, "request.overdue")[0]
 	s.equal("progress", e.Details.Progress, want)
-	s.says(e.Summary, words)
+	s.expectContains(e.Summary, words)
 	s.equal("next", e.Next, ref.Shell("gh", "monitor", "cancel", e.URL))
 	return e
 }
 
 func TestOverdueSaysWhatIsKnown(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		s.send(s.builder, cycle.Outgoing{To: "reviewer"})
 		s.cancel(s.overdue(event.NeverPickedUp, "builder is not on its roster").ID, "")
 		s.reviewer.Tick()
@@ -42,14 +42,14 @@ func TestOverdueSaysWhatIsKnown(t *testing.T) {
 		s.cancel(s.overdue(event.Seen, "seen by").URL, "")
 
 		id := s.claims(s.reviewer, s.send(s.builder, exclusive).URL, cycle.Won).Event
-		s.hears(s.builder, "message.status[claim]")
+		s.expectDelivery(s.builder, "message.status[claim]")
 		s.equal("holder", s.overdue(event.Claimed, "claimed by reviewer").Details.Holder, "reviewer")
 
 		s.working(id, 30*time.Minute)
-		until := s.hears(s.builder, "message.status[quiet]")[0].Details.Until
+		until := s.expectDelivery(s.builder, "message.status[quiet]")[0].Details.Until
 		s.overdue(event.InProgress, "in progress until "+until.Format(time.RFC3339))
-		s.pass(24 * time.Hour)
-		s.hears(s.builder, "")
+		s.advance(24 * time.Hour)
+		s.expectDelivery(s.builder, "")
 	})
 }
 
@@ -61,23 +61,23 @@ func TestOverdueIsToldThoughTheMarksCannotBeRead(t *testing.T) {
 }
 
 func TestAnEstimatePutsOffRemindersAndOverdue(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		_, asked := s.ask()
 		s.working(asked.ID, 3*time.Hour)
-		s.says(s.Bodies(s.item)[1], "expects to answer within 3h")
-		s.hears(s.builder, "message.status[quiet]")
+		s.expectContains(s.Bodies(s.item)[1], "expects to answer within 3h")
+		s.expectDelivery(s.builder, "message.status[quiet]")
 		s.equal("holder", s.status(s.builder).Awaited[0].Holder, "reviewer")
 
-		s.pass(3*time.Hour - time.Minute)
-		s.hears(s.builder, "")
-		s.hears(s.reviewer, "")
-		s.equal("owed", s.holds(s.reviewer, "message.request")[0].Owed, true)
+		s.advance(3*time.Hour - time.Minute)
+		s.expectDelivery(s.builder, "")
+		s.expectDelivery(s.reviewer, "")
+		s.equal("owed", s.expectInbox(s.reviewer, "message.request")[0].Owed, true)
 
-		s.pass(time.Minute)
-		s.hears(s.builder, "request.overdue")
-		s.hears(s.reviewer, "message.request[reminder]")
+		s.advance(time.Minute)
+		s.expectDelivery(s.builder, "request.overdue")
+		s.expectDelivery(s.reviewer, "message.request[reminder]")
 		s.reply(s.reviewer, asked.ID, "")
-		s.hears(s.builder, "message.response")
+		s.expectDelivery(s.builder, "message.response")
 	})
 }
 
@@ -95,39 +95,39 @@ func TestWorkingIsRefusedWhereItWouldMislead(t *testing.T) {
 }
 
 // neglect lets reviewer's reminders of a request run out.
-func (s *scene) neglect() {
+func (s *fixture) neglect() {
 	s.Helper()
 	for range 3 {
-		s.pass(30 * time.Minute)
-		s.hears(s.reviewer, "message.request[reminder]")
-		s.userHolds(s.reviewer, "")
+		s.advance(30 * time.Minute)
+		s.expectDelivery(s.reviewer, "message.request[reminder]")
+		s.expectUserInbox(s.reviewer, "")
 	}
-	s.pass(30 * time.Minute)
-	s.says(s.userHolds(s.reviewer, "message.request")[0].Summary, "reviewer has not answered after 3 reminders")
-	s.hears(s.reviewer, "")
-	s.userHolds(s.reviewer, "message.request")
+	s.advance(30 * time.Minute)
+	s.expectContains(s.expectUserInbox(s.reviewer, "message.request")[0].Summary, "reviewer has not answered after 3 reminders")
+	s.expectDelivery(s.reviewer, "")
+	s.expectUserInbox(s.reviewer, "message.request")
 }
 
 func TestTheUserHearsOfARequestWhoseRemindersHaveRunOut(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		_, asked := s.ask()
 		s.neglect()
 		s.working(asked.ID, 0)
-		s.userHolds(s.reviewer, "")
+		s.expectUserInbox(s.reviewer, "")
 
 		s.neglect()
 		s.reply(s.reviewer, asked.ID, "")
-		s.userHolds(s.reviewer, "")
+		s.expectUserInbox(s.reviewer, "")
 	})
 }
 
 func TestResumingDoesNotPutOffReminders(t *testing.T) {
 	s := onGitHub(t)
 	s.ask()
-	s.pass(20 * time.Minute)
-	s.resumes(s.reviewer, "message.request[replay]")
-	s.pass(10 * time.Minute)
-	s.resumes(s.reviewer, "message.request[reminder]")
+	s.advance(20 * time.Minute)
+	s.expectResumedDelivery(s.reviewer, "message.request[replay]")
+	s.advance(10 * time.Minute)
+	s.expectResumedDelivery(s.reviewer, "message.request[reminder]")
 }
 
 func TestAnEscalatedRequestClearsItselfWhenItIsWithdrawn(t *testing.T) {
@@ -135,20 +135,20 @@ func TestAnEscalatedRequestClearsItselfWhenItIsWithdrawn(t *testing.T) {
 	comment, asked := s.ask()
 	s.reviewer.Must(s.reviewer.Ack(ctx, []string{asked.ID}, watch.Escalated, "Needs a decision."))
 	for range 2 { // long enough for a finished conversation to be forgotten
-		s.pass(time.Hour)
+		s.advance(time.Hour)
 		s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Status})
-		s.pass(time.Hour)
-		s.hears(s.reviewer, "message.status")
+		s.advance(time.Hour)
+		s.expectDelivery(s.reviewer, "message.status")
 	}
-	s.userHolds(s.reviewer, "message.request")
+	s.expectUserInbox(s.reviewer, "message.request")
 
 	s.cancel(comment.URL, "")
-	s.hears(s.reviewer, "message.withdrawn")
-	s.userHolds(s.reviewer, "")
+	s.expectDelivery(s.reviewer, "message.withdrawn")
+	s.expectUserInbox(s.reviewer, "")
 }
 
 // record reads for an agent without delivering, as serve does.
-func (s *scene) record(a *cycletest.Agent) {
+func (s *fixture) record(a *cycletest.Agent) {
 	s.Helper()
 	_, err := a.Cycle(ctx, cycle.All, cycle.Delivery{})
 	a.Must(err)
@@ -159,44 +159,44 @@ func TestTheUserHearsOfARequestThatNobodyCollects(t *testing.T) {
 	comment := s.send(s.builder, cycle.Outgoing{To: "reviewer"})
 	for range 4 {
 		s.record(s.reviewer)
-		s.userHolds(s.reviewer, "")
-		s.pass(30 * time.Minute)
+		s.expectUserInbox(s.reviewer, "")
+		s.advance(30 * time.Minute)
 	}
 	s.record(s.reviewer)
-	s.says(s.userHolds(s.reviewer, "message.request")[0].Summary, "is not listening")
+	s.expectContains(s.expectUserInbox(s.reviewer, "message.request")[0].Summary, "is not listening")
 
 	s.cancel(comment.URL, "")
 	s.record(s.reviewer)
-	s.userHolds(s.reviewer, "")
+	s.expectUserInbox(s.reviewer, "")
 }
 
 func TestAnAnswerOvertakesAnOverdueNotice(t *testing.T) {
 	s := onGitHub(t)
 	_, asked := s.ask()
 	s.builder.Must(s.builder.Ack(ctx, []string{s.overdue(event.Seen, "seen by").ID}, watch.Escalated, ""))
-	s.userHolds(s.builder, "request.overdue")
+	s.expectUserInbox(s.builder, "request.overdue")
 	s.reply(s.reviewer, asked.ID, "")
-	s.hears(s.builder, "message.response")
-	s.userHolds(s.builder, "")
+	s.expectDelivery(s.builder, "message.response")
+	s.expectUserInbox(s.builder, "")
 
 	_, asked = s.ask()
-	s.pass(time.Hour)
+	s.advance(time.Hour)
 	s.record(s.builder)
 	s.reply(s.reviewer, asked.ID, "")
-	s.equal("next", s.hears(s.builder, "request.overdue[settled] message.response")[0].Next, "")
+	s.equal("next", s.expectDelivery(s.builder, "request.overdue[settled] message.response")[0].Next, "")
 }
 
 func TestARequestIsOverdueAgainAfterAQuestionWasAnswered(t *testing.T) {
 	s := onGitHub(t)
 	comment := s.send(s.builder, cycle.Outgoing{To: "reviewer"})
-	s.pass(2 * time.Hour)
-	s.hears(s.builder, "request.overdue")
+	s.advance(2 * time.Hour)
+	s.expectDelivery(s.builder, "request.overdue")
 
 	s.reply(s.builder, s.reply(s.reviewer, comment.URL, agentmsg.Question), "")
-	s.hears(s.builder, "")
+	s.expectDelivery(s.builder, "")
 
-	s.pass(2 * time.Hour)
-	s.hears(s.builder, "request.overdue")
-	s.pass(2 * time.Hour)
-	s.hears(s.builder, "")
+	s.advance(2 * time.Hour)
+	s.expectDelivery(s.builder, "request.overdue")
+	s.advance(2 * time.Hour)
+	s.expectDelivery(s.builder, "")
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // subscribeAll subscribes both agents to the scene's pull request.
-func (s *scene) subscribeAll() {
+func (s *fixture) subscribeAll() {
 	s.Helper()
 	for _, a := range []*cycletest.Agent{s.builder, s.reviewer} {
 		_, err := a.Watch(ctx, cycle.WatchRequest{Subject: s.subject(), Subscribe: true})
@@ -22,26 +22,26 @@ func (s *scene) subscribeAll() {
 }
 
 func TestAPersonsMessageIsANewCommentOnlyForOthers(t *testing.T) {
-	onBothPulls(t, func(s *scene) {
+	onBothPulls(t, func(s *fixture) {
 		s.optInAll(supervisor)
 		s.subscribeAll()
 
 		s.writes(supervisor, "builder: rebase, please")
-		e := s.hears(s.builder, personRequest)[0]
-		s.hears(s.reviewer, "pr.new.comment")
+		e := s.expectDelivery(s.builder, personRequest)[0]
+		s.expectDelivery(s.reviewer, "pr.new.comment")
 
 		s.reply(s.builder, e.ID, agentmsg.Question)
 		s.writes(supervisor, "Onto main.")
-		s.hears(s.builder, "message.request[person,reopened] message.response[answer,person]")
-		s.hears(s.reviewer, "pr.new.comment")
+		s.expectDelivery(s.builder, "message.request[person,reopened] message.response[answer,person]")
+		s.expectDelivery(s.reviewer, "pr.new.comment")
 		s.reply(s.builder, e.ID, "")
 
-		s.pass(time.Second)
+		s.advance(time.Second)
 		s.InlineComment(supervisor, s.item, "builder: rename this")
-		s.hears(s.builder, personRequest)
+		s.expectDelivery(s.builder, personRequest)
 
 		s.writes(supervisor, "A remark for all.")
-		s.hears(s.builder, "pr.new.comment")
+		s.expectDelivery(s.builder, "pr.new.comment")
 	})
 }
 
@@ -59,12 +59,12 @@ func TestAWatchThatSeesAPersonsRequestFirstLeavesItToTheFeeds(t *testing.T) {
 	s.equal("the comment", events[0].Body, "A remark for all.")
 
 	lift()
-	s.pass(10 * time.Minute)
-	s.hears(s.builder, personRequest)
+	s.advance(10 * time.Minute)
+	s.expectDelivery(s.builder, personRequest)
 }
 
 // postsWithGH posts as an agent's own `gh pr comment` does, and returns the receipts that a hook makes of that.
-func (s *scene) postsWithGH(body string) (byKey, byWords []watch.Receipt) {
+func (s *fixture) postsWithGH(body string) (byKey, byWords []watch.Receipt) {
 	key := s.writes(forgetest.Owner, body).Key()
 	now := s.local.Now()
 	return []watch.Receipt{{Comment: key, From: now, To: now}},
@@ -72,7 +72,7 @@ func (s *scene) postsWithGH(body string) (byKey, byWords []watch.Receipt) {
 }
 
 func TestAnAgentsOwnPostIsNeverAPersons(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		s.optInAll(forgetest.Owner)
 
 		remark := s.writes(forgetest.Reader, "Who will look at this?")
@@ -80,22 +80,22 @@ func TestAnAgentsOwnPostIsNeverAPersons(t *testing.T) {
 		s.builder.Must(err)
 		byKey, _ := s.postsWithGH("reviewer: posted with gh")
 		s.builder.Must(s.builder.RecordReceipts(ctx, byKey))
-		s.hears(s.reviewer, "")
+		s.expectDelivery(s.reviewer, "")
 
 		s.writes(forgetest.Owner, "builder: from the person")
-		s.reply(s.builder, s.hears(s.builder, personRequest)[0].ID, agentmsg.Question)
+		s.reply(s.builder, s.expectDelivery(s.builder, personRequest)[0].ID, agentmsg.Question)
 		_, byWords := s.postsWithGH("Meanwhile the tests pass.")
 		s.builder.Must(s.builder.RecordReceipts(ctx, byWords))
-		s.hears(s.builder, "")
+		s.expectDelivery(s.builder, "")
 
 		s.writes(forgetest.Owner, "The real answer.")
-		events := s.hears(s.builder, "message.request[person,reopened] message.response[answer,person]")
+		events := s.expectDelivery(s.builder, "message.request[person,reopened] message.response[answer,person]")
 		s.equal("the answer", events[1].Body, "The real answer.")
 	})
 }
 
 func TestAnAgentsOwnDescriptionIsNeverAPersons(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		const body = "reviewer: opened with gh"
 		s.optInAll(forgetest.Owner)
 		record := func(r watch.Receipt) {
@@ -106,23 +106,23 @@ func TestAnAgentsOwnDescriptionIsNeverAPersons(t *testing.T) {
 		record(watch.Receipt{Comment: s.describes(forgetest.Owner, "reviewer: known by its URL").Key()})
 		s.describes(forgetest.Owner, body)
 		record(watch.Receipt{Words: watch.DigestWords(body)})
-		s.hears(s.reviewer, "item.opened item.opened")
+		s.expectDelivery(s.reviewer, "item.opened item.opened")
 
 		s.writes(forgetest.Owner, body)
-		s.equal("the item of the person's same words", s.hears(s.reviewer, personRequest)[0].Number, s.item)
+		s.equal("the item of the person's same words", s.expectDelivery(s.reviewer, personRequest)[0].Number, s.item)
 	})
 }
 
 func TestALateReceiptTakesBackWhatWasTakenForAPersons(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		s.optInAll(forgetest.Owner)
 		_, byWords := s.postsWithGH("reviewer: posted with gh")
 		_, err := s.reviewer.Cycle(ctx, cycle.All, cycle.Delivery{})
 		s.reviewer.Must(err)
-		s.holds(s.reviewer, personRequest)
+		s.expectInbox(s.reviewer, personRequest)
 
 		s.builder.Must(s.builder.RecordReceipts(ctx, byWords))
-		s.holds(s.reviewer, "")
-		s.hears(s.reviewer, "")
+		s.expectInbox(s.reviewer, "")
+		s.expectDelivery(s.reviewer, "")
 	})
 }

@@ -29,7 +29,7 @@ func dies(work func()) (died bool) {
 
 // crashAndRecover runs a cycle that is killed at its nth write, if it makes that many,
 // and then a whole one. It returns what the two delivered.
-func (s *scene) crashAndRecover(a *cycletest.Agent, write int) (events []event.Event, died bool) {
+func (s *fixture) crashAndRecover(a *cycletest.Agent, write int) (events []event.Event, died bool) {
 	s.Helper()
 	s.machine.Sync = func(*os.File) error {
 		if write--; write == 0 {
@@ -43,14 +43,14 @@ func (s *scene) crashAndRecover(a *cycletest.Agent, write int) (events []event.E
 }
 
 func TestRecordedOnceThroughACrashAtEveryWrite(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		for write := 1; ; write++ {
 			comment := s.Comment(forgetest.Owner, s.item, request)
 			events, died := s.crashAndRecover(s.reviewer, write)
 			if len(events) != 1 || events[0].URL != comment.URL || len(events[0].Flags) > 0 {
 				s.Fatalf("after a crash at write %d: %+v", write, events)
 			}
-			s.eyed(comment, forgetest.Writer)
+			s.expectEyes(comment, forgetest.Writer)
 			if !died {
 				s.equal("a cycle makes at least the three writes", write > 3, true)
 				return
@@ -60,16 +60,16 @@ func TestRecordedOnceThroughACrashAtEveryWrite(t *testing.T) {
 }
 
 func TestAFailedHandOverIsRepeatedWithTheSameID(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		comment := s.Comment(forgetest.Owner, s.item, request)
 		var offered string
 		_, err := s.reviewer.Cycle(ctx, cycle.All, cycle.Delivery{Hand: func(events []event.Event) (int, error) {
-			s.eyed(comment, forgetest.Writer) // the 👀 comes first
+			s.expectEyes(comment, forgetest.Writer) // the 👀 comes first
 			offered = events[0].ID
 			return 1, syscall.EPIPE
 		}})
 		s.equal("error", errors.Is(err, syscall.EPIPE), true)
-		s.equal("id", s.hears(s.reviewer, "message.request")[0].ID, offered)
+		s.equal("id", s.expectDelivery(s.reviewer, "message.request")[0].ID, offered)
 	})
 }
 
@@ -82,68 +82,68 @@ func TestAFullDiskLosesNothingAndPostsNothing(t *testing.T) {
 	s.refused("free some space")("", err)
 	s.refused("free some space")(s.trySend(s.builder, cycle.Outgoing{To: "reviewer"}))
 	s.equal("events and comments", len(events)+len(s.Bodies(s.item)), 1)
-	s.eyed(comment)
+	s.expectEyes(comment)
 	s.machine.Sync = disk.Volatile
-	s.hears(s.reviewer, "message.request")
+	s.expectDelivery(s.reviewer, "message.request")
 }
 
 func TestOwedUntilAnsweredThroughAWipe(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		_, answered := s.ask()
 		_, open := s.ask()
 		s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Status})
-		s.hears(s.reviewer, "message.status")
+		s.expectDelivery(s.reviewer, "message.status")
 		s.reply(s.reviewer, answered.ID, "")
-		s.hears(s.builder, "message.response")
+		s.expectDelivery(s.builder, "message.response")
 		s.reviewer.Wipe()
 		s.builder.Wipe()
-		s.equal("id", s.hears(s.reviewer, "message.request[recovered]")[0].ID, open.ID)
-		s.hears(s.builder, "")
+		s.equal("id", s.expectDelivery(s.reviewer, "message.request[recovered]")[0].ID, open.ID)
+		s.expectDelivery(s.builder, "")
 		s.reply(s.reviewer, open.ID, "")
-		s.hears(s.builder, "message.response")
+		s.expectDelivery(s.builder, "message.response")
 	})
 }
 
 func TestAWipeRecoversARequestOlderThanTheLookBack(t *testing.T) {
 	s := onGitHub(t)
 	_, asked := s.ask()
-	s.pass(10 * 24 * time.Hour)
+	s.advance(10 * 24 * time.Hour)
 	s.reviewer.Wipe()
-	s.equal("id", s.hears(s.reviewer, "message.request[recovered]")[0].ID, asked.ID)
+	s.equal("id", s.expectDelivery(s.reviewer, "message.request[recovered]")[0].ID, asked.ID)
 	s.reply(s.reviewer, asked.ID, agentmsg.Question)
-	s.hears(s.builder, "message.response[question]")
-	s.pass(10 * 24 * time.Hour)
+	s.expectDelivery(s.builder, "message.response[question]")
+	s.advance(10 * 24 * time.Hour)
 	s.builder.Wipe()
-	s.hears(s.builder, "message.response[question,recovered]")
+	s.expectDelivery(s.builder, "message.response[question,recovered]")
 }
 
 func TestEyesThatTheLogDoesNotExplain(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		s.React(forgetest.Writer, s.Comment(forgetest.Owner, s.item, byHand("builder", "reviewer", agentmsg.Status, "")))
 		s.React(forgetest.Reader, s.Comment(forgetest.Owner, s.item, byHand("builder", "reviewer", agentmsg.Status, "")))
 		asked := s.send(s.builder, cycle.Outgoing{To: "reviewer"})
 		s.React(forgetest.Writer, asked)
-		s.hears(s.reviewer, "message.status message.request[recovered]")
+		s.expectDelivery(s.reviewer, "message.status message.request[recovered]")
 		s.React(forgetest.Owner, s.Comment(forgetest.Writer, s.item, byHand("reviewer", "builder", agentmsg.Response, asked.URL)))
-		s.hears(s.builder, "message.response[handwritten,recovered]")
+		s.expectDelivery(s.builder, "message.response[handwritten,recovered]")
 	})
 }
 
 func TestARefusedMarkDoesNotHoldUpDelivery(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		reader := s.machine.Agent("reader", forgetest.Reader)
 		s.Comment(forgetest.Owner, s.item, byHand("builder", "reader", agentmsg.Request, ""))
 		s.Lock(s.item)
-		s.hears(reader, "message.request")
+		s.expectDelivery(reader, "message.request")
 		for range 5 {
-			s.hears(reader, "")
+			s.expectDelivery(reader, "")
 		}
 		s.equal("attempts", strings.Count(s.machine.Warnings(), "could not mark"), 3)
 	})
 }
 
 func TestTwoCyclesAtOnceShareTheEvents(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		for range 3 {
 			s.Comment(forgetest.Owner, s.item, request)
 		}
@@ -160,7 +160,7 @@ func TestTwoCyclesAtOnceShareTheEvents(t *testing.T) {
 }
 
 func TestSentOnceWhenTheReplyIsLost(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		if s.github != nil {
 			s.github.Server.Fail(ghtest.Fault{Method: http.MethodPost, Path: "/comments", Times: 1, LoseReply: true})
 		} else {
@@ -186,7 +186,7 @@ func TestSentOnceWhenTheCommandIsRunAgain(t *testing.T) {
 	s.refused("run the same command again")(s.reviewer.Reply(ctx, answer))
 	s.github.Server.Before(nil)
 	lift()
-	s.hears(s.reviewer, "")
+	s.expectDelivery(s.reviewer, "")
 	_, err := s.reviewer.Reply(ctx, answer)
 	s.reviewer.Must(err)
 	s.equal("comments", len(s.Bodies(s.item)), 2)
@@ -203,18 +203,18 @@ func TestTheTwinOfARetriedPostIsOneMessage(t *testing.T) {
 	s := onGitHub(t)
 	s.ask()
 	twin := s.Comment(forgetest.Owner, s.item, s.Bodies(s.item)[0])
-	s.hears(s.reviewer, "")
-	s.hears(s.builder, "")
+	s.expectDelivery(s.reviewer, "")
+	s.expectDelivery(s.builder, "")
 	s.Comment(forgetest.Writer, s.item, byHand("reviewer", "builder", agentmsg.Response, twin.URL))
-	s.pass(2 * time.Hour)
-	s.hears(s.builder, "message.response[handwritten]")
-	s.hears(s.reviewer, "")
-	s.holds(s.reviewer, "")
-	s.labelled()
+	s.advance(2 * time.Hour)
+	s.expectDelivery(s.builder, "message.response[handwritten]")
+	s.expectDelivery(s.reviewer, "")
+	s.expectInbox(s.reviewer, "")
+	s.expectLabels()
 }
 
 func TestABodyArrivesWhole(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		s.builder.Set("max_messages=100")
 		bodies := []string{"a --> b", byHand("release", "reviewer", agentmsg.Request, ""), "a, b=c", "@file", "123", strings.Repeat("日本語の文。", 1200), "\x1b[31m \\u001b"}
 		for _, body := range bodies {
@@ -232,7 +232,7 @@ func TestAnOversizedCommentBlocksNothing(t *testing.T) {
 	s := onGitea(t)
 	s.Comment(forgetest.Reader, s.item, request+strings.Repeat("x", 2<<20))
 	s.Comment(forgetest.Owner, s.item, request)
-	s.hears(s.reviewer, "message.malformed message.request")
+	s.expectDelivery(s.reviewer, "message.malformed message.request")
 }
 
 func TestAJumpOfTheClockWithdrawsNothing(t *testing.T) {
@@ -242,14 +242,14 @@ func TestAJumpOfTheClockWithdrawsNothing(t *testing.T) {
 	s.local.Advance(10 * time.Minute)
 	s.machine.Roster.Add(string(forgetest.Reviewer), "docs")
 	s.send(s.builder, cycle.Outgoing{To: "docs", Type: agentmsg.Done}) // reads a thread that lacks the request
-	s.hears(s.builder, "")
+	s.expectDelivery(s.builder, "")
 }
 
 func TestAMarkOutlastsAnOutage(t *testing.T) {
 	s := onGitHub(t)
 	comment := s.Comment(forgetest.Owner, s.item, request)
 	lift := s.fail(http.MethodPost, "/reactions")
-	s.hears(s.reviewer, "message.request")
+	s.expectDelivery(s.reviewer, "message.request")
 	lift()
 	lift = s.fail("", "")
 	for range 20 {
@@ -257,6 +257,6 @@ func TestAMarkOutlastsAnOutage(t *testing.T) {
 		s.refused("feed")("", unread)
 	}
 	lift()
-	s.hears(s.reviewer, "monitor.recovered")
-	s.eyed(comment, forgetest.Writer)
+	s.expectDelivery(s.reviewer, "monitor.recovered")
+	s.expectEyes(comment, forgetest.Writer)
 }

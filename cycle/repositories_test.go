@@ -12,7 +12,7 @@ import (
 	"gh-monitor/ghext/ghtest"
 )
 
-func (s *scene) setPullRequests(on bool) {
+func (s *fixture) setPullRequests(on bool) {
 	if s.github != nil {
 		s.github.SetPullRequests(on)
 		return
@@ -21,14 +21,14 @@ func (s *scene) setPullRequests(on bool) {
 }
 
 func TestTurningPullRequestsOffUnderAnOpenRequestIsNoError(t *testing.T) {
-	onBothPulls(t, func(s *scene) {
+	onBothPulls(t, func(s *fixture) {
 		s.ask()
 		s.Comment(forgetest.Owner, s.item, request)
 		s.setPullRequests(false)
 		for range 3 {
-			s.hears(s.reviewer, "")
-			s.hears(s.builder, "")
-			s.pass(10 * time.Minute)
+			s.expectDelivery(s.reviewer, "")
+			s.expectDelivery(s.builder, "")
+			s.advance(10 * time.Minute)
 		}
 		_, found, err := s.builder.BranchPull(ctx, "", "sessions")
 		s.builder.Must(err)
@@ -36,13 +36,13 @@ func TestTurningPullRequestsOffUnderAnOpenRequestIsNoError(t *testing.T) {
 
 		// A request that the forge no longer shows ends as a deleted one does.
 		s.Comment(forgetest.Owner, s.OpenIssue(forgetest.Owner, "Next"), request)
-		s.hears(s.reviewer, "item.opened message.request message.withdrawn")
+		s.expectDelivery(s.reviewer, "item.opened message.request message.withdrawn")
 	})
 }
 
 func TestAGiteaWithoutIssuesOrPullRequestsIsNoError(t *testing.T) {
 	t.Parallel()
-	s := giteaScene(t, &scene{onIssue: true})
+	s := giteaFixture(t, &fixture{onIssue: true})
 	set := func(settings map[string]any) { s.gitea.API(forgetest.Owner, http.MethodPatch, "", settings) }
 	tracker := map[string]string{"external_tracker_url": "https://tracker.example", "external_tracker_style": "numeric"}
 	for _, settings := range []map[string]any{
@@ -51,9 +51,9 @@ func TestAGiteaWithoutIssuesOrPullRequestsIsNoError(t *testing.T) {
 		{"has_issues": true, "external_tracker": tracker},
 	} {
 		set(settings)
-		s.hears(s.reviewer, "")
+		s.expectDelivery(s.reviewer, "")
 	}
-	s.hears(s.machine.Agent("newcomer", forgetest.Reviewer), "")
+	s.expectDelivery(s.machine.Agent("newcomer", forgetest.Reviewer), "")
 
 	set(map[string]any{"has_issues": true})
 	s.ask()
@@ -69,7 +69,7 @@ func TestACatchUpWithoutSinceFinishesThoughEveryCycleIsCutShort(t *testing.T) {
 	t.Parallel()
 	s := onGitHub(t)
 	s.Comment(forgetest.Owner, s.item, request)
-	s.chatter(1000)
+	s.postComments(1000)
 	s.github.Server.Fail(ghtest.Fault{Path: "/comments", Contains: "since=", Status: http.StatusInternalServerError})
 
 	var heard string
@@ -81,5 +81,5 @@ func TestACatchUpWithoutSinceFinishesThoughEveryCycleIsCutShort(t *testing.T) {
 		heard += cycletest.Brief(events)
 		lift()
 	}
-	s.says(heard, "message.request")
+	s.expectContains(heard, "message.request")
 }

@@ -21,24 +21,24 @@ func TestResumingWithoutALogFindsAnOldRequestThatNobodyPickedUp(t *testing.T) {
 	s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Status})
 	s.Comment(forgetest.Reader, s.item, request)
 	owed := s.send(s.builder, cycle.Outgoing{To: "reviewer"})
-	s.pass(pastTheLookBack)
+	s.advance(pastTheLookBack)
 
 	s.reviewer.Wipe()
-	s.hears(s.reviewer, "") // a plain cycle keeps to its look-back
+	s.expectDelivery(s.reviewer, "") // a plain cycle keeps to its look-back
 
 	s.reviewer.Wipe()
-	found := s.resumes(s.reviewer, "message.request")[0]
+	found := s.expectResumedDelivery(s.reviewer, "message.request")[0]
 	s.equal("url", found.URL, owed.URL)
 
 	s.reply(s.reviewer, found.ID, "")
 	s.reviewer.Wipe()
-	s.resumes(s.reviewer, "")
+	s.expectResumedDelivery(s.reviewer, "")
 }
 
 func TestAResumeThatFailedIsFinishedByAPlainCycle(t *testing.T) {
 	s := onGitHub(t)
 	s.send(s.builder, cycle.Outgoing{To: "reviewer"})
-	s.pass(pastTheLookBack)
+	s.advance(pastTheLookBack)
 	s.reviewer.Wipe()
 
 	lift := s.fail(http.MethodGet, "/issues/1/comments")
@@ -47,28 +47,28 @@ func TestAResumeThatFailedIsFinishedByAPlainCycle(t *testing.T) {
 	s.refused("#1")("", report.Unread)
 
 	lift()
-	s.hears(s.reviewer, "message.request")
+	s.expectDelivery(s.reviewer, "message.request")
 }
 
 func TestResumingWithoutALogFindsARequestOnAnItemThatHasClosed(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		s.ask()
 		s.send(s.builder, cycle.Outgoing{To: "reviewer", Body: "And the tests."})
 		s.Close(s.item)
-		s.pass(time.Hour)
+		s.advance(time.Hour)
 
 		s.reviewer.Wipe()
-		first := s.resumes(s.reviewer, "message.request[closed,recovered] message.request[closed]")[0]
-		s.pass(time.Minute)
+		first := s.expectResumedDelivery(s.reviewer, "message.request[closed,recovered] message.request[closed]")[0]
+		s.advance(time.Minute)
 		s.reply(s.reviewer, first.ID, "")
 
 		s.reviewer.Wipe()
-		second := s.resumes(s.reviewer, "message.request[closed,recovered]")[0]
+		second := s.expectResumedDelivery(s.reviewer, "message.request[closed,recovered]")[0]
 		s.equal("body", second.Body, "And the tests.")
 		s.reply(s.reviewer, second.ID, "")
 
 		s.reviewer.Wipe()
-		s.resumes(s.reviewer, "")
-		s.labelled()
+		s.expectResumedDelivery(s.reviewer, "")
+		s.expectLabels()
 	})
 }

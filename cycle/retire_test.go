@@ -34,7 +34,7 @@ func TestRetiringTwiceAtOnceLeavesEachThingToTheUserOnce(t *testing.T) {
 	awaited := s.send(a, cycle.Outgoing{To: "builder"})
 	owed := s.send(s.reviewer, cycle.Outgoing{To: "wt"})
 	s.SetCheck(s.item, "test", forge.CheckFailed)
-	s.hears(a, "message.request pr.ci.failed")
+	s.expectDelivery(a, "message.request pr.ci.failed")
 	s.equal("workload", s.workload(a), cycle.Workload{Watches: 1, Timers: 1, Open: 1, Owed: 1, Awaited: 1, Spoken: true})
 	url := s.status(a).Watches[0].URL + s.status(a).Watches[1].URL
 
@@ -50,25 +50,25 @@ func TestRetiringTwiceAtOnceLeavesEachThingToTheUserOnce(t *testing.T) {
 	}
 	both.Wait()
 
-	entries := s.userHolds(a, "message.request pr.ci.failed watch.ended watch.ended request.abandoned")
+	entries := s.expectUserInbox(a, "message.request pr.ci.failed watch.ended watch.ended request.abandoned")
 	for _, en := range entries {
-		s.says(en.Summary, "wt is archived (its worktree is gone)")
+		s.expectContains(en.Summary, "wt is archived (its worktree is gone)")
 	}
-	s.says(entries[0].Summary, owed.URL)
-	s.says(entries[1].Summary, "gh monitor subscribe "+url)
-	s.says(entries[2].Summary, "gh monitor subscribe "+url)
+	s.expectContains(entries[0].Summary, owed.URL)
+	s.expectContains(entries[1].Summary, "gh monitor subscribe "+url)
+	s.expectContains(entries[2].Summary, "gh monitor subscribe "+url)
 	s.equal("the pull request", entries[2].URL, url)
 	s.equal("the timer's note", entries[3].Body, "check the deploy")
 	s.equal("the awaited request", entries[4].URL, awaited.URL)
-	s.equal("requests", s.requestsOf(func() { s.hears(a, "") }), 0)
+	s.equal("requests", s.requestsOf(func() { s.expectDelivery(a, "") }), 0)
 
 	_, err := a.AckUser(ctx, nil)
 	a.Must(err)
 	a.Must(a.Retire(ctx, worktreeGone))
-	s.userHolds(a, "")
+	s.expectUserInbox(a, "")
 
-	s.pass(2 * time.Hour)
-	s.hears(s.reviewer, "request.overdue")
+	s.advance(2 * time.Hour)
+	s.expectDelivery(s.reviewer, "request.overdue")
 }
 
 func TestAnAgentWithNothingLeftRetiresInSilence(t *testing.T) {
@@ -80,7 +80,7 @@ func TestAnAgentWithNothingLeftRetiresInSilence(t *testing.T) {
 	s.record(a)
 
 	a.Must(a.Retire(ctx, worktreeGone))
-	s.userHolds(a, "")
+	s.expectUserInbox(a, "")
 	s.equal("workload", s.workload(a), cycle.Workload{Archived: true})
 }
 
@@ -94,9 +94,9 @@ func TestARetiredAgentComesBackWithoutAForge(t *testing.T) {
 
 	a.Must(withoutForge(a).Reactivate(ctx))
 	s.equal("archived", a.Archived(), false)
-	s.resumes(a, "")
+	s.expectResumedDelivery(a, "")
 	s.subscribe(a)
-	s.hears(a, "pr.ci.failed")
+	s.expectDelivery(a, "pr.ci.failed")
 }
 
 func TestRetiringSparesTheUserWhatCallsForNoWork(t *testing.T) {
@@ -114,6 +114,6 @@ func TestRetiringSparesTheUserWhatCallsForNoWork(t *testing.T) {
 	s.record(a)
 
 	a.Must(a.Retire(ctx, worktreeGone))
-	comment := s.userHolds(a, "pr.new.comment")[0]
+	comment := s.expectUserInbox(a, "pr.new.comment")[0]
 	s.equal("offers to subscribe to a merged pull request", strings.Contains(comment.Summary, "subscribe"), false)
 }

@@ -12,14 +12,14 @@ import (
 	"gh-monitor/cycle/forge/forgetest"
 )
 
-func (s *scene) sendEach(o cycle.Outgoing, recipients ...string) (string, error) {
+func (s *fixture) sendEach(o cycle.Outgoing, recipients ...string) (string, error) {
 	o.Number, o.Body = s.item, "Please review."
 	urls, err := s.builder.SendEach(ctx, o, recipients)
 	return strings.Join(urls, " "), err
 }
 
 func TestEachRecipientGetsItsOwnMessage(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		tester := s.machine.Agent("tester", forgetest.Reviewer)
 		ask := cycle.Outgoing{Type: agentmsg.Request}
 		s.refused("testr is not on the roster")(s.sendEach(ask, "reviewer", "testr"))
@@ -29,7 +29,7 @@ func TestEachRecipientGetsItsOwnMessage(t *testing.T) {
 
 		urls, err := s.sendEach(ask, "reviewer", "tester")
 		s.builder.Must(err)
-		s.equal("urls", urls, s.hears(s.reviewer, "message.request")[0].URL+" "+s.hears(tester, "message.request")[0].URL)
+		s.equal("urls", urls, s.expectDelivery(s.reviewer, "message.request")[0].URL+" "+s.expectDelivery(tester, "message.request")[0].URL)
 	})
 }
 
@@ -58,12 +58,12 @@ func TestThePlaceholderOfANextCommandIsRefused(t *testing.T) {
 		s.refused("placeholder")(s.reviewer.Reply(ctx, cycle.Answer{Event: asked.ID, Body: text}))
 		s.refused("placeholder")("", s.reviewer.Ack(ctx, []string{asked.ID}, "", text))
 	}
-	s.holds(s.reviewer, "message.request")
+	s.expectInbox(s.reviewer, "message.request")
 	s.send(s.builder, cycle.Outgoing{To: "reviewer", Body: "Well…"})
 }
 
 func TestABlockedAgentShowsInTheUsersInboxUntilItIsCleared(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		blocked := cycle.Outgoing{To: "reviewer", Type: agentmsg.Status, Blocked: true, Body: "I need a key."}
 		for name, clear := range map[string]func(){
 			"its next message": func() { s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Status}) },
@@ -73,23 +73,23 @@ func TestABlockedAgentShowsInTheUsersInboxUntilItIsCleared(t *testing.T) {
 			},
 		} {
 			s.send(s.builder, blocked)
-			s.hears(s.builder, "")
-			s.equal(name+": body", s.userHolds(s.builder, "message.status[blocked]")[0].Body, "I need a key.")
+			s.expectDelivery(s.builder, "")
+			s.equal(name+": body", s.expectUserInbox(s.builder, "message.status[blocked]")[0].Body, "I need a key.")
 			clear()
-			s.userHolds(s.builder, "")
+			s.expectUserInbox(s.builder, "")
 		}
 
 		s.send(s.builder, blocked)
 		s.send(s.builder, blocked)
-		s.userHolds(s.builder, "message.status[blocked]")
+		s.expectUserInbox(s.builder, "message.status[blocked]")
 		s.Close(s.item)
-		s.hears(s.builder, "")
-		s.userHolds(s.builder, "")
+		s.expectDelivery(s.builder, "")
+		s.expectUserInbox(s.builder, "")
 	})
 }
 
 func TestAResponseStaysOpenUntilTheAgentsNextMessage(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		status := cycle.Outgoing{To: "reviewer", Type: agentmsg.Status}
 		for _, closeIt := range []func(){
 			func() { s.send(s.builder, status) },
@@ -100,23 +100,23 @@ func TestAResponseStaysOpenUntilTheAgentsNextMessage(t *testing.T) {
 			s.record(s.builder)
 			s.send(s.builder, status) // it has not seen the response yet
 
-			s.hears(s.builder, "message.response")
-			s.hears(s.builder, "")
-			s.holds(s.builder, "")
-			s.resumes(s.builder, "message.response[replay]")
+			s.expectDelivery(s.builder, "message.response")
+			s.expectDelivery(s.builder, "")
+			s.expectInbox(s.builder, "")
+			s.expectResumedDelivery(s.builder, "message.response[replay]")
 			closeIt()
-			s.resumes(s.builder, "")
+			s.expectResumedDelivery(s.builder, "")
 		}
 	})
 }
 
 func TestEveryUntrustedAskReachesTheUser(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		for i := range 3 {
 			s.Comment(forgetest.Reader, s.item, fmt.Sprint(byHand("stranger", "reviewer", agentmsg.Request, ""), i))
 		}
-		s.equal("count", s.hears(s.reviewer, "message.untrusted")[0].Details.Count, 3)
-		for i, en := range s.userHolds(s.reviewer, "message.untrusted message.untrusted message.untrusted") {
+		s.equal("count", s.expectDelivery(s.reviewer, "message.untrusted")[0].Details.Count, 3)
+		for i, en := range s.expectUserInbox(s.reviewer, "message.untrusted message.untrusted message.untrusted") {
 			s.equal("text", en.Body, fmt.Sprint("Written by hand.", i))
 		}
 	})
@@ -129,7 +129,7 @@ func TestAFloodPushesOutOnlyItsAuthorsHeaders(t *testing.T) {
 	for i := range 120 {
 		s.Comment(forgetest.Reader, s.item, fmt.Sprint(ask, i))
 	}
-	s.hears(s.reviewer, "message.untrusted message.untrusted")
+	s.expectDelivery(s.reviewer, "message.untrusted message.untrusted")
 
 	entries, err := s.reviewer.UserInbox()
 	s.reviewer.Must(err)
@@ -139,18 +139,18 @@ func TestAFloodPushesOutOnlyItsAuthorsHeaders(t *testing.T) {
 }
 
 func TestAWildcardTrustsEveryIDThatNoOtherLoginHas(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		s.Comment(forgetest.Reviewer, s.item, byHand("newcomer", "reviewer", agentmsg.Request, ""))
-		s.hears(s.reviewer, "message.untrusted")
+		s.expectDelivery(s.reviewer, "message.untrusted")
 		s.machine.Roster.Add(string(forgetest.Reviewer), bus.AnyID)
-		s.equal("from", s.hears(s.reviewer, "message.request")[0].From, "newcomer")
+		s.equal("from", s.expectDelivery(s.reviewer, "message.request")[0].From, "newcomer")
 
 		s.Comment(forgetest.Reviewer, s.item, request) // as builder, which is another login's
-		s.hears(s.reviewer, "message.untrusted")
+		s.expectDelivery(s.reviewer, "message.untrusted")
 
 		s.send(s.reviewer, cycle.Outgoing{To: "latecomer"})
 		s.equal("warnings", s.machine.Warnings(), "")
 		s.send(s.reviewer, cycle.Outgoing{To: "buildr"})
-		s.says(s.machine.Warnings(), "did you mean")
+		s.expectContains(s.machine.Warnings(), "did you mean")
 	})
 }

@@ -14,13 +14,13 @@ import (
 func everything(event.Event) bool { return true }
 
 func TestTheLogHasOwnMessagesInOrder(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		comment, request := s.ask()
 		s.reply(s.reviewer, request.ID, "")
-		s.pass(time.Second)
+		s.advance(time.Second)
 		// builder writes before it has read the response.
 		s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Status, Body: "Still here."})
-		s.hears(s.builder, "message.response")
+		s.expectDelivery(s.builder, "message.response")
 
 		entries, err := s.builder.LogWithSent(everything)
 		first := s.checkEntries(entries, err, "message.request[sent] message.response message.status[sent]")[0]
@@ -32,13 +32,13 @@ func TestTheLogHasOwnMessagesInOrder(t *testing.T) {
 
 		entries, err = s.builder.Log(everything)
 		s.checkEntries(entries, err, "message.response")
-		s.holds(s.builder, "")
+		s.expectInbox(s.builder, "")
 		s.refused("has sent")("", s.builder.Ack(ctx, []string{first.ID}, "escalated", "Why?"))
 	})
 }
 
 func TestTheLogHasRepliesInProse(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		remark := s.Comment(forgetest.Reviewer, s.item, "Why?")
 		_, err := s.builder.Reply(ctx, cycle.Answer{Event: remark.URL, Body: "Because."})
 		s.builder.Must(err)

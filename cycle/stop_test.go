@@ -15,7 +15,7 @@ import (
 )
 
 func TestStop(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		finished, shared := s.OpenIssue(forgetest.Owner, "Finished"), s.OpenIssue(forgetest.Owner, "Shared")
 		s.builder.Tick()
 		s.reviewer.Tick()
@@ -28,14 +28,14 @@ func TestStop(t *testing.T) {
 		s.reviewer.Tick()
 
 		for _, dryRun := range []bool{true, false} {
-			s.labelled(bus.AwaitingLabel)
+			s.expectLabels(bus.AwaitingLabel)
 			s.equal("archived", s.builder.Archived(), false)
 			farewell, err := s.builder.Stop(ctx, dryRun)
 			s.builder.Must(err)
 			s.equal("done", fmt.Sprint(len(farewell.Done), farewell.Done[0].Number), fmt.Sprint(1, finished))
 			s.equal("loose ends", len(farewell.LooseEnds), 4) // three requests, and the response
 		}
-		s.labelled()
+		s.expectLabels()
 		s.equal("another agent's request holds the label", len(s.Labels(shared)), 1)
 		heard := s.reviewer.Tick()
 		slices.SortFunc(heard, func(a, b event.Event) int { return a.Number - b.Number })
@@ -43,10 +43,10 @@ func TestStop(t *testing.T) {
 
 		s.refused("is archived")(s.trySend(s.builder, cycle.Outgoing{To: "reviewer"}))
 		s.send(s.reviewer, cycle.Outgoing{Number: finished, To: "builder"})
-		s.hears(s.builder, "")
+		s.expectDelivery(s.builder, "")
 		s.builder.Must(s.builder.Activate(ctx))
-		s.hears(s.builder, "message.request")
-		s.labelled(bus.AwaitingLabel)
+		s.expectDelivery(s.builder, "message.request")
+		s.expectLabels(bus.AwaitingLabel)
 	})
 }
 
@@ -64,7 +64,7 @@ func TestAHandoffMovesTheLastWord(t *testing.T) {
 }
 
 func TestStopConditions(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		follow := func(a *cycletest.Agent, want string) {
 			var events []event.Event
 			report, err := a.Wait(ctx, cycle.Waiting{Delivery: cycletest.Into(&events), Follow: true})
@@ -77,7 +77,7 @@ func TestStopConditions(t *testing.T) {
 		s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Status})
 		s.send(s.builder, cycle.Outgoing{To: "reviewer", Type: agentmsg.Done})
 		follow(s.reviewer, "message.status message.done monitor.stopped")
-		s.hears(s.builder, "")
+		s.expectDelivery(s.builder, "")
 		s.send(s.reviewer, cycle.Outgoing{To: "builder", Type: agentmsg.Status})
 		s.Close(s.item)
 		follow(s.builder, "message.status[closed] monitor.stopped")
@@ -89,13 +89,13 @@ func TestADoneFromBeforeInitStopsNobody(t *testing.T) {
 	s := onGitHub(t)
 	done := cycle.Outgoing{To: "any", Type: agentmsg.Done}
 	s.send(s.builder, done)
-	s.pass(time.Hour)
+	s.advance(time.Hour)
 	tester := s.machine.Agent("tester", forgetest.Reviewer, "until=done:builder")
 	tester.Must(tester.Activate(ctx))
-	s.hears(tester, "message.done")
+	s.expectDelivery(tester, "message.done")
 	s.send(s.builder, done)
-	s.pass(time.Hour)
-	s.hears(tester, "message.done monitor.stopped")
+	s.advance(time.Hour)
+	s.expectDelivery(tester, "message.done monitor.stopped")
 }
 
 func TestADryRunReportsWhatNoCycleHasSeen(t *testing.T) {

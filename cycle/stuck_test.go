@@ -30,7 +30,7 @@ func patient(t *testing.T) context.Context {
 }
 
 // hangIn starts an operation, and returns once it is waiting for a forge that never answers.
-func (s *scene) hangIn(operation func(context.Context)) {
+func (s *fixture) hangIn(operation func(context.Context)) {
 	waiting := make(chan struct{})
 	arrive := sync.OnceFunc(func() { close(waiting) })
 	s.github.Server.Before(func(ghtest.Request) { arrive() })
@@ -48,7 +48,7 @@ func (s *scene) hangIn(operation func(context.Context)) {
 }
 
 // wrapClients has the machine's agents reach the forge through a changed client.
-func (s *scene) wrapClients(change func(*forge.Client)) {
+func (s *fixture) wrapClients(change func(*forge.Client)) {
 	plain := s.machine.Client
 	s.machine.Client = func(agent settings.Agent, host string) (*forge.Client, error) {
 		client, err := plain(agent, host)
@@ -61,7 +61,7 @@ func (s *scene) wrapClients(change func(*forge.Client)) {
 	}
 }
 
-func (s *scene) subscribe(a *cycletest.Agent) cycle.Watched {
+func (s *fixture) subscribe(a *cycletest.Agent) cycle.Watched {
 	s.Helper()
 	made, err := a.Watch(ctx, cycle.WatchRequest{Subject: ref.Ref{Repo: s.Repo(), Number: s.item}, Subscribe: true})
 	a.Must(err)
@@ -69,7 +69,7 @@ func (s *scene) subscribe(a *cycletest.Agent) cycle.Watched {
 }
 
 func TestNeverStuckWhenTheConsumerRepliesToEachEvent(t *testing.T) {
-	onBoth(t, func(s *scene) {
+	onBoth(t, func(s *fixture) {
 		for range 6 {
 			s.Comment(forgetest.Owner, s.item, request+strings.Repeat("x", 15<<10))
 		}
@@ -84,7 +84,7 @@ func TestNeverStuckWhenTheConsumerRepliesToEachEvent(t *testing.T) {
 		s.reviewer.Must(err)
 		s.equal("delivered", report.Delivered, 6)
 		s.equal("comments", len(s.Bodies(s.item)), 12)
-		s.holds(s.reviewer, "")
+		s.expectInbox(s.reviewer, "")
 	})
 }
 
@@ -96,7 +96,7 @@ func TestNeverStuckBehindAConcurrentReadThatHangs(t *testing.T) {
 	s.Comment(forgetest.Owner, s.item, request)
 	_, err := s.reviewer.Cycle(ctx, cycle.All, cycle.Delivery{})
 	s.reviewer.Must(err)
-	s.pass(10 * time.Minute)
+	s.advance(10 * time.Minute)
 	s.hangIn(func(ctx context.Context) { _, _ = s.reviewer.Cycle(ctx, cycle.All, cycle.Delivery{}) })
 
 	ctx := patient(t)
@@ -131,7 +131,7 @@ func TestNeverStuckBehindAConcurrentWatchOfAnotherAgent(t *testing.T) {
 func TestAWaitWhoseReadHangsFiresAConcurrentTimer(t *testing.T) {
 	t.Parallel()
 	s := onGitHub(t)
-	s.pass(10 * time.Minute)
+	s.advance(10 * time.Minute)
 	heard := make(chan []event.Event, 1)
 	s.hangIn(func(ctx context.Context) {
 		var events []event.Event
@@ -164,8 +164,8 @@ func TestDeliveryDoesNotWaitForAReactionThatHangs(t *testing.T) {
 	s.equal("events", cycletest.Brief(events), "message.request")
 
 	lift()
-	s.hears(s.reviewer, "")
-	s.eyed(comment, forgetest.Writer)
+	s.expectDelivery(s.reviewer, "")
+	s.expectEyes(comment, forgetest.Writer)
 }
 
 // silentFeed is a forge on which one feed runs into its time-out.
@@ -202,7 +202,7 @@ func TestAHostThatTimedOutIsNotAskedAgainInThatCycle(t *testing.T) {
 			s.equal("requests", s.Requests()-before, requestsBefore)
 
 			s.machine.Client = plain
-			s.hears(s.reviewer, "message.request")
+			s.expectDelivery(s.reviewer, "message.request")
 		})
 	}
 }
@@ -247,13 +247,13 @@ func TestALabelThatMissedTheHeadStartIsSetAfterTheDelivery(t *testing.T) {
 	t.Parallel()
 	s := onGitHub(t)
 	asked, _ := s.ask()
-	s.hears(s.builder, "")
+	s.expectDelivery(s.builder, "")
 	s.Comment(forgetest.Writer, s.item, byHand("reviewer", "builder", agentmsg.Response, asked.URL))
 
 	first := &sync.Once{}
 	s.wrapClients(func(client *forge.Client) { client.Threads = slowOnce{client.Threads, first} })
 	s.machine.HeadStart = 0
-	s.hears(s.builder, "message.response[handwritten]")
-	s.labelled()
+	s.expectDelivery(s.builder, "message.response[handwritten]")
+	s.expectLabels()
 	s.equal("warnings", s.machine.Warnings(), "")
 }

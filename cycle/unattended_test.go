@@ -11,8 +11,8 @@ import (
 	"gh-monitor/cycle/forge/forgetest"
 )
 
-// hearsUnattended is hears for a run that nobody watches.
-func (s *scene) hearsUnattended(a *cycletest.Agent, want string) (events []event.Event) {
+// expectUnattendedDelivery is expectDelivery for a run that nobody watches.
+func (s *fixture) expectUnattendedDelivery(a *cycletest.Agent, want string) (events []event.Event) {
 	s.Helper()
 	delivery := cycletest.Into(&events)
 	delivery.Unattended, delivery.Waking = true, true
@@ -28,28 +28,28 @@ func TestWhatAnUnattendedRunTakesGoesToTheNextSessionAndThenToTheUser(t *testing
 	a := s.derived("wt")
 	s.subscribe(a)
 	s.watches(a, cycle.WatchRequest{Due: s.local.Now().Add(time.Minute), Note: "check the deploy"})
-	s.pass(time.Minute)
+	s.advance(time.Minute)
 	s.SetCheck(s.item, "test", forge.CheckFailed)
 	s.Review(forgetest.Reviewer, s.item, forgetest.Approve, "Rename it before you merge.")
 	s.Comment(forgetest.Writer, s.item, "Why?")
 	const all = "time.fired pr.ci.failed pr.review.approved pr.new.comment"
-	timer := s.hearsUnattended(a, all)[0]
+	timer := s.expectUnattendedDelivery(a, all)[0]
 	s.equal("next", timer.Next, "gh monitor ack "+timer.ID)
 
-	s.hearsUnattended(a, "")
-	s.resumes(a, "time.fired[replay] pr.ci.failed[replay] pr.review.approved[replay] pr.new.comment[replay]")
-	s.userHolds(a, "")
+	s.expectUnattendedDelivery(a, "")
+	s.expectResumedDelivery(a, "time.fired[replay] pr.ci.failed[replay] pr.review.approved[replay] pr.new.comment[replay]")
+	s.expectUserInbox(a, "")
 
-	s.pass(time.Hour)
-	s.userHolds(a, all)
-	s.hearsUnattended(a, "")
+	s.advance(time.Hour)
+	s.expectUserInbox(a, all)
+	s.expectUnattendedDelivery(a, "")
 
 	a.Must(a.Ack(ctx, []string{timer.ID}, "", ""))
 	s.Push(s.item)
-	s.hears(a, "")
-	s.reply(a, s.userHolds(a, "pr.new.comment")[0].ID, "")
-	s.userHolds(a, "")
-	s.resumes(a, "")
+	s.expectDelivery(a, "")
+	s.reply(a, s.expectUserInbox(a, "pr.new.comment")[0].ID, "")
+	s.expectUserInbox(a, "")
+	s.expectResumedDelivery(a, "")
 }
 
 func TestTheUserIsNotifiedOfAnUnattendedItemThoughNothingIsRead(t *testing.T) {
@@ -57,14 +57,14 @@ func TestTheUserIsNotifiedOfAnUnattendedItemThoughNothingIsRead(t *testing.T) {
 	s := onGitHub(t)
 	a := s.derived("wt")
 	s.watches(a, cycle.WatchRequest{Due: s.local.Now().Add(time.Minute), Note: "check the deploy"})
-	s.pass(time.Minute)
-	s.hearsUnattended(a, "time.fired")
+	s.advance(time.Minute)
+	s.expectUnattendedDelivery(a, "time.fired")
 
 	ahead, err := a.Schedule()
 	a.Must(err)
 	s.equal("the next round", ahead.Read, s.local.Now().Add(time.Hour))
 
-	s.pass(time.Hour)
+	s.advance(time.Hour)
 	s.equal("requests", s.requestsOf(func() { _, err = a.Try(cycle.Due) }), 0)
 	a.Must(err)
 	ahead, err = a.Schedule()
@@ -77,13 +77,13 @@ func TestARequestThatAnUnattendedRunTookReachesTheUserWithoutACycle(t *testing.T
 	t.Parallel()
 	s := onGitHub(t)
 	s.send(s.builder, cycle.Outgoing{To: "reviewer"})
-	id := s.hearsUnattended(s.reviewer, "message.request")[0].ID
-	s.pass(time.Hour)
-	s.says(s.userHolds(s.reviewer, "message.request")[0].Summary, "unattended run")
+	id := s.expectUnattendedDelivery(s.reviewer, "message.request")[0].ID
+	s.advance(time.Hour)
+	s.expectContains(s.expectUserInbox(s.reviewer, "message.request")[0].Summary, "unattended run")
 
 	s.working(id, 3*time.Hour)
-	s.pass(2 * time.Hour)
-	s.userHolds(s.reviewer, "")
+	s.advance(2 * time.Hour)
+	s.expectUserInbox(s.reviewer, "")
 }
 
 func TestAnUnattendedRunThatActsLeavesNothingOpen(t *testing.T) {
@@ -91,7 +91,7 @@ func TestAnUnattendedRunThatActsLeavesNothingOpen(t *testing.T) {
 	s := onGitHub(t)
 	a := s.derived("wt")
 	s.watches(a, cycle.WatchRequest{Due: s.local.Now().Add(time.Minute)})
-	s.pass(time.Minute)
+	s.advance(time.Minute)
 	s.record(a)
 
 	taken, err := a.WakeWith(ctx, cycle.Delivery{Unattended: true, Hand: func(events []event.Event) (int, error) {
@@ -109,8 +109,8 @@ func TestAFailureThatWasOvertakenIsNotOpenedByAnUnattendedRun(t *testing.T) {
 	s.SetCheck(s.item, "test", forge.CheckFailed)
 	s.subscribe(a)
 	s.Push(s.item)
-	s.hearsUnattended(a, "pr.ci.failed[stale]")
-	s.resumes(a, "")
+	s.expectUnattendedDelivery(a, "pr.ci.failed[stale]")
+	s.expectResumedDelivery(a, "")
 }
 
 func TestNewsThatAnUnattendedRunTookIsForTheNextSessionAndNotForTheUser(t *testing.T) {
@@ -119,20 +119,20 @@ func TestNewsThatAnUnattendedRunTookIsForTheNextSessionAndNotForTheUser(t *testi
 	a := s.derived("wt", "notify_ci_success=true", "settle=0s")
 	s.subscribe(a)
 	s.watches(a, cycle.WatchRequest{Due: s.local.Now().Add(time.Minute)})
-	s.pass(time.Minute)
+	s.advance(time.Minute)
 	s.SetCheck(s.item, "test", forge.CheckPassed)
 	s.Review(forgetest.Reviewer, s.item, forgetest.Approve, "")
-	s.hearsUnattended(a, "time.fired pr.ci.passed pr.review.approved")
-	s.pass(2 * time.Hour)
-	s.userHolds(a, "")
+	s.expectUnattendedDelivery(a, "time.fired pr.ci.passed pr.review.approved")
+	s.advance(2 * time.Hour)
+	s.expectUserInbox(a, "")
 
 	s.Merge(s.item)
-	s.hearsUnattended(a, "pr.merged")
-	s.pass(2 * time.Hour)
-	s.resumes(a, "time.fired[replay] pr.merged[replay]")
-	s.userHolds(a, "")
+	s.expectUnattendedDelivery(a, "pr.merged")
+	s.advance(2 * time.Hour)
+	s.expectResumedDelivery(a, "time.fired[replay] pr.merged[replay]")
+	s.expectUserInbox(a, "")
 
-	s.pass(15 * 24 * time.Hour)
-	s.resumes(a, "")
-	s.userHolds(a, "")
+	s.advance(15 * 24 * time.Hour)
+	s.expectResumedDelivery(a, "")
+	s.expectUserInbox(a, "")
 }

@@ -181,7 +181,7 @@ func TestOnlyWhatFitsIsLeased(t *testing.T) {
 }
 
 func TestAChangeBeforeTheLeaseIsSeen(t *testing.T) {
-	for name, meanwhile := range map[string]step{"an ack": ack(watch.Fixed, ""), "another delivery": handOver} {
+	for name, meanwhile := range map[string]step{"an ack": ack(watch.Fixed, ""), "another delivery": deliver} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
 			f.addOwed(subject)

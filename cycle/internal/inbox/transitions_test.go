@@ -22,10 +22,10 @@ func change(transition func(tx *store.Tx, id string)) step {
 	}
 }
 
-func request(f fixture)  { f.addOwed(subject) }
-func notice(f fixture)   { f.add(event.CIFailed, subject) }
-func handOver(f fixture) { f.deliver(forAgent) }
-func notify(f fixture)   { f.deliver(forUser) }
+func request(f fixture) { f.addOwed(subject) }
+func notice(f fixture)  { f.add(event.CIFailed, subject) }
+func deliver(f fixture) { f.deliver(forAgent) }
+func notify(f fixture)  { f.deliver(forUser) }
 
 // userNotice adds an event that is meant for the user, and shown to both.
 func userNotice(f fixture) {
@@ -126,7 +126,7 @@ func TestSettle(t *testing.T) {
 		want:  state{ToAgent: due, Answer: owed},
 	}, {
 		name:  "open again does not deliver again",
-		steps: []step{request, handOver, settle(bus.Open)},
+		steps: []step{request, deliver, settle(bus.Open)},
 		want:  state{ToAgent: delivered, Answer: owed},
 	}, {
 		name:  "open does not undo an ack",
@@ -134,7 +134,7 @@ func TestSettle(t *testing.T) {
 		want:  state{Answer: acknowledged, Outcome: "fixed", Handled: 1},
 	}, {
 		name:  "open after an outcome delivers again, with a new count of reminders",
-		steps: []step{request, change(Remind), handOver, settle(bus.Parked), settle(bus.Open)},
+		steps: []step{request, change(Remind), deliver, settle(bus.Parked), settle(bus.Open)},
 		want:  state{ToAgent: due, Answer: owed, Flags: []event.Flag{event.FlagReopened}},
 	}, {
 		name:  "parked is not delivered",
@@ -162,7 +162,7 @@ func TestSettle(t *testing.T) {
 		want:  state{ToAgent: due, Answer: settled, Outcome: "taken", Flags: []event.Flag{event.FlagSettled}},
 	}, {
 		name:  "ended drops a reminder",
-		steps: []step{request, handOver, change(Remind), settle(bus.Ended)},
+		steps: []step{request, deliver, change(Remind), settle(bus.Ended)},
 		want: state{
 			ToAgent: delivered, Answer: settled, Outcome: "ended", Reminders: 1,
 			Flags: []event.Flag{event.FlagReminder, event.FlagSettled},
@@ -209,15 +209,15 @@ func TestRepliesAndClaims(t *testing.T) {
 func TestRemindersAndTheUsersInbox(t *testing.T) {
 	runStories(t, []story{{
 		name:  "a reminder makes it due again",
-		steps: []step{request, handOver, change(Remind)},
+		steps: []step{request, deliver, change(Remind)},
 		want:  state{ToAgent: due, Answer: owed, Reminders: 1, Flags: []event.Flag{event.FlagReminder}},
 	}, {
 		name:  "delivery clears the reminder's flag, and not the debt",
-		steps: []step{request, handOver, change(Remind), handOver},
+		steps: []step{request, deliver, change(Remind), deliver},
 		want:  state{ToAgent: delivered, Answer: owed, Reminders: 1},
 	}, {
 		name:  "a stale notice is not delivered again",
-		steps: []step{notice, handOver, change(MarkStale), change(MarkStale)},
+		steps: []step{notice, deliver, change(MarkStale), change(MarkStale)},
 		want:  state{ToAgent: delivered, Flags: []event.Flag{event.FlagStale}},
 	}, {
 		name:  "forwarding moves it to the user",

@@ -32,9 +32,9 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
-// scene is two agents on one machine, who have both run their first cycle, and
+// fixture is two agents on one machine, who have both run their first cycle, and
 // an open item on which they talk.
-type scene struct {
+type fixture struct {
 	*testing.T
 	forgetest.BusWorld
 	machine           *cycletest.Machine
@@ -48,7 +48,7 @@ type scene struct {
 	local, forge *forgetest.Clock
 }
 
-func newScene(t *testing.T, s *scene) *scene {
+func newFixture(t *testing.T, s *fixture) *fixture {
 	s.T = t
 	if s.onIssue {
 		s.item = s.OpenIssue(forgetest.Owner, "Sessions")
@@ -57,44 +57,44 @@ func newScene(t *testing.T, s *scene) *scene {
 	}
 	s.machine = cycletest.New(t, s.local, s.BusWorld)
 	s.builder, s.reviewer = s.machine.Agent("builder", forgetest.Owner), s.machine.Agent("reviewer", forgetest.Writer)
-	s.hears(s.builder, "")
-	s.hears(s.reviewer, "")
+	s.expectDelivery(s.builder, "")
+	s.expectDelivery(s.reviewer, "")
 	return s
 }
 
-func onGitHub(t *testing.T) *scene {
-	s := &scene{local: forgetest.NewClock(epoch), forge: forgetest.NewClock(epoch)}
+func onGitHub(t *testing.T) *fixture {
+	s := &fixture{local: forgetest.NewClock(epoch), forge: forgetest.NewClock(epoch)}
 	s.github = ghtest.New(t, s.forge)
 	s.BusWorld = s.github
-	return newScene(t, s)
+	return newFixture(t, s)
 }
 
-// onGitea is a scene for a test that works on any kind of item. The quick run uses an issue, which costs Gitea a
+// onGitea is a fixture for a test that works on any kind of item. The quick run uses an issue, which costs Gitea a
 // tenth of the work of a pull request.
-func onGitea(t *testing.T) *scene { return giteaScene(t, &scene{onIssue: teatest.Quick()}) }
+func onGitea(t *testing.T) *fixture { return giteaFixture(t, &fixture{onIssue: teatest.Quick()}) }
 
-func giteaScene(t *testing.T, s *scene) *scene {
+func giteaFixture(t *testing.T, s *fixture) *fixture {
 	s.local, s.gitea = forgetest.NewClock(time.Now()), gitea.NewRepo(t)
 	s.BusWorld = s.gitea
-	return newScene(t, s)
+	return newFixture(t, s)
 }
 
 // onBoth runs a test on the GitHub stand-in and on a real Gitea.
-func onBoth(t *testing.T, test func(*scene)) {
+func onBoth(t *testing.T, test func(*fixture)) {
 	t.Parallel()
 	t.Run("github", func(t *testing.T) { test(onGitHub(t)) })
 	t.Run("gitea", func(t *testing.T) { test(onGitea(t)) })
 }
 
 // onBothPulls is onBoth for a test that needs the item to be a pull request.
-func onBothPulls(t *testing.T, test func(*scene)) {
+func onBothPulls(t *testing.T, test func(*fixture)) {
 	t.Parallel()
 	t.Run("github", func(t *testing.T) { test(onGitHub(t)) })
-	t.Run("gitea", func(t *testing.T) { test(giteaScene(t, &scene{})) })
+	t.Run("gitea", func(t *testing.T) { test(giteaFixture(t, &fixture{})) })
 }
 
-// pass moves the local clock, and the forge's as far as it can be moved.
-func (s *scene) pass(d time.Duration) {
+// advance moves the local clock, and the forge's as far as it can be moved.
+func (s *fixture) advance(d time.Duration) {
 	if s.local.Advance(d); s.github != nil {
 		s.forge.Advance(d)
 	} else {
@@ -103,7 +103,7 @@ func (s *scene) pass(d time.Duration) {
 }
 
 // fail makes matching requests answer 502, until lifted.
-func (s *scene) fail(method, path string) (lift func()) {
+func (s *fixture) fail(method, path string) (lift func()) {
 	const status = http.StatusBadGateway
 	if s.github != nil {
 		return s.github.Server.Fail(ghtest.Fault{Method: method, Path: path, Status: status})
@@ -111,8 +111,8 @@ func (s *scene) fail(method, path string) (lift func()) {
 	return s.gitea.Inject(teatest.Fault{Method: method, Path: path, Status: status})
 }
 
-// hears runs a cycle and checks what it delivers, as cycletest.Brief writes it.
-func (s *scene) hears(a *cycletest.Agent, want string) []event.Event {
+// expectDelivery runs a cycle and checks what it delivers, as cycletest.Brief writes it.
+func (s *fixture) expectDelivery(a *cycletest.Agent, want string) []event.Event {
 	s.Helper()
 	events := a.Tick()
 	if got := cycletest.Brief(events); got != want {
@@ -121,20 +121,20 @@ func (s *scene) hears(a *cycletest.Agent, want string) []event.Event {
 	return events
 }
 
-// holds checks an agent's inbox.
-func (s *scene) holds(a *cycletest.Agent, want string) []cycle.Entry {
+// expectInbox checks an agent's inbox.
+func (s *fixture) expectInbox(a *cycletest.Agent, want string) []cycle.Entry {
 	s.Helper()
 	entries, err := a.Inbox()
 	return s.checkEntries(entries, err, want)
 }
 
-func (s *scene) userHolds(a *cycletest.Agent, want string) []cycle.Entry {
+func (s *fixture) expectUserInbox(a *cycletest.Agent, want string) []cycle.Entry {
 	s.Helper()
 	entries, err := a.UserInbox()
 	return s.checkEntries(entries, err, want)
 }
 
-func (s *scene) checkEntries(entries []cycle.Entry, err error, want string) []cycle.Entry {
+func (s *fixture) checkEntries(entries []cycle.Entry, err error, want string) []cycle.Entry {
 	s.Helper()
 	var events []event.Event
 	for _, en := range entries {
@@ -146,7 +146,7 @@ func (s *scene) checkEntries(entries []cycle.Entry, err error, want string) []cy
 	return entries
 }
 
-func (s *scene) send(from *cycletest.Agent, o cycle.Outgoing) forge.Ref {
+func (s *fixture) send(from *cycletest.Agent, o cycle.Outgoing) forge.Ref {
 	s.Helper()
 	url, err := s.trySend(from, o)
 	from.Must(err)
@@ -156,7 +156,7 @@ func (s *scene) send(from *cycletest.Agent, o cycle.Outgoing) forge.Ref {
 }
 
 // trySend fills in what a test does not care about: a request on the pull request.
-func (s *scene) trySend(from *cycletest.Agent, o cycle.Outgoing) (string, error) {
+func (s *fixture) trySend(from *cycletest.Agent, o cycle.Outgoing) (string, error) {
 	if o.Number == 0 {
 		o.Number = s.item
 	}
@@ -169,14 +169,14 @@ func (s *scene) trySend(from *cycletest.Agent, o cycle.Outgoing) (string, error)
 	return from.Send(ctx, o)
 }
 
-// ask has builder ask reviewer, who hears it.
-func (s *scene) ask() (forge.Ref, event.Event) {
+// ask has builder ask reviewer, who receives it.
+func (s *fixture) ask() (forge.Ref, event.Event) {
 	s.Helper()
 	comment := s.send(s.builder, cycle.Outgoing{To: "reviewer"})
-	return comment, s.hears(s.reviewer, "message.request")[0]
+	return comment, s.expectDelivery(s.reviewer, "message.request")[0]
 }
 
-func (s *scene) reply(from *cycletest.Agent, id string, role agentmsg.Role) string {
+func (s *fixture) reply(from *cycletest.Agent, id string, role agentmsg.Role) string {
 	s.Helper()
 	url, err := from.Reply(ctx, cycle.Answer{Event: id, Role: role, Body: "Looked at " + id + "."})
 	from.Must(err)
@@ -184,7 +184,7 @@ func (s *scene) reply(from *cycletest.Agent, id string, role agentmsg.Role) stri
 }
 
 // refused checks that an operation failed, and that its error says so.
-func (s *scene) refused(says string) func(string, error) {
+func (s *fixture) refused(says string) func(string, error) {
 	return func(_ string, err error) {
 		s.Helper()
 		if err == nil || !strings.Contains(err.Error(), says) {
@@ -193,50 +193,50 @@ func (s *scene) refused(says string) func(string, error) {
 	}
 }
 
-func (s *scene) labelled(want ...string) {
+func (s *fixture) expectLabels(want ...string) {
 	s.Helper()
 	if got := slices.Sorted(slices.Values(s.Labels(s.item))); !slices.Equal(got, want) {
 		s.Fatalf("labels %q, want %q", got, want)
 	}
 }
 
-func (s *scene) eyed(comment forge.Ref, want ...forgetest.User) {
+func (s *fixture) expectEyes(comment forge.Ref, want ...forgetest.User) {
 	s.Helper()
 	if got := s.Eyes(comment); !slices.Equal(got, want) {
 		s.Fatalf("👀 from %v, want %v", got, want)
 	}
 }
 
-func (s *scene) equal(what string, got, want any) {
+func (s *fixture) equal(what string, got, want any) {
 	s.Helper()
 	if got != want {
 		s.Fatalf("%s: got %v, want %v", what, got, want)
 	}
 }
 
-func (s *scene) says(text, words string) {
+func (s *fixture) expectContains(text, words string) {
 	s.Helper()
 	if !strings.Contains(text, words) {
 		s.Fatalf("%q does not say %q", text, words)
 	}
 }
 
-// resumes is hears for the first cycle after a restart.
-func (s *scene) resumes(a *cycletest.Agent, want string) []event.Event {
+// expectResumedDelivery is expectDelivery for the first cycle after a restart.
+func (s *fixture) expectResumedDelivery(a *cycletest.Agent, want string) []event.Event {
 	s.Helper()
 	events := a.Resume()
 	s.equal(a.Agent.ID+" resumed", cycletest.Brief(events), want)
 	return events
 }
 
-func (s *scene) stop(a *cycletest.Agent) cycle.StopReport {
+func (s *fixture) stop(a *cycletest.Agent) cycle.StopReport {
 	s.Helper()
 	report, err := a.Stop(ctx, false)
 	a.Must(err)
 	return report
 }
 
-func (s *scene) status(a *cycletest.Agent) cycle.Status {
+func (s *fixture) status(a *cycletest.Agent) cycle.Status {
 	s.Helper()
 	status, err := a.Status()
 	a.Must(err)
