@@ -21,13 +21,14 @@ import (
 // maxRecalledQuestion is how many characters of the agent's question a user.note repeats.
 const maxRecalledQuestion = 200
 
-// AnswerAsUser clears an entry of the user's inbox, and gives the agent the answer as a
-// user.note, whose id it returns. Both happen in one write, or neither does. It needs no forge.
+// AnswerAsUser clears an entry of the user's inbox, and gives the agent the user's answer as a user.note
+// event, whose id it returns. Both happen in one write. It makes no request.
 func (e *Engine) AnswerAsUser(ctx context.Context, entryID, body string) (noteID string, err error) {
 	body = agentmsg.Tidy(body)
 	if err := checkNote(body); err != nil {
 		return "", err
 	}
+
 	a, err := e.open()
 	if err != nil {
 		return "", err
@@ -57,7 +58,7 @@ func (e *Engine) AnswerAsUser(ctx context.Context, entryID, body string) (noteID
 	return noteID, nil
 }
 
-// checkNote refuses an answer that says nothing, or more than a message may.
+// checkNote returns an error if the user's answer is empty, or longer than a message may be.
 func checkNote(body string) error {
 	switch {
 	case strings.TrimSpace(body) == "":
@@ -71,24 +72,30 @@ func checkNote(body string) error {
 	return nil
 }
 
-// userNote returns the event that answers an entry. Of the entry's text it repeats only what
-// the agent wrote itself, since the rest may be kept from agents.
+// userNote returns the event that carries the user's answer to an entry. It quotes only text that the agent
+// wrote itself, since the entry's other text may be hidden from agents.
 func (e *Engine) userNote(tx *store.Tx, entry inbox.Entry, body string) event.Event {
 	about := entry.Event
 	summary := fmt.Sprintf("the user's note on %s %s", about.Type, about.ID)
 	if about.Number > 0 {
 		summary += fmt.Sprintf(" on #%d", about.Number)
 	}
-	// A comment's URL must go on naming that comment's own event, so the note has the item's.
+	// The note gets the item's URL, because a comment's URL must keep referring to that comment's own event.
 	page, _, _ := strings.Cut(about.URL, "#")
 
 	note := event.Event{
 		// The same entry can come back, and be answered again.
-		ID:   forge.Digest("note", e.Agent.Dir(), about.ID, strconv.FormatInt(tx.Agent.Seq, 10)),
-		Type: event.UserNote, Time: tx.Now, Audience: event.Agent,
-		Repo: about.Repo, Number: about.Number, URL: page,
-		Summary: summary, To: e.Agent.ID, Body: body,
-		Details: event.Details{Request: about.ID, Question: event.Clip(e.questionIn(entry), maxRecalledQuestion)},
+		ID:       forge.Digest("note", e.Agent.Dir(), about.ID, strconv.FormatInt(tx.Agent.Seq, 10)),
+		Type:     event.UserNote,
+		Time:     tx.Now,
+		Audience: event.Agent,
+		Repo:     about.Repo,
+		Number:   about.Number,
+		URL:      page,
+		Summary:  summary,
+		To:       e.Agent.ID,
+		Body:     body,
+		Details:  event.Details{Request: about.ID, Question: event.Clip(e.questionIn(entry), maxRecalledQuestion)},
 	}
 	if e.senderWaits(tx.View, entry) {
 		note.Summary += "; " + about.From + " still waits for an answer"

@@ -1,5 +1,5 @@
-// Package access owns the outsider flag: it learns which authors lack write access,
-// and sets the flag on their comments, reviews and events. It keeps no state.
+// Package access finds out which authors lack write access, and sets the outsider flag on their comments,
+// reviews and events. It keeps no state.
 package access
 
 import (
@@ -11,16 +11,18 @@ import (
 	"gh-monitor/cycle/forge"
 )
 
-// Outsiders says, by login, whether an author lacks write access. Text by one who is left out keeps its flag.
+// Outsiders says, by login, whether an author lacks write access. The flag of an author who is not listed is
+// left as it is.
 type Outsiders map[string]bool
 
-// Guess returns what the forge said of the authors along with their text. A review
-// says more than a comment does. Bots are left out, since their rights cannot be looked up.
+// Guess returns what the forge reported about the authors along with their comments and reviews. A review's
+// report is the more reliable, and wins. Bots are left out, since their access cannot be looked up.
 func Guess(comments []forge.Comment, reviews []forge.Review) Outsiders {
 	guess := Outsiders{}
 	for _, c := range comments {
 		guess[c.Author] = c.Outsider
 	}
+
 	for _, r := range reviews {
 		guess[r.Author] = r.Outsider
 	}
@@ -30,6 +32,7 @@ func Guess(comments []forge.Comment, reviews []forge.Review) Outsiders {
 			delete(guess, c.Author)
 		}
 	}
+
 	for _, r := range reviews {
 		if strings.HasSuffix(r.Author, "[bot]") {
 			delete(guess, r.Author)
@@ -38,14 +41,18 @@ func Guess(comments []forge.Comment, reviews []forge.Review) Outsiders {
 	return guess
 }
 
-// Check asks the forge about those of the logins that o has a guess for. Even with an error, it returns the best answer.
-func (o Outsiders) Check(ctx context.Context, client *forge.Client, repo forge.Repo, logins []string) (Outsiders, error) {
+// Check looks up the access of the given logins, if o has a guess for them. Even with an error, it returns
+// the best answer that it has.
+func (o Outsiders) Check(
+	ctx context.Context, client *forge.Client, repo forge.Repo, logins []string,
+) (Outsiders, error) {
 	var authors []forge.Comment
 	for _, login := range slices.Compact(slices.Sorted(slices.Values(logins))) {
 		if outsider, guessed := o[login]; guessed {
 			authors = append(authors, forge.Comment{Author: login, Outsider: outsider})
 		}
 	}
+
 	flagger, ok := client.Bus.(forge.OutsiderFlagger)
 	if !ok || len(authors) == 0 {
 		return nil, nil
@@ -76,12 +83,14 @@ func (o Outsiders) FlagEvent(e event.Event) event.Event {
 		e.Details.Threads[i].Outsider = o.lacksAccess(thread.Author, thread.Outsider)
 	}
 
-	authors, wasFlagged := speakers(e), e.Has(event.FlagOutsider)
+	authors, wasFlagged := announcedAuthors(e), e.Has(event.FlagOutsider)
 	if slices.ContainsFunc(authors, func(login string) bool { return o.lacksAccess(login, wasFlagged) }) {
 		return e.With(event.FlagOutsider)
 	}
 	if wasFlagged && len(authors) > 0 {
-		e.Flags = slices.DeleteFunc(slices.Clone(e.Flags), func(flag event.Flag) bool { return flag == event.FlagOutsider })
+		e.Flags = slices.DeleteFunc(slices.Clone(e.Flags), func(flag event.Flag) bool {
+			return flag == event.FlagOutsider
+		})
 	}
 	return e
 }
@@ -95,7 +104,7 @@ func (o Outsiders) lacksAccess(login string, otherwise bool) bool {
 
 // Authors lists the logins that FlagEvent needs to know about.
 func Authors(e event.Event) []string {
-	authors := slices.Clone(speakers(e))
+	authors := slices.Clone(announcedAuthors(e))
 	for _, thread := range e.Details.Threads {
 		if thread.Author != "" {
 			authors = append(authors, thread.Author)
@@ -104,8 +113,8 @@ func Authors(e event.Event) []string {
 	return authors
 }
 
-// speakers lists those whose comment or review an event announces.
-func speakers(e event.Event) []string {
+// announcedAuthors returns the authors of the comment or reviews that an event announces.
+func announcedAuthors(e event.Event) []string {
 	switch e.Type {
 	case event.NewComment:
 		return []string{e.Author}

@@ -31,7 +31,8 @@ func (v *View) replay(line []byte) error {
 		case known:
 			count, err = table.load(data)
 		case name == agentKey:
-			v.Agent, count = Agent{}, 1
+			v.Agent = Agent{}
+			count = 1
 			err = json.Unmarshal(data, &v.Agent)
 		case name == deletedKey:
 			err = json.Unmarshal(data, &deleted)
@@ -47,13 +48,16 @@ func (v *View) replay(line []byte) error {
 	for _, id := range deleted["events"] {
 		v.retired = append(v.retired, v.storedEvent(id))
 	}
+
 	for name, keys := range deleted {
 		if table, known := tables[name]; known {
 			table.unload(keys)
 			v.rowsInLog += len(keys)
 		}
 	}
-	v.savedAgent, v.messagesByItem = v.Agent, nil
+
+	v.savedAgent = v.Agent
+	v.messagesByItem = nil
 	return nil
 }
 
@@ -81,7 +85,7 @@ func (tx *Tx) commit() error {
 	return tx.journal.Append(record)
 }
 
-// encode makes a record of the changed rows, or of all rows.
+// encode returns a record of the changed rows, or of all rows, and marks them as saved.
 func (tx *Tx) encode(all bool) ([]byte, error) {
 	parts := map[string]any{timeKey: tx.Now.Truncate(time.Second)}
 	deleted := map[string][]string{}
@@ -98,6 +102,7 @@ func (tx *Tx) encode(all bool) ([]byte, error) {
 			deleted[name] = keys
 		}
 	}
+
 	if len(deleted) > 0 {
 		parts[deletedKey] = deleted
 	}

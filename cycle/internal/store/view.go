@@ -57,11 +57,21 @@ type View struct {
 // tables lists the tables under the names that they have in the file.
 func (v *View) tables() map[string]encodable {
 	return map[string]encodable{
-		"events": &v.Events, "marks": &v.EventStates,
-		"cursors": &v.Cursors, "seen": &v.Seen, "items": &v.Items, "rescans": &v.Rescans,
-		"suspects": &v.UntrustedAuthors, "messages": &v.Messages, "stakes": &v.Labels,
-		"effects": &v.Effects, "outbox": &v.Outbox, "recent": &v.RecentPosts,
-		"watches": &v.Watches, "trackers": &v.Trackers, "links": &v.Links,
+		"events":   &v.Events,
+		"marks":    &v.EventStates,
+		"cursors":  &v.Cursors,
+		"seen":     &v.Seen,
+		"items":    &v.Items,
+		"rescans":  &v.Rescans,
+		"suspects": &v.UntrustedAuthors,
+		"messages": &v.Messages,
+		"stakes":   &v.Labels,
+		"effects":  &v.Effects,
+		"outbox":   &v.Outbox,
+		"recent":   &v.RecentPosts,
+		"watches":  &v.Watches,
+		"trackers": &v.Trackers,
+		"links":    &v.Links,
 	}
 }
 
@@ -89,12 +99,22 @@ type Tx struct {
 
 func newTx(v *View, now time.Time) *Tx {
 	return &Tx{
-		View: v, Now: now.UTC(),
-		Events: writable(&v.Events), EventStates: writable(&v.EventStates),
-		Cursors: writable(&v.Cursors), Seen: writable(&v.Seen), Items: writable(&v.Items),
-		Rescans: writable(&v.Rescans), UntrustedAuthors: writable(&v.UntrustedAuthors), Labels: writable(&v.Labels),
-		Effects: writable(&v.Effects), Outbox: writable(&v.Outbox), RecentPosts: writable(&v.RecentPosts),
-		Watches: writable(&v.Watches), Trackers: writable(&v.Trackers), Links: writable(&v.Links),
+		View:             v,
+		Now:              now.UTC(),
+		Events:           writable(&v.Events),
+		EventStates:      writable(&v.EventStates),
+		Cursors:          writable(&v.Cursors),
+		Seen:             writable(&v.Seen),
+		Items:            writable(&v.Items),
+		Rescans:          writable(&v.Rescans),
+		UntrustedAuthors: writable(&v.UntrustedAuthors),
+		Labels:           writable(&v.Labels),
+		Effects:          writable(&v.Effects),
+		Outbox:           writable(&v.Outbox),
+		RecentPosts:      writable(&v.RecentPosts),
+		Watches:          writable(&v.Watches),
+		Trackers:         writable(&v.Trackers),
+		Links:            writable(&v.Links),
 	}
 }
 
@@ -127,7 +147,7 @@ func (v *View) PullWatches() map[string][]watch.Watch {
 	return byPull
 }
 
-// Thread returns the remembered messages of an item: those that concern the agent.
+// Thread returns the stored messages of an item. Only those that concern the agent are stored.
 func (v *View) Thread(number int) bus.Thread {
 	var messages []bus.Message
 	for key := range v.messageIndex()[number] {
@@ -138,16 +158,16 @@ func (v *View) Thread(number int) bus.Thread {
 	return bus.NewThread(messages...)
 }
 
-// ThreadNumbers lists the items that have remembered messages, in order.
+// ThreadNumbers returns the items that have stored messages, in order.
 func (v *View) ThreadNumbers() []int { return slices.Sorted(maps.Keys(v.messageIndex())) }
 
-// PutMessage remembers a message.
+// PutMessage stores a message.
 func (tx *Tx) PutMessage(m bus.Message) {
 	writable(&tx.Messages).Put(m.Key(), m)
 	tx.indexMessage(m)
 }
 
-// DeleteMessage forgets a message.
+// DeleteMessage deletes a stored message.
 func (tx *Tx) DeleteMessage(m bus.Message) { writable(&tx.Messages).Delete(m.Key()) }
 
 func (v *View) messageIndex() map[int]map[string]bool {

@@ -125,7 +125,7 @@ func TestAWatchMadeForARerunHearsItsResult(t *testing.T) {
 		s.clock.Advance(time.Minute)
 		s.watch()
 		equal(s, "ended", s.expectNow("pr.ci.failed")[0].Details.WatchEnded, true)
-		s.expectContains(strings.Join(s.watch().Notes, ""), "told before, and not repeated: pr.ci.failed")
+		s.expectContains(strings.Join(s.watch().Notes, ""), "already reported, and not repeated: pr.ci.failed")
 		s.expectSettled("")
 		s.setCheck("test", pending)
 		s.expectNow("")
