@@ -1,6 +1,7 @@
 package ghext
 
 import (
+	"cmp"
 	"slices"
 
 	"gh-monitor/cycle/forge"
@@ -33,9 +34,15 @@ func currentJobs(suite suiteNode, jobs []attempt) []attempt {
 
 func (x attempt) unpassed() bool { return x.check.State != forge.CheckPassed }
 
+// isLaterThan reports whether x was made after another check run of its suite. How either ended
+// does not matter: a re-run that is cancelled has still taken the place of the result before it.
+func (x attempt) isLaterThan(other attempt) bool {
+	return cmp.Or(cmp.Compare(x.id, other.id), x.at.Compare(other.at), cmp.Compare(x.place, other.place)) > 0
+}
+
 // replaces reports whether x looks like a re-run of another check run of its suite.
 func (x attempt) replaces(other attempt) bool {
-	if x.check.Name != other.check.Name || compareAttempts(x, other) <= 0 {
+	if x.check.Name != other.check.Name || !x.isLaterThan(other) {
 		return false
 	}
 	// Steps can add check runs of their own, so in a run that has passed even a first
