@@ -88,7 +88,8 @@ const pushPrefix = "pushed "
 
 // noteNewHead forgets what was known of the last head, and returns the push if a watch saw it.
 func (s *step) noteNewHead() []fact {
-	s.Verdict, s.Flips = "", 0
+	s.Verdict = ""
+	s.Flips = unusedResultNumber(s.Told, s.pull.Head)
 	if s.Head != "" {
 		s.LastPush = s.now
 	}
