@@ -63,13 +63,16 @@ func (s *step) hurry(p Pace) { s.pace = max(s.pace, p) }
 func (s *step) facts() []fact {
 	p := s.pull
 	var pushes, said []fact
-	if p.Head != s.Head {
+	// Nothing is said of a closed pull request's head, so a push stays news until it reopens.
+	pushMustWait := p.State == forge.PullClosed && !s.firstLook
+	if p.Head != s.Head && !pushMustWait {
 		pushes = s.noteNewHead()
+		s.Head = p.Head
 	}
 	if s.State != p.State && p.State == forge.PullOpen {
 		s.Stamp = "" // reviews were passed over while it was closed
 	}
-	s.ID, s.URL, s.State, s.Head = p.ID, p.URL, p.State, p.Head
+	s.ID, s.URL, s.State = p.ID, p.URL, p.State
 	if p.Talk != nil {
 		said = s.discussionFacts()
 	}
