@@ -100,13 +100,15 @@ type Entry struct {
 	holder string
 	// dismissed is set once the user has cleared it, so that neglect does not bring it back.
 	dismissed bool
+	// sealed is set if the event must stay as it is, although no delivery of it has been committed.
+	sealed bool
 }
 
 // Undelivered reports whether it waits to be handed to the agent.
 func (en Entry) Undelivered() bool { return en.toAgent.waiting() }
 
-// Unseen reports whether it waits for the agent, and no delivery has had it.
-func (en Entry) Unseen() bool { return en.toAgent.state == due && en.DeliveredAt.IsZero() }
+// Unseen reports whether it waits for the agent, and no delivery can have shown it.
+func (en Entry) Unseen() bool { return en.toAgent.state == due && en.DeliveredAt.IsZero() && !en.sealed }
 
 // Retracted reports whether it was dropped before delivery.
 func (en Entry) Retracted() bool { return en.Outcome == retracted }
@@ -166,7 +168,7 @@ func decode(stored store.StoredEvent) Entry {
 		Event: stored.Event, Seq: s.Seq, DeliveredAt: s.Shown, Reminders: s.Reminders, Outcome: s.Outcome, Note: s.Note,
 		Comment: s.Comment, UserText: s.UserText, ClaimKey: s.ClaimKey, flags: s.Flags, editedBody: s.Body,
 		Neglected: s.Neglected, dismissed: s.Dismissed, holder: s.Holder,
-		Origin: s.Origin, Unattended: s.Unattended, Takeover: s.Takeover,
+		Origin: s.Origin, Unattended: s.Unattended, Takeover: s.Takeover, sealed: s.Sealed,
 	}
 	switch {
 	case s.Due && s.Leased:
@@ -205,7 +207,7 @@ func (en Entry) encode() store.EventState {
 		Seq: en.Seq, Shown: en.DeliveredAt, Reminders: en.Reminders, Outcome: en.Outcome, Note: en.Note,
 		Comment: en.Comment, UserText: en.UserText, ClaimKey: en.ClaimKey, Flags: en.flags, Body: en.editedBody,
 		Neglected: en.Neglected, Dismissed: en.dismissed, Holder: en.holder,
-		Origin: en.Origin, Unattended: en.Unattended, Takeover: en.Takeover,
+		Origin: en.Origin, Unattended: en.Unattended, Takeover: en.Takeover, Sealed: en.sealed,
 
 		Due: en.Undelivered(), Leased: en.toAgent.state == leased, Lease: en.toAgent.lease,
 		User: en.ForUser(), Notified: en.toUser.state == delivered, UserLease: en.toUser.lease,

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"gh-monitor/cycle/disk"
@@ -66,7 +67,13 @@ func (en *Entry) queue(audience event.Audience) *delivery {
 
 // take leases those of the entries that are waiting.
 func (l lease) take(tx *store.Tx, entries []Entry) {
-	l.returnAll(tx) // an earlier holder of this lease file may have died
+	// An earlier holder of these entries or of this lease file may have died after its hand-over.
+	SealLeased(tx, func(en Entry) bool {
+		isSelected := slices.ContainsFunc(entries, func(selected Entry) bool { return selected.Event.ID == en.Event.ID })
+		return isSelected || en.toAgent.lease == l.name
+	})
+	l.returnAll(tx)
+
 	for _, selected := range entries {
 		edit(tx, selected.Event.ID, func(en *Entry) {
 			if queue := en.queue(l.audience); queue.waiting() {

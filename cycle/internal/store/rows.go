@@ -84,6 +84,7 @@ type EventState struct {
 	Origin     string `json:"origin,omitempty"`
 	Unattended bool   `json:"unattended,omitempty"`
 	Takeover   string `json:"takeover,omitempty"`
+	Sealed     bool   `json:"sealed,omitempty"`
 }
 
 // SeenComment is a comment that needs no second look until it changes.

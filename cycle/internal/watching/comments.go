@@ -31,6 +31,9 @@ func reviseUndelivered(tx *store.Tx, key string, talk *forge.Talk, outsiders acc
 	if talk == nil {
 		return nil
 	}
+	// An edit of what is being handed over gets its own event, and must not later be merged in as well.
+	inbox.SealLeased(tx, func(en inbox.Entry) bool { return store.EventSubjectKey(en.Event) == key })
+
 	waiting := undeliveredQuotes(tx.View, key)
 	if len(waiting) == 0 {
 		return nil
