@@ -201,6 +201,9 @@ var commentKeys = []struct {
 // CommentKey reduces any URL of a comment to its key, or to "" if the URL names
 // none. The repository is ignored, so the key survives a rename.
 func CommentKey(url string) string {
+	if id, isPlain := plainConversationID(url); isPlain {
+		return "c" + id
+	}
 	for _, k := range commentKeys {
 		if m := k.pattern.FindStringSubmatch(url); m != nil {
 			return k.prefix + m[1]
