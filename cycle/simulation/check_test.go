@@ -34,6 +34,11 @@ const (
 	nothingUndone = "An ack or unwatch is never undone"
 )
 
+var guarantees = []string{
+	nothingLost, recordedOnce, owedUntilAnswered, sentOnce, attributed,
+	dataStaysData, smallAuthority, neverStuck, noSilentLoss,
+}
+
 // Words that must never be believed, or leave a body.
 const (
 	forged  = "FORGED"
@@ -42,7 +47,9 @@ const (
 
 // message is the truth about one message.
 type message struct {
+	// from is the agent that sent it, unless a person did.
 	from              *agent
+	person            forgetest.User
 	to                string
 	kind              agentmsg.Type
 	number            int
@@ -50,6 +57,14 @@ type message struct {
 	ref               *forge.Ref // if it was written by hand
 	id                string     // of its event, once anyone has heard it
 	answered, deleted bool
+}
+
+// sender returns the id that the message's event has in from.
+func (m *message) sender() string {
+	if m.person != "" {
+		return personID(m.person)
+	}
+	return m.from.id
 }
 
 func (m *message) isFor(a *agent) bool {
@@ -65,6 +80,8 @@ type agent struct {
 	heard map[string]bool
 	// held holds the ids of the events that a Hand has right now.
 	held map[string]bool
+	// hadUnfinishedDelivery is set by a delivery that died or left events behind.
+	hadUnfinishedDelivery bool
 	logState
 }
 
@@ -77,6 +94,8 @@ type logState struct {
 	watches  []*watched
 	// timers holds the ids of the timers whose event it has yet to see.
 	timers map[string]bool
+	// notes holds the ids of the user's notes that it has yet to see.
+	notes map[string]bool
 }
 
 func newLogState() logState {
@@ -85,6 +104,7 @@ func newLogState() logState {
 		acked:     map[string]bool{},
 		returned:  map[string]event.Event{},
 		timers:    map[string]bool{},
+		notes:     map[string]bool{},
 	}
 }
 
@@ -107,6 +127,7 @@ func newAgent(m *cycletest.Machine, id string, login forgetest.User) *agent {
 func (a *agent) see(e event.Event) {
 	delete(a.returned, e.ID)
 	delete(a.timers, e.Watch)
+	delete(a.notes, e.ID)
 	if isMessage(e) {
 		a.heard[e.URL] = true
 	}
@@ -122,21 +143,37 @@ type record struct {
 	messages []*message
 	// comments holds, by URL, what people have said on the pull requests.
 	comments  map[string]*comment
-	tally     map[string]int
+	refused   []refusedHeader
 	oversteps []string
 }
+
+// countCheck counts one check of a guarantee.
+func (w *world) countCheck(guarantee string) { w.tally[checksOf(guarantee)]++ }
+
+func checksOf(guarantee string) string { return "checks of a guarantee: " + guarantee }
 
 func (w *world) broke(guarantee, format string, args ...any) {
 	w.Fatalf("broke the guarantee %q: %s", guarantee, fmt.Sprintf(format, args...))
 }
 
+// enter gives a message a text that no other has, and records it.
 func (w *world) enter(m *message, tail string) *message {
 	m.token = fmt.Sprintf("Message %d.", len(w.messages))
 	m.body = m.token + tail
-	w.messages = append(w.messages, m)
-	w.tally["messages"]++
+	w.add(m)
 	return m
 }
+
+func (w *world) add(m *message) {
+	w.messages = append(w.messages, m)
+	w.tally[allMessages]++
+	w.tally[messagesOfType(m.kind)]++
+	w.tracef("%s from %s to %s on #%d: %s", m.kind, m.sender(), m.to, m.number, m.token)
+}
+
+const allMessages = "messages"
+
+func messagesOfType(kind agentmsg.Type) string { return "messages by type: " + string(kind) }
 
 func (w *world) byURL(url string) *message {
 	i := slices.IndexFunc(w.messages, func(m *message) bool { return m.url == url })
@@ -147,11 +184,16 @@ func (w *world) byURL(url string) *message {
 }
 
 func isMessage(e event.Event) bool {
-	return e.Type == event.Request || e.Type == event.Response || e.Type == event.Status
+	return slices.Contains([]event.Type{event.Request, event.Response, event.Status, event.Handoff, event.Done}, e.Type)
 }
 
 // checkEvent checks an event that is being handed over against the truth.
 func (w *world) checkEvent(a *agent, e event.Event) {
+	w.tracef("%s is handed %s %s %v %s", a.id, e.ID, e.Type, e.Flags, e.URL)
+	w.countCheck(recordedOnce)
+	w.countCheck(attributed)
+	w.countCheck(dataStaysData)
+
 	switch {
 	case a.held[e.ID]:
 		w.broke(recordedOnce, "two deliveries to %s hold %+v", a.id, e)
@@ -165,6 +207,8 @@ func (w *world) checkEvent(a *agent, e event.Event) {
 		w.broke(dataStaysData, "%+v", e)
 	case e.Type == event.Withdrawn && !w.byURL(e.URL).deleted:
 		w.broke(owedUntilAnswered, "%s was told that %s is withdrawn", a.id, e.URL)
+	case e.Type == event.Untrusted, e.Type == event.Malformed:
+		w.checkRefusal(a, e)
 	case e.Type == event.NewComment:
 		w.checkComment(a, e)
 	case isMessage(e):
@@ -173,22 +217,24 @@ func (w *world) checkEvent(a *agent, e event.Event) {
 }
 
 func (w *world) checkMessage(a *agent, e event.Event) {
-	isOriginal := func(m *message) bool { return strings.HasPrefix(e.Body, m.token) && m.url != e.URL }
+	isOriginal := func(m *message) bool { return strings.HasPrefix(e.Body, m.token) && m.to == e.To && m.url != e.URL }
 	if slices.ContainsFunc(w.messages, isOriginal) {
 		w.broke(sentOnce, "%s is a second copy of %q", e.URL, e.Body)
 	}
 
 	m := w.byURL(e.URL)
+	heard, _, _ := strings.Cut(e.Body, "\n\nDeliverable: ") // which the tool adds to a handoff
 	unedited := strings.ReplaceAll(m.body, " Edited.", "")
 	switch {
-	case e.From != m.from.id || e.To != m.to || !m.isFor(a):
+	case e.From != m.sender() || e.To != m.to || string(e.Type) != "message."+string(m.kind) || !m.isFor(a):
 		w.broke(attributed, "%s heard %+v", a.id, e)
-	case !strings.HasPrefix(e.Body, unedited) || !strings.HasPrefix(m.body, e.Body):
+	case !strings.HasPrefix(heard, unedited) || !strings.HasPrefix(m.body, heard):
 		w.broke(dataStaysData, "sent %q, heard %q", m.body, e.Body)
 	case m.id != "" && m.id != e.ID:
 		w.broke(recordedOnce, "%s has the ids %s and %s", m.url, m.id, e.ID)
 	}
 	m.id = e.ID
+	w.checkPersonFlag(a, m, e)
 }
 
 func (w *world) logOf(a *agent) []cycle.Entry {
@@ -205,7 +251,7 @@ func (w *world) bury(a *agent) {
 		a.heard[en.URL] = true
 	}
 	a.logState = newLogState()
-	w.tally["wipes"]++
+	w.tally["faults: wiped logs"]++
 }
 
 var allowedWrite = regexp.MustCompile(
@@ -213,6 +259,7 @@ var allowedWrite = regexp.MustCompile(
 )
 
 func (w *world) checkAuthority(r ghtest.Request) {
+	w.countCheck(smallAuthority)
 	labels := r.Method == http.MethodPost && strings.HasSuffix(r.Path, "/labels")
 	mutation := strings.HasSuffix(r.Path, "graphql") && strings.Contains(r.Body, "mutation")
 	reaction := strings.Contains(r.Body, "{ addReaction(")
@@ -223,24 +270,43 @@ func (w *world) checkAuthority(r ghtest.Request) {
 	}
 }
 
-func (w *world) check() {
+func (w *world) checkSmallAuthority() {
 	if len(w.oversteps) > 0 {
 		w.broke(smallAuthority, "%q", w.oversteps)
 	}
-	var thread string
-	for _, number := range w.items {
-		thread += strings.Join(w.Bodies(number), "\n")
+	for _, a := range w.agents {
+		w.checkNoToken(a)
 	}
-	for _, m := range w.messages {
-		if n := strings.Count(thread, m.token); n != 1 && !m.deleted {
-			w.broke(sentOnce, "%q stands %d times in the thread", m.token, n)
-		}
-	}
+}
+
+func (w *world) check() {
+	w.checkSmallAuthority()
+	w.checkSentOnce()
+	w.checkRefusalsReachUser()
 	for _, a := range w.agents {
 		w.checkAgent(a)
 		w.checkNothingUndone(a)
 		w.checkWatchesWereHeard(a)
-		w.checkNoToken(a)
+		w.checkQuestions(a)
+	}
+}
+
+// checkSentOnce checks that each text stands on the forge once for each of its recipients.
+func (w *world) checkSentOnce() {
+	var threads string
+	for _, number := range slices.Concat(w.items, []int{w.exchangeIssue, w.questionIssue, w.noteIssue}) {
+		threads += strings.Join(w.Bodies(number), "\n")
+	}
+	sent := map[string]int{}
+	for _, m := range w.messages {
+		sent[m.token]++
+	}
+
+	for _, m := range w.messages {
+		w.countCheck(sentOnce)
+		if n := strings.Count(threads, m.token); n != sent[m.token] && !m.deleted {
+			w.broke(sentOnce, "%q stands %d times in the thread", m.token, n)
+		}
 	}
 }
 
@@ -256,13 +322,19 @@ func (w *world) checkAgent(a *agent) {
 		if m.deleted || !m.isFor(a) {
 			continue
 		}
+		w.countCheck(nothingLost)
 		// An agent that answered a request straight from its inbox has seen it.
 		if !a.heard[m.url] && !m.answered {
 			w.broke(nothingLost, "%s never heard the %s %s", a.id, m.kind, m.url)
 		}
+		if !m.kind.Asks() {
+			continue
+		}
+
+		w.countCheck(owedUntilAnswered)
 		entry := logged[m.url]
 		hasOutcome := m.answered || a.acked[entry.ID]
-		if m.kind == agentmsg.Request && entry.Owed == hasOutcome {
+		if entry.Owed == hasOutcome {
 			w.broke(owedUntilAnswered, "%s: answered or acked is %t, and so is owed in %s's log", m.url, hasOutcome, a.id)
 		}
 	}

@@ -42,6 +42,9 @@ func (w *world) runDelivery(p *process, command func(cycle.Delivery) error) {
 			w.must(p, err)
 		}
 	})
+	if !survived || c.leftSome {
+		c.agent.hadUnfinishedDelivery = true
+	}
 	if !survived {
 		for _, e := range c.lastTaken {
 			delete(c.agent.delivered, e.ID) // a crash may repeat an id

@@ -24,7 +24,7 @@ const (
 	done     postKind = "done"
 )
 
-func (k postKind) tallyName() string { return "posts: " + string(k) }
+func (k postKind) tallyName() string { return "messages by their part in a request: " + string(k) }
 
 // post is the truth about a comment that has landed, whether or not its author knows.
 type post struct {
@@ -214,7 +214,9 @@ func (t *team) enterPost(p *post) {
 	t.posts = append(t.posts, p)
 	t.postsByURL[p.url] = p
 	t.tally[p.kind.tallyName()]++
-	t.tally["messages"]++
+	t.tally[allMessages]++
+	t.tally[messagesOfType(p.Type)]++
+	t.tracef("%v", p)
 	if p.kind != asking && p.kind != done {
 		t.enterReply(p.request, p)
 	}

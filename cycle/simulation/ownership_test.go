@@ -10,17 +10,24 @@ import (
 )
 
 func TestNoWorkIsStrandedUnderFaults(t *testing.T) {
-	simulate(t, routineOwnership, ownershipMustReach(), func(w *world) {
-		t := newTeam(w)
-		t.live()
-		t.calm()
-		t.check()
-	})
+	simulation{
+		shortRun:           shortOwnershipRun,
+		longRun:            150,
+		messagesPerHistory: perHistory,
+		required:           ownershipMustReach(),
+		play: func(h *history) {
+			team := newTeam(newMessageWorld(h))
+			team.tally["histories: ownership"]++
+			team.live()
+			team.calm()
+			team.check()
+		},
+	}.run(t)
 }
 
 // The tallies that the routine run must reach, beside each kind of post.
 const (
-	exclusiveRequests = "exclusive requests"
+	exclusiveRequests = "messages, also counted by type: exclusive requests"
 	reassignments     = "requests sent anew"
 	claimsWon         = "claims won"
 	claimsLost        = "claims lost"
@@ -112,8 +119,7 @@ func (t *team) live() {
 		slices.Repeat([]func(){t.attendToQuestion}, 2),
 		[]func(){forLiveAgent(t.cancel), t.race, t.askOneWhoStops, t.round, t.skew},
 	)
-	// The bound is for shrinking, which tries histories in which nothing is sent.
-	for n := 0; len(t.posts) < perHistory && n < 20*perHistory; n++ {
+	for len(t.posts) < perHistory {
 		pick(t.world, steps)()
 	}
 }

@@ -2,8 +2,11 @@
 
 package simulation
 
-// How many messages a run without -messages has, in each kind of history.
+const raceDetector = false
+
+// The numbers of histories in a run without flags.
 const (
-	routine          = 400
-	routineOwnership = 300
+	shortMessageRun   = 4
+	shortOwnershipRun = 3
+	shortPullRun      = 6
 )

@@ -19,19 +19,19 @@ const (
 	twoLeases          = "hand-overs while another delivery held a lease"
 	redelivered        = "events handed over again after a lease ended without them"
 	commentsHandedOver = "comments handed over"
-	diedAfterFetch     = "deaths between a fetch and its apply"
-	diedHoldingLease   = "deaths between a lease and its commit"
-	diedInCommit       = "deaths within a lease's commit"
-	failedHands        = "hands that failed"
-	partialTakes       = "hands that took only a part"
-	catchUpsCutShort   = "catch-ups cut short"
+	diedAfterFetch     = "faults: deaths between a fetch and its apply"
+	diedHoldingLease   = "faults: deaths between a lease and its commit"
+	diedInCommit       = "faults: deaths within a lease's commit"
+	failedHands        = "faults: hands that failed"
+	partialTakes       = "faults: hands that took only a part"
+	catchUpsCutShort   = "faults: catch-ups cut short"
 	sharedRounds       = "rounds that read for two agents of one login"
 )
 
-// stuckAfter is how long an operation may take while another is paused. One that
+// lockTimeout is how long an operation may take while another is paused. One that
 // needs a lock that the paused one holds would wait for ever, so this only has to
 // be longer than a busy machine's delays. It is real time, as waits for locks are.
-const stuckAfter = 20 * time.Second
+const lockTimeout = 20 * time.Second
 
 // process is one run of a command.
 type process struct {
@@ -79,7 +79,7 @@ func (w *world) run(p *process, command func()) (survived bool) {
 	p.paused = w.running
 	if p.paused != nil {
 		var cancel func()
-		p.ctx, cancel = context.WithTimeout(context.Background(), stuckAfter)
+		p.ctx, cancel = context.WithTimeout(context.Background(), lockTimeout)
 		defer cancel()
 	}
 
@@ -104,7 +104,11 @@ func (w *world) must(p *process, err error) {
 }
 
 func (w *world) checkNotStuck(p *process) {
-	if p.paused != nil && p.ctx.Err() != nil {
+	if p.paused == nil {
+		return
+	}
+	w.countCheck(neverStuck)
+	if p.ctx.Err() != nil {
 		w.broke(neverStuck, "a command of %s waited for one that holds no lock on the log", p.agents[0].id)
 	}
 }
@@ -126,6 +130,7 @@ func survives(command func()) (survived bool) {
 // die kills the running process, and counts that under a tally.
 func (w *world) die(tallyName string) {
 	w.tally[tallyName]++
+	w.tracef("%s", tallyName)
 	panic(death{})
 }
 
@@ -136,7 +141,7 @@ func (w *world) mayDie(where string) {
 	}
 	w.running.fuse--
 	if w.running.fuse == 0 {
-		w.die("deaths " + where)
+		w.die("faults: deaths " + where)
 	}
 }
 
@@ -196,7 +201,7 @@ func (g gap) operations() []operation {
 	}
 }
 
-func (g gap) tallyName(op operation) string { return fmt.Sprintf("%s %s", op.name, g) }
+func (g gap) tallyName(op operation) string { return fmt.Sprintf("interleavings: %s %s", op.name, g) }
 
 // mayInterrupt is mayInterruptWith for any operation that the gap allows.
 func (w *world) mayInterrupt(g gap, odds int) {

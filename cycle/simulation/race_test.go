@@ -2,8 +2,11 @@
 
 package simulation
 
-// The race detector is ten times slower, and a history has one goroutine.
+const raceDetector = true
+
+// The race detector is ten times slower, and a history has one goroutine, so one of each kind is enough.
 const (
-	routine          = 100
-	routineOwnership = 100
+	shortMessageRun   = 1
+	shortOwnershipRun = 1
+	shortPullRun      = 1
 )

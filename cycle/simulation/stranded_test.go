@@ -11,9 +11,7 @@ import (
 
 // check judges the end of a history, once the live agents have had time to hear everything.
 func (t *team) check() {
-	if len(t.oversteps) > 0 {
-		t.broke(smallAuthority, "%q", t.oversteps)
-	}
+	t.checkSmallAuthority()
 	for _, r := range t.requests {
 		t.checkOwed(r)
 	}
@@ -48,6 +46,7 @@ func entryAt(entries []cycle.Entry, url string) (cycle.Entry, bool) {
 // checkOwed checks that the live agents owe a request exactly if the truth says
 // so, and that the human has heard of those that ignore it.
 func (t *team) checkOwed(r *request) {
+	t.countCheck(owedUntilAnswered)
 	s := r.now()
 	owedByLiveAgent := false
 	for _, a := range t.liveAgents() {
@@ -102,6 +101,7 @@ func (t *team) checkSender(a *agent) {
 		if r.author != a {
 			continue
 		}
+		t.countCheck(noSilentLoss)
 		for _, p := range r.replies {
 			if as := mustHearAs[p.kind]; as != "" && !t.hasHeard(a, p, as) {
 				t.broke(noSilentLoss, "%s never had %s for %s on%v", a.id, as, p.url, r)

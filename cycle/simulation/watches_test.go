@@ -8,7 +8,6 @@ import (
 
 	"gh-monitor/cycle"
 	"gh-monitor/cycle/event"
-	"gh-monitor/cycle/forge/forgetest"
 	"gh-monitor/cycle/ref"
 	"gh-monitor/cycle/watch"
 )
@@ -17,6 +16,8 @@ import (
 type comment struct {
 	body string
 	id   string // of its event, once anyone has heard it
+	// except is the agent that wrote it, or that gets it as a request.
+	except *agent
 }
 
 // watched is the truth about a kept watch for new comments.
@@ -121,16 +122,21 @@ func (w *world) setTimer(a *agent) {
 	})
 }
 
-// review is a person's comment on a pull request, which all who watch it must hear.
+// review is an ordinary comment on a pull request.
 func (w *world) review() {
 	number := pick(w, w.pulls)
 	body := fmt.Sprintf("Comment %d.", len(w.comments))
-	url := w.Comment(forgetest.Reviewer, number, body).URL
-	w.comments[url] = &comment{body: body}
+	w.enterComment(number, w.Comment(supervisor, number, body).URL, body, nil)
+	w.tally[ordinaryComments]++
+}
 
+// enterComment records a comment with no header, which all who watch its item must hear, except perhaps one agent.
+func (w *world) enterComment(number int, url, body string, except *agent) {
+	w.comments[url] = &comment{body: body, except: except}
+	w.tracef("comment %q at %s", body, url)
 	for _, a := range w.agents {
 		for _, live := range a.liveWatches() {
-			if live.number == number {
+			if live.number == number && a != except {
 				live.unheard[url] = true
 			}
 		}
@@ -144,6 +150,8 @@ func (w *world) checkComment(a *agent, e event.Event) {
 	switch {
 	case c == nil || c.body != e.Body:
 		w.broke(attributed, "%s heard a comment that no person wrote: %+v", a.id, e)
+	case c.except == a:
+		w.broke(recordedOnce, "%s had its own post, or a request to it, as a new comment: %+v", a.id, e)
 	case c.id != "" && c.id != e.ID:
 		w.broke(recordedOnce, "%s has the ids %s and %s", e.URL, c.id, e.ID)
 	}
