@@ -108,7 +108,9 @@ type Entry struct {
 func (en Entry) Undelivered() bool { return en.toAgent.waiting() }
 
 // Unseen reports whether it waits for the agent, and no delivery can have shown it.
-func (en Entry) Unseen() bool { return en.toAgent.state == due && en.DeliveredAt.IsZero() && !en.sealed }
+func (en Entry) Unseen() bool {
+	return en.toAgent.state == due && en.DeliveredAt.IsZero() && !en.sealed
+}
 
 // Retracted reports whether it was dropped before delivery.
 func (en Entry) Retracted() bool { return en.Outcome == retracted }

@@ -276,8 +276,14 @@ func Revise(tx *store.Tx, e event.Event, comment *forge.Ref) {
 // SealLeased keeps the leased entries that match from being revised or retracted, even if their leases end
 // with no commit. A reader ignores an id that it has seen, so a later change needs an event of its own.
 func SealLeased(tx *store.Tx, matches func(Entry) bool) {
-	for _, en := range List(tx.View, func(en Entry) bool { return en.toAgent.state == leased && matches(en) }) {
-		edit(tx, en.Event.ID, func(en *Entry) { en.sealed = true })
+	var leasedIDs []string
+	for id, state := range tx.EventStates.Unordered() {
+		if state.Leased {
+			leasedIDs = append(leasedIDs, id)
+		}
+	}
+	for _, id := range leasedIDs {
+		edit(tx, id, func(en *Entry) { en.sealed = en.sealed || matches(*en) })
 	}
 }
 
