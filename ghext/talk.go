@@ -144,6 +144,7 @@ func (a *adapter) addTalk(
 	}
 	pull.Talk, pull.Reviews = n.talk(pull.Number, said), n.verdicts()
 	pull.Talk.Stamp = n.talkStamp(said, known)
+	pull.Talk.Provisional = n.mayChangeUnnoticed(pull.Now)
 	return nil
 }
 

@@ -170,6 +170,8 @@ type Talk struct {
 	// CompleteFrom is the ID of the conversation comment from which on none is left
 	// out, or zero if none is at all. Only from there does absence mean deletion.
 	CompleteFrom int64
+	// Provisional is set if a further change could leave Stamp as it is, so that the talk must be read once more.
+	Provisional bool
 }
 
 // ReviewThread is a discussion of one place in the diff.

@@ -35,7 +35,7 @@ func (s *step) discussionFacts() []fact {
 	// An edit that has yet to settle needs the text again, even if nothing more changes.
 	if s.EditsPending() {
 		s.hurry(Settling)
-	} else if !slices.ContainsFunc(s.pull.Talk.Comments, s.editedThisSecond) {
+	} else if !s.pull.Talk.Provisional && !slices.ContainsFunc(s.pull.Talk.Comments, s.editedThisSecond) {
 		s.Stamp = s.pull.Talk.Stamp
 	}
 	if heard := s.pull.Now.Add(-heardAfter); heard.After(s.Heard) && len(facts) > 0 {
