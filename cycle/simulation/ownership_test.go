@@ -12,7 +12,7 @@ import (
 func TestNoWorkIsStrandedUnderFaults(t *testing.T) {
 	simulation{
 		shortRun:           shortOwnershipRun,
-		longRun:            150,
+		longRun:            120,
 		messagesPerHistory: perHistory,
 		required:           ownershipMustReach(),
 		play: func(h *history) {

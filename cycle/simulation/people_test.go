@@ -108,12 +108,27 @@ func (w *world) postWithAnotherTool() {
 	number := pick(w, w.items)
 	text := w.address(to, fmt.Sprintf("Comment %d.", len(w.comments)))
 	posted := w.Comment(sharedLogin, number, text)
-	w.enterComment(number, posted.URL, text, author)
+	if slices.ContainsFunc(author.liveWatches(), func(live *watched) bool { return live.number == number }) {
+		w.enterComment(number, posted.URL, text, author)
+		w.comments[posted.URL].hasReceipt = true
+	} else {
+		w.enterComment(number, posted.URL, text, nil) // a watch that is made later has no receipt for it
+	}
 	w.tally[ownPosts]++
 
 	receipt := watch.Receipt{Comment: posted.Key(), Number: number, From: author.Clock.Now(), To: author.Clock.Now()}
 	p := w.luckyProcess(author)
 	w.run(p, func() { w.must(p, author.RecordReceipts(p.ctx, []watch.Receipt{receipt})) })
+}
+
+// forgetReceipts allows agents to hear of their own posts once a clock has been set, since a post
+// must be "from within 30 seconds of when the tool ran", and "in doubt, the comment is delivered".
+func (w *world) forgetReceipts() {
+	for _, c := range w.comments {
+		if c.hasReceipt {
+			c.except = nil
+		}
+	}
 }
 
 // askPerson sends a request to the supervisor.

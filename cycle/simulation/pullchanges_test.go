@@ -140,6 +140,8 @@ func (h *pullHistory) changeBase(p *pullRequest) {
 	switch {
 	case p.mergeUnknown:
 		h.setMergeUnknown(p, false)
+	case h.oneIn(5):
+		h.setMergeUnknown(p, true)
 	case p.head.baseVersion != p.baseVersion:
 		h.forcePush(p)
 	default:

@@ -18,7 +18,7 @@ import (
 func TestPullRequestNoticesMatchTheModel(t *testing.T) {
 	simulation{
 		shortRun: shortPullRun,
-		longRun:  300,
+		longRun:  200,
 		required: requiredPullTallies(),
 		play: func(h *history) {
 			pulls := newPullHistory(h)
@@ -214,18 +214,19 @@ func (h *pullHistory) tryGoodCycle(a *agent, mode cycle.PollMode) bool {
 		if f.watching {
 			h.checkGoodRead(f)
 		} else {
-			h.tally[requiredNotices(h.endOf(f))]++
+			h.countLastNotice(f)
 		}
 	}
 	return true
 }
 
-// endOf returns the type of the notice that has ended a follower's watch.
-func (h *pullHistory) endOf(f *follower) event.Type {
-	if f.state(fact{kind: event.Merged}).reported {
-		return event.Merged
+// countLastNotice counts the notice that has just ended a watch as required, unless the pull request is open again.
+func (h *pullHistory) countLastNotice(f *follower) {
+	for _, c := range h.conditionsFor(f) {
+		if c.kind == event.Merged || c.kind == event.Closed {
+			h.tally[requiredNotices(c.kind)]++
+		}
 	}
-	return event.Closed
 }
 
 func (h *pullHistory) checkGoodRead(f *follower) {

@@ -23,8 +23,6 @@ var (
 )
 
 const (
-	// maxFailures is the number of failed histories after which a run gives up.
-	maxFailures = 5
 	// minHistoriesForCoverage is the size from which any run must reach every required case.
 	minHistoriesForCoverage = 50
 	// gcPercent trades memory for time. A history keeps little alive and makes much garbage.
@@ -92,10 +90,38 @@ func (s simulation) plan() (firstSeed uint64, histories int) {
 	return uint64(rand.Uint32()) + 1, histories
 }
 
-// run plays the histories on all processors, and checks that they have reached the required cases.
+// failureLimit is the number of failed histories after which a run gives up.
+func failureLimit() int64 {
+	if flag.Lookup("test.failfast").Value.String() == "true" {
+		return 1
+	}
+	return 5
+}
+
+// run plays the histories that the flags ask for, and checks that they have reached the required cases.
 func (s simulation) run(t *testing.T) {
 	firstSeed, histories := s.plan()
+	reached := s.playAll(t, firstSeed, histories)
+	unreached := func() []string {
+		return filter(s.required, func(name string) bool { return reached[name] == 0 })
+	}
 
+	// A change in the product changes what a seed leads to, so a short run goes on until it has reached them.
+	isShortRun := firstSeed == 1 && histories == s.shortRun && !raceDetector
+	for isShortRun && !t.Failed() && len(unreached()) > 0 && histories < minHistoriesForCoverage {
+		reached.add(s.playAll(t, firstSeed+uint64(histories), 1))
+		histories++
+	}
+
+	t.Logf("%d histories, from seed %d:%v", histories, firstSeed, reached)
+	totals.add(reached)
+	if !t.Failed() && histories >= minHistoriesForCoverage && len(unreached()) > 0 {
+		t.Errorf("no history reached %q", unreached())
+	}
+}
+
+// playAll plays histories with consecutive seeds on all processors, and returns the sum of their tallies.
+func (s simulation) playAll(t *testing.T, firstSeed uint64, histories int) tally {
 	var (
 		workers           sync.WaitGroup
 		started, failures atomic.Int64
@@ -104,7 +130,7 @@ func (s simulation) run(t *testing.T) {
 	)
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
-			for failures.Load() < maxFailures {
+			for failures.Load() < failureLimit() {
 				index := started.Add(1) - 1
 				if index >= int64(histories) {
 					return
@@ -115,7 +141,7 @@ func (s simulation) run(t *testing.T) {
 					failures.Add(1)
 					t.Errorf("%v\nRepeat it with: go test ./cycle/simulation -v -run %s -seed %d", err, t.Name(), h.seed)
 				}
-				if histories == 1 {
+				if histories == 1 && h.seed == *seedFlag {
 					t.Log(strings.Join(h.trace, "\n"))
 				}
 
@@ -126,17 +152,5 @@ func (s simulation) run(t *testing.T) {
 		})
 	}
 	workers.Wait()
-
-	t.Logf("%d histories, from seed %d:%v", histories, firstSeed, reached)
-	totals.add(reached)
-
-	isShortRun := firstSeed == 1 && histories == s.shortRun && !raceDetector
-	if t.Failed() || !isShortRun && histories < minHistoriesForCoverage {
-		return
-	}
-	for _, name := range s.required {
-		if reached[name] == 0 {
-			t.Errorf("no history reached %q", name)
-		}
-	}
+	return reached
 }

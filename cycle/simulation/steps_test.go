@@ -25,7 +25,7 @@ const longestBurst = 24
 func TestTheGuaranteesHoldUnderFaults(t *testing.T) {
 	simulation{
 		shortRun:           shortMessageRun,
-		longRun:            2700,
+		longRun:            2800,
 		messagesPerHistory: perHistory,
 		required:           mustReach(),
 		play: func(h *history) {
@@ -94,7 +94,9 @@ func (w *world) wait() {
 	w.clock.Advance(time.Duration(seconds) * time.Second)
 }
 
+// skew sets the clock of a machine up to ten minutes wrong.
 func (w *world) skew() {
+	w.forgetReceipts()
 	w.clocks[w.roll(len(w.clocks))].skew = time.Duration(w.roll(21)-10) * time.Minute
 }
 
@@ -341,29 +343,30 @@ func (w *world) lift() {
 	w.lifts = nil
 }
 
-// seldom is what costs too much, or settles too much, to happen often.
+// seldom takes one of the steps that cost too much, or settle too much, to happen often.
 func (w *world) seldom() {
-	switch w.roll(6) {
-	case 4:
-		w.postWithAnotherTool()
-	case 5:
-		w.askAndAnswerLocally()
-	case 1, 2:
-		// A new machine takes longer to set up than a read lags.
-		a := w.anyAgent()
-		w.clock.Advance(w.lag)
-		w.bury(a)
-		a.Wipe()
-	case 3:
-		for range 110 {
-			w.chatter = append(w.chatter, w.Comment(forgetest.Reader, w.items[2], strings.Repeat("Chatter. ", 3)))
-		}
-		w.byHand()
-		w.clock.Advance(w.lag)
-		w.churn = true
-		w.catchUp(w.anyAgent())
-		w.churn = false
+	pick(w, []func(){w.wipe, w.wipe, w.flood, w.postWithAnotherTool, w.askAndAnswerLocally})()
+}
+
+// wipe loses an agent's log. A new machine takes longer to set up than a read lags.
+func (w *world) wipe() {
+	a := w.anyAgent()
+	w.clock.Advance(w.lag)
+	w.bury(a)
+	a.Wipe()
+}
+
+// flood posts more than a page of comments, which change while an agent catches up.
+func (w *world) flood() {
+	for range 110 {
+		w.chatter = append(w.chatter, w.Comment(forgetest.Reader, w.items[2], strings.Repeat("Chatter. ", 3)))
 	}
+	w.byHand()
+	w.clock.Advance(w.lag)
+
+	w.churn = true
+	w.catchUp(w.anyAgent())
+	w.churn = false
 }
 
 // catchUp reads a backlog in a few cycles that are cut short, and one that may not be.

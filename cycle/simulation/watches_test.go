@@ -18,6 +18,8 @@ type comment struct {
 	id   string // of its event, once anyone has heard it
 	// except is the agent that wrote it, or that gets it as a request.
 	except *agent
+	// hasReceipt is set if that agent wrote it with another tool.
+	hasReceipt bool
 }
 
 // watched is the truth about a kept watch for new comments.
