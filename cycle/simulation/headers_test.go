@@ -150,7 +150,13 @@ func (w *world) checkRefusal(a *agent, e event.Event) {
 // checkRefusalsReachUser checks, at the end of a history, that the user can see each refused header.
 func (w *world) checkRefusalsReachUser() {
 	recipient := w.agents[slices.Index(agentIDs, forgedRecipient)]
+	logged, err := recipient.Log(func(e event.Event) bool { return e.Type == event.Untrusted || e.Type == event.Malformed })
+	recipient.Must(err)
+
 	for _, refused := range w.refused {
+		if _, found := entryAt(logged, refused.url); !found {
+			w.broke(nothingLost, "the %s %s never reached %s's log", refused.kind, refused.url, recipient.id)
+		}
 		w.findInUserInbox(recipient, refused.url, "a "+string(refused.kind))
 	}
 }

@@ -23,10 +23,10 @@ type plantedFault struct {
 
 var plantedFaults = []plantedFault{
 	{
-		name:        "red after green on one commit is not news",
+		name:        "a result that comes back on one commit is not news",
 		pkg:         "cycle/watch",
 		original:    `s.Verdict != "" && s.Verdict != result`,
-		replacement: `s.Verdict != "" && s.Verdict != result && result == forge.CheckPassed`,
+		replacement: `false`,
 		test:        "PullRequest",
 		failure:     missedNotice,
 	},
@@ -47,10 +47,10 @@ var plantedFaults = []plantedFault{
 		failure:     falseNotice,
 	},
 	{
-		name:        "a cursor allows for only a tenth of the forge's lag",
+		name:        "a cursor allows for too little lag",
 		pkg:         "cycle/internal/messaging",
-		original:    `m.forgeNow.Add(-m.agent.Profile.Overlap)`,
-		replacement: `m.forgeNow.Add(-m.agent.Profile.Overlap / 10)`,
+		original:    `times.Earlier(m.forgeNow.Add(-m.agent.Profile.Overlap), tx.Agent.NewestRow.Add(pastNewestRow))`,
+		replacement: `m.forgeNow.Add(-m.agent.Profile.Overlap / 3)`,
 		test:        "Guarantees",
 		failure:     nothingLost,
 	},
