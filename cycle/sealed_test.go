@@ -1,7 +1,6 @@
 package cycle_test
 
 import (
-	"errors"
 	"testing"
 	"time"
 
@@ -31,6 +30,7 @@ func newWaitingComment(t *testing.T) waitingComment {
 	w.agent.Must(err)
 	w.agent.Tick()
 
+	w.world.Comment(forgetest.Reviewer, number, "An earlier comment.")
 	w.comment = w.world.Comment(forgetest.Reviewer, number, "First.")
 	w.read(t)
 	return w
@@ -43,16 +43,14 @@ func (w waitingComment) read(t *testing.T) {
 	w.agent.Must(err)
 }
 
-// deliver runs a delivery that takes nothing, and calls during while it holds the event.
+// deliver runs a delivery that takes only the earlier comment's event, and returns the other.
+// It calls during while it holds both.
 func (w waitingComment) deliver(t *testing.T, during func()) {
-	errRefused := errors.New("the reader has gone away")
 	_, err := w.agent.Deliver(t.Context(), cycle.Delivery{Hand: func([]event.Event) (int, error) {
 		during()
-		return 0, errRefused
+		return 1, nil
 	}})
-	if !errors.Is(err, errRefused) {
-		t.Fatalf("the delivery ended with %v", err)
-	}
+	w.agent.Must(err)
 }
 
 func (w waitingComment) expectOriginalThenEdit(t *testing.T) {
@@ -76,15 +74,14 @@ func TestAnEditIsNotHiddenUnderAnIDThatACrashedDeliveryMayHaveShown(t *testing.T
 	w.expectOriginalThenEdit(t)
 }
 
-func TestAnEditDuringAFailedDeliveryIsReportedOnce(t *testing.T) {
+func TestAnEditDuringAPartialDeliveryIsReportedOnce(t *testing.T) {
 	w := newWaitingComment(t)
 	w.deliver(t, func() {
 		w.world.Edit(forgetest.Reviewer, w.comment, "Second.")
 		w.read(t)
 	})
 
-	w.world.Edit(forgetest.Reviewer, w.comment, "Second.\n<!-- hidden -->")
-	w.world.Edit(forgetest.Reviewer, w.comment, "Second.")
+	w.world.Edit(forgetest.Reviewer, w.comment, "Second.") // which has the discussion read again
 	w.read(t)
 	w.expectOriginalThenEdit(t)
 }
