@@ -384,6 +384,19 @@ func (w *world) calm() {
 	w.lift()
 	w.clock.Advance(time.Hour)
 	for _, a := range w.agents {
-		a.Must(w.cycleIn(w.luckyProcess(a), cycle.All))
+		unread := w.cycleIn(w.luckyProcess(a), cycle.All)
+		if w.namesDeletedMessage(unread) {
+			// A catch-up that was cut short had kept the comment, and finds it gone. The next cycle reads anew.
+			unread = w.cycleIn(w.luckyProcess(a), cycle.All)
+		}
+		if unread != nil {
+			w.broke(neverStuck, "%s cannot read, though the faults have ended: %v", a.id, unread)
+		}
 	}
+}
+
+func (w *world) namesDeletedMessage(err error) bool {
+	return err != nil && slices.ContainsFunc(w.messages, func(m *message) bool {
+		return m.deleted && strings.Contains(err.Error(), m.url+" ")
+	})
 }
