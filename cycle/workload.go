@@ -42,7 +42,7 @@ func (e *Engine) Workload() (Workload, error) {
 		Awaited:     len(awaitedRequests(a)),
 		Archived:    v.Agent.Archived,
 		// An older log has only the count of posts, which includes plain replies.
-		Spoken: !v.Agent.Spoke.IsZero() || !e.Agent.Derived() && v.Agent.Sent > 0,
+		Spoken: !v.Agent.FirstPosted.IsZero() || !e.Agent.Derived() && v.Agent.Sent > 0,
 	}
 	for w := range v.Watches.Values() {
 		if w.Kind == watch.Timer {

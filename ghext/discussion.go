@@ -167,7 +167,15 @@ func (a *adapter) addDiscussion(
 	pull.Reviews = n.verdicts()
 	pull.Talk = n.toDiscussion(pull.Number, conv)
 	pull.Talk.Stamp = n.discussionStamp(conv, known)
+	pull.Talk.Provisional = n.mayChangeUnnoticed(pull.Now)
 	return nil
+}
+
+// mayChangeUnnoticed reports whether the pull request has inline comments and changed in the second of the read.
+// An edit of one shows only in the pull request's updatedAt, which a further change in that second leaves as it is.
+func (n *discussionNode) mayChangeUnnoticed(now time.Time) bool {
+	updated, err := time.Parse(time.RFC3339, n.UpdatedAt)
+	return err == nil && len(n.ReviewThreads.Nodes) > 0 && !updated.Before(now.Truncate(time.Second))
 }
 
 // discussionStamp returns the stamp of a discussion that has been read. If one page lagged behind

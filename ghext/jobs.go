@@ -1,6 +1,7 @@
 package ghext
 
 import (
+	"cmp"
 	"slices"
 
 	"gh-monitor/cycle/forge"
@@ -35,9 +36,15 @@ func currentJobs(suite suiteNode, jobs []checkReport) []checkReport {
 
 func (x checkReport) notPassed() bool { return x.check.State != forge.CheckPassed }
 
+// isLaterThan reports whether x was made after another check run of its suite. How either ended
+// does not matter: a re-run that is cancelled has still taken the place of the result before it.
+func (x checkReport) isLaterThan(other checkReport) bool {
+	return cmp.Or(cmp.Compare(x.id, other.id), x.started.Compare(other.started), cmp.Compare(x.index, other.index)) > 0
+}
+
 // replaces reports whether x looks like a re-run of another check run of its suite.
 func (x checkReport) replaces(other checkReport) bool {
-	if x.check.Name != other.check.Name || compareReports(x, other) <= 0 {
+	if x.check.Name != other.check.Name || !x.isLaterThan(other) {
 		return false
 	}
 

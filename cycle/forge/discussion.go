@@ -17,6 +17,8 @@ type Discussion struct {
 	// CompleteFrom is the ID of the conversation comment from which on none is left
 	// out, or zero if none is at all. Only from there does absence mean deletion.
 	CompleteFrom int64
+	// Provisional is set if a further change could leave Stamp as it is, so that the discussion must be read again.
+	Provisional bool
 }
 
 // ReviewThread is a discussion of one place in the diff.

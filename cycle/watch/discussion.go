@@ -36,9 +36,10 @@ func (s *pullStep) discussionFacts() []fact {
 
 	// While the stamp is not saved, the next read fetches the discussion again.
 	// An edit that has yet to settle needs that, even if nothing more changes.
+	mayChangeUnnoticed := s.pull.Talk.Provisional || slices.ContainsFunc(s.pull.Talk.Comments, s.editedThisSecond)
 	if s.tracker.EditsPending() {
 		s.raisePace(Settling)
-	} else if !slices.ContainsFunc(s.pull.Talk.Comments, s.editedThisSecond) {
+	} else if !mayChangeUnnoticed {
 		s.tracker.Stamp = s.pull.Talk.Stamp
 	}
 

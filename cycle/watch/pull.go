@@ -69,9 +69,12 @@ func StepPull(t Tracker, watches []Watch, pull forge.Pull, rules Rules, now time
 func (s *pullStep) collectFacts() []fact {
 	p := s.pull
 
+	// Nothing is reported about a closed pull request's head, so a push is left for when it reopens.
+	pushMustWait := p.State == forge.PullClosed && !s.isFirstRead
 	var pushFacts []fact
-	if p.Head != s.tracker.Head {
+	if p.Head != s.tracker.Head && !pushMustWait {
 		pushFacts = s.recordNewHead()
+		s.tracker.Head = p.Head
 	}
 	if s.tracker.State != p.State && p.State == forge.PullOpen {
 		// Reviews were skipped while it was closed, so the discussion must be read again.
@@ -80,7 +83,6 @@ func (s *pullStep) collectFacts() []fact {
 	s.tracker.ID = p.ID
 	s.tracker.URL = p.URL
 	s.tracker.State = p.State
-	s.tracker.Head = p.Head
 
 	var discussionFacts []fact
 	if p.Talk != nil {
@@ -115,7 +117,7 @@ const pushPrefix = "pushed "
 func (s *pullStep) recordNewHead() []fact {
 	t := s.tracker
 	t.Verdict = ""
-	t.Flips = 0
+	t.Flips = unusedResultNumber(t.Told, s.pull.Head)
 	if t.Head != "" {
 		t.LastPush = s.now
 	}

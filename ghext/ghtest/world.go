@@ -209,3 +209,13 @@ func (w *World) Labels(number int) (names []string) {
 	})
 	return names
 }
+
+// SetOwner transfers the repository to another account. As on GitHub, the old name redirects to the new one,
+// and collaborators keep their access.
+func (w *World) SetOwner(owner forgetest.User) {
+	w.act(owner, func(c *call) {
+		c.repo.owner = c.actor
+		c.repo.roles[c.actor] = Admin
+		c.rename(c.repo.name)
+	})
+}

@@ -8,7 +8,7 @@ import (
 // ReadsMessages reports whether the agent reads its repository's comment feeds. A derived agent does not
 // until it has posted a message or is on the roster, since nobody knows its id before then.
 func (a *Agent) ReadsMessages() bool {
-	return !a.Identity.Derived() || !a.View().Agent.Spoke.IsZero() || slices.Contains(a.Profile.Roster.Agents(), a.ID)
+	return !a.Identity.Derived() || !a.View().Agent.FirstPosted.IsZero() || slices.Contains(a.Profile.Roster.Agents(), a.ID)
 }
 
 // ReadsHome reports whether the agent's own repository is read for anything besides watches: for messages, or
@@ -25,4 +25,4 @@ func (a *Agent) Dormant() bool {
 }
 
 // Checkout returns the directory in which the agent works, or none.
-func (a *Agent) Checkout() string { return cmp.Or(a.Identity.Checkout(), a.View().Agent.Enlisted) }
+func (a *Agent) Checkout() string { return cmp.Or(a.Identity.Checkout(), a.View().Agent.SetupCheckout) }

@@ -1,5 +1,5 @@
-// Package inbox owns an event's life: its states, the transitions between them,
-// and the leases under which it is delivered. Nothing else changes an event's state.
+// Package inbox defines an event's states, the transitions between them, and the
+// leases under which it is delivered. Nothing else changes an event's state.
 //
 // An event has a delivery state for each of its two audiences, the agent and the
 // user, and one answer state:
@@ -34,8 +34,8 @@ const (
 	// notQueued is an event that is not, or no longer, meant for the audience.
 	notQueued deliveryState = iota
 	due
-	// leased is an event that some process is handing over. If that process has
-	// let go of its lease or died, the event counts as due.
+	// leased is an event that some process is delivering. If that process has released its lease or died, the
+	// event counts as due.
 	leased
 	// delivered is final for the agent. The user's inbox keeps the event until it is dismissed.
 	delivered
@@ -67,12 +67,12 @@ const (
 	acknowledged
 )
 
-// Entry is an event and what has become of it. The event itself changes only while it is Unseen.
+// Entry is an event with its state. The event itself can change only while it is Unseen.
 type Entry struct {
 	Event event.Event
 	// Seq orders the entries of one log.
 	Seq int64
-	// DeliveredAt is when it was last handed to the agent.
+	// DeliveredAt is when it was last delivered to the agent.
 	DeliveredAt time.Time
 	Reminders   int
 	Outcome     string
@@ -87,7 +87,7 @@ type Entry struct {
 	Neglected bool
 	// Origin is the checkout in which the watch behind it was made, if that is known.
 	Origin string
-	// Unattended is set if it was last handed to a run that nobody watched.
+	// Unattended is set if it was last delivered to a run that nobody watched.
 	Unattended bool
 	// Takeover tells the user how to take it over, once its agent is gone.
 	Takeover string
@@ -100,13 +100,17 @@ type Entry struct {
 	holder string
 	// dismissed is set once the user has cleared it, so that neglect does not bring it back.
 	dismissed bool
+	// sealed is set if the event must stay as it is, although no delivery of it has been committed.
+	sealed bool
 }
 
-// Undelivered reports whether it waits to be handed to the agent.
+// Undelivered reports whether the entry waits to be delivered to the agent.
 func (en Entry) Undelivered() bool { return en.toAgent.waiting() }
 
-// Unseen reports whether it waits for the agent, and no delivery has had it.
-func (en Entry) Unseen() bool { return en.toAgent.state == due && en.DeliveredAt.IsZero() }
+// Unseen reports whether it waits for the agent, and no delivery can have shown it.
+func (en Entry) Unseen() bool {
+	return en.toAgent.state == due && en.DeliveredAt.IsZero() && !en.sealed
+}
 
 // Retracted reports whether it was dropped before delivery.
 func (en Entry) Retracted() bool { return en.Outcome == retracted }
@@ -117,7 +121,8 @@ func (en Entry) ForUser() bool { return en.toUser.state != notQueued }
 // Owed reports whether it waits for the agent's answer.
 func (en Entry) Owed() bool { return en.answer == owed }
 
-// Actionable reports whether it calls for work, and has been neither dealt with nor overtaken.
+// Actionable reports whether the entry calls for work, the agent has not dealt with it, and its cause
+// remains.
 func (en Entry) Actionable() bool { return en.answer == actionable && !en.Current().Passive() }
 
 // Open reports whether it is an open item: one that still needs the agent, delivered or not.
@@ -135,8 +140,8 @@ func (en Entry) IsRequest() bool {
 	return en.Event.Type == event.Request || en.Event.Type == event.Handoff
 }
 
-// Question returns the note with which the agent escalated it, or nothing. A request
-// that the thread had settled by then keeps its outcome, and has such a note all the same.
+// Question returns the note with which the agent escalated the entry, or "". A request that already had an
+// outcome from its thread keeps that outcome, but can still have such a note.
 func (en Entry) Question() string {
 	if en.Outcome == watch.Escalated || en.answer == settled && en.Outcome != string(bus.Declined) {
 		return en.Note
@@ -159,14 +164,28 @@ func (en *Entry) setFlag(flag event.Flag, on bool) {
 	}
 }
 
-// decode gives names to the states in a stored event.
+// decode converts a stored event to an entry with named states.
 func decode(stored store.StoredEvent) Entry {
 	s := stored.State
 	en := Entry{
-		Event: stored.Event, Seq: s.Seq, DeliveredAt: s.Shown, Reminders: s.Reminders, Outcome: s.Outcome, Note: s.Note,
-		Comment: s.Comment, UserText: s.UserText, ClaimKey: s.ClaimKey, flags: s.Flags, editedBody: s.Body,
-		Neglected: s.Neglected, dismissed: s.Dismissed, holder: s.Holder,
-		Origin: s.Origin, Unattended: s.Unattended, Takeover: s.Takeover,
+		Event:       stored.Event,
+		Seq:         s.Seq,
+		DeliveredAt: s.Shown,
+		Reminders:   s.Reminders,
+		Outcome:     s.Outcome,
+		Note:        s.Note,
+		Comment:     s.Comment,
+		UserText:    s.UserText,
+		ClaimKey:    s.ClaimKey,
+		flags:       s.Flags,
+		editedBody:  s.Body,
+		Neglected:   s.Neglected,
+		dismissed:   s.Dismissed,
+		holder:      s.Holder,
+		Origin:      s.Origin,
+		Unattended:  s.Unattended,
+		Takeover:    s.Takeover,
+		sealed:      s.Sealed,
 	}
 	switch {
 	case s.Due && s.Leased:
@@ -176,6 +195,7 @@ func decode(stored store.StoredEvent) Entry {
 	case !s.Shown.IsZero():
 		en.toAgent.state = delivered
 	}
+
 	switch {
 	case s.User && s.Notified:
 		en.toUser.state = delivered
@@ -184,6 +204,7 @@ func decode(stored store.StoredEvent) Entry {
 	case s.User:
 		en.toUser.state = due
 	}
+
 	switch {
 	case s.Owed:
 		en.answer = owed
@@ -202,13 +223,32 @@ func decode(stored store.StoredEvent) Entry {
 // encode is the inverse of decode.
 func (en Entry) encode() store.EventState {
 	return store.EventState{
-		Seq: en.Seq, Shown: en.DeliveredAt, Reminders: en.Reminders, Outcome: en.Outcome, Note: en.Note,
-		Comment: en.Comment, UserText: en.UserText, ClaimKey: en.ClaimKey, Flags: en.flags, Body: en.editedBody,
-		Neglected: en.Neglected, Dismissed: en.dismissed, Holder: en.holder,
-		Origin: en.Origin, Unattended: en.Unattended, Takeover: en.Takeover,
+		Seq:        en.Seq,
+		Shown:      en.DeliveredAt,
+		Reminders:  en.Reminders,
+		Outcome:    en.Outcome,
+		Note:       en.Note,
+		Comment:    en.Comment,
+		UserText:   en.UserText,
+		ClaimKey:   en.ClaimKey,
+		Flags:      en.flags,
+		Body:       en.editedBody,
+		Neglected:  en.Neglected,
+		Dismissed:  en.dismissed,
+		Holder:     en.holder,
+		Origin:     en.Origin,
+		Unattended: en.Unattended,
+		Takeover:   en.Takeover,
+		Sealed:     en.sealed,
 
-		Due: en.Undelivered(), Leased: en.toAgent.state == leased, Lease: en.toAgent.lease,
-		User: en.ForUser(), Notified: en.toUser.state == delivered, UserLease: en.toUser.lease,
-		Owed: en.Owed(), Acked: en.Acknowledged(), Open: en.answer == actionable,
+		Due:       en.Undelivered(),
+		Leased:    en.toAgent.state == leased,
+		Lease:     en.toAgent.lease,
+		User:      en.ForUser(),
+		Notified:  en.toUser.state == delivered,
+		UserLease: en.toUser.lease,
+		Owed:      en.Owed(),
+		Acked:     en.Acknowledged(),
+		Open:      en.answer == actionable,
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"gh-monitor/cycle/disk"
@@ -37,7 +38,7 @@ func HeldLeases(dir string) (held []string) {
 	return held
 }
 
-// lease is this process's hold on the events that it is handing over.
+// lease is this process's hold on the events that it is delivering.
 type lease struct {
 	name     string
 	audience event.Audience
@@ -66,7 +67,15 @@ func (en *Entry) queue(audience event.Audience) *delivery {
 
 // take leases those of the entries that are waiting.
 func (l lease) take(tx *store.Tx, entries []Entry) {
-	l.returnAll(tx) // an earlier holder of this lease file may have died
+	// An earlier holder of these entries or of this lease file may have died after passing them on.
+	SealLeased(tx, func(en Entry) bool {
+		isSelected := slices.ContainsFunc(entries, func(selected Entry) bool {
+			return selected.Event.ID == en.Event.ID
+		})
+		return isSelected || en.toAgent.lease == l.name
+	})
+	l.returnAll(tx)
+
 	for _, selected := range entries {
 		edit(tx, selected.Event.ID, func(en *Entry) {
 			if queue := en.queue(l.audience); queue.waiting() {
@@ -78,16 +87,16 @@ func (l lease) take(tx *store.Tx, entries []Entry) {
 
 // commit marks entries delivered, and makes the rest of the lease due again.
 // What happened to an entry while it was leased, such as an ack, stands.
-func (l lease) commit(tx *store.Tx, handedOver []Entry, unattended bool) {
-	for _, handed := range handedOver {
-		edit(tx, handed.Event.ID, func(en *Entry) {
+func (l lease) commit(tx *store.Tx, taken []Entry, unattended bool) {
+	for _, takenEntry := range taken {
+		edit(tx, takenEntry.Event.ID, func(en *Entry) {
 			queue := en.queue(l.audience)
 			stillLeased := queue.lease == l.name
 			if stillLeased {
 				*queue = delivery{state: delivered}
 			}
 			if stillLeased && l.audience == event.Agent {
-				en.noteAttendance(unattended)
+				en.recordUnattended(unattended)
 			}
 			if l.audience == event.Agent && !queue.waiting() {
 				en.DeliveredAt = tx.Now
@@ -96,6 +105,7 @@ func (l lease) commit(tx *store.Tx, handedOver []Entry, unattended bool) {
 			}
 		})
 	}
+
 	l.returnAll(tx)
 }
 

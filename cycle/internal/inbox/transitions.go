@@ -11,7 +11,7 @@ import (
 	"gh-monitor/cycle/watch"
 )
 
-// Routing says whose queues a new event joins, and what goes with it.
+// Routing says whose inbox a new event goes to, and what is stored with it.
 type Routing struct {
 	ToAgent, ToUser bool
 	// Actionable keeps it an open item after its delivery.
@@ -25,15 +25,22 @@ type Routing struct {
 // ToAgent is the routing of most events.
 var ToAgent = Routing{ToAgent: true}
 
-// Add records an event, unless the live log has its id already and has not
-// retracted it or given it away. It reports whether it did.
+// Add records an event and reports whether it did. It does nothing if the live log already has that id,
+// unless that entry was retracted, dropped or forwarded.
 func Add(tx *store.Tx, e event.Event, routing Routing) bool {
 	if old, live := Get(tx.View, e.ID); live && !old.mayRecur() {
 		return false
 	}
+
 	tx.Agent.Seq++
 	e.Time = e.Time.UTC().Truncate(time.Second)
-	en := Entry{Event: e, Seq: tx.Agent.Seq, Comment: routing.Comment, UserText: routing.UserText, Origin: routing.Origin}
+	en := Entry{
+		Event:    e,
+		Seq:      tx.Agent.Seq,
+		Comment:  routing.Comment,
+		UserText: routing.UserText,
+		Origin:   routing.Origin,
+	}
 	if routing.ToAgent {
 		en.toAgent.state = due
 	}
@@ -43,6 +50,7 @@ func Add(tx *store.Tx, e event.Event, routing Routing) bool {
 	if routing.Actionable {
 		en.answer = actionable
 	}
+
 	put(tx, en)
 	return true
 }
@@ -52,8 +60,8 @@ func put(tx *store.Tx, en Entry) {
 	tx.EventStates.Put(en.Event.ID, en.encode())
 }
 
-// AddOnce is Add for a fact that may be in the history. If that cannot be read,
-// the event is added and the error returned too: a repeat is better than a loss.
+// AddOnce is like Add, but also does nothing if the history has the event. If the history cannot be read, it
+// adds the event and returns the error, since a repeat is better than a loss.
 func AddOnce(tx *store.Tx, e event.Event, routing Routing) (bool, error) {
 	known, err := Find(tx.View, e.ID)
 	if len(known) > 0 {
@@ -119,9 +127,9 @@ func Acknowledge(tx *store.Tx, id, outcome, note string) {
 			en.leaveUser()
 		}
 
-		// The user may have been told of the event, but not yet of what the agent asks about it.
-		asksAnew := outcome == watch.Escalated && note != "" && note != en.Note
-		if asksAnew && en.ForUser() {
+		// The user may have been notified of the event, but not yet of the agent's question about it.
+		hasNewQuestion := outcome == watch.Escalated && note != "" && note != en.Note
+		if hasNewQuestion && en.ForUser() {
 			en.toUser = delivery{state: due}
 		}
 
@@ -138,8 +146,8 @@ func Acknowledge(tx *store.Tx, id, outcome, note string) {
 	})
 }
 
-// Settle records where a request or question to the agent stands in its thread.
-// claimed says that the agent holds the claim on it.
+// Settle updates the entry of a request or question to match its state in the thread. claimed says that the
+// agent holds the claim on it.
 func Settle(tx *store.Tx, id string, standing bus.Standing, claimed bool) {
 	edit(tx, id, func(en *Entry) {
 		if en.Outcome == watch.Escalated && endsEscalation(standing) {
@@ -176,7 +184,7 @@ func Settle(tx *store.Tx, id string, standing bus.Standing, claimed bool) {
 		case bus.Withdrawn, bus.Abandoned:
 			en.dequeue()
 		default:
-			// The agent hears once that it was asked, but is not woken for it.
+			// The request is still delivered once, but does not wake the agent.
 			en.setFlag(event.FlagSettled, true)
 			if !en.DeliveredAt.IsZero() {
 				en.dequeue()
@@ -185,7 +193,7 @@ func Settle(tx *store.Tx, id string, standing bus.Standing, claimed bool) {
 	})
 }
 
-// endsEscalation reports whether a request that stands so leaves the user nothing to decide.
+// endsEscalation reports whether a request in this state leaves the user nothing to decide.
 func endsEscalation(standing bus.Standing) bool {
 	return !standing.Pending() && standing != bus.Declined && standing != bus.Abandoned
 }
@@ -195,7 +203,7 @@ func SetHolder(tx *store.Tx, id, holder string) {
 	edit(tx, id, func(en *Entry) { en.holder = holder })
 }
 
-// Working records that the agent has said that it is at work on a request. Its reminders start afresh.
+// Working records that the agent has said that it is working on a request. Its reminders start again.
 func Working(tx *store.Tx, id string) {
 	edit(tx, id, func(en *Entry) {
 		en.Reminders, en.Unattended = 0, false
@@ -219,8 +227,8 @@ func Responded(tx *store.Tx, id, declineReason string) {
 	})
 }
 
-// AnsweredInProse records that the agent has replied to an event that is not a message.
-func AnsweredInProse(tx *store.Tx, id string) {
+// RepliedPlain records that the agent has replied with a plain comment to an event that is not a message.
+func RepliedPlain(tx *store.Tx, id string) {
 	edit(tx, id, func(en *Entry) {
 		en.dequeue()
 		en.endNeglect()
@@ -270,6 +278,20 @@ func Revise(tx *store.Tx, e event.Event, comment *forge.Ref) {
 	if en, live := Get(tx.View, e.ID); live && en.Unseen() {
 		en.Event, en.Comment = e, comment
 		put(tx, en)
+	}
+}
+
+// SealLeased keeps the leased entries that match from being revised or retracted, even if their leases end
+// with no commit. A reader ignores an id that it has seen, so a later change needs an event of its own.
+func SealLeased(tx *store.Tx, matches func(Entry) bool) {
+	var leasedIDs []string
+	for id, state := range tx.EventStates.Unordered() {
+		if state.Leased {
+			leasedIDs = append(leasedIDs, id)
+		}
+	}
+	for _, id := range leasedIDs {
+		edit(tx, id, func(en *Entry) { en.sealed = en.sealed || matches(*en) })
 	}
 }
 

@@ -189,11 +189,11 @@ func TestRepliesAndClaims(t *testing.T) {
 		want:  state{ToUser: due, Answer: owed, Note: "not mine"},
 	}, {
 		name:  "prose answers a notice",
-		steps: []step{notice, change(AnsweredInProse)},
+		steps: []step{notice, change(RepliedPlain)},
 		want:  state{Answer: settled, Outcome: "answered"},
 	}, {
 		name:  "prose does not undo an ack",
-		steps: []step{notice, ack(watch.Fixed, ""), change(AnsweredInProse)},
+		steps: []step{notice, ack(watch.Fixed, ""), change(RepliedPlain)},
 		want:  state{Answer: acknowledged, Outcome: "fixed"},
 	}, {
 		name:  "a lost claim is not undone by the thread",

@@ -15,8 +15,8 @@ func (en Entry) OpensIfUnattended() bool {
 	return en.answer == noOutcome && !e.Passive() && !e.Has(event.FlagStale) && !watch.IsActionable(e)
 }
 
-// noteAttendance records whether the entry was delivered to an unattended run.
-func (en *Entry) noteAttendance(unattended bool) {
+// recordUnattended records whether the entry was delivered to an unattended run.
+func (en *Entry) recordUnattended(unattended bool) {
 	if unattended && en.OpensIfUnattended() {
 		en.answer = actionable
 	}

@@ -96,7 +96,7 @@ func applyBaseline(tx *store.Tx, a *agent.Agent, open []forge.Item, forgeNow tim
 
 	tx.Agent.Scope = scopeDigest(profile)
 	tx.Agent.Baseline = forgeNow
-	tx.Agent.Floor = floor
+	tx.Agent.LookBackFrom = floor
 	tx.Agent.LookedBack = false
 	tx.Agent.FirstLookBack = first
 	tx.Agent.NewestRow = time.Time{}
@@ -146,7 +146,7 @@ func (g *group) repairFutureTimes(ctx context.Context) (movedCursor bool) {
 		// A failure is kept in Log.Err, which the caller checks.
 		_ = m.update(ctx, func(tx *store.Tx) {
 			floor := lookBackStart(m.agent, forgeNow)
-			tx.Agent.Floor = times.Earlier(tx.Agent.Floor, floor)
+			tx.Agent.LookBackFrom = times.Earlier(tx.Agent.LookBackFrom, floor)
 			for name, cursor := range tx.Cursors.All() {
 				if inFuture(cursor.Since) {
 					tx.Cursors.Put(name, forge.Cursor{Since: floor})

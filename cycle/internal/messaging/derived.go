@@ -22,7 +22,7 @@ const lookBackBeforeFirstPost = 5 * time.Minute
 // no cursor.
 func lookBackStart(a *agent.Agent, forgeNow time.Time) time.Time {
 	floor := forgeNow.Add(-a.Profile.Since)
-	firstPosted := a.View().Agent.Spoke
+	firstPosted := a.View().Agent.FirstPosted
 	if !a.Identity.Derived() || firstPosted.IsZero() {
 		return floor
 	}

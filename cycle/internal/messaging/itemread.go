@@ -278,7 +278,7 @@ func attachPastEvents(tx *store.Tx, self bus.Self, reads []*itemRead) error {
 
 	var ids []string
 	for _, c := range selectComments(reads, (*itemRead).isNewForAgent) {
-		if !c.CreatedAt.After(tx.Agent.Horizon) {
+		if !c.CreatedAt.After(tx.Agent.PrunedUntil) {
 			ids = append(ids, self.MessageID(c.Key()))
 		}
 	}
@@ -301,7 +301,7 @@ func (r *itemRead) apply(tx *store.Tx) []bus.Notice {
 	var own []bus.Message
 	for _, message := range messages {
 		// A message that is old enough to have been pruned is only being read again.
-		isNew := message.Routed && !tx.Messages.Has(message.Key()) && message.Posted.After(tx.Agent.Horizon)
+		isNew := message.Routed && !tx.Messages.Has(message.Key()) && message.Posted.After(tx.Agent.PrunedUntil)
 		if isNew && message.From == self.ID {
 			own = append(own, message)
 		}

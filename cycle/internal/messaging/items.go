@@ -117,9 +117,9 @@ func (m *member) enterScope(tx *store.Tx, item forge.Item, old store.Item, brand
 	}
 
 	_, cursor := commentCursors(tx.View)
-	feedsCoverIt := !tx.Agent.LookedBack && cursor.Equal(tx.Agent.Floor)
+	feedsCoverIt := !tx.Agent.LookedBack && cursor.Equal(tx.Agent.LookBackFrom)
 	if !feedsCoverIt {
-		queueRescan(tx, item.Number, store.Rescan{Since: times.Later(tx.Agent.Floor, old.Left)})
+		queueRescan(tx, item.Number, store.Rescan{Since: times.Later(tx.Agent.LookBackFrom, old.Left)})
 	}
 }
 

@@ -34,9 +34,9 @@ func queueLabelsFor(tx *store.Tx, number int, sent agentmsg.Message) (add string
 	old := tx.Labels.At(store.ItemKey(number))
 	asks := sent.Type.Asks() || sent.Role == agentmsg.Question
 	tx.Labels.Put(store.ItemKey(number), store.LabelState{
-		Awaiting: old.Awaiting || asks,
-		Blocked:  old.Blocked || sent.Blocked,
-		Spoke:    old.Spoke || sent.Type.Asks() || sent.Type == agentmsg.Response,
+		Awaiting:     old.Awaiting || asks,
+		Blocked:      old.Blocked || sent.Blocked,
+		Participated: old.Participated || sent.Type.Asks() || sent.Type == agentmsg.Response,
 	})
 
 	mayEndAWait := !asks && (sent.Type == agentmsg.Response || sent.Type == agentmsg.Done || sent.Role == agentmsg.Cancel)

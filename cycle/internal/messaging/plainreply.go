@@ -42,7 +42,7 @@ func (m *Messenger) replyPlain(ctx context.Context, t target, answer Answer) (st
 		recordSent(tx, m.self, out, posted, personID(peer))
 		if t.inLog {
 			inbox.Restore(tx, t.entry)
-			inbox.AnsweredInProse(tx, t.entry.Event.ID)
+			inbox.RepliedPlain(tx, t.entry.Event.ID)
 		}
 	})
 	if err != nil {

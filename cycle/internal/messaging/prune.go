@@ -54,7 +54,7 @@ func pruneConversations(tx *store.Tx, self bus.Self, number int, since time.Time
 		endsAKeptRequest := m.Type == agentmsg.Done && !oldestKept.IsZero() && !m.Posted.Before(oldestKept)
 		if !keep[m.Key()] && !keep[m.Re] && !keep[m.Twin] && !recent(m) && !endsAKeptRequest {
 			tx.DeleteMessage(m)
-			tx.Agent.Horizon = times.Later(tx.Agent.Horizon, m.Posted)
+			tx.Agent.PrunedUntil = times.Later(tx.Agent.PrunedUntil, m.Posted)
 		}
 	}
 }

@@ -70,8 +70,8 @@ func (m *Messenger) publish(ctx context.Context, out outgoingComment) (url strin
 		own := m.self.Screen(posted).Note(tx.Now)
 		own.Routed = true
 		tx.PutMessage(own)
-		if tx.Agent.Spoke.IsZero() {
-			tx.Agent.Spoke = own.Posted
+		if tx.Agent.FirstPosted.IsZero() {
+			tx.Agent.FirstPosted = own.Posted
 		}
 		countSent(tx, out, message.To)
 		recordSent(tx, m.self, out, posted, message.To)

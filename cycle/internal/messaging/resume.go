@@ -42,6 +42,6 @@ func closedWhileAway(v *store.View, row store.Item) bool {
 // recoverClosedItem queues a rescan of an item that closed while the agent was away, since an answer may have
 // come after it closed. It returns the time until which the item's comments count.
 func recoverClosedItem(tx *store.Tx, item forge.Item) (countsUntil time.Time) {
-	queueRescan(tx, item.Number, store.Rescan{Since: tx.Agent.Floor, Recover: true})
+	queueRescan(tx, item.Number, store.Rescan{Since: tx.Agent.LookBackFrom, Recover: true})
 	return item.ClosedAt.Add(time.Second)
 }

@@ -40,7 +40,7 @@ func Messages(a *agent.Agent, number int, comments []forge.Comment) map[string]b
 	for _, parsed := range WithPeers(a, self, parsedComments).WithPeople(known, parsedComments) {
 		c := parsed.Comment
 		isMessage := parsed.ByPerson && parsed.Verdict == bus.Trusted
-		if isMessage && !optIns.TooEarly(c) && !c.UpdatedAt.Before(v.Agent.Floor) {
+		if isMessage && !optIns.TooEarly(c) && !c.UpdatedAt.Before(v.Agent.LookBackFrom) {
 			keys[c.Key()] = true
 		}
 	}

@@ -13,24 +13,25 @@ type Agent struct {
 	// Seq is the sequence number of the newest event.
 	Seq int64 `json:"seq,omitempty"`
 
-	// Scope is a digest of the settings under which reading began. That was at
-	// Baseline on the forge's clock, and reached back to Floor.
-	Scope    string    `json:"scope,omitempty"`
-	Baseline time.Time `json:"baseline,omitzero"`
-	Floor    time.Time `json:"floor,omitzero"`
-	// LookedBack is set once every feed has been read from Floor.
+	// Scope is a digest of the settings that decide what is read. Reading under them began at Baseline, on
+	// the forge's clock, and looked back to LookBackFrom.
+	Scope        string    `json:"scope,omitempty"`
+	Baseline     time.Time `json:"baseline,omitzero"`
+	LookBackFrom time.Time `json:"floor,omitzero"`
+	// LookedBack is set once every feed has been read from LookBackFrom.
 	LookedBack bool `json:"looked_back,omitempty"`
 	// FirstLookBack is set until that has happened for the first time in this log.
 	FirstLookBack bool `json:"first_look_back,omitempty"`
-	// Resumed is set if the agent resumed in that first look-back, which then takes all that it is owed.
+	// Resumed is set if the agent was started with --resume during that first look-back, which then also
+	// takes older open requests.
 	Resumed bool `json:"resumed,omitempty"`
 	// NewestRow is the time of the latest change that a feed has shown.
 	NewestRow time.Time `json:"newest_row,omitzero"`
 	// SawItem is set once any item has been in scope.
 	SawItem bool `json:"saw_item,omitempty"`
-	// Horizon is the time of the newest message that has been forgotten. Only a
-	// comment no newer than that needs looking up in the history.
-	Horizon time.Time `json:"horizon,omitzero"`
+	// PrunedUntil is the time of the newest message that has been pruned. Only a comment no newer than that needs
+	// looking up in the history.
+	PrunedUntil time.Time `json:"horizon,omitzero"`
 
 	// People holds the logins that are opted in, each with the time on the forge's clock
 	// from which its comments count. The map is replaced, never changed in place.
@@ -39,10 +40,10 @@ type Agent struct {
 	// Started is when init was last run, on the local clock.
 	Started  time.Time `json:"started,omitzero"`
 	Archived bool      `json:"archived,omitempty"`
-	// Spoke is when it posted its first message, on the forge's clock.
-	Spoke time.Time `json:"spoke,omitzero"`
-	// Enlisted is the checkout whose branch it follows, where its settings name none.
-	Enlisted string `json:"enlisted,omitempty"`
+	// FirstPosted is when the agent posted its first message, on the forge's clock.
+	FirstPosted time.Time `json:"spoke,omitzero"`
+	// SetupCheckout is the checkout that setup assigned to the agent, for when its settings name none.
+	SetupCheckout string `json:"enlisted,omitempty"`
 	// DoneFrom is the agent whose done will meet the stop condition at the end of the poll.
 	DoneFrom string `json:"done_from,omitempty"`
 	// Stopped is the stop condition that was met.
@@ -84,6 +85,7 @@ type EventState struct {
 	Origin     string `json:"origin,omitempty"`
 	Unattended bool   `json:"unattended,omitempty"`
 	Takeover   string `json:"takeover,omitempty"`
+	Sealed     bool   `json:"sealed,omitempty"`
 }
 
 // SeenComment is a comment that needs no second look until it changes.
@@ -104,20 +106,20 @@ type Item struct {
 	Left time.Time `json:"left,omitzero"`
 	// CountsUntil is the time before which comments still count on a closed item.
 	CountsUntil time.Time `json:"last_words,omitzero"`
-	// ReviewsFrom is the time from which the summaries of a pull request's reviews have yet
-	// to be taken in. It is zero where they are not read.
+	// ReviewsFrom is the time from which a pull request's review summaries have yet to be processed. It is
+	// zero if they are not read.
 	ReviewsFrom time.Time `json:"reviews_from,omitzero"`
-	// ReviewsTag is the adapter's note on the reviews as they were when last taken in.
+	// ReviewsTag is the adapter's cache tag for the reviews, from when they were last processed.
 	ReviewsTag string `json:"reviews_tag,omitempty"`
-	// Reviewed is the time of the latest summary that a watch saw before it was taken in.
+	// Reviewed is the time of the latest summary that a watch saw before it was processed.
 	Reviewed time.Time `json:"reviewed,omitzero"`
 }
 
 // Watched reports whether the item is open and in the agent's scope.
 func (item Item) Watched() bool { return item.Open && item.InScope }
 
-// Rescan asks for an item's thread to be read, because its comments may have
-// gone by in the feeds while they did not count.
+// Rescan asks for an item's thread to be read again, because the feeds may have passed its comments while
+// they did not count.
 type Rescan struct {
 	Since time.Time `json:"since"`
 	// TrustedOnly leaves out untrusted and malformed headers, which were reported already.
@@ -136,15 +138,15 @@ type UntrustedAuthor struct {
 	IDs []string `json:"ids,omitempty"`
 }
 
-// LabelState is the agent's part in an item's labels and conversations.
+// LabelState records which of an item's labels the agent is responsible for.
 type LabelState struct {
 	// Awaiting and Blocked are set for the labels that the agent asked for.
 	Awaiting bool `json:"awaiting,omitempty"`
 	Blocked  bool `json:"blocked,omitempty"`
 	// Denied is set if the forge would not let it set labels.
 	Denied bool `json:"denied,omitempty"`
-	// Spoke is set if it may own a conversation on the item.
-	Spoke bool `json:"spoke,omitempty"`
+	// Participated is set if the agent has posted a request or response on the item.
+	Participated bool `json:"spoke,omitempty"`
 }
 
 // Effect is a write to the forge that is still to be made: a 👀 on Comment, or

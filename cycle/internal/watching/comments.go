@@ -9,12 +9,12 @@ import (
 	"gh-monitor/cycle/watch"
 )
 
-// quotesComments reports whether an entry waits to show the agent the text of comments on a pull request.
+// quotesComments reports whether an entry is an unseen notice that quotes comments on a pull request.
 func quotesComments(en inbox.Entry) bool {
 	return en.Unseen() && len(watch.QuotedComments(en.Event)) > 0
 }
 
-// undeliveredQuotes lists a pull request's notices that wait to show the text of comments.
+// undeliveredQuotes returns a pull request's unseen notices that quote comments.
 func undeliveredQuotes(v *store.View, key string) (waiting []watch.Notice) {
 	for _, en := range inbox.List(v, quotesComments) {
 		if store.EventSubjectKey(en.Event) == key {
@@ -27,17 +27,22 @@ func undeliveredQuotes(v *store.View, key string) (waiting []watch.Notice) {
 // reviseUndelivered gives a pull request's waiting events the present text of their
 // comments, and drops those whose comment is gone. It returns the remaining
 // ones by the key of each comment that they quote.
-func reviseUndelivered(tx *store.Tx, key string, talk *forge.Discussion, outsiders access.Outsiders) map[string]event.Event {
-	if talk == nil {
+func reviseUndelivered(
+	tx *store.Tx, key string, discussion *forge.Discussion, outsiders access.Outsiders,
+) map[string]event.Event {
+	if discussion == nil {
 		return nil
 	}
+	// An edit of what is being delivered gets its own event, and must not later be merged in as well.
+	inbox.SealLeased(tx, func(en inbox.Entry) bool { return store.EventSubjectKey(en.Event) == key })
+
 	waiting := undeliveredQuotes(tx.View, key)
 	if len(waiting) == 0 {
 		return nil
 	}
 
 	byComment := map[string]event.Event{}
-	for _, revision := range watch.Revise(waiting, *talk) {
+	for _, revision := range watch.Revise(waiting, *discussion) {
 		e := outsiders.FlagEvent(revision.Event)
 		if revision.Dropped {
 			drop(tx, key, revision)
@@ -53,6 +58,8 @@ func reviseUndelivered(tx *store.Tx, key string, talk *forge.Discussion, outside
 	return byComment
 }
 
+// drop retracts a notice whose comment is gone. If that notice had ended its watch, it adds an event that
+// says so.
 func drop(tx *store.Tx, key string, revision watch.Revision) {
 	e := revision.Event
 	inbox.Retract(tx, e.ID)
@@ -64,7 +71,7 @@ func drop(tx *store.Tx, key string, revision watch.Revision) {
 	others := inbox.List(tx.View, func(en inbox.Entry) bool {
 		return en.Event.Watch == e.Watch && en.Event.Details.WatchEnded && !en.Retracted()
 	})
-	if ended, inVain := watch.EndedByDroppedNotice(e, tx.Now); inVain && len(others) == 0 {
+	if ended, endedWatch := watch.EndedByDroppedNotice(e, tx.Now); endedWatch && len(others) == 0 {
 		dropped, _ := inbox.Get(tx.View, e.ID)
 		inbox.Add(tx, ended, inbox.Routing{ToAgent: true, Origin: dropped.Origin})
 	}

@@ -127,11 +127,11 @@ func unlink(tx *store.Tx, key string) {
 // it, so serve could not otherwise follow the same branch.
 func RememberCheckout(ctx context.Context, a *agent.Agent) error {
 	enlisted := a.Identity.Enlisted
-	if !a.Profile.Feedback || a.Identity.Checkout() == "" || enlisted == a.View().Agent.Enlisted {
+	if !a.Profile.Feedback || a.Identity.Checkout() == "" || enlisted == a.View().Agent.SetupCheckout {
 		return nil
 	}
 	return a.Log.Update(ctx, func(tx *store.Tx) error {
-		tx.Agent.Enlisted = enlisted
+		tx.Agent.SetupCheckout = enlisted
 		return nil
 	})
 }
