@@ -51,16 +51,9 @@ func (s scope) String() string {
 	return fmt.Sprintf("%s (for an access token: %s)", s.apiToken, s.accessToken)
 }
 
-// httpStatus is a status code that is wrapped in an error, so that the caller of an optional route can
-// tell a refusal from other failures.
-type httpStatus int
-
-func (s httpStatus) Error() string { return fmt.Sprintf("HTTP %d", int(s)) }
-
 // hasStatus reports whether err wraps one of the status codes.
-func hasStatus(err error, statuses ...httpStatus) bool {
-	var s httpStatus
-	return errors.As(err, &s) && slices.Contains(statuses, s)
+func hasStatus(err error, statuses ...int) bool {
+	return slices.Contains(statuses, forge.StatusOf(err))
 }
 
 // isDeniedOrMissing reports whether err says that the route is closed to this credential or does not exist.
@@ -68,14 +61,14 @@ func isDeniedOrMissing(err error) bool {
 	return hasStatus(err, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusGone)
 }
 
-// errorf returns an error of the form "cannot ACTION on Bitbucket: CAUSE". next is the advice to the user.
+// errorf returns an error of the form "cannot ACTION: REASON". next is the advice to the user.
 func (r request) errorf(class forge.Class, next, format string, args ...any) *forge.Error {
-	return forge.Errorf(class, next, "cannot %s on Bitbucket: %w", r.action, fmt.Errorf(format, args...))
+	return forge.Cannot(class, next, r.action, format, args...)
 }
 
 // notAPIError returns the error for a response that did not come from the API, such as a proxy's page.
 func (r request) notAPIError(status int) error {
-	return r.errorf(forge.Unavailable, adviceCheckURL, "the reply (%w) is not the API's", httpStatus(status))
+	return r.errorf(forge.Unavailable, adviceCheckURL, "the answer did not come from the Bitbucket API").WithStatus(status)
 }
 
 // apiError is the body of the API's error responses.
@@ -94,31 +87,32 @@ func (a *adapter) statusError(r request, res response) error {
 	var body apiError
 	decodeErr := json.Unmarshal(res.body, &body)
 	fromAPI := decodeErr == nil && (body.Type == "error" || body.Error.Message != "")
-	cause := error(httpStatus(res.status))
+	var message string
 	if fromAPI {
-		cause = fmt.Errorf("%w %.200q", cause, a.redact(body.Error.Message))
+		message = fmt.Sprintf("%.200q", a.redact(body.Error.Message))
 	}
+	reason := forge.HTTPStatus(res.status).Describe("Bitbucket", message)
 
+	class, next := forge.Refused, "fix the problem that Bitbucket names, then try again"
 	switch {
 	case res.status == http.StatusUnauthorized: // often has no body
-		return r.errorf(forge.LoginNeeded, adviceSetToken, "the token was rejected (%w)", cause)
+		class, next = forge.LoginNeeded, adviceSetToken
 	case res.status >= 500 || res.status == http.StatusRequestTimeout:
-		return r.errorf(forge.Unavailable, "try again later", "%w", cause)
+		class, next = forge.Unavailable, "try again later"
 	case !fromAPI || res.status < 400 || strings.Contains(string(body.Error.Detail), "no API hosted"):
 		return r.notAPIError(res.status)
 	case res.status == http.StatusForbidden:
-		if missing := missingScopes(body.Error.Detail); missing != "" {
-			return r.errorf(forge.Forbidden, "create a token that has "+r.scope.String(),
-				"the token lacks the scope %.200q (%w)", a.redact(missing), httpStatus(res.status))
-		}
-		advice := fmt.Sprintf("use an account with %s to the repository and a token with the scope %s",
+		class = forge.Forbidden
+		next = fmt.Sprintf("use an account with %s to the repository and a token with the scope %s",
 			r.scope.repoRight, r.scope)
-		return r.errorf(forge.Forbidden, advice, "%w", cause)
+		if missing := missingScopes(body.Error.Detail); missing != "" {
+			reason = fmt.Sprintf("the Bitbucket token lacks the scope %.200q", a.redact(missing))
+			next = "create a token that has " + r.scope.String()
+		}
 	case res.status == http.StatusNotFound || res.status == http.StatusGone:
-		return r.errorf(forge.NotFound, "check the name, and that the token may see it",
-			"it is deleted or hidden (%w)", cause)
+		class, next = forge.NotFound, "check the name, and that the token may see it"
 	}
-	return r.errorf(forge.Refused, "correct what it names and try again", "%w", cause)
+	return r.errorf(class, next, "%s", reason).WithStatus(res.status)
 }
 
 // missingScopes lists the scopes that the detail of a 403 names as required but not as granted.
@@ -145,5 +139,5 @@ func (r request) networkError(err error) error {
 	if errors.As(err, &wrapped) {
 		err = wrapped.Err
 	}
-	return r.errorf(forge.Unavailable, "check the network and try again", "%w", err)
+	return r.errorf(forge.Unavailable, "check the network and try again", "no answer from Bitbucket: %w", err)
 }

@@ -37,7 +37,7 @@ func (a *adapter) rateLimit(group string) rateLimitState {
 func (a *adapter) reserveRequest(r request) error {
 	for _, group := range []string{"", r.rateLimitGroup} {
 		if until := a.rateLimit(group).BlockedUntil; a.inFuture(until) {
-			return r.rateLimitError(until, "its rate limit was reached")
+			return r.rateLimitError(until, "Bitbucket's rate limit is used up")
 		}
 	}
 
@@ -47,7 +47,7 @@ func (a *adapter) reserveRequest(r request) error {
 			"the request could not be counted: %w", err)
 	}
 	if !retryAt.IsZero() {
-		return r.rateLimitError(retryAt, "this hour's "+strconv.Itoa(hourlyLimit)+" requests are spent")
+		return r.rateLimitError(retryAt, "this hour's "+strconv.Itoa(hourlyLimit)+" requests to Bitbucket are used up")
 	}
 	return nil
 }
@@ -83,7 +83,7 @@ func (a *adapter) recordRateLimit(r request, res response) error {
 	})
 
 	if limited {
-		return r.rateLimitError(until, "its rate limit was reached")
+		return r.rateLimitError(until, "Bitbucket's rate limit is used up")
 	}
 	return nil
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"gh-monitor/cmd/internal/errtext"
 	"gh-monitor/cmd/internal/listening"
 	"gh-monitor/cmd/render"
 	"gh-monitor/cmd/workspace"
@@ -120,7 +119,6 @@ func findingToShow(check listening.Check, style render.Style) forge.Finding {
 	}
 
 	finding := check.InPlainWords()
-	finding.Detail = errtext.Explain(finding.Detail)
 	if path, isEmptyLog := strings.CutPrefix(finding.Detail, "0 events in "); isEmptyLog {
 		finding.Detail = "empty, at " + path
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/cli/go-gh/v2/pkg/tableprinter"
 
-	"gh-monitor/cmd/internal/errtext"
 	"gh-monitor/cmd/render"
 	"gh-monitor/cmd/workspace"
 )
@@ -142,7 +141,7 @@ func (a *app) warn(err error) { a.printError("warning: ", err) }
 
 // printError writes an error to stderr, after the program's name and a prefix.
 func (a *app) printError(prefix string, err error) {
-	text := strings.ReplaceAll(errtext.Explain(err.Error()), "\n", "\n"+hangingIndent)
+	text := strings.ReplaceAll(err.Error(), "\n", "\n"+hangingIndent)
 	a.note("gh-monitor: %s%s", prefix, text)
 }
 

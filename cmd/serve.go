@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"gh-monitor/cmd/internal/errtext"
 	"gh-monitor/cmd/internal/upgrade"
 	"gh-monitor/cmd/serve"
 	"gh-monitor/cycle"
@@ -54,7 +53,7 @@ func (a *app) serve(ctx context.Context, listenAddress string) (err error) {
 		Broken:    func() []error { return loadErrors },
 		ShouldEnd: func(now time.Time) error { return reasonToEnd(executable, now) },
 		Log: func(format string, args ...any) {
-			a.note("%s %s", machine.Clock.Now().Format(time.RFC3339), errtext.Explain(fmt.Sprintf(format, args...)))
+			a.note("%s %s", machine.Clock.Now().Format(time.RFC3339), fmt.Sprintf(format, args...))
 		},
 	}
 	switch {

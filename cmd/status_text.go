@@ -8,7 +8,6 @@ import (
 
 	ghtext "github.com/cli/go-gh/v2/pkg/text"
 
-	"gh-monitor/cmd/internal/errtext"
 	"gh-monitor/cmd/render"
 	"gh-monitor/cmd/workspace"
 	"gh-monitor/cycle"
@@ -107,7 +106,7 @@ func activityForTerminal(status cycle.Status, style render.Style) (text string) 
 
 	return text + formatFields(style,
 		field{label: "Polled", value: polled},
-		field{label: "Error", value: errtext.Explain(status.Error)},
+		field{label: "Error", value: status.Error},
 		field{label: "Reads", value: reading},
 		field{label: "Opened", value: itemNumbers(status.Opened)},
 		field{label: "Messages", value: strings.Join(messages, ", ")},

@@ -155,8 +155,7 @@ func (a *adapter) readAccess(ctx context.Context, repo forge.Repo, login string)
 	// A maintainer's permission is given as write, and a triager's as read.
 	var access struct{ Permission string }
 	if json.Unmarshal(r.body, &access) != nil || access.Permission == "" {
-		return false, forge.Errorf(forge.Unavailable, adviceTryLater,
-			"cannot %s: the answer names no permission", action)
+		return false, forge.Cannot(forge.Unavailable, adviceTryLater, action, "the answer names no permission")
 	}
 	return access.Permission == "admin" || access.Permission == "write", nil
 }

@@ -35,7 +35,7 @@ func (r pullResult[T]) validate(tolerate func(graphQLError) bool) error {
 	err := firstError(r.action, r.errors, tolerate)
 	switch {
 	case err == nil && r.node == nil:
-		return forge.Errorf(forge.Unavailable, adviceTryLater, "cannot %s: GitHub left it out of its answer", r.action)
+		return forge.Cannot(forge.Unavailable, adviceTryLater, r.action, "GitHub left it out of its answer")
 	case r.node != nil && forge.Is(err, forge.NotFound, forge.Forbidden):
 		// The pull request itself is there, and its watch must not end.
 		return forge.Errorf(forge.Unavailable, "", "%w", err)
@@ -162,7 +162,7 @@ func queryBatch[T any](
 		}
 		if raw := gjson.GetBytes(root, path.child).Raw; raw != "" {
 			if err := json.Unmarshal([]byte(raw), &result.node); err != nil {
-				result.err = forge.Errorf(forge.Unavailable, adviceTryLater, "cannot %s: %w", result.action, err)
+				result.err = forge.Cannot(forge.Unavailable, adviceTryLater, result.action, "%w", err)
 			}
 		}
 	}

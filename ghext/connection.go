@@ -77,7 +77,7 @@ func (c *connection[T]) readRemaining(ctx context.Context, a *adapter, e connect
 
 // incompleteListError returns the error for a list whose next page did not come.
 func incompleteListError(action string) error {
-	return forge.Errorf(forge.Unavailable, adviceTryLater, "cannot %s: the list broke off", action)
+	return forge.Cannot(forge.Unavailable, adviceTryLater, action, "the list broke off")
 }
 
 // connectionField describes how to ask for a connection, so that the first page and the later ones

@@ -2,6 +2,7 @@ package ghext
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -19,6 +20,9 @@ const (
 	adviceCheckRights = "check this login's rights with `gh monitor doctor`"
 )
 
+// notFromAPI is the reason given for a response such as a proxy's page.
+const notFromAPI = "the answer did not come from the GitHub API"
+
 // statusError returns nil for a success, a redirect or an expected 304, and otherwise an error of the
 // right class. The status counts only if the body is the API's own JSON, because a proxy's 404 must not
 // end a watch.
@@ -27,8 +31,8 @@ func (a *adapter) statusError(req request, r response, cred credential) error {
 	case r.notModified() && req.etag != "", r.redirected(), r.status == http.StatusNoContent:
 		return nil
 	case r.status >= http.StatusInternalServerError:
-		return forge.Errorf(forge.Unavailable, adviceTryLater,
-			"cannot %s: %s answered HTTP %d", req.action, a.host, r.status)
+		reason := forge.HTTPStatus(r.status).Describe(a.host, "")
+		return forge.Cannot(forge.Unavailable, adviceTryLater, req.action, "%s", reason).WithStatus(r.status)
 	case !gjson.ValidBytes(r.body):
 		return notAPIError(req, r)
 	case r.status/100 == 2:
@@ -48,8 +52,9 @@ func (a *adapter) statusError(req request, r response, cred credential) error {
 	case http.StatusRequestTimeout:
 		class, next = forge.Unavailable, adviceTryLater
 	}
-	return forge.Errorf(class, next,
-		"cannot %s: %s answered HTTP %d, %.300q", req.action, a.host, r.status, r.redactedMessage(cred))
+
+	reason := forge.HTTPStatus(r.status).Describe(a.host, fmt.Sprintf("%.300q", r.redactedMessage(cred)))
+	return forge.Cannot(class, next, req.action, "%s", reason).WithStatus(r.status)
 }
 
 // redactedMessage returns the message without the token, which a proxy may echo.
@@ -82,8 +87,7 @@ func forbiddenAdvice(header http.Header) string {
 
 // notAPIError returns the error for a response that did not come from the API, such as a proxy's page.
 func notAPIError(req request, r response) error {
-	return forge.Errorf(forge.Unavailable, adviceCheckProxy,
-		"cannot %s: the answer (HTTP %d) is not one of the GitHub API", req.action, r.status)
+	return forge.Cannot(forge.Unavailable, adviceCheckProxy, req.action, notFromAPI).WithStatus(r.status)
 }
 
 // networkError returns the error for a request that got no response.

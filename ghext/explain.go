@@ -128,7 +128,7 @@ func (a *adapter) downloadLog(ctx context.Context, location string, step restSte
 		return "", nil // The job never started.
 	default:
 		return "", forge.Errorf(forge.Unavailable, adviceTryLater,
-			"cannot read the log of a job: its store answered HTTP %d", resp.StatusCode)
+			"cannot read the log of a job: the log server answered HTTP %d", resp.StatusCode)
 	}
 
 	tail, err := logTail(resp.Body, step)

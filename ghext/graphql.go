@@ -43,7 +43,7 @@ func (f graphQLError) toError(action string) error {
 	case f.unknownToSchema():
 		class, next = forge.Refused, "this needs a newer GitHub Enterprise Server"
 	}
-	return forge.Errorf(class, next, "cannot %s: GitHub answered %.300q", action, f.Message)
+	return forge.Cannot(class, next, action, "GitHub answered %.300q", f.Message)
 }
 
 func (f graphQLError) notFound() bool { return f.Type == "NOT_FOUND" }
@@ -93,7 +93,7 @@ func queryPartial[T any](
 		Variables variables `json:"variables,omitempty"`
 	}{Query: text, Variables: vars}
 	req := request{action: action, method: http.MethodPost, graphQL: true, body: body}
-	tooHeavy := forge.Errorf(forge.Unavailable, adviceTryLater, "cannot %s on %s: %w", action, a.host, errTooHeavy)
+	tooHeavy := forge.Cannot(forge.Unavailable, adviceTryLater, action, "%w on %s", errTooHeavy, a.host)
 	r, err := a.send(ctx, req)
 	switch {
 	case r.status == http.StatusBadGateway || r.status == http.StatusGatewayTimeout:

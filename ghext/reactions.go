@@ -52,8 +52,7 @@ func (a *adapter) reviewMarkedBy(ctx context.Context, repo forge.Repo, review fo
 
 	node, found := nodes[review.Key()]
 	if !found {
-		return nil, forge.Errorf(forge.NotFound, adviceCheckAccess,
-			"cannot %s: GitHub does not show that review", action)
+		return nil, forge.Cannot(forge.NotFound, adviceCheckAccess, action, "GitHub does not show that review")
 	}
 
 	if err := node.Reactions.readRemaining(ctx, a, reviewEyesField, node.ID); err != nil {

@@ -38,12 +38,9 @@ type graphQLRefusal struct {
 func refusalKey(cred credential) string { return "github-graphql-refused-" + cred.digest }
 
 func (r graphQLRefusal) toError(action string) error {
-	return &forge.Error{
-		Class: r.Class,
-		Cause: "cannot " + action + ": " + r.Cause,
-		Next:  r.Next,
-		Err:   forge.ErrPartialAPI,
-	}
+	err := forge.Cannot(r.Class, r.Next, action, "%s", r.Cause)
+	err.Err = forge.ErrPartialAPI
+	return err
 }
 
 // checkGraphQL fails while GraphQL is known to be spent or refused. It makes no request.
@@ -89,7 +86,7 @@ func (a *adapter) recordRefusal(cred credential, action string, r response) erro
 // about the login's rights.
 func (a *adapter) describeRefusal(cred credential, r response) graphQLRefusal {
 	if r.message() == "" {
-		cause := "the answer to GraphQL (HTTP 403) is not one of the GitHub API"
+		cause := "the answer to GraphQL (HTTP 403) did not come from the GitHub API"
 		return graphQLRefusal{Class: forge.Unavailable, Cause: cause, Next: adviceCheckProxy}
 	}
 	next := forbiddenAdvice(r.header)

@@ -21,7 +21,7 @@ func (a *adapter) transferredError(ctx context.Context, repo forge.Repo, req req
 	if err != nil {
 		return err
 	}
-	return forge.Errorf(forge.NotFound, "use its new address", "cannot %s: %w", req.action, target)
+	return forge.Cannot(forge.NotFound, "use its new address", req.action, "%w", target)
 }
 
 // findTransferTarget reads the issue that a redirect leads to, since the redirect has only

@@ -106,7 +106,7 @@ func (a *adapter) sendOnce(ctx context.Context, cred credential, req request) (r
 
 	out, err := req.build(ctx, target, cred.token)
 	if err != nil {
-		return response{}, forge.Errorf(forge.Refused, "check the names given", "cannot %s: %w", req.action, err)
+		return response{}, forge.Cannot(forge.Refused, "check the names given", req.action, "%w", err)
 	}
 	r, err := a.roundTrip(e, out)
 	if err != nil {

@@ -104,8 +104,8 @@ func commentNodes[T any](
 			return nil, err
 		}
 		if len(got.Nodes) != len(batch) {
-			return nil, forge.Errorf(forge.Unavailable, adviceTryLater,
-				"cannot %s: %d answers came for %d comments", action, len(got.Nodes), len(batch))
+			return nil, forge.Cannot(forge.Unavailable, adviceTryLater, action,
+				"%d answers came for %d comments", len(got.Nodes), len(batch))
 		}
 		for i, node := range got.Nodes {
 			if node != nil {

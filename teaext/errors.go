@@ -1,7 +1,6 @@
 package teaext
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,21 +23,10 @@ const (
 	maxQuoted = 300
 )
 
-// httpStatus is the status code that the error for a response wraps.
-type httpStatus int
-
-func (s httpStatus) Error() string { return "HTTP " + strconv.Itoa(int(s)) }
-
-// statusOf returns the HTTP status that caused err, or zero.
-func statusOf(err error) int {
-	status, _ := errors.AsType[httpStatus](err)
-	return int(status)
-}
-
 // isUnreadable reports whether the server will not show a list that a read can do without: it is closed
 // to this login, missing, or broken.
 func isUnreadable(err error) bool {
-	switch statusOf(err) {
+	switch forge.StatusOf(err) {
 	case http.StatusForbidden, http.StatusNotFound, http.StatusInternalServerError:
 		return true
 	}
@@ -66,25 +54,29 @@ func markTimeout(ctx context.Context, err error) error {
 	return err
 }
 
-// describe names a request in an error.
-func (c *client) describe(req request) string {
-	return fmt.Sprintf("%s %s on %s", req.method, req.route(), c.login.Host)
-}
-
 // networkError returns the error for a request that got no response.
 func (c *client) networkError(login savedLogin, req request, err error) error {
 	return &forge.Error{
-		Class: forge.Unavailable,
-		Cause: c.describe(req) + " failed: " + redactAndShorten(err.Error(), login.Token),
-		Next:  "check that " + c.login.URL + " can be reached, then try again",
-		Err:   err,
+		Class:   forge.Unavailable,
+		Cause:   "no answer from " + c.login.Host + ": " + redactAndShorten(err.Error(), login.Token),
+		Next:    "check that " + c.login.URL + " can be reached, then try again",
+		Request: req.describe(),
+		Err:     err,
 	}
+}
+
+// responseError returns an error that ends with a response's status and its request.
+func responseError(class forge.Class, cause, next string, req request, r response) *forge.Error {
+	err := forge.Errorf(class, next, "%s", cause).WithStatus(r.status)
+	err.Request += " from " + req.describe()
+	return err
 }
 
 // notAPIError returns the error for a response that did not come from the API, such as a proxy's page.
 func (c *client) notAPIError(req request, r response) error {
-	return forge.Errorf(forge.Unavailable, "check any proxy in front of "+c.login.URL+", then try again",
-		"%s got a reply that is not the API's (%w)", c.describe(req), httpStatus(r.status))
+	cause := "the answer from " + c.login.Host + " did not come from its API"
+	next := "check any proxy in front of " + c.login.URL + ", then try again"
+	return responseError(forge.Unavailable, cause, next, req, r)
 }
 
 // rateLimitError returns a RateLimited error that says when to try again.
@@ -126,8 +118,14 @@ func (c *client) statusError(tea teaProgram, login savedLogin, req request, r re
 		return c.notAPIError(req, r)
 	}
 
-	message = redactAndShorten(cmp.Or(message, http.StatusText(status)), login.Token)
-	return forge.Errorf(class, next, "%s: %w: %s", c.describe(req), httpStatus(status), message)
+	message = strings.TrimSuffix(redactAndShorten(message, login.Token), ".")
+	reason := forge.HTTPStatus(status).Describe(c.login.Host, message)
+	err := responseError(class, reason, next, req, r)
+	if subject := req.subject(); class == forge.NotFound && subject != "" {
+		err.Reason = reason
+		err.Cause = subject + " was " + reason
+	}
+	return err
 }
 
 // apiMessage returns the message of an error response, and whether that is the API's own. A gateway's

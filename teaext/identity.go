@@ -164,7 +164,7 @@ func (c *client) identifyByReaction(ctx context.Context, repo forge.Repo) (strin
 	number := newest.rows[max(unlocked, 0)].Number
 	req := postRequest(to, probeReaction, "issues/%d/reactions", number)
 	added, r, err := fetch[reaction](ctx, c, req)
-	if statusOf(err) == http.StatusForbidden {
+	if forge.StatusOf(err) == http.StatusForbidden {
 		return "", forge.Errorf(forge.Forbidden,
 			"use a token with read:user, or one with write:issue that may add a 🚀 there",
 			"cannot tell whose token login %q has: it lacks the scope read:user, and was refused a reaction on %s#%d",

@@ -180,7 +180,7 @@ func readPinnedUnlessProven[T any](
 // wrong repository. Gitea answers 500 for some things that do not exist.
 func mayComeFromAnotherRepo(err error) bool {
 	return forge.Is(err, forge.NotFound, forge.Forbidden, forge.Refused) ||
-		statusOf(err) == http.StatusInternalServerError
+		forge.StatusOf(err) == http.StatusInternalServerError
 }
 
 // ownsAll reports whether there are issues, and they all show the pinned repository's id.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -76,6 +77,25 @@ func (r request) route() string {
 	}
 	root := "repos/" + url.PathEscape(r.repo.Owner) + "/" + url.PathEscape(r.repo.Name)
 	return strings.TrimSuffix(root+"/"+r.path, "/")
+}
+
+// describe names the request in an error.
+func (r request) describe() string { return r.method + " " + r.route() }
+
+var itemPath = regexp.MustCompile(`^(?:issues|pulls)/(\d+)$`)
+
+// subject names the repository, issue or pull request that the request is for. It is empty for any other route.
+func (r request) subject() string {
+	item := itemPath.FindStringSubmatch(r.path)
+	switch {
+	case r.repo.Name == "":
+		return ""
+	case r.path == "":
+		return "the repository " + r.repo.Path()
+	case item != nil:
+		return r.repo.Path() + "#" + item[1]
+	}
+	return ""
 }
 
 // endpoint returns the route with its query.

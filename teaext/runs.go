@@ -128,7 +128,7 @@ func (c *client) explainListError(ctx context.Context, repo forge.Repo, err erro
 // lacksRoute reports whether err is a 404 for one route only. It rules out a lost repository and a
 // proxy's 404 by reading the repository.
 func (c *client) lacksRoute(ctx context.Context, repo forge.Repo, err error) bool {
-	if statusOf(err) != http.StatusNotFound {
+	if forge.StatusOf(err) != http.StatusNotFound {
 		return false
 	}
 	_, err = c.lookUpName(ctx, repo)

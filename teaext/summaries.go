@@ -26,7 +26,7 @@ func (c *client) ReviewSummaries(ctx context.Context, repo forge.Repo, numbers [
 		return mapParallel(numbers, func(number int) (summariesRead, error) {
 			summaries, err := c.summariesOf(ctx, name, number)
 			// A server that answers with a failure may yet show the other pull requests.
-			if statusOf(err) != 0 && !forge.Is(err, forge.LoginNeeded, forge.RateLimited) {
+			if forge.StatusOf(err) != 0 && !forge.Is(err, forge.LoginNeeded, forge.RateLimited) {
 				return summariesRead{err: err}, nil
 			}
 			return summariesRead{summaries: summaries}, err

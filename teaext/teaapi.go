@@ -116,7 +116,7 @@ var statusLine = regexp.MustCompile(`^HTTP/\d(?:\.\d)? ([1-5]\d\d)(?: |$)`)
 // since tea exits 0 whenever a response arrived.
 func parseReply(out teaOutput) (response, error) {
 	if out.exit != 0 {
-		return response{}, fmt.Errorf("tea exited with status %d: %s", out.exit, lastOutputLine(out))
+		return response{}, exitError(out)
 	}
 
 	r := response{header: http.Header{}, body: out.stdout}
@@ -139,6 +139,18 @@ func parseReply(out teaOutput) (response, error) {
 		return response{}, errors.New("tea printed no HTTP status")
 	}
 	return r, nil
+}
+
+// failedRequest matches how tea reports a request that got no response: its URL, and then the cause.
+var failedRequest = regexp.MustCompile(`\b\w+ "https?://\S+": (.+)`)
+
+// exitError returns the error for a tea that failed. Of a request that got no response it gives only the cause.
+func exitError(out teaOutput) error {
+	line := lastOutputLine(out)
+	if m := failedRequest.FindStringSubmatch(line); m != nil {
+		return errors.New(m[1])
+	}
+	return fmt.Errorf("tea exited with status %d: %s", out.exit, line)
 }
 
 // lastOutputLine returns tea's last line, which holds its error and may be on either stream.

@@ -76,7 +76,7 @@ func conversationComments(number int, rows []comment) []forge.Comment {
 // explainMissingItem replaces a 500 with NotFound if the item does not exist. Gitea answers 500 for the
 // comments of such an item.
 func (c *client) explainMissingItem(ctx context.Context, repo forge.Repo, number int, err error) error {
-	if statusOf(err) == http.StatusInternalServerError {
+	if forge.StatusOf(err) == http.StatusInternalServerError {
 		if _, missing := c.readIssue(ctx, repo, number); forge.Is(missing, forge.NotFound) {
 			return missing
 		}

@@ -67,9 +67,9 @@ func (c *client) roundTrip(ctx context.Context, tea teaProgram, login savedLogin
 	body, err := asciiJSON(req.payload)
 	if err != nil {
 		return response{}, forge.Errorf(forge.Refused, "report this as a bug",
-			"cannot encode %s: %w", c.describe(req), err)
+			"cannot encode %s: %w", req.describe(), err)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, c.opts.Timeout, fmt.Errorf("no answer within %s", c.opts.Timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, c.opts.Timeout, fmt.Errorf("timed out after %s", c.opts.Timeout))
 	defer cancel()
 
 	route := "tea"
@@ -84,7 +84,7 @@ func (c *client) roundTrip(ctx context.Context, tea teaProgram, login savedLogin
 	case login.Token == "":
 		return response{}, forge.Errorf(forge.Refused, "upgrade tea, or "+c.adviseNewToken(login),
 			"this tea cannot send %s, and its login %q holds no token to send it without tea",
-			c.describe(req), login.Name)
+			req.describe(), login.Name)
 	default:
 		route = "direct"
 		r, err = c.sendDirect(ctx, login, req, body)

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"net/http"
 	"time"
+
+	"gh-monitor/cycle/forge"
 )
 
 // A page holds only 50 comments, but a request for no page gets all that were updated
@@ -115,7 +117,7 @@ func (c *client) nextThreadWindow(
 ) ([]comment, error) {
 	w, _, err := c.planWindow(ctx, timeline, state.Window.From, windowRows)
 	// A 500 is about a missing item or some other kind of event. The list itself tells which.
-	if err != nil && statusOf(err) != http.StatusInternalServerError {
+	if err != nil && forge.StatusOf(err) != http.StatusInternalServerError {
 		return nil, err
 	}
 	rows, now, err := pagedList[comment]{noun: "comments", req: thread.within(w), unpaged: true}.readAll(ctx, c)

@@ -31,13 +31,18 @@ const (
 	Refused
 )
 
-// Error is a failure to get something done on a forge. It never holds a token.
+// Error is a failure to get something done on a forge. Its text is "CAUSE; NEXT (REQUEST)". It never
+// holds a token.
 type Error struct {
 	Class   Class
 	Cause   string    // what failed, and why
 	Next    string    // what the user can do about it
 	RetryAt time.Time // on the local clock
 	Err     error     // the underlying error, if any
+	// Reason is the part of Cause that says why, for ReasonOnly. It may be empty.
+	Reason string
+	// Request is the HTTP status or the request, for whoever investigates. It may be empty.
+	Request string
 }
 
 // Errorf builds an Error from its next step and its cause.
@@ -46,7 +51,36 @@ func Errorf(class Class, next, format string, args ...any) *Error {
 	return &Error{Class: class, Cause: err.Error(), Next: next, Err: errors.Unwrap(err)}
 }
 
-func (e *Error) Error() string {
+// Cannot builds an Error whose cause is "cannot ACTION: REASON". format and args give the reason.
+func Cannot(class Class, next, action, format string, args ...any) *Error {
+	err := Errorf(class, next, format, args...)
+	err.Reason = err.Cause
+	err.Cause = "cannot " + action + ": " + err.Reason
+	return err
+}
+
+// ReasonOnly returns an Error without the words that say what failed, for a caller that says so itself.
+// It returns any other error unchanged.
+func ReasonOnly(err error) error {
+	e, ok := err.(*Error) //nolint:errorlint // a wrapper's words and identity must stay
+	if !ok || e.Reason == "" {
+		return err
+	}
+	shortened := *e
+	shortened.Cause = e.Reason
+	return &shortened
+}
+
+func (e *Error) Error() string { return e.causeAndNext() + e.requestSuffix() }
+
+func (e *Error) requestSuffix() string {
+	if e.Request == "" {
+		return ""
+	}
+	return " (" + e.Request + ")"
+}
+
+func (e *Error) causeAndNext() string {
 	if e.Next == "" {
 		return e.Cause
 	}
@@ -82,7 +116,7 @@ func Failure(check string, err error) Finding {
 	withAdvice := slices.DeleteFunc(outermostErrors(err), func(e *Error) bool { return e.Next == "" })
 	if len(withAdvice) > 0 {
 		e := slices.MinFunc(withAdvice, compareUrgency)
-		return Finding{Check: check, Detail: e.Cause, Fix: e.Next}
+		return Finding{Check: check, Detail: e.Cause + e.requestSuffix(), Fix: e.Next}
 	}
 
 	// This tool's errors give the cause, then the next step.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -77,7 +78,55 @@ func (g *group) readFeeds(ctx context.Context) error {
 			commentsErr = comments()
 		}
 	}
-	return errors.Join(itemsErr, commentsErr, inlineErr)
+	return joinFeedErrors(itemsErr, commentsErr, inlineErr)
+}
+
+// feedContents says what each feed lists, in the words of an error.
+var feedContents = map[string][]string{
+	itemFeed:    {"issues", "pull requests"},
+	commentFeed: {"comments"},
+	inlineFeed:  {"review comments"},
+}
+
+// feedError is the failure of one feed, or of several that failed for the same reason.
+type feedError struct {
+	repo     forge.Repo
+	contents []string
+	causes   []error // one for each feed
+}
+
+func (e *feedError) Unwrap() []error { return e.causes }
+
+func (e *feedError) Error() string {
+	last := len(e.contents) - 1
+	what := e.contents[last]
+	if last > 0 {
+		what = strings.Join(e.contents[:last], ", ") + " and " + what
+	}
+	return fmt.Sprintf("cannot read the %s of %s: %v", what, e.repo.Path(), e.causes[0])
+}
+
+// joinFeedErrors joins the results of reading the feeds. Those that failed for the same reason become one error.
+func joinFeedErrors(errs ...error) error {
+	var joined []error
+	var distinct []*feedError
+	for _, err := range errs {
+		failed, ok := errors.AsType[*feedError](err)
+		if !ok {
+			joined = append(joined, err)
+			continue
+		}
+
+		i := slices.IndexFunc(distinct, func(e *feedError) bool { return forge.SameFailure(e.causes[0], failed.causes[0]) })
+		if i < 0 {
+			distinct = append(distinct, failed)
+			joined = append(joined, failed)
+			continue
+		}
+		distinct[i].contents = slices.Concat(distinct[i].contents, failed.contents)
+		distinct[i].causes = slices.Concat(distinct[i].causes, failed.causes)
+	}
+	return forge.Join(joined...)
 }
 
 // endsTheRead reports whether the other feeds would fail as one has, or must wait with it.
@@ -106,7 +155,7 @@ func feedReader[T any](
 	return func() error {
 		err := l.read(g.catchUp, listSource[T]{step: step, describe: describe})
 		if err != nil && !errors.Is(err, errPaused) {
-			return fmt.Errorf("the %s feed of %s: %w", name, repo.Path(), err)
+			return &feedError{repo: repo, contents: feedContents[name], causes: []error{forge.ReasonOnly(err)}}
 		}
 		return err
 	}

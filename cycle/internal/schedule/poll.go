@@ -87,7 +87,7 @@ type FeedRead struct {
 // read beside the feeds.
 func (p *Poll) RecordHome(ctx context.Context, src Source, read FeedRead, otherErr error) {
 	before := p.Schedule.Statuses[Home]
-	p.Record(ctx, src, watch.Recent, errors.Join(read.Err, otherErr))
+	p.Record(ctx, src, watch.Recent, forge.Join(read.Err, otherErr))
 	p.Schedule.Edit(Home, func(status *Status) {
 		if src.Allowance.can.NoBus == "" && p.Agent.ReadsMessages() {
 			status.RetryAt = forge.RetryAt(read.Err) // messages do not wait for the quota of pull requests
@@ -118,7 +118,7 @@ func (p *Poll) Report(err error) {
 }
 
 // Err returns why some sources could not be read.
-func (p *Poll) Err() error { return errors.Join(p.problems...) }
+func (p *Poll) Err() error { return forge.Join(p.problems...) }
 
 // Hosts holds the time-out of each host that has not answered in this pass.
 // Trying such a host again would only cost another wait.
