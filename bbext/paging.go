@@ -34,9 +34,9 @@ func listUntil[T any](
 ) ([]T, time.Time, error) {
 	var began time.Time
 	followed := map[string]bool{}
-	rows, err := forge.Collect(a.env, "rows from Bitbucket", "", func(link string) ([]T, string, error) {
+	rows, err := forge.Collect(a.env, "items from Bitbucket", "", func(link string) ([]T, string, error) {
 		if followed[link] {
-			return nil, "", r.errorf(forge.Unavailable, adviceCheckURL, "its pages lead in a circle")
+			return nil, "", r.errorf(forge.Unavailable, adviceCheckURL, "Bitbucket's list of pages never ends")
 		}
 		followed[link] = true
 

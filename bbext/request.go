@@ -73,7 +73,7 @@ func (a *adapter) do(ctx context.Context, r request) (response, error) {
 		target, err = target.Parse(link)
 		if err != nil || !a.isAPIHost(target) {
 			return response{}, r.errorf(forge.Unavailable, adviceCheckURL,
-				"the reply points away from %s, and the token goes nowhere else", a.baseURL.Host)
+				"the answer points away from %s, the only host that is sent the token", a.baseURL.Host)
 		}
 
 		if err := a.reserveRequest(r); err != nil {

@@ -171,7 +171,7 @@ func TestAWatchMadeWhileGraphQLIsSpentTellsOfThreadsOpenedMeanwhile(t *testing.T
 	s.pass(time.Hour)
 	e := s.hears(s.builder, "pr.review.threads_unresolved")[0]
 	s.equal("URL", e.URL, meanwhile.URL)
-	s.says(e.Summary, "1 new thread on #1, of 2 unresolved")
+	s.says(e.Summary, "1 new review thread on #1; 2 unresolved in all")
 }
 
 func TestAWatchForAChangeIsRefusedWhileGraphQLIsSpent(t *testing.T) {

@@ -156,7 +156,7 @@ func TestASummaryThatAnotherRewroteIsNotTrusted(t *testing.T) {
 	s.hears(s.builder, "")
 	s.editSummary(forgetest.Reviewer, summary, fromReviewer)
 	e := s.builder.Tick()[0]
-	s.equal("verdict", string(e.Type)+": "+e.Reason, "message.untrusted: edited by user3, who is not paired with that id")
+	s.equal("verdict", string(e.Type)+": "+e.Reason, "message.untrusted: edited by user3, who is not trusted to post as that agent")
 	s.holds(s.builder, "")
 }
 

@@ -17,7 +17,7 @@ func TestAttributedOnlyByTheRoster(t *testing.T) {
 		e := s.hears(s.reviewer, "message.untrusted")[0]
 		s.equal("audience", e.Audience, event.User)
 		s.equal("who", e.Author+" "+e.From+" "+e.URL, "user2 builder "+comment.URL)
-		s.equal("reason", e.Reason, "the login is not paired with that id")
+		s.equal("reason", e.Reason, "that login is not trusted to post as that agent")
 		s.equal("body", e.Body, "")
 		s.eyed(comment)
 		s.hears(s.reviewer, "")
@@ -89,7 +89,7 @@ func TestARewrittenComment(t *testing.T) {
 		}
 		e := s.hears(s.reviewer, "message.untrusted")[0]
 		s.equal("editor", e.Details.Editor+e.Body, "user3")
-		s.equal("reason", e.Reason, "edited by user3, who is not paired with that id")
+		s.equal("reason", e.Reason, "edited by user3, who is not trusted to post as that agent")
 	})
 }
 

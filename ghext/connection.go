@@ -1,6 +1,7 @@
 package ghext
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -53,12 +54,12 @@ func (c *connection[T]) readRemaining(ctx context.Context, a *adapter, e connect
 	if !c.PageInfo.HasNextPage {
 		return nil
 	}
-	action := "read further " + e.field
+	action := "read more " + e.noun()
 	text := "query More($id: ID!, $after: String) { node(id: $id) { ... on " + e.parentType +
 		" { page: " + e.selection("first: 100, after: $after") + " } } }"
 
 	type data struct{ Node struct{ Page *connection[T] } }
-	rest, err := forge.Collect(a.env, e.field, c.PageInfo.EndCursor, func(after string) ([]T, string, error) {
+	rest, err := forge.Collect(a.env, e.noun(), c.PageInfo.EndCursor, func(after string) ([]T, string, error) {
 		vars := variables{"id": id, "after": after}
 		got, err := queryData[data](ctx, a, action, text, vars, deniesOptionalField)
 		page := got.Node.Page
@@ -77,7 +78,7 @@ func (c *connection[T]) readRemaining(ctx context.Context, a *adapter, e connect
 
 // incompleteListError returns the error for a list whose next page did not come.
 func incompleteListError(action string) error {
-	return forge.Cannot(forge.Unavailable, adviceTryLater, action, "the list broke off")
+	return forge.Cannot(forge.Unavailable, adviceTryLater, action, "GitHub did not send the next page")
 }
 
 // connectionField describes how to ask for a connection, so that the first page and the later ones
@@ -88,6 +89,19 @@ type connectionField struct {
 	args       string // arguments other than paging, each with a comma before it
 	nodes      string // the fields of each node
 }
+
+// fieldNouns says what a field lists, where its name is not what a user would call that.
+var fieldNouns = map[string]string{
+	"checkSuites":              "checks",
+	"contexts":                 "checks",
+	"latestOpinionatedReviews": "reviews",
+	"pullRequests":             "pull requests",
+	"reviewThreads":            "review threads",
+	"userContentEdits":         "edits",
+}
+
+// noun names the connection's nodes in errors and progress reports.
+func (e connectionField) noun() string { return cmp.Or(fieldNouns[e.field], e.field) }
 
 // first returns the selection of the first n nodes.
 func (e connectionField) first(n int) string { return e.selection(fmt.Sprint("first: ", n)) }

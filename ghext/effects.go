@@ -51,7 +51,7 @@ func (a *adapter) sendEffect(ctx context.Context, repo forge.Repo, req request) 
 // lets an account create 80 things a minute and 500 an hour; the rest is kept for posts and for the
 // user.
 func (a *adapter) reserveEffect(ctx context.Context) error {
-	const spent = "the allowance for reactions and labels is spent"
+	const spent = "gh-monitor's own limit on reactions and labels is reached"
 	cred, err := a.credential(ctx, "")
 	if err != nil {
 		return err

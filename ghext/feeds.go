@@ -104,7 +104,7 @@ func readFeed[T listRow, U any](
 // missingDateError returns the error for a response without the Date header. subject names what was read.
 func missingDateError(subject string) error {
 	return forge.Errorf(forge.Unavailable, adviceCheckProxy,
-		"%s came without a Date header, which the cursor is taken from", subject)
+		"%s came without a Date header, which is needed to tell what is new", subject)
 }
 
 // renew returns the tag for a read from since that needed only one request, or "" if that request

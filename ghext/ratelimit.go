@@ -105,10 +105,11 @@ func (l rateLimiter) recordQuota(r response, now time.Time) {
 
 // limitError returns the error for a spent quota. That of GraphQL wraps ErrPartialAPI, since REST still works.
 func (l rateLimiter) limitError(until time.Time) error {
-	err := rateLimitError(until, "the "+l.resource+" rate limit of "+l.host+" is reached")
-	if l.resource == graphQLResource {
-		err.Err = forge.ErrPartialAPI
+	if l.resource != graphQLResource {
+		return rateLimitError(until, "the REST rate limit of "+l.host+" is used up")
 	}
+	err := rateLimitError(until, "the GraphQL rate limit of "+l.host+" is used up")
+	err.Err = forge.ErrPartialAPI
 	return err
 }
 

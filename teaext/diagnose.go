@@ -11,9 +11,9 @@ import (
 // apiSupportDescriptions says, for each kind of tea, how requests reach the forge.
 var apiSupportDescriptions = map[apiSupport]string{
 	noAPICommand: "has no `api` command, so requests go straight to the forge with the login's token",
-	flatFieldsOnly: "carries requests through `tea api`; " +
+	flatFieldsOnly: "sends requests through `tea api`; " +
 		"lists and non-ASCII text go straight to the forge with the login's token",
-	rawJSON: "carries every request through `tea api`",
+	rawJSON: "sends every request through `tea api`",
 }
 
 // Diagnose checks tea, the login, the token's scopes and the repository. It stops at a failure that
@@ -32,7 +32,7 @@ func (c *client) Diagnose(ctx context.Context, repo forge.Repo) []forge.Finding 
 	if login.Token == "" && tea.support != rawJSON {
 		return append(findings, forge.Finding{
 			Check:  "login",
-			Detail: fmt.Sprintf("login %q holds no token for the requests that this tea cannot carry", login.Name),
+			Detail: fmt.Sprintf("login %q holds no token for the requests that this tea cannot send", login.Name),
 			Fix:    "upgrade tea, or " + c.adviseNewToken(login),
 		})
 	}
@@ -62,7 +62,8 @@ func (c *client) loginFinding(me identity, err error) forge.Finding {
 	}
 	detail := fmt.Sprintf("%s on %s, through login %q", me.login, c.login.Host, c.login.Name)
 	if me.provisional {
-		detail += "; the token lacks read:user, so the user is tea's record until there is an issue or a pull request"
+		detail += "; the token lacks read:user, so this name comes from tea's configuration " +
+			"and cannot be confirmed until the repository has an issue or a pull request"
 	}
 	return forge.Finding{Check: "login", Detail: detail}
 }

@@ -39,7 +39,7 @@ func Route(e *cycle.Engine) (w Waker, ok bool) {
 		current := SessionOf(e)
 		inv, wakeable := current.wakeInvocation(current.State(), e.Clock.Now(), text)
 		if !wakeable || current.ID != session.ID || current.Harness != session.Harness {
-			return fmt.Errorf("the session of %s is no longer %s; its events wait for the next hand-over",
+			return fmt.Errorf("the session of %s is no longer %s; its events wait for the next delivery",
 				e.Agent.ID, state)
 		}
 		return inv.run(ctx, programPath(e, session.Harness), session.Dir, e.Agent.ID)

@@ -82,7 +82,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, opts Options) error
 	})
 	s.waitForDeliveries()
 	if err != nil && ctx.Err() == nil && !errors.Is(err, io.EOF) {
-		return fmt.Errorf("the MCP session broke off: %w; have the harness start the server again", err)
+		return fmt.Errorf("the MCP session ended unexpectedly: %w; have the harness start the server again", err)
 	}
 	return nil
 }

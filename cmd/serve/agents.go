@@ -115,7 +115,7 @@ func (s *server) warnOfBrokenSettings() {
 	}
 	err := errors.Join(s.Broken()...)
 	if isNew := s.settingsError.update(err); isNew {
-		s.machine.Warn(fmt.Errorf("some agents are not served until their settings are mended: %w", err))
+		s.machine.Warn(fmt.Errorf("some agents are not served until their settings are fixed: %w", err))
 	}
 }
 

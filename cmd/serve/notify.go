@@ -28,7 +28,7 @@ func (s *server) notifyUser(ctx context.Context, a *agent) {
 			for i, entry := range entries {
 				events[i] = entry.Event
 			}
-			s.Log("Telling the user about %s: %s", agentLabel(e), describeEvents(events))
+			s.Log("Notifying the user about %s: %s", agentLabel(e), describeEvents(events))
 			return <-notify.Start(ctx, e, entries, s.Output)
 		})
 		return func() { s.finishNotify(ctx, a, err) }

@@ -44,7 +44,7 @@ func Listen(address string) (net.Listener, error) {
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
 	if err != nil {
-		return nil, fmt.Errorf("cannot take webhook deliveries: %w; choose another address with --listen", err)
+		return nil, fmt.Errorf("cannot listen for webhooks: %w; choose another address with --listen", err)
 	}
 	return listener, nil
 }

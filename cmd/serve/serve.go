@@ -94,7 +94,7 @@ func Run(ctx context.Context, m *cycle.Machine, opts Options) error {
 	if s.Listener != nil {
 		stopReceiver := startReceiver(s.Listener, m, s.deliveries.add)
 		defer stopReceiver()
-		s.Log("Taking webhook deliveries on http://%s", s.Listener.Addr())
+		s.Log("Listening for webhooks on http://%s", s.Listener.Addr())
 	}
 
 	for ctx.Err() == nil {

@@ -30,7 +30,7 @@ func TestServeCarriesOnAfterAnUpgrade(t *testing.T) {
 
 	equal(t, "removing the program", os.Remove(program), nil)
 	install(t, shell, program)
-	d.await(`(?s)carrying on with the new version.*Taking webhook deliveries.*Serving worker`)
+	d.await(`(?s)carrying on with the new version.*Listening for webhooks.*Serving worker`)
 
 	shell.Run("watch", "--in", "1s", "--wake")
 	waitUntil(t, "the wake command has run", func() bool { return len(readRecordedEvents(t, events)) > 0 })

@@ -145,7 +145,8 @@ func (s *server) checkWakeLimit(a *agent) bool {
 
 	var err error
 	if !s.dueOrSchedule(allowedAt) {
-		err = fmt.Errorf("it has had its %d wakes of the hour; its events wait until %s, or raise max_wakes",
+		err = fmt.Errorf("it has reached the limit of %d wakes an hour, so its events wait until %s; "+
+			"raise max_wakes to allow more",
 			maxWakes, allowedAt.Format(time.RFC3339))
 	}
 	s.warnOnce(a, &a.wakeLimitError, err)

@@ -131,7 +131,8 @@ func (w Webhooks) recoverFromFailedAdd(ctx context.Context, record webhookRecord
 	if mayExist {
 		found, err := w.lookUp(ctx)
 		if err != nil {
-			return forge.Hook{}, fmt.Errorf("%w; the hook may exist, which running the command again settles", failure)
+			return forge.Hook{}, fmt.Errorf(
+				"%w; the webhook may have been created, so run the command again to find out", failure)
 		}
 		if found.own != nil {
 			return *found.own, nil

@@ -19,7 +19,7 @@ func (w *Workspace) addToRoster(ctx context.Context, e *cycle.Engine) error {
 	if err := w.trustUnderOwnLogin(ctx, e, e.Agent.ID); err != nil {
 		return err
 	}
-	w.note(fmt.Sprintf("Speaking as %s, an id derived from %s. `gh monitor init --as ID` chooses another.",
+	w.note(fmt.Sprintf("Sending as %s, an id derived from %s. `gh monitor init --as ID` chooses another.",
 		e.Agent.ID, e.Agent.Worktree))
 	return nil
 }

@@ -89,7 +89,7 @@ func (w *Workspace) checkWakeable(e *cycle.Engine, forParent bool) error {
 	switch {
 	case !w.Machine.Served():
 		return errors.New("--wake needs `gh monitor serve` to be running, and it is not; " +
-			"start it, or leave --wake out and the timer is told at the next cycle")
+			"start it, or leave --wake out and the next cycle delivers the timer")
 	case e.Profile.WakeCommand == "" && !harness.CanWake(e):
 		return fmt.Errorf("serve has no way to wake %s; run `%s` or set wake_command, or leave --wake out",
 			e.Agent.ID, e.Command(e.Agent, "setup", "HARNESS", "--wake"))

@@ -144,7 +144,7 @@ func (w *Workspace) Wish(ctx context.Context, sel Selector, args WatchArgs) (*cy
 		request.ForParent = true
 	case "", "self":
 	default:
-		return nil, request, errors.New("--notify takes one value, parent; leave it out to be told yourself")
+		return nil, request, errors.New("--notify takes one value, parent; leave it out to get the events yourself")
 	}
 
 	args = args.timerFromRef()

@@ -76,7 +76,7 @@ func (r *router) describe(m Message) (verb string, flags []event.Flag) {
 	case m.isStatus(agentmsg.Claim):
 		return "claims a request from", []event.Flag{event.FlagClaim}
 	case m.Type == agentmsg.Status && m.Blocked:
-		return "is blocked, and tells", []event.Flag{event.FlagBlocked}
+		return "reports being blocked to", []event.Flag{event.FlagBlocked}
 	case m.Type == agentmsg.Status:
 		return "reports to", nil
 	}
@@ -128,7 +128,7 @@ func (r *router) describeCancellation(e *event.Event, m, request Message) {
 func (r *router) nameWinner(e *event.Event, request Message) {
 	winner, claimed := r.thread.Winner(request)
 	if !claimed || r.thread.Withdrawn(request) {
-		e.Summary += "; the claim is void by now"
+		e.Summary += "; the claim no longer counts"
 		return
 	}
 	e.Details.Holder = winner.From
@@ -183,10 +183,10 @@ func (r *router) rejectionNotice(parsed ParsedComment) Notice {
 	login := Login(parsed.Comment.Author)
 
 	eventType := event.Untrusted
-	summary := fmt.Sprintf("a header from %s on #%d is not trusted", login, m.Number)
+	summary := fmt.Sprintf("a message from %s on #%d is not trusted", login, m.Number)
 	if parsed.Verdict == Malformed {
 		eventType = event.Malformed
-		summary = fmt.Sprintf("a header from %s on #%d is malformed", login, m.Number)
+		summary = fmt.Sprintf("a message from %s on #%d has a malformed header", login, m.Number)
 	}
 	if parsed.ByPerson {
 		summary = fmt.Sprintf("a comment from %s on #%d was rewritten by someone else, and is not trusted", login, m.Number)
@@ -200,7 +200,7 @@ func (r *router) rejectionNotice(parsed ParsedComment) Notice {
 	e.Details.Editor = parsed.Editor
 	if eventType == event.Untrusted && parsed.Comment.Bot && parsed.Editor == "" {
 		e = e.With(event.FlagCandidate)
-		e.Summary = fmt.Sprintf("the bot %s posted a header on #%d and is a candidate for the roster", login, m.Number)
+		e.Summary = fmt.Sprintf("the bot %s posted an agent message on #%d, but is not on the roster", login, m.Number)
 	}
 	return Notice{Event: e, Comment: m.Ref, Text: event.Clip(parsed.Message.Body, MaxUntrustedText)}
 }

@@ -81,7 +81,7 @@ func (s Self) Screen(c forge.Comment) ParsedComment {
 func (s Self) whyUntrusted(c forge.Comment) string {
 	switch {
 	case s.Roster.Has(c.Author):
-		return "the login is not paired with that id"
+		return "that login is not trusted to post as that agent"
 	case c.Bot:
 		return "the bot is not on the roster"
 	}
@@ -107,7 +107,7 @@ func (s Self) Vouch(parsed ParsedComment, history forge.Authorship, sender strin
 
 		parsed.Verdict = Untrusted
 		parsed.Editor = editor
-		parsed.Reason = "edited by " + Login(editor) + ", who is not paired with that id"
+		parsed.Reason = "edited by " + Login(editor) + ", who is not trusted to post as that agent"
 		if agentmsg.IsPerson(sender) {
 			parsed.Reason = "edited by " + Login(editor) + ", who is not its author"
 		}

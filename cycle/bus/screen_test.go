@@ -21,7 +21,7 @@ func TestScreen(t *testing.T) {
 		{"prose", plainComment(1, loginOf(lead), "Looks good."), Prose, ""},
 		{"a paired login", ask.comment(), Trusted, ""},
 		{"a paired login in capitals", ask.by("LEAD-Login").comment(), Trusted, ""},
-		{"another agent's login", ask.by(loginOf(other)).comment(), Untrusted, "not paired with that id"},
+		{"another agent's login", ask.by(loginOf(other)).comment(), Untrusted, "not trusted to post as that agent"},
 		{"a stranger", ask.by("stranger").comment(), Untrusted, "the login is not on the roster"},
 		{"a bot", fromBot, Untrusted, "the bot is not on the roster"},
 		{"an unknown type", plainComment(1, loginOf(lead), malformedHeader), Malformed, "type"},

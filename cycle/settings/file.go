@@ -88,7 +88,7 @@ func (f *file) syntaxError(err error, text string) error {
 		cause = "line 1: " + cause
 	}
 
-	next := "mend the file, which holds lines of the form `name: value`"
+	next := "fix the file, which holds lines of the form `name: value`"
 	if strings.HasSuffix(cause, "',' or ']'") && strings.Contains(text, "[bot]") {
 		next = `in a list between brackets, quote each bot's name, as in ["vercel[bot]"]`
 	}
@@ -127,7 +127,7 @@ func (f *file) errorAt(n *yaml.Node, err error) error {
 // checkMapping fails unless n is a mapping whose keys are names, and differ even after normalize is applied.
 func (f *file) checkMapping(n *yaml.Node, normalize func(string) string) error {
 	if n.Kind != yaml.MappingNode {
-		return f.errorAt(n, errors.New("expected lines of the form `name: value`; mind the space after the colon"))
+		return f.errorAt(n, errors.New("expected lines of the form `name: value`; put a space after the colon"))
 	}
 
 	seen := map[string]bool{}

@@ -82,7 +82,7 @@ func decodeRepository(f *file, fallback Repository) (Repository, error) {
 	}
 	named, err := ref.ParseRepo(section.Name)
 	if err != nil || named.Host == "" {
-		return fallback, fmt.Errorf("%s: the repository's name must be HOST/OWNER/REPO; mend the file", f.path)
+		return fallback, fmt.Errorf("%s: the repository's name must be HOST/OWNER/REPO; fix the file", f.path)
 	}
 
 	return Repository{

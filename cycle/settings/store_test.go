@@ -86,7 +86,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		"rooster: {a: b}":                    `did you mean "roster"`,
 		"```yaml\nsince: 1d\n```":            "not valid YAML: line 1",
 		"quiet_authors: [vercel[bot], ana]":  "quote each bot's name",
-		"since:1d":                           "mind the space after the colon",
+		"since:1d":                           "put a space after the colon",
 		"since: 1d\n  overdue: 1h":           "line 2",
 		"remind_after: 1h\nremind-after: 2h": "line 2: \"remind-after\" is given twice",
 		"wake_command: [say, hello]":         "line 1: wake_command takes one value",

@@ -15,31 +15,31 @@ var Table = []Setting{
 	{
 		Name:    "items",
 		Default: "both",
-		Help:    "Which items carry messages: prs, issues or both",
+		Help:    "Where messages are read: prs, issues or both",
 		field: func(s *Settings) value {
 			return choiceValue{field: &s.Items, choices: []string{"prs", "issues", "both"}}
 		},
 	},
 	{
 		Name:  "labels",
-		Help:  "Read only items that have all of these labels",
+		Help:  "Read only issues and pull requests that have all of these labels",
 		field: func(s *Settings) value { return listValue{&s.Labels} },
 	},
 	{
 		Name:  "until",
-		Help:  "Stop condition: done:ID or closed",
+		Help:  "When to stop: done:ID once that agent sends done, or closed once all that is read has closed",
 		field: func(s *Settings) value { return stopCondition{&s.Until} },
 	},
 	{
 		Name:    "interval",
 		Default: "60s",
-		Help:    "Time between polls; up to twice that when quiet",
+		Help:    "Time between polls; it grows to twice that while nothing happens",
 		field:   func(s *Settings) value { return durationValue{field: &s.Interval, minimum: time.Second} },
 	},
 	{
 		Name:    "overlap",
 		Default: "60s",
-		Help:    "How far each read goes back before the last one",
+		Help:    "How far each poll reaches back before the previous one, to catch comments that appear late",
 		field:   func(s *Settings) value { return durationValue{field: &s.Overlap, minimum: MinOverlap} },
 	},
 	{
@@ -52,31 +52,32 @@ var Table = []Setting{
 	// Messages.
 	{
 		Name:  "claim_wait",
-		Help:  "How long a write may stay invisible; unset, 30s on GitHub and 1s on Gitea",
+		Help:  "How long claim waits for earlier claims to become visible; if unset, 30s on GitHub and 1s on Gitea",
 		field: func(s *Settings) value { return optionalDuration{durationValue{field: &s.ClaimWait}} },
 	},
 	{
 		Name:    "overdue",
 		Default: "1h",
-		Help:    "When the sender of an unanswered request is told, and the user of an untouched failure or change request",
-		field:   func(s *Settings) value { return durationValue{field: &s.Overdue, minimum: time.Second} },
+		Help: "How long until the sender hears that a request is unanswered, " +
+			"and you hear of a failure or change request that nobody has dealt with",
+		field: func(s *Settings) value { return durationValue{field: &s.Overdue, minimum: time.Second} },
 	},
 	{
 		Name:    "remind_after",
 		Default: "30m",
-		Help:    "When an unanswered request is shown again, three times at most",
+		Help:    "How long until the agent is reminded of an unanswered request, three times at most",
 		field:   func(s *Settings) value { return durationValue{field: &s.RemindAfter, minimum: time.Second} },
 	},
 	{
 		Name:    "max_messages",
 		Default: "10",
-		Help:    "Messages to one peer on one item in an hour",
+		Help:    "Most messages in an hour to one recipient on one issue or pull request",
 		field:   func(s *Settings) value { return countValue{&s.MaxMessages} },
 	},
 	{
 		Name:    "byline",
 		Default: "true",
-		Help:    "Messages start with a visible line that names sender and recipient",
+		Help:    "Start each message with a visible line that names its sender and recipient",
 		field:   func(s *Settings) value { return boolValue{&s.Byline} },
 	},
 
@@ -84,7 +85,7 @@ var Table = []Setting{
 	{
 		Name:    "settle",
 		Default: "10s",
-		Help:    "How long finished checks, or a doubtful conflict, must hold",
+		Help:    "How long finished checks, or an uncertain conflict, must stay unchanged before they are reported",
 		field:   func(s *Settings) value { return durationValue{field: &s.Settle} },
 	},
 	{
@@ -96,19 +97,19 @@ var Table = []Setting{
 	{
 		Name:    "max_watches",
 		Default: "20",
-		Help:    "Watches and timers of one agent",
+		Help:    "Most watches and timers for one agent",
 		field:   func(s *Settings) value { return countValue{&s.MaxWatches} },
 	},
 	{
 		Name:    "max_machine_watches",
 		Default: "200",
-		Help:    "Watches, timers and subscriptions of all agents",
+		Help:    "Most watches, timers and subscriptions for all agents together",
 		field:   func(s *Settings) value { return countValue{&s.MaxMachineWatches} },
 	},
 	{
 		Name:    "max_subscriptions",
 		Default: "20",
-		Help:    "Subscriptions of one agent",
+		Help:    "Most subscriptions for one agent",
 		field:   func(s *Settings) value { return countValue{&s.MaxSubscriptions} },
 	},
 
@@ -116,67 +117,67 @@ var Table = []Setting{
 	{
 		Name:    "notify_ci_failure",
 		Default: "true",
-		Help:    "Subscriptions tell pr.ci.failed",
+		Help:    "Subscriptions report failed checks (pr.ci.failed)",
 		field:   func(s *Settings) value { return boolValue{&s.NotifyCIFailure} },
 	},
 	{
 		Name:    "notify_ci_success",
 		Default: "false",
-		Help:    "Subscriptions tell pr.ci.passed",
+		Help:    "Subscriptions report that all checks passed (pr.ci.passed)",
 		field:   func(s *Settings) value { return boolValue{&s.NotifyCISuccess} },
 	},
 	{
 		Name:    "notify_ci_failing",
 		Default: "false",
-		Help:    "Subscriptions tell pr.ci.failing, while other checks still run",
+		Help:    "Subscriptions report a failure while other checks still run (pr.ci.failing)",
 		field:   func(s *Settings) value { return boolValue{&s.NotifyCIFailing} },
 	},
 	{
 		Name:    "notify_new_comments",
 		Default: "true",
-		Help:    "Subscriptions tell pr.new.comment",
+		Help:    "Subscriptions report new comments (pr.new.comment)",
 		field:   func(s *Settings) value { return boolValue{&s.NotifyComments} },
 	},
 	{
 		Name:    "notify_review_activity",
 		Default: "true",
-		Help:    "Subscriptions tell approvals and change requests",
+		Help:    "Subscriptions report approvals and change requests",
 		field:   func(s *Settings) value { return boolValue{&s.NotifyReviews} },
 	},
 	{
 		Name:    "notify_merge_conflict",
 		Default: "true",
-		Help:    "Subscriptions tell a conflict and its end",
+		Help:    "Subscriptions report a merge conflict, and when it is resolved",
 		field:   func(s *Settings) value { return boolValue{&s.NotifyConflict} },
 	},
 	{
 		Name:    "notify_blocked",
 		Default: "true",
-		Help:    "Subscriptions tell pr.blocked and pr.ci.stuck",
+		Help:    "Subscriptions report what blocks the merge (pr.blocked) and stuck checks (pr.ci.stuck)",
 		field:   func(s *Settings) value { return boolValue{&s.NotifyBlocked} },
 	},
 	{
 		Name:    "notify_pushed",
 		Default: "false",
-		Help:    "Subscriptions tell pr.pushed",
+		Help:    "Subscriptions report pushes (pr.pushed)",
 		field:   func(s *Settings) value { return boolValue{&s.NotifyPushed} },
 	},
 	{
 		Name:    "notify_merged",
 		Default: "true",
-		Help:    "Subscriptions tell pr.merged",
+		Help:    "Subscriptions report the merge (pr.merged)",
 		field:   func(s *Settings) value { return boolValue{&s.NotifyMerged} },
 	},
 	{
 		Name:    "notify_closed",
 		Default: "true",
-		Help:    "Subscriptions tell pr.closed",
+		Help:    "Subscriptions report a close without a merge (pr.closed)",
 		field:   func(s *Settings) value { return boolValue{&s.NotifyClosed} },
 	},
 	{
 		Name:    "quiet_authors",
 		Default: defaultQuietAuthors,
-		Help:    "Logins whose comments and reviews start no turn",
+		Help:    "Logins whose comments and reviews are delivered, but never wake the agent",
 		field:   func(s *Settings) value { return loginList{listValue{&s.QuietAuthors}} },
 	},
 	{
@@ -202,13 +203,13 @@ var Table = []Setting{
 	{
 		Name:    "feedback",
 		Default: "false",
-		Help:    "Tell the agent of failed checks and reviews on its pull requests",
+		Help:    "Report failed checks and reviews on the agent's pull requests, without a subscription",
 		field:   func(s *Settings) value { return boolValue{&s.Feedback} },
 	},
 	{
 		Name:    "event_delivery",
 		Default: "prompt",
-		Help:    "prompt starts a turn; advisory waits for the next one",
+		Help:    "How events reach a session: prompt starts a turn, and advisory waits for your next prompt",
 		field: func(s *Settings) value {
 			return choiceValue{field: &s.EventDelivery, choices: []string{"prompt", "advisory"}}
 		},
@@ -220,13 +221,13 @@ var Table = []Setting{
 	},
 	{
 		Name:  "notify_command",
-		Help:  "Shell command that tells the user of new entries in inbox --user; they are on stdin",
+		Help:  "Shell command that notifies you of new entries in inbox --user; they are on stdin",
 		field: func(s *Settings) value { return stringValue{&s.NotifyCommand} },
 	},
 	{
 		Name:    "max_wakes",
 		Default: "12",
-		Help:    "Times that serve wakes one agent in an hour",
+		Help:    "Most times in an hour that serve wakes one agent",
 		field:   func(s *Settings) value { return countValue{&s.MaxWakes} },
 	},
 }

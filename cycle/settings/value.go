@@ -95,7 +95,7 @@ type choiceValue struct {
 func (v choiceValue) set(text string) error {
 	*v.field = strings.ToLower(text)
 	if !slices.Contains(v.choices, *v.field) {
-		return fmt.Errorf("%q is not a choice%s; use one of %s",
+		return fmt.Errorf("%q is not a valid value%s; use one of %s",
 			text, ref.Suggest(text, v.choices), strings.Join(v.choices, ", "))
 	}
 	return nil

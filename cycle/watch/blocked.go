@@ -71,8 +71,7 @@ func (s *pullStep) unresolvedFacts(checks checkSet) []fact {
 		return nil
 	}
 
-	summary := fmt.Sprintf(
-		"%s waits only for %s, which its base requires to be resolved; deal with each and have it resolved",
+	summary := fmt.Sprintf("%s is blocked only by %s, which must be resolved before it can be merged",
 		s.label(), countNoun(s.tracker.OpenThreadCount, "open thread"))
 	f := s.blockedFact(event.UnresolvedThreads, summary)
 	s.listOpenThreads(&f.Event)

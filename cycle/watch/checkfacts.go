@@ -29,8 +29,10 @@ func (s *pullStep) checkFacts(set checkSet) (facts []fact) {
 // failingFact returns the early warning that a check has failed, whatever the others are doing.
 func (s *pullStep) failingFact(set checkSet) fact {
 	causes := Causes(set.failed)
-	summary := fmt.Sprintf("%s %s on %s, with %d still running",
-		countNoun(len(causes), "check"), set.failureVerb(), s.commitLabel(), len(set.pending))
+	summary := fmt.Sprintf("%s %s on %s", countNoun(len(causes), "check"), set.failureVerb(), s.commitLabel())
+	if len(set.pending) > 0 {
+		summary += fmt.Sprintf(", with %d still running", len(set.pending))
+	}
 
 	f := newFact(event.CIFailing, "failing "+s.pull.Head, summary)
 	f.Failed = set.failed

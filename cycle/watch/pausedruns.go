@@ -55,7 +55,6 @@ func (w Watch) waitingEvent(id string, r forge.Run, now time.Time) event.Event {
 	e := w.runEvent(event.CIStuck, r, now)
 	e.ID = id
 	e.Reason = waitReasons[r.Result]
-	e.Summary = fmt.Sprintf("run %d of %s, attempt %d, is %s; the watch goes on",
-		r.Number, w.Repo.Path(), r.Attempt, r.Result)
+	e.Summary = fmt.Sprintf("%s is %s; still watching", w.runLabel(r), r.Result)
 	return e
 }

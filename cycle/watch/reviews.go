@@ -151,8 +151,10 @@ func (n *Notice) announceThreads(firstComments []forge.Comment, label string, un
 	n.Comment = &firstComments[0].Ref
 	e.URL = firstComments[0].URL
 	e.Author = firstComments[0].Author
-	e.Summary = fmt.Sprintf("%s on %s, of %d unresolved",
-		countNoun(len(firstComments), "new thread"), label, unresolved)
+	e.Summary = countNoun(len(firstComments), "new review thread") + " on " + label
+	if unresolved > len(firstComments) {
+		e.Summary += fmt.Sprintf("; %d unresolved in all", unresolved)
+	}
 	e.Details.Reviewers = sortedSet(reviewers)
 	e.Details.NewThreads = len(firstComments)
 }

@@ -213,7 +213,7 @@ func (w Watch) runEvent(t event.Type, r forge.Run, now time.Time) event.Event {
 		Time:    now,
 		URL:     r.URL,
 		SHA:     r.SHA,
-		Summary: fmt.Sprintf("run %d of %s, attempt %d, finished: %s", r.Number, w.Repo.Path(), r.Attempt, result),
+		Summary: fmt.Sprintf("%s finished: %s", w.runLabel(r), result),
 		Details: event.Details{Run: r.Number, Attempt: r.Attempt, Result: result, Workflow: r.Name, Branch: r.Branch},
 	}
 }

@@ -39,7 +39,7 @@ func (s *pullStep) stuckFacts(set checkSet) []fact {
 		return nil // the failure is the result
 
 	case len(set.held) > 0 && !hasFailure && set.unchangedFor >= s.settleTime(set):
-		e.Summary = "checks on " + s.commitLabel() + " wait for a person"
+		e.Summary = "checks on " + s.commitLabel() + " are waiting for someone to approve or start them"
 		e.Reason = set.held[0].Reason
 		e.Details.Checks = s.listWithRequired(e, set.held)
 
@@ -59,7 +59,7 @@ func (s *pullStep) stuckFacts(set checkSet) []fact {
 		f.covers = f.keys
 		f.keys = []string{"stuck on optional " + p.Head}
 		e.Summary = "only optional checks are pending on " + s.commitLabel() +
-			", and they have not moved for an hour or more"
+			", and have been for an hour or more"
 		e.Reason = "still pending"
 		e.Details.Checks = s.listWithRequired(e, set.pending)
 
@@ -68,7 +68,7 @@ func (s *pullStep) stuckFacts(set checkSet) []fact {
 		if hasFailure && s.tracker.Told[failedCommitKey(p.Head)] == event.Agent {
 			return nil
 		}
-		e.Summary = "checks on " + s.commitLabel() + " have not moved for hours"
+		e.Summary = "checks on " + s.commitLabel() + " have been pending for hours"
 		e.Reason = "still pending"
 		e.Details.Checks = s.listWithRequired(e, set.pending)
 

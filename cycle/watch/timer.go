@@ -31,7 +31,7 @@ func NewTimer(due, now time.Time, note string, wake bool) (Watch, error) {
 // Fire returns the event of a timer that is due. If the timer has expired, the event says that it was dropped.
 func (w Watch) Fire(now time.Time) event.Event {
 	if now.After(w.Expires) {
-		return w.End(TimerSource, "", "nothing ran within a day of its due time", now).With(event.FlagDropped)
+		return w.End(TimerSource, "", "gh monitor did not run within a day of its due time", now).With(event.FlagDropped)
 	}
 
 	e := event.Event{

@@ -177,7 +177,7 @@ func EndedByDroppedNotice(dropped event.Event, now time.Time) (event.Event, bool
 		URL:      dropped.URL,
 		Watch:    dropped.Watch,
 		For:      dropped.For,
-		Summary:  "the watch ended: " + reason + "; watch again to go on waiting",
+		Summary:  "the watch ended: " + reason + "; start a new watch to keep waiting",
 		Reason:   reason,
 		Details:  event.Details{Source: dropped.Details.Source, Via: dropped.Details.Via, WatchEnded: true},
 	}

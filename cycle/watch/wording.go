@@ -3,6 +3,8 @@ package watch
 import (
 	"fmt"
 	"strings"
+
+	"gh-monitor/cycle/forge"
 )
 
 // label returns the pull request's name for a summary, such as "#12".
@@ -27,6 +29,15 @@ func (w Watch) subjectLabel() string {
 		return "a workflow of " + w.Repo.Path()
 	}
 	return fmt.Sprintf("%s#%d", w.Repo.Path(), w.Number)
+}
+
+// runLabel returns a run's name as the subject of a summary. It names the attempt only for a re-run.
+func (w Watch) runLabel(r forge.Run) string {
+	label := fmt.Sprintf("run %d of %s", r.Number, w.Repo.Path())
+	if r.Attempt > 1 {
+		label += fmt.Sprintf(", attempt %d,", r.Attempt)
+	}
+	return label
 }
 
 // countNoun returns a number with its noun, such as "1 check" or "2 checks".

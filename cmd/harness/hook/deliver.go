@@ -25,7 +25,7 @@ var maxReplySize = map[harness.Name]int{
 // replyFunc writes a text for the model, in the form that the hook's event requires.
 type replyFunc func(ctx context.Context, text string) error
 
-const moreEventsNotice = "[gh-monitor] More events wait, and come with the next hand-over.\n"
+const moreEventsNotice = "[gh-monitor] More events are waiting, and come with the next delivery.\n"
 
 // deliveryOptions say what a reply includes, besides the open items that are due to be replayed.
 type deliveryOptions struct {

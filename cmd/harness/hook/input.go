@@ -106,7 +106,7 @@ func readInput(r io.Reader, name harness.Name) (input, *bufio.Reader, error) {
 	return in, bufio.NewReader(io.MultiReader(decoder.Buffered(), buffered)), err
 }
 
-const setupAdvice = "a harness runs this command, once `gh monitor setup HARNESS` has wired it"
+const setupAdvice = "a harness runs this command, once `gh monitor setup HARNESS` has installed the hooks"
 
 // parseInput reads the fields of a hook's input. name is the harness, or "" if it must be inferred.
 func parseInput(doc gjson.Result, name harness.Name) (input, error) {

@@ -22,7 +22,7 @@ func (w Wiring) readAddedRules(paths configPaths) (*addedRules, error) {
 	r := &addedRules{wiring: w, path: filepath.Join(paths.root, programName+"-rules.txt")}
 	text, err := readSettings(r.path)
 	if err != nil {
-		return nil, fmt.Errorf("nothing was changed: %s: %w; mend or delete it, and run setup again", r.path, err)
+		return nil, fmt.Errorf("nothing was changed: %s: %w; fix or delete it, and run setup again", r.path, err)
 	}
 	for line := range strings.Lines(text) {
 		if rule := strings.TrimSpace(line); rule != "" && rule[0] != '#' {

@@ -119,7 +119,7 @@ func (f managedFile) plan() (Change, error) {
 	before := string(data)
 	after, err := keepingEncoding(before, f.edit)
 	if err != nil {
-		return Change{}, fmt.Errorf("%s: %w; mend the file and run setup again", f.path, err)
+		return Change{}, fmt.Errorf("%s: %w; fix the file and run setup again", f.path, err)
 	}
 	if len(after) > limit {
 		return Change{}, fmt.Errorf("%s would grow past the limit of %s; %s", f.path, describeSize(limit), shorten)

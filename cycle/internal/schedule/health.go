@@ -44,7 +44,7 @@ func (s *Schedule) ReportHealth(tx *store.Tx) {
 		inbox.Add(tx, e, inbox.Routing{ToAgent: true, ToUser: true})
 		tx.Agent.Degraded = e.ID
 	case reported != "" && worst.Failures == 0:
-		e.ID, e.Type, e.Summary = forge.Digest("recovered", reported), event.Recovered, "reads work again"
+		e.ID, e.Type, e.Summary = forge.Digest("recovered", reported), event.Recovered, "the forge can be read again"
 		inbox.Add(tx, e, inbox.ToAgent)
 		inbox.Overtake(tx, reported)
 		inbox.Dismiss(tx, reported)

@@ -186,7 +186,7 @@ func TestAnEventSpeaksOfTheNewThreadThatIsLeft(t *testing.T) {
 	s.Delete(deleted)
 
 	e := s.deliverDue("pr.review.threads_unresolved")[0]
-	equal(s, "summary", e.Summary, "1 new thread on #1, of 2 unresolved")
+	equal(s, "summary", e.Summary, "1 new review thread on #1; 2 unresolved in all")
 	equal(s, "URL", e.URL, left.URL)
 	equal(s, "reviewers", e.Details.Reviewers, []string{"user1"})
 	_, err := s.agent.Reply(t.Context(), cycle.Answer{Event: e.ID, Body: "Fixed."})
