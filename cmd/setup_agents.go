@@ -66,7 +66,7 @@ func (a *app) enableCheckout(ctx context.Context, engine *cycle.Engine, opts set
 // saveCheckoutChoices stores that sessions in this checkout work as an agent, and the choice of --wake.
 func (a *app) saveCheckoutChoices(ctx context.Context, engine *cycle.Engine, opts setupOptions) error {
 	checkout := workspace.Checkout(a.selector.Dir)
-	err := errors.Join(harness.Enlist(ctx, engine, checkout), harness.ChooseAgent(ctx, engine, checkout))
+	err := errors.Join(harness.RecordSetup(ctx, engine, checkout), harness.ChooseAgent(ctx, engine, checkout))
 	if err != nil || !opts.wakeGiven {
 		return err
 	}

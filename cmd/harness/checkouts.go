@@ -14,8 +14,8 @@ type checkouts map[string]string
 
 func checkoutsPath(m *cycle.Machine) string { return filepath.Join(m.StateDir, ".checkouts.json") }
 
-// Enlist records that setup was run in a checkout, so that hooks serve it even if init has bound no agent to it.
-func Enlist(ctx context.Context, e *cycle.Engine, checkout string) error {
+// RecordSetup records that setup was run in a checkout, so that hooks serve it even if init has bound no agent to it.
+func RecordSetup(ctx context.Context, e *cycle.Engine, checkout string) error {
 	return disk.UpdateJSON(ctx, checkoutsPath(e.Machine), disk.Durable, func(all *checkouts) error {
 		if *all == nil {
 			*all = checkouts{}
@@ -25,12 +25,12 @@ func Enlist(ctx context.Context, e *cycle.Engine, checkout string) error {
 	})
 }
 
-// Enlisted returns the repository for which setup was run in a checkout, or "".
-func Enlisted(m *cycle.Machine, checkout string) string {
+// SetUpRepo returns the repository for which setup was run in a checkout, or "".
+func SetUpRepo(m *cycle.Machine, checkout string) string {
 	return disk.LoadJSON[checkouts](checkoutsPath(m))[checkout]
 }
 
-// EnlistedCheckouts returns the repository of every checkout in which setup was run.
-func EnlistedCheckouts(m *cycle.Machine) map[string]string {
+// SetUpCheckouts returns the repository of every checkout in which setup was run.
+func SetUpCheckouts(m *cycle.Machine) map[string]string {
 	return disk.LoadJSON[checkouts](checkoutsPath(m))
 }

@@ -29,7 +29,7 @@ func TestTheFilesOfAnEarlierReleaseAreRead(t *testing.T) {
 	if !Allowed(e, Codex) || !Allowed(e, Claude) || Allowed(e, Gemini) {
 		t.Error("waking must be allowed in Codex, as before, and now also in Claude Code")
 	}
-	if got := Enlisted(e.Machine, "/src/a"); got != "github.com/o/r" {
+	if got := SetUpRepo(e.Machine, "/src/a"); got != "github.com/o/r" {
 		t.Errorf("the checkout belongs to %q", got)
 	}
 }

@@ -54,13 +54,13 @@ func (w *Workspace) claimedElsewhere(agent settings.Agent, checkout string) bool
 // unboundCheckouts returns the checkouts that have a claim on an agent without init having bound it there.
 // asking is the checkout that wants the agent.
 func (w *Workspace) unboundCheckouts(agent settings.Agent, asking string) []string {
-	if checkout := w.enlistedIn(agent); checkout != "" {
+	if checkout := w.setupCheckoutOf(agent); checkout != "" {
 		return []string{checkout}
 	}
 	if dir := harness.SessionOf(w.bareEngine(agent)).Dir; dir != "" && !isMissing(dir) {
 		return []string{Checkout(dir)}
 	}
-	if agent.ID == DefaultAgent && !w.isEnlistedFor(asking, agent.Repository) {
+	if agent.ID == DefaultAgent && !w.isSetUpFor(asking, agent.Repository) {
 		return w.checkoutsAwaitingDefault(agent.Repository)
 	}
 	return nil
@@ -70,8 +70,8 @@ func (w *Workspace) unboundCheckouts(agent settings.Agent, asking string) []stri
 // agent, as an older release did. The first of them to have a session gets the default agent.
 func (w *Workspace) checkoutsAwaitingDefault(repo settings.Repository) (checkouts []string) {
 	chosen := harness.LoadChoices(w.Machine).Agents
-	for checkout, enlisted := range harness.EnlistedCheckouts(w.Machine) {
-		if enlisted != repo.Repo.String() || chosen[checkout] != "" {
+	for checkout, setUpFor := range harness.SetUpCheckouts(w.Machine) {
+		if setUpFor != repo.Repo.String() || chosen[checkout] != "" {
 			continue
 		}
 		if _, assigned, err := w.assignedAgent(repo, checkout); !assigned && err == nil {
@@ -81,19 +81,19 @@ func (w *Workspace) checkoutsAwaitingDefault(repo settings.Repository) (checkout
 	return checkouts
 }
 
-// enlistedIn returns the checkout in which setup has put an agent to work, or "".
-func (w *Workspace) enlistedIn(agent settings.Agent) (found string) {
+// setupCheckoutOf returns the checkout in which setup has put an agent to work, or "".
+func (w *Workspace) setupCheckoutOf(agent settings.Agent) (found string) {
 	for checkout, id := range harness.LoadChoices(w.Machine).Agents {
-		if id == agent.ID && !isMissing(checkout) && w.isEnlistedFor(checkout, agent.Repository) {
+		if id == agent.ID && !isMissing(checkout) && w.isSetUpFor(checkout, agent.Repository) {
 			found = max(found, checkout) // so that the order of the map does not matter
 		}
 	}
 	return found
 }
 
-// isEnlistedFor reports whether setup was run in a checkout for a repository, under any name that it has had.
-func (w *Workspace) isEnlistedFor(checkout string, repo settings.Repository) bool {
-	name := harness.Enlisted(w.Machine, checkout)
+// isSetUpFor reports whether setup was run in a checkout for a repository, under any name that it has had.
+func (w *Workspace) isSetUpFor(checkout string, repo settings.Repository) bool {
+	name := harness.SetUpRepo(w.Machine, checkout)
 	return name == repo.Repo.String() || slices.Contains(repo.Aliases, strings.ToLower(name))
 }
 

@@ -33,8 +33,8 @@ func (w *Workspace) serviceOf(checkout string, name harness.Name) Service {
 	if w.isBoundByInit(checkout) {
 		return Service{Reason: ByInit}
 	}
-	enlisted := harness.EnlistedCheckouts(w.Machine)
-	if repo := enlisted[checkout]; repo != "" {
+	repoByCheckout := harness.SetUpCheckouts(w.Machine)
+	if repo := repoByCheckout[checkout]; repo != "" {
 		return Service{Reason: BySetup, Repo: repo}
 	}
 
@@ -42,7 +42,7 @@ func (w *Workspace) serviceOf(checkout string, name harness.Name) Service {
 	if gitDir == "" {
 		return Service{}
 	}
-	repos := reposSetUpIn(gitDir, w.lastRegistry().Agents, enlisted)
+	repos := reposSetUpIn(gitDir, w.lastRegistry().Agents, repoByCheckout)
 	switch {
 	case len(repos) == 1:
 		return Service{Reason: AsWorktree, Repo: repos[0]}
@@ -55,7 +55,7 @@ func (w *Workspace) serviceOf(checkout string, name harness.Name) Service {
 }
 
 // reposSetUpIn lists the repositories for which init or setup was run in some worktree of a git directory.
-func reposSetUpIn(gitDir string, agents []settings.Agent, enlisted map[string]string) []string {
+func reposSetUpIn(gitDir string, agents []settings.Agent, repoByCheckout map[string]string) []string {
 	repos := map[string]bool{}
 	for _, agent := range agents {
 		if hasWorktreeOf(gitDir, agent.Checkouts...) {
@@ -63,7 +63,7 @@ func reposSetUpIn(gitDir string, agents []settings.Agent, enlisted map[string]st
 		}
 	}
 
-	for checkout, repo := range enlisted {
+	for checkout, repo := range repoByCheckout {
 		if hasWorktreeOf(gitDir, checkout) {
 			repos[repo] = true
 		}

@@ -255,7 +255,7 @@ func (w *Workspace) sessionEngine(agent settings.Agent) (*cycle.Engine, error) {
 func (w *Workspace) AttachSession(ctx context.Context, e *cycle.Engine, checkout string) error {
 	if !e.Agent.Derived() {
 		hasCheckout := len(e.Agent.Checkouts) > 0 || e.Agent.Enlisted != ""
-		if hasCheckout || !w.isEnlistedFor(checkout, e.Agent.Repository) {
+		if hasCheckout || !w.isSetUpFor(checkout, e.Agent.Repository) {
 			return nil
 		}
 		e.Agent.Enlisted = checkout

@@ -105,7 +105,7 @@ func (w *Workspace) lastRegistry() settings.Registry {
 // Engine loads an agent's settings, and returns its engine.
 func (w *Workspace) Engine(agent settings.Agent) (*cycle.Engine, error) {
 	if len(agent.Checkouts) == 0 && !agent.Derived() {
-		agent.Enlisted = w.enlistedIn(agent)
+		agent.Enlisted = w.setupCheckoutOf(agent)
 	}
 	profile, err := w.Store.Load(agent.Scope())
 	return &cycle.Engine{Machine: w.Machine, Agent: agent, Profile: profile}, err

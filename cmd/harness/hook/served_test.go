@@ -146,8 +146,8 @@ func (r fixture) setUpAsReleased() {
 	}
 	expectEqual(r.t, "the log had an origin", removed, true)
 
-	enlisted := map[string]string{r.Dir: r.world.Repo().String()}
-	r.must(disk.SaveJSON(filepath.Join(r.agent.StateDir, ".checkouts.json"), enlisted, disk.Volatile))
+	repoByCheckout := map[string]string{r.Dir: r.world.Repo().String()}
+	r.must(disk.SaveJSON(filepath.Join(r.agent.StateDir, ".checkouts.json"), repoByCheckout, disk.Volatile))
 	r.must(disk.SaveJSON(filepath.Join(dir, "wakeable.json"), map[string]string{"claude": ""}, disk.Volatile))
 }
 
