@@ -83,7 +83,7 @@ func summarizeTimer(timer cycle.WatchStatus, now time.Time) string {
 
 func summarizeSubscription(pull ref.Ref, config settings.Settings) string {
 	reports := "nothing, because every notify_* setting is off"
-	if types := subscribedTypes(config); len(types) > 0 {
+	if types := config.SubscribedTypes(); len(types) > 0 {
 		reports = render.JoinWords(typesInWords(types), "and")
 	}
 
@@ -99,26 +99,6 @@ func summarizeSubscription(pull ref.Ref, config settings.Settings) string {
 		end = "It goes on until you end it."
 	}
 	return fmt.Sprintf("Subscribed to %s, to report %s. %s", describeSubject(pull), reports, end)
-}
-
-// subscribedTypes returns the types of event that the notify_* settings turn on.
-func subscribedTypes(config settings.Settings) (types []event.Type) {
-	addIf := func(on bool, added ...event.Type) {
-		if on {
-			types = append(types, added...)
-		}
-	}
-	addIf(config.NotifyCIFailure, event.CIFailed)
-	addIf(config.NotifyCISuccess, event.CIPassed)
-	addIf(config.NotifyCIFailing, event.CIFailing)
-	addIf(config.NotifyComments, event.NewComment)
-	addIf(config.NotifyReviews, event.ChangesRequested, event.Approved)
-	addIf(config.NotifyConflict, event.Conflict, event.ConflictResolved)
-	addIf(config.NotifyBlocked, event.Blocked, event.CIStuck)
-	addIf(config.NotifyPushed, event.Pushed)
-	addIf(config.NotifyMerged, event.Merged)
-	addIf(config.NotifyClosed, event.Closed)
-	return types
 }
 
 func summarizePullWatch(request cycle.WatchRequest, stored cycle.WatchStatus, expiry string) string {
