@@ -58,7 +58,7 @@ func (a *adapter) Login(ctx context.Context) (string, error) {
 	if err == nil {
 		login = user.login()
 	}
-	writeCache(a, key, login)
+	forge.StoreMemo(a.env.Memo, key, login)
 	return login, nil
 }
 

@@ -11,17 +11,8 @@ func (a *adapter) cacheKey(kind string, about ...string) string {
 	return "bitbucket-" + kind + "-" + forge.Digest(append([]string{a.credentialID}, about...)...)
 }
 
-// writeCache stores a value in the cache. It ignores a failure, which costs no more than a repeated request.
-func writeCache[T any](a *adapter, key string, value T) {
-	_ = forge.UpdateMemo(a.env.Memo, key, func(stored *T) { *stored = value })
-}
-
-// inFuture reports whether a cached deadline is still to come. No deadline is set more than an hour
-// ahead, so a later one is ignored: it was written before the clock was set back.
-func (a *adapter) inFuture(t time.Time) bool {
-	left := t.Sub(a.env.Clock.Now())
-	return left > 0 && left <= time.Hour
-}
+// inFuture reports whether a cached deadline is still to come. None is set more than an hour ahead.
+func (a *adapter) inFuture(t time.Time) bool { return forge.InFuture(t, a.env.Clock.Now(), time.Hour) }
 
 // featureMissing reports whether an optional feature was found missing within the hour, in
 // which case asking for it would waste a request.
@@ -31,5 +22,5 @@ func (a *adapter) featureMissing(feature string, repo forge.Repo) bool {
 
 // markFeatureMissing stops requests for an optional feature of the repository for an hour.
 func (a *adapter) markFeatureMissing(feature string, repo forge.Repo) {
-	writeCache(a, a.cacheKey("lacks", feature, repo.Key()), a.env.Clock.Now().Add(time.Hour))
+	forge.StoreMemo(a.env.Memo, a.cacheKey("lacks", feature, repo.Key()), a.env.Clock.Now().Add(time.Hour))
 }

@@ -18,7 +18,7 @@ import (
 const marker = "<!-- gh-monitor key=abc by=builder -->\n"
 
 func bodies(comments []forge.Comment) []string {
-	return mapSlice(comments, func(c forge.Comment) string { return c.Body })
+	return forge.MapSlice(comments, func(c forge.Comment) string { return c.Body })
 }
 
 func TestMarkerRendersAsNothing(t *testing.T) {
@@ -41,6 +41,7 @@ func TestAnyBodyComesBackExactly(t *testing.T) {
 	piece := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{
 		marker, "<!-- gh-monitor ", " -->", " -->\n", "[//]: #gh-monitor/", "[//]: #gh-monitor/a\n\n", "\n", "\r\n", "%zz", "+",
 	}))
+	forgetest.SeedRapid(t)
 	rapid.Check(t, func(t *rapid.T) {
 		body := strings.Join(rapid.SliceOfN(piece, 1, 5).Draw(t, "pieces"), "")
 		if strings.TrimSpace(body) == "" {
@@ -90,7 +91,7 @@ func TestThreadsAndStamp(t *testing.T) {
 			Bot  bool
 		}
 		summarize := func(c forge.Comment) summary { return summary{Body: c.Body, Kind: c.Kind, Bot: c.Bot} }
-		assertEqual(t, "comments", mapSlice(talk.Comments, summarize), []summary{
+		assertEqual(t, "comments", forge.MapSlice(talk.Comments, summarize), []summary{
 			{Body: "one", Kind: forge.Inline},
 			{Body: "reply", Kind: forge.Inline},
 			{Body: "nested", Kind: forge.Inline},
@@ -119,7 +120,7 @@ func TestThreadsAndStamp(t *testing.T) {
 			if talk = since(); talk == nil {
 				t.Fatal("the stamp hid a change")
 			}
-			assertEqual(t, "resolved", mapSlice(talk.Threads, func(x forge.ReviewThread) bool { return x.Resolved }), step.resolved)
+			assertEqual(t, "resolved", forge.MapSlice(talk.Threads, func(x forge.ReviewThread) bool { return x.Resolved }), step.resolved)
 		}
 	})
 }

@@ -25,12 +25,12 @@ func TestDiscussionFollowsEditsAndDeletions(t *testing.T) {
 			if talk == nil || talk.Stamp == query.Stamp {
 				t.Fatalf("got %+v, want a new stamp for %q", talk, want)
 			}
-			assertEqual(t, "comments", mapSlice(talk.Comments, func(c forge.Comment) string { return c.Body }), want)
+			assertEqual(t, "comments", forge.MapSlice(talk.Comments, func(c forge.Comment) string { return c.Body }), want)
 			query.Stamp = talk.Stamp
 			return talk
 		}
 		comments := changedTo("plain", "inline").Comments
-		assertEqual(t, "bots", mapSlice(comments, func(c forge.Comment) bool { return c.Bot }), []bool{true, false})
+		assertEqual(t, "bots", forge.MapSlice(comments, func(c forge.Comment) bool { return c.Bot }), []bool{true, false})
 
 		assertEqual(t, "unchanged talk", read(), nil)
 		query.Recheck = true

@@ -130,7 +130,7 @@ func missingScopes(detail []byte) string {
 // redact removes the credential from text, in case a server has echoed it.
 func (a *adapter) redact(text string) string {
 	basic := base64.StdEncoding.EncodeToString([]byte(a.email + ":" + a.token))
-	return strings.NewReplacer(basic, "[token]", a.token, "[token]").Replace(text)
+	return forge.Redact(text, basic, a.token)
 }
 
 // networkError returns the error for a request that got no response. It leaves out the URL.

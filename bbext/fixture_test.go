@@ -126,10 +126,3 @@ func assertError(t *testing.T, err error, class forge.Class, words ...string) {
 		}
 	}
 }
-
-func mapSlice[T, U any](rows []T, pick func(T) U) (picked []U) {
-	for _, row := range rows {
-		picked = append(picked, pick(row))
-	}
-	return picked
-}

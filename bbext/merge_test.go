@@ -89,13 +89,13 @@ func TestStoppedBuildsAndStepsAreCancelled(t *testing.T) {
 	cancelled := func(c forge.Check) bool { return c.Cancelled }
 	f.CancelCheck(f.pr, "e2e")
 	f.SetCheck(f.pr, "lint", forge.CheckFailed)
-	assertEqual(t, "cancelled checks", mapSlice(f.snapshot().Checks, cancelled), []bool{true, false})
+	assertEqual(t, "cancelled checks", forge.MapSlice(f.snapshot().Checks, cancelled), []bool{true, false})
 
 	for result, want := range map[bbtest.Result]bool{bbtest.Stopped: true, bbtest.Failed: false} {
 		build := f.StartPipeline(bbtest.Pipeline{Pull: f.pr})
 		f.FinishPipeline(build, result, "Test")
 		jobs, err := f.client.Runs.FailedJobs(t.Context(), f.Repo(), f.run(build))
 		must(t, err)
-		assertEqual(t, "cancelled steps", mapSlice(jobs, cancelled), []bool{want})
+		assertEqual(t, "cancelled steps", forge.MapSlice(jobs, cancelled), []bool{want})
 	}
 }

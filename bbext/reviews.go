@@ -101,7 +101,7 @@ func (a *adapter) readReviews(ctx context.Context, repo forge.Repo, p pull) ([]f
 		})
 	}
 	if !maps.Equal(dates, cached) {
-		writeCache(a, key, dates)
+		forge.StoreMemo(a.env.Memo, key, dates)
 	}
 	return reviews, nil
 }

@@ -61,7 +61,7 @@ func (a *adapter) readRun(ctx context.Context, repo forge.Repo, q forge.RunQuery
 		}
 		run = found.rows[i]
 		now = found.now
-		writeCache(a, key, run.UUID)
+		forge.StoreMemo(a.env.Memo, key, run.UUID)
 	}
 
 	latest := max(1, run.RunNumber)
@@ -127,7 +127,7 @@ func (a *adapter) readWorkflowRuns(
 		searched.Through = runs[0].BuildNumber - 1
 	}
 	if !newestOnly {
-		writeCache(a, key, searched)
+		forge.StoreMemo(a.env.Memo, key, searched)
 	}
 	return runs, now, nil
 }

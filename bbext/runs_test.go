@@ -24,7 +24,7 @@ func (f *fixture) numbers(workflow, branch string, after int64) []int64 {
 	f.t.Helper()
 	batch, err := f.runs(forge.RunQuery{RunTarget: forge.RunTarget{Workflow: workflow, Branch: branch}, After: after})
 	must(f.t, err)
-	return mapSlice(batch.Rows, func(run forge.Run) int64 { return run.Number })
+	return forge.MapSlice(batch.Rows, func(run forge.Run) int64 { return run.Number })
 }
 
 func (f *fixture) addManyRuns(runs int) {
@@ -156,7 +156,7 @@ func TestFailedSteps(t *testing.T) {
 		f.FinishPipeline(n, bbtest.Errored, "Unit", "Lint")
 		jobs, err := f.client.Runs.FailedJobs(t.Context(), f.Repo(), f.run(n))
 		must(t, err)
-		assertEqual(t, "names", mapSlice(jobs, func(c forge.Check) string { return c.Name }), names)
+		assertEqual(t, "names", forge.MapSlice(jobs, func(c forge.Check) string { return c.Name }), names)
 		assertEqual(t, "reason", jobs[0].Reason, "The configuration is not valid.")
 		assertEqual(t, "links to the step", strings.HasPrefix(jobs[0].URL, f.PipelineURL(n)+"/steps/%7B"), true)
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 func (f *fixture) checks() []string {
-	return mapSlice(f.snapshot().Checks, func(c forge.Check) string { return fmt.Sprint(c.Name, " ", c.State) })
+	return forge.MapSlice(f.snapshot().Checks, func(c forge.Check) string { return fmt.Sprint(c.Name, " ", c.State) })
 }
 
 func TestChecksAreTheHeads(t *testing.T) {

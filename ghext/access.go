@@ -134,7 +134,7 @@ func (l *accessLookup) canWrite(ctx context.Context, login string) (bool, error)
 		l.requests++
 		writes, err := a.readAccess(ctx, l.repo, login)
 		if forge.Is(err, forge.Forbidden) {
-			writeCache(a.env, refusalKey, now)
+			forge.StoreMemo(a.env.Memo, refusalKey, now)
 		}
 		return writes, err
 	})

@@ -29,7 +29,7 @@ func (a *adapter) Login(ctx context.Context) (string, error) {
 	}
 	// The request may have replaced a rejected token, and the answer is the new one's.
 	if cred, err := a.credential(ctx, ""); err == nil {
-		writeCache(a.env, loginKey(cred), login)
+		forge.StoreMemo(a.env.Memo, loginKey(cred), login)
 	}
 	return login, nil
 }

@@ -28,7 +28,7 @@ type batchLimit struct {
 
 // active reports whether the limit still applies.
 func (l batchLimit) active(now time.Time) bool {
-	return inFuture(l.Expires, now, longestLimitLifetime)
+	return forge.InFuture(l.Expires, now, longestLimitLifetime)
 }
 
 // renewed returns the limit if it is active, and otherwise the empty one that follows it.

@@ -61,7 +61,7 @@ func (a *adapter) inferUpToDateRule(p pendingSnapshot) {
 	key := a.upToDateRuleKey(p)
 	seen := forge.LoadMemo[time.Time](a.env.Memo, key)
 	if p.pull.Now.Sub(seen) > inferenceRefresh {
-		writeCache(a.env, key, p.pull.Now)
+		forge.StoreMemo(a.env.Memo, key, p.pull.Now)
 	}
 }
 
@@ -132,7 +132,7 @@ func (a *adapter) compareAll(ctx context.Context, pulls []pendingSnapshot) {
 				result.RetryAt = p.pull.Now.Add(compareRetry)
 			}
 			p.pull.MustUpdate = result.Behind
-			writeCache(a.env, a.comparisonKey(p), result)
+			forge.StoreMemo(a.env.Memo, a.comparisonKey(p), result)
 		}
 	}
 }

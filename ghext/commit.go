@@ -173,6 +173,6 @@ func (a *adapter) heldRuns(ctx context.Context, repo forge.Repo, pull *forge.Pul
 			})
 		}
 	}
-	writeCache(a.env, key, cacheEntry{Scope: scope, ETag: r.header.Get("ETag"), Held: held})
+	forge.StoreMemo(a.env.Memo, key, cacheEntry{Scope: scope, ETag: r.header.Get("ETag"), Held: held})
 	return held, nil
 }

@@ -129,7 +129,7 @@ func (a *adapter) addDiscussions(ctx context.Context, server schema, pulls []pen
 		}
 	}
 
-	queries := mapSlice(unread, pendingSnapshot.queryByID)
+	queries := forge.MapSlice(unread, pendingSnapshot.queryByID)
 	for i, read := range readPulls[discussionNode](ctx, a, queries, server.discussionFields(), discussionBatchSize) {
 		add(unread[i], read)
 	}
@@ -175,7 +175,7 @@ func (a *adapter) addDiscussion(
 // discussion is read again.
 func (n *discussionNode) discussionStamp(conv *conversation, known conversationCursor) string {
 	unmatched := forge.Digest(n.stamp(), "short")
-	reviews := mapSlice(n.RecentReviews.Nodes, func(r reviewNode) revision { return r.revision })
+	reviews := forge.MapSlice(n.RecentReviews.Nodes, func(r reviewNode) revision { return r.revision })
 	hasLastComment := containsLast(conv.comments, n.LastComment.Nodes)
 	hasLastReview := containsLast(n.Reviews.Nodes, reviews)
 	if conv.editsStale || !hasLastComment || !hasLastReview {
@@ -241,6 +241,6 @@ func (n *discussionNode) toDiscussion(number int, conv *conversation) *forge.Dis
 			Replies:  keys[1:],
 		})
 	}
-	slices.SortFunc(discussion.Comments, oldestFirst)
+	slices.SortFunc(discussion.Comments, forge.OldestFirst)
 	return discussion
 }

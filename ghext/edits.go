@@ -66,7 +66,7 @@ func (a *adapter) addEdited(ctx context.Context, c *conversation, first []revisi
 	}
 
 	for batch := range slices.Chunk(wanted, pageSize) {
-		comments, err := a.commentsByID(ctx, mapSlice(batch, func(r revision) string { return r.ID }))
+		comments, err := a.commentsByID(ctx, forge.MapSlice(batch, func(r revision) string { return r.ID }))
 		if err != nil {
 			return err
 		}

@@ -59,7 +59,7 @@ func (a *adapter) statusError(req request, r response, cred credential) error {
 
 // redactedMessage returns the message without the token, which a proxy may echo.
 func (r response) redactedMessage(cred credential) string {
-	return strings.ReplaceAll(r.message(), cred.token, "[token]")
+	return forge.Redact(r.message(), cred.token)
 }
 
 // message returns the API's description of an error, with the details of a 422.

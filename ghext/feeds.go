@@ -94,7 +94,7 @@ func readFeed[T listRow, U any](
 	}
 
 	rows = slices.DeleteFunc(rows, func(r T) bool { return updatedAt(r).Unix() < since })
-	batch := stepBatch(state, mapSlice(rows, to))
+	batch := stepBatch(state, forge.MapSlice(rows, to))
 	if first && got.next.ended() {
 		batch.Tag = tag.renew(since, got.at, got.response, len(got.rows))
 	}
@@ -131,7 +131,7 @@ func (a *adapter) OpenItems(ctx context.Context, repo forge.Repo, limit int) ([]
 	if err != nil {
 		return nil, err
 	}
-	items := mapSlice(rows, restIssue.toItem)
+	items := forge.MapSlice(rows, restIssue.toItem)
 	slices.Reverse(items)
 	if limit > 0 && len(items) > limit {
 		items = items[:limit]

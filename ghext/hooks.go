@@ -34,7 +34,7 @@ func (h restHook) toHook() forge.Hook {
 // Hooks lists the repository's webhooks.
 func (a *adapter) Hooks(ctx context.Context, repo forge.Repo) ([]forge.Hook, error) {
 	hooks, err := listAll[restHook](ctx, a, repo, "webhooks", "hooks?")
-	return mapSlice(hooks, restHook.toHook), a.explainHookError(ctx, repo, err)
+	return forge.MapSlice(hooks, restHook.toHook), a.explainHookError(ctx, repo, err)
 }
 
 // AddHook creates a webhook that sends hookEvents to url.

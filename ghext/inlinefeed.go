@@ -77,7 +77,7 @@ func (a *adapter) pullsDisabled(ctx context.Context, repo forge.Repo, key string
 	}
 	if latest != known {
 		// If this write fails, the next read meets the 404 again.
-		writeCache(a.env, key, latest)
+		forge.StoreMemo(a.env.Memo, key, latest)
 	}
 	return latest.Off, r.began, nil
 }

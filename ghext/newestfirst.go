@@ -92,7 +92,7 @@ func (p pager[T]) sinceFails() bool {
 // recordSinceFailure caches when since failed, for every process. The zero time clears that.
 func (p pager[T]) recordSinceFailure(at time.Time) {
 	// If this write fails, the next read finds out again.
-	writeCache(p.adapter.env, p.sinceFailureKey(), at)
+	forge.StoreMemo(p.adapter.env.Memo, p.sinceFailureKey(), at)
 }
 
 // stepFeed is step for a feed. It switches to the other order if GitHub fails in the present one.

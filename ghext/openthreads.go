@@ -130,7 +130,7 @@ func (a *adapter) OpenThreads(
 		}
 	}
 
-	threads := mapSlice(nodes, openItemNode.toThread)
+	threads := forge.MapSlice(nodes, openItemNode.toThread)
 	if q.CheckAccess {
 		if err := a.flagOutsidersIn(ctx, repo, threads); err != nil {
 			return forge.OpenThreads{}, err

@@ -52,12 +52,3 @@ func listPage[T any](
 	req := request{action: "list the " + noun + " of " + repo.Path(), path: pagePath(path, page)}
 	return fetch[[]T](ctx, a, repo, req)
 }
-
-// mapSlice returns the result of to for each row, or nil if there are none.
-func mapSlice[T, U any](rows []T, to func(T) U) []U {
-	var out []U
-	for _, row := range rows {
-		out = append(out, to(row))
-	}
-	return out
-}

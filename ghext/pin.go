@@ -122,7 +122,7 @@ func (a *adapter) queryByName(ctx context.Context, repo forge.Repo, lookUp func(
 		return err
 	}
 	// If this write fails, the next lookup misses and asks again.
-	writeCache(a.env, a.currentNameKey(repo), info.Repo)
+	forge.StoreMemo(a.env.Memo, a.currentNameKey(repo), info.Repo)
 
 	found, err = lookUp(info.Repo)
 	if found != 0 && a.missedPinnedRepo(repo, found) {

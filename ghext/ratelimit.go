@@ -53,7 +53,7 @@ func (a *adapter) rateLimiter(cred credential, resource string) rateLimiter {
 // check returns a RateLimited error while a wait lasts. It makes no request.
 func (l rateLimiter) check() error {
 	until := forge.LoadMemo[rateLimitState](l.env.Memo, l.key).BlockedUntil
-	if inFuture(until, l.env.Clock.Now(), longestWait) {
+	if forge.InFuture(until, l.env.Clock.Now(), longestWait) {
 		return l.limitError(until)
 	}
 	return nil

@@ -34,7 +34,7 @@ func (a *adapter) MarkedBy(ctx context.Context, repo forge.Repo, comment forge.R
 	if err != nil {
 		return nil, err
 	}
-	return mapSlice(reactions, reaction.login), nil
+	return forge.MapSlice(reactions, reaction.login), nil
 }
 
 // reviewMarkedBy is MarkedBy for a review's summary, whose reactions only GraphQL shows.
@@ -58,7 +58,7 @@ func (a *adapter) reviewMarkedBy(ctx context.Context, repo forge.Repo, review fo
 	if err := node.Reactions.readRemaining(ctx, a, reviewEyesField, node.ID); err != nil {
 		return nil, err
 	}
-	return mapSlice(node.Reactions.Nodes, reaction.login), nil
+	return forge.MapSlice(node.Reactions.Nodes, reaction.login), nil
 }
 
 type reactionGroup struct {
@@ -111,7 +111,7 @@ func (a *adapter) MarksOn(ctx context.Context, repo forge.Repo, comments []forge
 	for key, node := range nodes {
 		for _, group := range node.ReactionGroups {
 			if group.Content == ownEyes.Content {
-				marks[key] = mapSlice(group.Reactors.Nodes, (*actor).name)
+				marks[key] = forge.MapSlice(group.Reactors.Nodes, (*actor).name)
 			}
 		}
 	}

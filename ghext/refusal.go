@@ -46,7 +46,7 @@ func (r graphQLRefusal) toError(action string) error {
 // checkGraphQL fails while GraphQL is known to be spent or refused. It makes no request.
 func (a *adapter) checkGraphQL(cred credential, action string) error {
 	last := forge.LoadMemo[graphQLRefusal](a.env.Memo, refusalKey(cred))
-	if inFuture(last.Until, a.env.Clock.Now(), longestRefusalWait) {
+	if forge.InFuture(last.Until, a.env.Clock.Now(), longestRefusalWait) {
 		return last.toError(action)
 	}
 	return a.rateLimiter(cred, graphQLResource).check()
@@ -114,6 +114,6 @@ func (a *adapter) recordRESTResponse(cred credential, r response) {
 // clearRefusal lets the next GraphQL request through.
 func (a *adapter) clearRefusal(cred credential) {
 	if forge.LoadMemo[graphQLRefusal](a.env.Memo, refusalKey(cred)).Count > 0 {
-		writeCache(a.env, refusalKey(cred), graphQLRefusal{})
+		forge.StoreMemo(a.env.Memo, refusalKey(cred), graphQLRefusal{})
 	}
 }

@@ -104,7 +104,7 @@ func (a *adapter) locate(ctx context.Context, repo forge.Repo) (root string, r r
 	}
 	if moved != forge.LoadMemo[string](a.env.Memo, movedKey(repo)) {
 		// If this write fails, the next call follows the redirect again.
-		writeCache(a.env, movedKey(repo), moved)
+		forge.StoreMemo(a.env.Memo, movedKey(repo), moved)
 	}
 	return cmp.Or(moved, req.path), r, err
 }

@@ -66,7 +66,7 @@ func (a *adapter) summariesByREST(ctx context.Context, repo forge.Repo, number i
 			summaries = append(summaries, review.summary(number))
 		}
 	}
-	slices.SortFunc(summaries, oldestFirst)
+	slices.SortFunc(summaries, forge.OldestFirst)
 	return summaries, nil
 }
 

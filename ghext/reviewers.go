@@ -81,7 +81,7 @@ func (a *adapter) addAwaitedReviewers(ctx context.Context, pulls []pendingSnapsh
 		}
 	}
 
-	for i, read := range a.readReviewers(ctx, mapSlice(unknown, pendingSnapshot.queryByID)) {
+	for i, read := range a.readReviewers(ctx, forge.MapSlice(unknown, pendingSnapshot.queryByID)) {
 		p := unknown[i]
 		if read.err != nil && !forge.Is(read.err, forge.Forbidden, forge.Refused) {
 			p.fail(read.err)
@@ -91,7 +91,7 @@ func (a *adapter) addAwaitedReviewers(ctx context.Context, pulls []pendingSnapsh
 			p.pull.AwaitedReviewers = read.node.names()
 		}
 		cached := awaitedReviewersCache{Version: p.node.awaitedVersion(), Names: p.pull.AwaitedReviewers}
-		writeCache(a.env, a.awaitedKey(p), cached)
+		forge.StoreMemo(a.env.Memo, a.awaitedKey(p), cached)
 	}
 }
 

@@ -84,7 +84,7 @@ func (l *runLister) read(ctx context.Context, tag runTag) (forge.Batch[forge.Run
 
 	matches := l.matches()
 	next := formatTag(l.tag(tag.Scope, matches, complete))
-	return forge.Batch[forge.Run]{Rows: mapSlice(matches, restRun.toRun), Now: l.began, Tag: next}, nil
+	return forge.Batch[forge.Run]{Rows: forge.MapSlice(matches, restRun.toRun), Now: l.began, Tag: next}, nil
 }
 
 // findChange asks for each page with its ETag, and sets l.changed to the first one that has changed.
@@ -183,7 +183,7 @@ func (l *runLister) tag(scope string, matches []restRun, complete bool) runTag {
 	tag := runTag{
 		Scope: scope,
 		After: max(l.query.After, 0),
-		Pages: mapSlice(l.pages, func(p fetchedRuns) runPageTag { return p.tag }),
+		Pages: forge.MapSlice(l.pages, func(p fetchedRuns) runPageTag { return p.tag }),
 	}
 	// The newest page stays above the floor, for a run that shows up late.
 	if newest := l.pages[0].runs; len(newest) > 0 {

@@ -80,6 +80,6 @@ func (a *adapter) readStates(ctx context.Context, queries []forge.PullQuery) ([]
 		}
 		server.Expires = a.env.Clock.Now().Add(schemaLifetime)
 		// If this write fails, the next read is refused once more.
-		writeCache(a.env, key, server)
+		forge.StoreMemo(a.env.Memo, key, server)
 	}
 }

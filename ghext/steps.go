@@ -65,7 +65,7 @@ func (a *adapter) OpenItemsStep(
 	}
 	state.advance(got.next, got.response)
 
-	items := mapSlice(newestVersions(got.rows), restIssue.toItem)
+	items := forge.MapSlice(newestVersions(got.rows), restIssue.toItem)
 	slices.Reverse(items)
 	return stepBatch(state, items), nil
 }

@@ -34,7 +34,7 @@ type summariesNode struct {
 func (a *adapter) ReviewSummaries(
 	ctx context.Context, repo forge.Repo, numbers []int,
 ) (map[int][]forge.Comment, error) {
-	queries := mapSlice(numbers, func(number int) forge.PullQuery {
+	queries := forge.MapSlice(numbers, func(number int) forge.PullQuery {
 		return forge.PullQuery{Repo: repo, Number: number}
 	})
 	reads := readPulls[summariesNode](ctx, a, queries, "id "+summariesField.first(100), stateBatchSize)
@@ -128,7 +128,7 @@ func (a *adapter) summariesOf(
 			summaries = append(summaries, review.toComment(number, forge.ReviewBody))
 		}
 	}
-	slices.SortFunc(summaries, oldestFirst)
+	slices.SortFunc(summaries, forge.OldestFirst)
 	return summaries, nil
 }
 

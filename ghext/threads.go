@@ -75,8 +75,8 @@ func reviewsPath(number int) string { return fmt.Sprintf("pulls/%d/reviews?", nu
 
 // threadComments converts rows, and puts the oldest first.
 func threadComments(rows []restComment) []forge.Comment {
-	comments := mapSlice(rows, restComment.toComment)
-	slices.SortFunc(comments, oldestFirst)
+	comments := forge.MapSlice(rows, restComment.toComment)
+	slices.SortFunc(comments, forge.OldestFirst)
 	return comments
 }
 

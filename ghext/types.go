@@ -76,7 +76,7 @@ func (i restIssue) toItem() forge.Item {
 		Author:    i.User.name(),
 		Outsider:  i.User.isOutsider(i.Association),
 		URL:       i.URL,
-		Labels:    mapSlice(i.Labels, func(l restLabel) string { return l.Name }),
+		Labels:    forge.MapSlice(i.Labels, func(l restLabel) string { return l.Name }),
 		CreatedAt: i.CreatedAt.UTC(),
 		UpdatedAt: i.UpdatedAt.UTC(),
 		ClosedAt:  i.ClosedAt.UTC(),
@@ -155,8 +155,4 @@ func commentPath(ref forge.Ref) string {
 // itemName returns "OWNER/REPO#NUMBER".
 func itemName(repo forge.Repo, number int) string {
 	return repo.Path() + "#" + strconv.Itoa(number)
-}
-
-func oldestFirst(x, y forge.Comment) int {
-	return cmp.Or(x.CreatedAt.Compare(y.CreatedAt), cmp.Compare(x.ID, y.ID))
 }

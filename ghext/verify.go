@@ -98,7 +98,7 @@ func commentNodes[T any](
 	gone := func(f graphQLError) bool { return f.notFound() && len(f.Path) == 2 }
 	found := map[string]*T{}
 	for batch := range slices.Chunk(comments, maxNodes) {
-		ids := mapSlice(batch, func(c forge.Comment) string { return c.NodeID })
+		ids := forge.MapSlice(batch, func(c forge.Comment) string { return c.NodeID })
 		got, err := queryData[struct{ Nodes []*T }](ctx, a, action, text, variables{"ids": ids}, gone)
 		if err != nil {
 			return nil, err

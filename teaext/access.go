@@ -52,7 +52,7 @@ func (c *client) writers(ctx context.Context, repo forge.Repo) ([]string, error)
 	return cachedAccess(ctx, c, repo, "writers", func(name forge.Repo) ([]string, error) {
 		// This list ignores paging.
 		p, err := pagedList[user]{}.fetchPage(ctx, c, getRequest(name, "assignees"))
-		return mapSlice(p.rows, func(u user) string { return strings.ToLower(u.Login) }), err
+		return forge.MapSlice(p.rows, func(u user) string { return strings.ToLower(u.Login) }), err
 	})
 }
 

@@ -32,7 +32,7 @@ func (c *client) readIdentity(ctx context.Context, login savedLogin) (identity, 
 	}
 
 	if err == nil && !me.provisional {
-		writeCache(c.env, login.cacheKey("login"), me.login)
+		forge.StoreMemo(c.env.Memo, login.cacheKey("login"), me.login)
 	}
 	return me, err
 }

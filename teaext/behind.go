@@ -74,6 +74,6 @@ func (c *client) confirmBehind(ctx context.Context, repo forge.Repo, p pull) (bo
 	if err != nil || len(missingCommits) == 0 {
 		return false, err
 	}
-	writeCache(c.env, key, pair)
+	forge.StoreMemo(c.env.Memo, key, pair)
 	return true, nil
 }

@@ -98,7 +98,7 @@ func (c *client) statusError(tea teaProgram, login savedLogin, req request, r re
 	switch {
 	case status == http.StatusTooManyRequests:
 		until := c.env.Clock.Now().Add(retryAfter(r.header))
-		writeCache(c.env, login.cacheKey("limit"), until)
+		forge.StoreMemo(c.env.Memo, login.cacheKey("limit"), until)
 		return c.rateLimitError(until)
 	case status == http.StatusUnauthorized:
 		class, next = forge.LoginNeeded, c.adviseRejected(tea, login)
@@ -161,8 +161,5 @@ func retryAfter(header http.Header) time.Duration {
 // redactAndShorten makes text from the forge or from tea fit for an error. It removes the token, since
 // Forgejo repeats one that it rejects.
 func redactAndShorten(text, token string) string {
-	if token != "" {
-		text = strings.ReplaceAll(text, token, "[token]")
-	}
-	return forge.Excerpt(text, maxQuoted)
+	return forge.Excerpt(forge.Redact(text, token), maxQuoted)
 }

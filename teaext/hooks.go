@@ -37,7 +37,7 @@ func (c *client) Hooks(ctx context.Context, repo forge.Repo) ([]forge.Hook, erro
 		rows, _, err := pagedList[hook]{noun: "webhooks", req: getRequest(name, "hooks")}.readAll(ctx, c)
 		return rows, err
 	})
-	return mapSlice(rows, hook.toHook), c.explainHookError(repo, err)
+	return forge.MapSlice(rows, hook.toHook), c.explainHookError(repo, err)
 }
 
 // AddHook creates a webhook that sends hookEvents to address.

@@ -37,7 +37,7 @@ func (c *client) limits() tokenLimits {
 
 func (c *client) saveLimits(limits tokenLimits) {
 	if limits != c.limits() {
-		writeCache(c.env, c.limitsKey(), limits)
+		forge.StoreMemo(c.env.Memo, c.limitsKey(), limits)
 	}
 }
 

@@ -39,14 +39,14 @@ func (c *client) Items(ctx context.Context, repo forge.Repo, from forge.Cursor) 
 		recent.list = &page[issue]{rows: issues, began: state.Began}
 	}
 	c.storeRecent(repo, recent)
-	return stepBatch(c, "items", state, mapSlice(issues, issue.toItem))
+	return stepBatch(c, "items", state, forge.MapSlice(issues, issue.toItem))
 }
 
 // OpenItems lists the open items, most recently updated first. It reads them all even if there is a
 // limit, since Gitea sorts only by creation.
 func (c *client) OpenItems(ctx context.Context, repo forge.Repo, limit int) ([]forge.Item, error) {
 	issues, _, err := c.pinnedIssues(ctx, repo, forge.Cursor{}, openIssues)
-	items := mapSlice(issues, issue.toItem)
+	items := forge.MapSlice(issues, issue.toItem)
 	sortByLatestUpdate(items)
 	if limit > 0 && len(items) > limit {
 		items = items[:limit]
@@ -67,7 +67,7 @@ func (c *client) OpenItemsStep(
 	if err != nil {
 		return forge.Batch[forge.Item]{}, err
 	}
-	return stepBatch(c, "open items", state, mapSlice(issues, issue.toItem))
+	return stepBatch(c, "open items", state, forge.MapSlice(issues, issue.toItem))
 }
 
 // changedIssues returns the list of the issues and pull requests that were updated since the cursor.

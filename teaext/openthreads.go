@@ -51,7 +51,7 @@ func (c *client) closedWithLabel(ctx context.Context, repo forge.Repo, label str
 			enough: func(page []issue) bool { return slices.ContainsFunc(page, lacksLabel) },
 		}
 	})
-	return mapSlice(slices.DeleteFunc(issues, lacksLabel), issue.toItem), err
+	return forge.MapSlice(slices.DeleteFunc(issues, lacksLabel), issue.toItem), err
 }
 
 // allComments reads an item's description and its comments of every kind.

@@ -99,7 +99,7 @@ func (c *client) locate(ctx context.Context, target repoTarget) (locatedRepo, er
 	}
 
 	if found.Repo.Key() != target.name.Key() {
-		writeCache(c.env, c.nameKey(target.id), found.Repo)
+		forge.StoreMemo(c.env.Memo, c.nameKey(target.id), found.Repo)
 	}
 	return found, nil
 }

@@ -75,7 +75,7 @@ func (c *client) readAdminRules(ctx context.Context, repo forge.Repo, name strin
 
 	all, _, err := fetch[protections](ctx, c, getRequest(repo, "branch_protections"))
 	if forge.Is(err, forge.Forbidden, forge.NotFound) {
-		writeCache(c.env, key, now)
+		forge.StoreMemo(c.env.Memo, key, now)
 		return adminRules{}, nil
 	}
 

@@ -80,7 +80,7 @@ func (c *client) findTea(ctx context.Context) (teaProgram, error) {
 		return teaProgram{}, forge.Errorf(forge.Refused, adviceInstallTea,
 			"%s does not answer `api --help` as Gitea's tea does", path)
 	}
-	writeCache(c.env, key, support)
+	forge.StoreMemo(c.env.Memo, key, support)
 	return teaProgram{path: path, support: support}, nil
 }
 

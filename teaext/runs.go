@@ -84,7 +84,7 @@ func (c *client) findRun(ctx context.Context, repo forge.Repo, ref int64) (run, 
 		return run{}, now, forge.Errorf(forge.NotFound, "check the number in the run's URL",
 			"%s has no run %d", repo, ref)
 	}
-	writeCache(c.env, key, rows[i].ID)
+	forge.StoreMemo(c.env.Memo, key, rows[i].ID)
 	return rows[i], now, nil
 }
 

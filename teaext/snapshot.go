@@ -52,7 +52,7 @@ func (c *client) snapshot(ctx context.Context, q forge.PullQuery, shared *branch
 	} else if err != nil {
 		return forge.Pull{}, err
 	}
-	out.Checks = mapSlice(statuses.latest, c.toCheck)
+	out.Checks = forge.MapSlice(statuses.latest, c.toCheck)
 
 	reviews, err := c.readReviews(ctx, q.Repo, q.Number)
 	if err != nil {

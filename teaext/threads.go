@@ -70,7 +70,7 @@ func (c *client) readConversation(ctx context.Context, repo forge.Repo, number i
 
 // conversationComments converts the rows of an item's conversation.
 func conversationComments(number int, rows []comment) []forge.Comment {
-	return mapSlice(rows, func(r comment) forge.Comment { return r.toComment(forge.Conversation, number) })
+	return forge.MapSlice(rows, func(r comment) forge.Comment { return r.toComment(forge.Conversation, number) })
 }
 
 // explainMissingItem replaces a 500 with NotFound if the item does not exist. Gitea answers 500 for the

@@ -39,7 +39,7 @@ func (c *client) send(ctx context.Context, req request) (response, error) {
 	}
 	start := c.env.Clock.Now()
 	until := forge.LoadMemo[time.Time](c.env.Memo, login.cacheKey("limit"))
-	if until.After(start) && until.Sub(start) <= longestWait {
+	if forge.InFuture(until, start, longestWait) {
 		return response{}, c.rateLimitError(until)
 	}
 
@@ -55,9 +55,7 @@ func (c *client) send(ctx context.Context, req request) (response, error) {
 	if err != nil {
 		return r, c.notAPIError(req, r)
 	}
-	// Date tells when the answer was ready, and a slow read began well before that.
-	took := max(0, c.env.Clock.Now().Sub(start)).Truncate(time.Second)
-	r.began = date.UTC().Add(-took)
+	r.began = forge.RequestBegan(date, c.env.Clock.Now().Sub(start))
 	return r, nil
 }
 

@@ -1,7 +1,6 @@
 package teaext
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -135,19 +134,8 @@ func parseCommentURL(url string) (number int, id int64) {
 // sortOldestFirst sorts the comments in place and returns them. Ties go by id, since comments of every
 // kind share one sequence of ids.
 func sortOldestFirst(comments []forge.Comment) []forge.Comment {
-	slices.SortFunc(comments, func(a, b forge.Comment) int {
-		return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID))
-	})
+	slices.SortFunc(comments, forge.OldestFirst)
 	return comments
-}
-
-// mapSlice returns the result of to for each row, or nil if there are none.
-func mapSlice[In, Out any](rows []In, to func(In) Out) []Out {
-	var out []Out
-	for _, r := range rows {
-		out = append(out, to(r))
-	}
-	return out
 }
 
 func formatID(id int64) string { return strconv.FormatInt(id, 10) }

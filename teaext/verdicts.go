@@ -24,7 +24,7 @@ func latestVerdicts(reviews []review) []review {
 // toVerdicts converts the reviewers' latest verdicts. staleIsVoid says that the base does not count
 // stale approvals.
 func toVerdicts(reviews []review, staleIsVoid bool) []forge.Review {
-	return mapSlice(latestVerdicts(reviews), func(r review) forge.Review {
+	return forge.MapSlice(latestVerdicts(reviews), func(r review) forge.Review {
 		// Asking for another review moves the official mark to the request.
 		official := slices.ContainsFunc(reviews, func(other review) bool {
 			return other.User.ID == r.User.ID && other.Official

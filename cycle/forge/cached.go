@@ -21,7 +21,13 @@ func Cached[T any](env Env, key string, maxAge time.Duration, read func() (T, er
 	if err != nil {
 		return value, err
 	}
-	// A lost entry only costs one more read.
-	_ = UpdateMemo(env.Memo, key, func(entry *cacheEntry[T]) { *entry = cacheEntry[T]{Value: value, At: now} })
+	StoreMemo(env.Memo, key, cacheEntry[T]{Value: value, At: now})
 	return value, nil
+}
+
+// InFuture reports whether a cached deadline is still to come. One that is more than longest away is
+// ignored, because it was written before the clock was set back.
+func InFuture(deadline, now time.Time, longest time.Duration) bool {
+	left := deadline.Sub(now)
+	return left > 0 && left <= longest
 }

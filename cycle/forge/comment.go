@@ -1,6 +1,7 @@
 package forge
 
 import (
+	"cmp"
 	"regexp"
 	"time"
 )
@@ -98,4 +99,9 @@ func CommentKey(url string) string {
 		}
 	}
 	return ""
+}
+
+// OldestFirst orders comments by the time they were created, and then by id. It is for slices.SortFunc.
+func OldestFirst(a, b Comment) int {
+	return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID))
 }

@@ -42,11 +42,11 @@ func Exchange(clock Clock, client *http.Client, req *http.Request) (Reply, error
 	defer resp.Body.Close()
 
 	reply := Reply{Status: resp.StatusCode, Header: resp.Header, Date: clock.Now().UTC()}
-	took := max(0, reply.Date.Sub(start)).Truncate(time.Second)
+	took := reply.Date.Sub(start)
 	if date, err := http.ParseTime(resp.Header.Get("Date")); err == nil {
 		reply.Date = date.UTC()
 	}
-	reply.Began = reply.Date.Add(-took)
+	reply.Began = RequestBegan(reply.Date, took)
 
 	body, err := io.ReadAll(io.LimitReader(resp.Body, MaxResponse+1))
 	if err != nil {
@@ -57,4 +57,10 @@ func Exchange(clock Clock, client *http.Client, req *http.Request) (Reply, error
 	}
 	reply.Body = body
 	return reply, nil
+}
+
+// RequestBegan returns the forge's clock when a request left, from the Date of its reply and how long
+// the reply took. Date tells when the answer was ready, and a slow read began well before that.
+func RequestBegan(date time.Time, took time.Duration) time.Time {
+	return date.UTC().Add(-max(0, took).Truncate(time.Second))
 }

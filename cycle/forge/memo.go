@@ -16,6 +16,11 @@ func LoadMemo[T any](m Memo, key string) T {
 	return decodeEntry[T](m.Get(key))
 }
 
+// StoreMemo replaces an entry. It ignores a failure, which only costs a repeated request.
+func StoreMemo[T any](m Memo, key string, value T) {
+	_ = UpdateMemo(m, key, func(stored *T) { *stored = value })
+}
+
 // UpdateMemo decodes an entry, lets change modify it and stores it again, with no other update in between.
 func UpdateMemo[T any](m Memo, key string, change func(*T)) error {
 	return m.Update(key, func(old []byte) []byte {

@@ -31,3 +31,12 @@ func Collect[T any, P comparable](
 	return nil, Errorf(Unavailable, "shorten the look-back with `gh monitor init --since`",
 		"the list of %s did not end after %d pages", what, maxPages)
 }
+
+// MapSlice returns the result of convert for each row, or nil if there are none.
+func MapSlice[In, Out any](rows []In, convert func(In) Out) []Out {
+	var out []Out
+	for _, row := range rows {
+		out = append(out, convert(row))
+	}
+	return out
+}

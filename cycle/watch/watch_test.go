@@ -11,6 +11,7 @@ import (
 
 	"gh-monitor/cycle/event"
 	"gh-monitor/cycle/forge"
+	"gh-monitor/cycle/forge/forgetest"
 )
 
 var epoch = time.Date(2026, 12, 1, 10, 0, 0, 0, time.UTC)
@@ -58,6 +59,7 @@ func isTrueOf(e event.Event, p forge.Pull) bool {
 }
 
 func TestEveryNoticeIsTrueAndRecordedOnce(t *testing.T) {
+	forgetest.SeedRapid(t)
 	rapid.Check(t, func(t *rapid.T) {
 		rules := Rules{Settle: 10 * time.Second, StuckAfter: time.Minute, Subscribed: subscriptionTypes}
 		watches := []Watch{{ID: "a", Kind: Plain, On: pullTypes, Keep: true}, {ID: "b", Kind: Subscription, Keep: true}, {ID: "c", Kind: Feedback, Keep: true}}
