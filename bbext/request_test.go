@@ -74,7 +74,7 @@ func TestCircularPagesDoNotDrainTheBudget(t *testing.T) {
 	f := newFixture(t, bbtest.Quirks{})
 	f.Fail(bbtest.Fault{Body: fmt.Sprintf(`{"values":[],"next":%q}`, f.URL()+"/again")})
 	_, err := f.client.Hooks.Hooks(t.Context(), f.Repo())
-	assertError(t, err, forge.Unavailable, "circle")
+	assertError(t, err, forge.Unavailable, "never ends")
 	assertEqual(t, "requests", f.Requests(), 2)
 }
 

@@ -43,6 +43,7 @@ func (s *fixture) wantWait(resource ghtest.Resource, wait time.Duration) {
 
 func TestBothLimitsAreWaitedOut(t *testing.T) {
 	others := map[ghtest.Resource]ghtest.Resource{ghtest.Core: ghtest.GraphQL, ghtest.GraphQL: ghtest.Core}
+	names := map[ghtest.Resource]string{ghtest.Core: "the REST rate limit", ghtest.GraphQL: "the GraphQL rate limit"}
 	for resource, other := range others {
 		for _, variant := range []bool{false, true} {
 			for _, skew := range []time.Duration{-10 * time.Minute, 10 * time.Minute} {
@@ -53,7 +54,7 @@ func TestBothLimitsAreWaitedOut(t *testing.T) {
 					s.restart(writer)
 
 					reset := s.Server.SetQuota(writer, resource, 5000, 0)
-					s.assertError(s.callOn(resource), forge.RateLimited, string(resource))
+					s.assertError(s.callOn(resource), forge.RateLimited, names[resource])
 					s.must(s.callOn(other))
 					s.restart(owner)
 					s.must(s.callOn(resource))
@@ -138,7 +139,7 @@ func TestMarksAndLabelsNeverCrowdOutAPost(t *testing.T) {
 			marks++
 		}
 		perMinute = append(perMinute, marks)
-		s.assertError(s.Bus.AddLabel(s.ctx, s.repo, number, "agent/blocked"), forge.RateLimited, "allowance")
+		s.assertError(s.Bus.AddLabel(s.ctx, s.repo, number, "agent/blocked"), forge.RateLimited, "own limit")
 		_, err := s.Threads.Post(s.ctx, s.repo, forge.Draft{Number: number, Body: "still heard"})
 		s.must(err)
 		s.clock.Advance(time.Minute)

@@ -62,7 +62,7 @@ func TestSilentServer(t *testing.T) {
 	opts := w.Options()
 	opts.Timeout = 200 * time.Millisecond
 	_, err := teaext.New(w.Login(writer), env, opts).Account.Resolve(t.Context(), w.Repo())
-	assertError(t, err, forge.Unavailable, "no answer within 200ms")
+	assertError(t, err, forge.Unavailable, "timed out after 200ms")
 }
 
 func TestSlowReadIsDatedFromItsStart(t *testing.T) {

@@ -184,11 +184,11 @@ func TestForgejoErrors(t *testing.T) {
 	_, err := c.Threads.Thread(t.Context(), stubRepo, forge.Item{Number: 99})
 	assertError(t, err, forge.NotFound, "IsErrIssueNotExist")
 	err = c.Pulls.Snapshots(t.Context(), []forge.PullQuery{{Repo: stubRepo, Number: 99}})[0].Err
-	assertError(t, err, forge.NotFound, "The target couldn't be found.")
+	assertError(t, err, forge.NotFound, "The target couldn't be found;")
 	_, err = c.Hooks.Hooks(t.Context(), stubRepo)
 	assertError(t, err, forge.Forbidden, "needs admin rights")
 
 	// A route that is missing says nothing about the item.
 	_, err = c.Threads.Item(t.Context(), stubRepo, 1)
-	assertError(t, err, forge.Unavailable, "not the API's")
+	assertError(t, err, forge.Unavailable, "did not come from its API")
 }
