@@ -68,7 +68,8 @@ func (r request) errorf(class forge.Class, next, format string, args ...any) *fo
 
 // notAPIError returns the error for a response that did not come from the API, such as a proxy's page.
 func (r request) notAPIError(status int) error {
-	return r.errorf(forge.Unavailable, adviceCheckURL, "the answer did not come from the Bitbucket API").WithStatus(status)
+	const reason = "the answer did not come from the Bitbucket API"
+	return r.errorf(forge.Unavailable, adviceCheckURL, reason).WithStatus(status)
 }
 
 // apiError is the body of the API's error responses.

@@ -39,7 +39,8 @@ func TestDiagnoseNamesWhatIsMissing(t *testing.T) {
 		}
 	}
 	starts(problems(w.Client(reader, newEnv()), w.Repo()), "repository: read access")
-	starts(problems(c, forge.Repo{Owner: w.Repo().Owner, Name: "absent"}), "repository: GET")
+	absent := forge.Repo{Owner: w.Repo().Owner, Name: "absent"}
+	starts(problems(c, absent), "repository: the repository "+absent.Path()+" was not found on ")
 	starts(problems(teaext.New(w.Login(writer), newEnv(), teaext.Options{Tea: t.TempDir() + "/tea"}), w.Repo()), "tea: ")
 	w.API(owner, http.MethodPatch, "", map[string]bool{"archived": true})
 	starts(problems(c, w.Repo()), "repository: "+w.Repo().Path()+" is archived")

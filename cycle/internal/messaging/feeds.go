@@ -117,7 +117,8 @@ func joinFeedErrors(errs ...error) error {
 			continue
 		}
 
-		i := slices.IndexFunc(distinct, func(e *feedError) bool { return forge.SameFailure(e.causes[0], failed.causes[0]) })
+		failedAlike := func(other *feedError) bool { return forge.SameFailure(other.causes[0], failed.causes[0]) }
+		i := slices.IndexFunc(distinct, failedAlike)
 		if i < 0 {
 			distinct = append(distinct, failed)
 			joined = append(joined, failed)
