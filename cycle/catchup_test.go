@@ -265,7 +265,7 @@ func TestAShorterLookBackReplacesOneThatNeverFinished(t *testing.T) {
 	tester := s.machine.Agent("tester", forgetest.Reviewer)
 	lift := s.fail(http.MethodGet, "/issues/comments")
 	_, unread := tester.Try(cycle.All)
-	s.refused("the comments feed")("", unread)
+	s.refused("cannot read the comments of")("", unread)
 	lift()
 
 	tester.Set("since=1h")
@@ -281,7 +281,7 @@ func TestAShorterLookBackSkipsNothingAfterOneThatDidFinish(t *testing.T) {
 	s.reviewer.Set("since=2h")
 	lift := s.fail(http.MethodGet, "/issues/comments")
 	_, unread := s.reviewer.Try(cycle.All)
-	s.refused("the comments feed")("", unread)
+	s.refused("cannot read the comments of")("", unread)
 	lift()
 
 	s.reviewer.Set("since=1h")

@@ -118,7 +118,7 @@ func TestAFailedFeedKeepsItsCursor(t *testing.T) {
 		s.pass(10 * time.Minute)
 		events, unread := s.reviewer.Try(cycle.All)
 		s.equal("the good feed", cycletest.Brief(events), "message.status")
-		s.refused("the comments feed")("", unread)
+		s.refused("cannot read the comments of")("", unread)
 		lift()
 		s.hears(s.reviewer, "message.request")
 	})

@@ -80,7 +80,7 @@ func TestLabelsComeOffAfterAWipeAndAPartialRead(t *testing.T) {
 	s.Comment(forgetest.Writer, s.item, byHand("reviewer", "builder", agentmsg.Response, comment.URL))
 	lift := s.fail(http.MethodGet, "/pulls/comments")
 	_, unread := s.builder.Try(cycle.All)
-	s.refused("the inline feed")("", unread)
+	s.refused("cannot read the review comments of")("", unread)
 	lift()
 	s.hears(s.builder, "")
 	s.labelled(bus.BlockedLabel)

@@ -180,7 +180,7 @@ func TestAWatchForAChangeIsRefusedWhileGraphQLIsSpent(t *testing.T) {
 	s.spendGraphQL()
 	for _, on := range []string{"pr.pushed", "pr.merge.conflict_resolved"} {
 		_, err := s.builder.Watch(ctx, cycle.WatchRequest{Subject: s.subject(), On: []string{on}})
-		s.refused("graphql rate limit")("", err)
+		s.refused("GraphQL rate limit")("", err)
 	}
 	_, err := s.builder.Watch(ctx, cycle.WatchRequest{Subject: s.subject(), On: []string{"pr.*"}})
 	s.builder.Must(err)

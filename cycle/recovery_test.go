@@ -254,7 +254,7 @@ func TestAMarkOutlastsAnOutage(t *testing.T) {
 	lift = s.fail("", "")
 	for range 20 {
 		_, unread := s.reviewer.Try(cycle.All)
-		s.refused("feed")("", unread)
+		s.refused("cannot read the issues, pull requests, comments and review comments of")("", unread)
 	}
 	lift()
 	s.hears(s.reviewer, "monitor.recovered")

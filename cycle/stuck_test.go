@@ -188,6 +188,7 @@ func (b silentFeed) InlineComments(context.Context, forge.Repo, forge.Cursor) (f
 }
 
 func TestAHostThatTimedOutIsNotAskedAgainInThatCycle(t *testing.T) {
+	contents := map[string]string{"items": "issues and pull requests", "inline": "review comments"}
 	for feed, requestsBefore := range map[string]int{"items": 0, "inline": 1} {
 		t.Run(feed, func(t *testing.T) {
 			s := onGitHub(t)
@@ -198,7 +199,7 @@ func TestAHostThatTimedOutIsNotAskedAgainInThatCycle(t *testing.T) {
 
 			before := s.Requests()
 			_, unread := s.reviewer.Try(cycle.All)
-			s.refused("the "+feed+" feed")("", unread)
+			s.refused("cannot read the "+contents[feed]+" of")("", unread)
 			s.equal("requests", s.Requests()-before, requestsBefore)
 
 			s.machine.Client = plain
