@@ -74,7 +74,7 @@ func (e *Engine) diagnoseRoster(login string) forge.Finding {
 	case me == "default" && !roster.Pairs(login, me) && len(e.Agent.Checkouts) == 0:
 		f.Detail += "; default only watches, and is not on it"
 	case !roster.Pairs(login, me):
-		f.Detail = fmt.Sprintf("the login %s is not paired with %s, so its messages are not trusted", login, me)
+		f.Detail = fmt.Sprintf("the roster does not let the login %s post as %s, so its messages are not trusted", login, me)
 		f.Fix = "run `" + e.command("init") + "`"
 	case !roster.HasAnyID() && !slices.ContainsFunc(roster.Agents(), func(id string) bool { return id != me }):
 		f.Detail += "; no other agent is trusted yet, and `gh monitor trust add` adds one"

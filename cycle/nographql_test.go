@@ -171,7 +171,7 @@ func TestAWatchMadeWhileGraphQLIsSpentTellsOfThreadsOpenedMeanwhile(t *testing.T
 	s.advance(time.Hour)
 	e := s.expectDelivery(s.builder, "pr.review.threads_unresolved")[0]
 	s.equal("URL", e.URL, meanwhile.URL)
-	s.expectContains(e.Summary, "1 new thread on #1, of 2 unresolved")
+	s.expectContains(e.Summary, "1 new review thread on #1; 2 unresolved in all")
 }
 
 func TestAWatchForAChangeIsRefusedWhileGraphQLIsSpent(t *testing.T) {
@@ -180,7 +180,7 @@ func TestAWatchForAChangeIsRefusedWhileGraphQLIsSpent(t *testing.T) {
 	s.spendGraphQL()
 	for _, on := range []string{"pr.pushed", "pr.merge.conflict_resolved"} {
 		_, err := s.builder.Watch(ctx, cycle.WatchRequest{Subject: s.subject(), On: []string{on}})
-		s.refused("graphql rate limit")("", err)
+		s.refused("GraphQL rate limit")("", err)
 	}
 	_, err := s.builder.Watch(ctx, cycle.WatchRequest{Subject: s.subject(), On: []string{"pr.*"}})
 	s.builder.Must(err)

@@ -94,7 +94,7 @@ func readFeed[T listRow, U any](
 	}
 
 	rows = slices.DeleteFunc(rows, func(r T) bool { return updatedAt(r).Unix() < since })
-	batch := stepBatch(state, mapSlice(rows, to))
+	batch := stepBatch(state, forge.MapSlice(rows, to))
 	if first && got.next.ended() {
 		batch.Tag = tag.renew(since, got.at, got.response, len(got.rows))
 	}
@@ -104,7 +104,7 @@ func readFeed[T listRow, U any](
 // missingDateError returns the error for a response without the Date header. subject names what was read.
 func missingDateError(subject string) error {
 	return forge.Errorf(forge.Unavailable, adviceCheckProxy,
-		"%s came without a Date header, which the cursor is taken from", subject)
+		"%s came without a Date header, which is needed to tell what is new", subject)
 }
 
 // renew returns the tag for a read from since that needed only one request, or "" if that request
@@ -131,7 +131,7 @@ func (a *adapter) OpenItems(ctx context.Context, repo forge.Repo, limit int) ([]
 	if err != nil {
 		return nil, err
 	}
-	items := mapSlice(rows, restIssue.toItem)
+	items := forge.MapSlice(rows, restIssue.toItem)
 	slices.Reverse(items)
 	if limit > 0 && len(items) > limit {
 		items = items[:limit]

@@ -53,7 +53,7 @@ func (a *adapter) rateLimiter(cred credential, resource string) rateLimiter {
 // check returns a RateLimited error while a wait lasts. It makes no request.
 func (l rateLimiter) check() error {
 	until := forge.LoadMemo[rateLimitState](l.env.Memo, l.key).BlockedUntil
-	if inFuture(until, l.env.Clock.Now(), longestWait) {
+	if forge.InFuture(until, l.env.Clock.Now(), longestWait) {
 		return l.limitError(until)
 	}
 	return nil
@@ -105,10 +105,11 @@ func (l rateLimiter) recordQuota(r response, now time.Time) {
 
 // limitError returns the error for a spent quota. That of GraphQL wraps ErrPartialAPI, since REST still works.
 func (l rateLimiter) limitError(until time.Time) error {
-	err := rateLimitError(until, "the "+l.resource+" rate limit of "+l.host+" is reached")
-	if l.resource == graphQLResource {
-		err.Err = forge.ErrPartialAPI
+	if l.resource != graphQLResource {
+		return rateLimitError(until, "the REST rate limit of "+l.host+" is used up")
 	}
+	err := rateLimitError(until, "the GraphQL rate limit of "+l.host+" is used up")
+	err.Err = forge.ErrPartialAPI
 	return err
 }
 

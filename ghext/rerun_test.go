@@ -12,7 +12,7 @@ func TestACancelledRerunReplacesTheResultBeforeIt(t *testing.T) {
 		s := newCI(t)
 		s.SetCheckRun(1, "app", ghtest.Job{Name: "test", Conclusion: "success"})
 		s.SetCheckRun(1, "app", ghtest.Job{Name: "test", Conclusion: "cancelled"})
-		equal(t, "checks", s.checks(1), []string{"test failed cancelled"})
+		assertEqual(t, "checks", s.checks(1), []string{"test failed cancelled"})
 	})
 
 	t.Run("of a workflow", func(t *testing.T) {
@@ -22,6 +22,6 @@ func TestACancelledRerunReplacesTheResultBeforeIt(t *testing.T) {
 		run.Rerun()
 		run.SetJob(ghtest.Job{Name: "test", Conclusion: "cancelled"})
 		run.Finish("cancelled")
-		equal(t, "checks", s.checks(1), []string{"test failed cancelled"})
+		assertEqual(t, "checks", s.checks(1), []string{"test failed cancelled"})
 	})
 }

@@ -84,7 +84,7 @@ func (c *client) findRun(ctx context.Context, repo forge.Repo, ref int64) (run, 
 		return run{}, now, forge.Errorf(forge.NotFound, "check the number in the run's URL",
 			"%s has no run %d", repo, ref)
 	}
-	writeCache(c.env, key, rows[i].ID)
+	forge.StoreMemo(c.env.Memo, key, rows[i].ID)
 	return rows[i], now, nil
 }
 
@@ -128,7 +128,7 @@ func (c *client) explainListError(ctx context.Context, repo forge.Repo, err erro
 // lacksRoute reports whether err is a 404 for one route only. It rules out a lost repository and a
 // proxy's 404 by reading the repository.
 func (c *client) lacksRoute(ctx context.Context, repo forge.Repo, err error) bool {
-	if statusOf(err) != http.StatusNotFound {
+	if forge.StatusOf(err) != http.StatusNotFound {
 		return false
 	}
 	_, err = c.lookUpName(ctx, repo)

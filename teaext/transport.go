@@ -39,7 +39,7 @@ func (c *client) send(ctx context.Context, req request) (response, error) {
 	}
 	start := c.env.Clock.Now()
 	until := forge.LoadMemo[time.Time](c.env.Memo, login.cacheKey("limit"))
-	if until.After(start) && until.Sub(start) <= longestWait {
+	if forge.InFuture(until, start, longestWait) {
 		return response{}, c.rateLimitError(until)
 	}
 
@@ -55,9 +55,7 @@ func (c *client) send(ctx context.Context, req request) (response, error) {
 	if err != nil {
 		return r, c.notAPIError(req, r)
 	}
-	// Date tells when the answer was ready, and a slow read began well before that.
-	took := max(0, c.env.Clock.Now().Sub(start)).Truncate(time.Second)
-	r.began = date.UTC().Add(-took)
+	r.began = forge.RequestBegan(date, c.env.Clock.Now().Sub(start))
 	return r, nil
 }
 
@@ -67,9 +65,9 @@ func (c *client) roundTrip(ctx context.Context, tea teaProgram, login savedLogin
 	body, err := asciiJSON(req.payload)
 	if err != nil {
 		return response{}, forge.Errorf(forge.Refused, "report this as a bug",
-			"cannot encode %s: %w", c.describe(req), err)
+			"cannot encode %s: %w", req.describe(), err)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, c.opts.Timeout, fmt.Errorf("no answer within %s", c.opts.Timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, c.opts.Timeout, fmt.Errorf("timed out after %s", c.opts.Timeout))
 	defer cancel()
 
 	route := "tea"
@@ -84,7 +82,7 @@ func (c *client) roundTrip(ctx context.Context, tea teaProgram, login savedLogin
 	case login.Token == "":
 		return response{}, forge.Errorf(forge.Refused, "upgrade tea, or "+c.adviseNewToken(login),
 			"this tea cannot send %s, and its login %q holds no token to send it without tea",
-			c.describe(req), login.Name)
+			req.describe(), login.Name)
 	default:
 		route = "direct"
 		r, err = c.sendDirect(ctx, login, req, body)

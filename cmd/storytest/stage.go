@@ -21,7 +21,7 @@ import (
 //	pause-run                              start a pipeline that waits at a manual step
 //	login USER...                          change who is logged in
 //	revoke, scopes SCOPE...                spoil user2's token
-//	fail PATH, mend                        answer 502 below a path, and end that
+//	fail PATH, recover                     answer 502 below a path, and end that
 //	refuse-graphql                         answer 403 to all of GraphQL
 //	pull-requests on|off                   change that setting of the repository
 //	edit USER TEXT                         change the last comment
@@ -73,7 +73,7 @@ func (c call) stage() {
 		show(c.sibling.Bodies(1)...)
 	case "delete-repo":
 		w.DeleteRepo()
-	case "mend":
+	case "recover":
 		c.lift()
 	default:
 		c.stageOnOneForge(verb)

@@ -101,7 +101,7 @@ func (j *Journal) readHeader(line []byte) error {
 }
 
 func (j *Journal) damagedError(line int, cause error) error {
-	const advice = "mend that line, or move the file away: the next cycle then recovers unanswered requests " +
+	const advice = "correct that line, or move the file away: the next cycle then recovers unanswered requests " +
 		"from their threads, and watches must be made again"
 	return fmt.Errorf("%s is damaged at line %d: %w; %s", Path(j.dir), line, cause, advice)
 }

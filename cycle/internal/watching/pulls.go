@@ -108,7 +108,7 @@ func sharedQuery(readers []schedule.Reader) forge.PullQuery {
 // rulesFor returns the settings and forge capabilities that package watch needs to decide what to report.
 func rulesFor(a *agent.Agent, client *forge.Client, login string, repo forge.Repo) watch.Rules {
 	set := a.Profile.Settings
-	rules := watch.Rules{
+	return watch.Rules{
 		Source:       client.Can.Name,
 		Drafts:       client.Can.Drafts,
 		Agent:        a.ID,
@@ -120,28 +120,8 @@ func rulesFor(a *agent.Agent, client *forge.Client, login string, repo forge.Rep
 		Archived:     a.View().Agent.Archived,
 		QuietAuthors: quietAuthors(set.QuietAuthors, repo),
 		Bus:          client.Bus != nil && a.Identity.Repository.Named(repo),
+		Subscribed:   set.SubscribedTypes(),
 	}
-	subscribed := map[event.Type]bool{
-		event.CIFailed:         set.NotifyCIFailure,
-		event.CIPassed:         set.NotifyCISuccess,
-		event.CIFailing:        set.NotifyCIFailing,
-		event.CIStuck:          set.NotifyBlocked,
-		event.Blocked:          set.NotifyBlocked,
-		event.NewComment:       set.NotifyComments,
-		event.ChangesRequested: set.NotifyReviews,
-		event.Approved:         set.NotifyReviews,
-		event.Conflict:         set.NotifyConflict,
-		event.ConflictResolved: set.NotifyConflict,
-		event.Pushed:           set.NotifyPushed,
-		event.Merged:           set.NotifyMerged,
-		event.Closed:           set.NotifyClosed,
-	}
-	for eventType, on := range subscribed {
-		if on {
-			rules.Subscribed = append(rules.Subscribed, eventType)
-		}
-	}
-	return rules
 }
 
 // quietAuthors returns the logins that the setting's names mean on a repository's host.

@@ -132,7 +132,7 @@ func startReading(ctx context.Context, holder, requester *agent.Agent, w watch.W
 
 	first, err := fetch(ctx, holder, client, w)
 	if err != nil {
-		return nil, fmt.Errorf("cannot watch %s: %w", w.Subject(), err)
+		return nil, fmt.Errorf("cannot watch %s: %w", w.Subject(), forge.ReasonOnly(err))
 	}
 
 	var result applyResult
