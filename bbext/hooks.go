@@ -77,7 +77,7 @@ func (a *adapter) AddHook(ctx context.Context, repo forge.Repo, target, secret s
 	return made.toHook(), err
 }
 
-// RemoveHook deletes a webhook. It accepts the id with or without its braces, which a shell may remove.
+// RemoveHook deletes a webhook. Its id is a UUID, with or without the braces that Bitbucket puts around it.
 func (a *adapter) RemoveHook(ctx context.Context, repo forge.Repo, id string) error {
 	uuid := "{" + strings.Trim(id, "{}") + "}"
 	r := request{

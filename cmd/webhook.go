@@ -108,6 +108,7 @@ func (a *app) addWebhook(ctx context.Context, hooks serve.Webhooks, url string, 
 	return a.print(render.OneLine(hook.ID) + "\n")
 }
 
+// listWebhooks prints this machine's webhook on the repository, if it has one.
 func (a *app) listWebhooks(ctx context.Context, hooks serve.Webhooks, export *exporter[serve.Webhook]) error {
 	list, err := hooks.List(ctx)
 	if err != nil {

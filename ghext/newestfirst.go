@@ -56,7 +56,8 @@ func (d newestFirstPosition) hasPassed(r listRow) bool {
 }
 
 // advanceNewestFirst returns the position after a page that was read newest first. If the page does not
-// overlap the rows already read, it steps back.
+// overlap the rows already read, it steps back. It returns the zero position, which ends the read, at the end
+// of the list or once the rows are older than at.Second. more must be false if rows is empty.
 func advanceNewestFirst[T listRow](at position, rows []T, more bool) position {
 	start, size := at.NewestFirstAt.page()
 	next := at

@@ -32,11 +32,6 @@ func ParseRecipient(text string) (string, error) {
 // ErrNoRecipient is the error for a message that is addressed to nobody.
 var ErrNoRecipient = errors.New("the message has no recipient; name an agent with --to, or use --to any")
 
-// ParseRecipients parses comma-separated lists of recipients, and returns each recipient once.
-func ParseRecipients(lists ...string) (ids []string, err error) {
-	return parseLists(lists, ParseRecipient)
-}
-
 // ParseAddressee is like ParseRecipient, but takes a name with a leading @ for a person, and returns their PersonID.
 func ParseAddressee(text string) (string, error) {
 	id, err := ParseRecipient(text)
@@ -50,17 +45,13 @@ func ParseAddressee(text string) (string, error) {
 	return PersonID(id), nil
 }
 
-// ParseAddressees is like ParseRecipients, with ParseAddressee for each name.
+// ParseAddressees parses comma-separated lists of agents and people, and returns each of them once.
 func ParseAddressees(lists ...string) (ids []string, err error) {
-	return parseLists(lists, ParseAddressee)
-}
-
-func parseLists(lists []string, parse func(string) (string, error)) (ids []string, err error) {
 	for text := range strings.SplitSeq(strings.Join(lists, ","), ",") {
 		if strings.TrimSpace(text) == "" {
 			continue
 		}
-		id, err := parse(text)
+		id, err := ParseAddressee(text)
 		if err != nil {
 			return nil, err
 		}

@@ -103,7 +103,7 @@ type Pull struct {
 	ChecksUnavailable string
 	// Reviews holds each reviewer's standing verdict.
 	Reviews []Review
-	// Talk is nil when it is unchanged since the query's Stamp.
+	// Talk is the discussion: comments, review texts and threads. It is nil if unchanged since the query's Stamp.
 	Talk *Discussion
 	Now  time.Time
 }

@@ -58,8 +58,8 @@ var Table = []Setting{
 	{
 		Name:    "overdue",
 		Default: "1h",
-		Help: "How long until the sender hears that a request is unanswered, " +
-			"and you hear of a failure or change request that nobody has dealt with",
+		Help: "How long until an unanswered request is reported to its sender, " +
+			"and a neglected failure or change request to you",
 		field: func(s *Settings) value { return durationValue{field: &s.Overdue, minimum: time.Second} },
 	},
 	{

@@ -7,7 +7,8 @@ import (
 )
 
 // fact is something that a snapshot shows and that a watch could report. The same fact is listed
-// at every read for as long as it is true. Its keys keep it from being reported twice.
+// at every read for as long as it is true. Its keys keep it from being reported twice. A transient
+// fact may be listed only once.
 type fact struct {
 	Notice
 

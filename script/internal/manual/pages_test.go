@@ -129,11 +129,13 @@ func TestGuideToALoop(t *testing.T) {
 	mustContain(t, batches[0], "Please add a test.", `"replay"`)
 	mustContain(t, batches[1], `"time.fired"`, "Second batch.")
 
+	// The next run gets the batch on which the agent failed, and ends for want of a login.
 	repo.Server.RevokeToken(buildLogin)
-	server.installProgram("agent", "#!/bin/sh\ncat >/dev/null\n")
+	server.installProgram("agent", "#!/bin/sh\ncat >retried\n")
 	if result := server.shell.Wait(server.shell.Program(loop)); result.Code != 4 {
 		t.Fatalf("without a login the loop ended with %+v, want exit code 4", result)
 	}
+	mustContain(t, server.run("cat retried"), "Second batch.")
 }
 
 func TestTroubleshooting(t *testing.T) {

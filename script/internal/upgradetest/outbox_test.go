@@ -1,4 +1,4 @@
-package upgrade
+package upgradetest
 
 import (
 	"net/http"
