@@ -158,7 +158,7 @@ func TestAdviceForADeadLimitedTokenWorks(t *testing.T) {
 		u.saveLogins(u.login("work", "token: '"+deadToken+"'"))
 		message := u.refused("cycle")
 		u.createToken(message)
-		if file := u.find(message, `make it the token of login "work" in (.+)`); file != u.config {
+		if file := u.find(message, `make it the token of login "work" in (.+) \(HTTP 401`); file != u.config {
 			u.t.Errorf("the advice names %s, want %s", file, u.config)
 		}
 		u.saveLogins(u.login("work", "token: "+u.token()))

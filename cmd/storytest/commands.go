@@ -20,7 +20,7 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"gh-monitor": program("gh-monitor"), "gh": program("gh"), "git": program("git"),
 	"exits":   command(func(c call) { c.run(c.number(0), c.args[1], c.args[2:]) }),
 	"refused": command(call.refused), "capture": command(call.capture), "private": command(call.private),
-	"signal": command(call.signal), "forge": command(call.stage),
+	"signal": command(call.signal), "forge": command(call.onForge),
 	"disk": command(func(c call) {
 		c.disk = c.args[0]
 		c.setWritable(c.disk != "readonly")
@@ -48,6 +48,7 @@ type call struct {
 	args []string
 }
 
+// command adapts a function to testscript.
 func command(do func(call)) func(*testscript.TestScript, bool, []string) {
 	return func(ts *testscript.TestScript, negated bool, args []string) {
 		if negated {
@@ -61,12 +62,14 @@ func program(name string) func(*testscript.TestScript, bool, []string) {
 	return command(func(c call) { c.run(0, name, c.args) })
 }
 
+// number returns an argument that is an integer.
 func (c call) number(i int) int {
 	n, err := strconv.Atoi(c.args[i])
 	c.ts.Check(err)
 	return n
 }
 
+// run runs a program, which must exit with the code want and print no token.
 func (c call) run(want int, name string, args []string) {
 	if c.disk == "full" {
 		// No file may grow, and that holds for root too.
@@ -111,6 +114,7 @@ func (c call) refused() {
 	}
 }
 
+// posted counts the comments on the story's items.
 func (s *story) posted() (comments int) {
 	for _, number := range s.items {
 		comments += len(s.world.Bodies(number))
@@ -133,7 +137,8 @@ func (c call) private() {
 		if info.IsDir() || info.Name() == "cycle.sh" {
 			want = 0o700
 		}
-		if files++; info.Mode().Perm() != want {
+		files++
+		if info.Mode().Perm() != want {
 			c.ts.Fatalf("%s has mode %v, want %v", path, info.Mode().Perm(), want)
 		}
 	})
@@ -159,6 +164,7 @@ func (c call) signal() {
 	c.ts.Check(c.signalled.Process.Signal(signals[c.args[0]]))
 }
 
+// until waits for a condition.
 func (c call) until(holds func() bool) {
 	giveUp := time.After(2 * time.Minute)
 	for !holds() {

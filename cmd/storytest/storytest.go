@@ -1,10 +1,10 @@
-// Package storytest owns the rig of the user stories: testscript files that run
-// the built program, as a person would, against a staged forge.
+// Package storytest runs the user stories: testscript files that run the built
+// program, as a person would, against a forge that the test has started.
 //
 // A story names its forges in a line "# forges: github gitea", and the programs
 // it needs in "# needs: gh". It starts in a checkout whose origin is a new
 // repository, with a home of its own, logged in as user2. PATH holds only what
-// the rig put there. $REPO, $HOST, $OWNER and $NAME name the repository, $WEB is
+// this package put there. $REPO, $HOST, $OWNER and $NAME name the repository, $WEB is
 // its page, and $CONFIG and $STATE are its directories.
 //
 // Beside testscript's own commands there are:
@@ -18,10 +18,10 @@
 //	await FILE PATTERN                   wait for text in a file
 //	waiting AGENT                        wait until a process waits for the agent's events
 //	signal NAME, exited CODE             signal the last background program; after wait, check its code
-//	forge VERB ARGS                      act on the forge or look at it; see stage
+//	forge VERB ARGS                      act on the forge or look at it; see onForge
 //
 // Every story also fails if a token shows in any output or file, or if a request
-// is made for a host that it did not stage.
+// is made for a host that it did not start.
 package storytest
 
 import (
@@ -75,7 +75,7 @@ func Run(t *testing.T, dir string, gitea *teatest.Shared) {
 				Condition: func(condition string) (bool, error) { return condition == name, nil },
 				Setup: func(env *testscript.Env) error {
 					file := filepath.Join(dir, strings.TrimPrefix(filepath.Base(env.WorkDir), "script-")+".txtar")
-					return begin(env, name, file, gitea)
+					return setUp(env, name, file, gitea)
 				},
 			})
 		})
@@ -90,6 +90,7 @@ func readStory(t forgetest.TB, file string) string {
 	return string(text)
 }
 
+// declared returns the words of a story's line "# KEY: WORDS".
 func declared(t forgetest.TB, file, key string) []string {
 	if m := regexp.MustCompile(`(?m)^# ` + key + `:(.*)$`).FindStringSubmatch(readStory(t, file)); m != nil {
 		return strings.Fields(m[1])
@@ -119,7 +120,8 @@ type story struct {
 
 type storyKey struct{}
 
-func begin(env *testscript.Env, kind, file string, gitea *teatest.Shared) error {
+// setUp starts a story's forge, and gives the story a home and a checkout.
+func setUp(env *testscript.Env, kind, file string, gitea *teatest.Shared) error {
 	t := env.T().(forgetest.TB)
 	s := &story{t: t, home: t.TempDir(), bin: t.TempDir()}
 	env.Values[storyKey{}] = s
@@ -158,9 +160,11 @@ func begin(env *testscript.Env, kind, file string, gitea *teatest.Shared) error 
 	s.logIn(env.Setenv, user)
 	repo := s.world.Repo()
 	dir := filepath.Join("gh-monitor", settings.NewRepository(repo).Dir)
-	env.Vars = append(env.Vars, "PATH="+s.bin, "BIN="+s.bin, "ME="+string(user), "REPO="+repo.String(), "HOST="+repo.Host, "OWNER="+repo.Owner, "NAME="+repo.Name,
-		"WEB="+web+repo.String(), "CONFIG="+filepath.Join(s.home, "config", dir), "STATE="+filepath.Join(s.home, "state", dir))
-	env.Defer(s.end)
+	env.Vars = append(env.Vars, "PATH="+s.bin, "BIN="+s.bin, "ME="+string(user),
+		"REPO="+repo.String(), "HOST="+repo.Host, "OWNER="+repo.Owner, "NAME="+repo.Name,
+		"WEB="+web+repo.String(),
+		"CONFIG="+filepath.Join(s.home, "config", dir), "STATE="+filepath.Join(s.home, "state", dir))
+	env.Defer(s.tearDown)
 	for _, args := range [][]string{{"init", "-q", "-b", "main"}, {"remote", "add", "origin", web + repo.String() + ".git"}} {
 		git := exec.Command("git", args...)
 		git.Dir, git.Env = env.WorkDir, env.Vars
@@ -171,6 +175,7 @@ func begin(env *testscript.Env, kind, file string, gitea *teatest.Shared) error 
 	return nil
 }
 
+// link puts a program on the story's PATH.
 func (s *story) link(program string) {
 	if err := os.Symlink(program, filepath.Join(s.bin, filepath.Base(program))); err != nil {
 		s.t.Fatalf("%v", err)
@@ -188,13 +193,15 @@ func (s *story) logIn(setenv func(name, value string), users ...forgetest.User) 
 	}
 	for _, variable := range s.world.Environ(users[0]) {
 		name, value, _ := strings.Cut(variable, "=")
-		if setenv(name, value); strings.HasSuffix(name, "TOKEN") {
+		setenv(name, value)
+		if strings.HasSuffix(name, "TOKEN") {
 			s.tokens = append(s.tokens, value)
 		}
 	}
 }
 
-func (s *story) end() {
+// tearDown fails the story if it made a request for another host, or left a token in a file.
+func (s *story) tearDown() {
 	s.setWritable(true)
 	if strays := s.github.Strays(); len(strays) > 0 {
 		s.t.Fatalf("requests were made for %v", strays)

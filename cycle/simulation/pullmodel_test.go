@@ -11,7 +11,7 @@ import (
 )
 
 // This file is the model of what must be reported about a pull request. It follows
-// docs/watches.md, which the comments quote, and uses nothing of package watch.
+// docs/watches.md, and uses nothing of package watch.
 
 // The defaults of the settings settle and stuck_after.
 const (
@@ -19,7 +19,7 @@ const (
 	stuckAfter = 10 * time.Minute
 )
 
-// fact is one thing that can be true of a pull request. "An agent hears each fact once."
+// fact is one thing that can be true of a pull request. An agent gets each fact once.
 type fact struct {
 	kind event.Type
 	// head is set for a fact about a commit.
@@ -43,7 +43,7 @@ const (
 // stillPending is the subject of pr.ci.stuck for checks that have started and stand still.
 const stillPending = "still pending"
 
-// withWarning is the subject of a pr.ready that says "may be ready". "It is told again once that has gone."
+// withWarning is the subject of a pr.ready that says "may be ready". It is reported again without that.
 const withWarning = "with a warning"
 
 // condition is a fact that holds in a read.
@@ -64,7 +64,7 @@ type condition struct {
 func (f fact) mustRenew(earlier fact) bool {
 	switch earlier.kind {
 	case event.CIFailed:
-		// "Red after green is always news", and the same failure after a re-run is not.
+		// A failure after a pass is always reported, and the same failure after a re-run is not.
 		return f.kind == event.CIPassed
 	case event.CIPassed:
 		return f.kind == event.CIFailed
@@ -130,7 +130,7 @@ func (v pullView) commentConditions() (all []condition) {
 
 		said := condition{fact: fact{kind: event.NewComment, subject: text}, comment: c}
 		if text != c.versions[0].text {
-			said.wait = settle // an edit is reported "once the text has held for settle"
+			said.wait = settle // an edit is reported once its text has stayed the same for settle
 		}
 		all = append(all, said)
 
@@ -167,7 +167,7 @@ func (v pullView) lacksRequiredCheck() bool {
 	return v.protected && !started
 }
 
-// isGreen reports whether "there are checks, all passed or were skipped, and no required one is missing".
+// isGreen reports whether there are checks, all passed or were skipped, and no required one is missing.
 func (v pullView) isGreen() bool {
 	succeeded := len(v.head.checksWith(passed)) + len(v.head.checksWith(skipped))
 	return succeeded > 0 && succeeded == len(v.head.checks) && !v.lacksRequiredCheck()
@@ -177,7 +177,7 @@ func (v pullView) checkConditions() (all []condition) {
 	someRun := len(v.head.checksWith(running)) > 0
 	failures := v.failures()
 
-	// "A check failed, and no other still runs, or none has changed for stuck_after."
+	// A failure is reported once the other checks have finished, or have not changed for stuck_after.
 	wait := settle
 	if someRun {
 		wait = stuckAfter
@@ -193,13 +193,13 @@ func (v pullView) checkConditions() (all []condition) {
 	case v.isGreen():
 		all = append(all, v.afterChecksHold(settle, event.CIPassed, ""))
 	case someRun:
-		// Checks "stand still for 6 hours, or for one if only optional ones are left".
+		// Checks are stuck if they do not change for 6 hours, or for 1 if only optional ones are left.
 		stuck := v.afterChecksHold(time.Hour, event.CIStuck, stillPending)
 		stuck.optional = true
 		all = append(all, stuck)
 	case len(failures) == 0:
-		// "No check, or no required one, starts within stuck_after." With no rule, a
-		// subscription hears that "only of a pull request that has had checks".
+		// No check, or no required one, has started within stuck_after. If none is required, a
+		// subscription reports that only for a pull request that has had checks before.
 		stuck := v.afterChecksHold(stuckAfter, event.CIStuck, "")
 		stuck.optional = !v.protected
 		all = append(all, stuck)
@@ -229,7 +229,7 @@ func (v pullView) reviewConditions() (all []condition) {
 	for _, r := range v.lastVerdicts() {
 		switch {
 		case happenedBy(r.dismissed, v.shown):
-			// "An approval that counted is gone, and another is needed." Whether it is needed,
+			// An approval that counted is gone, and another is needed. Whether it is needed,
 			// and is the first on its head, is beyond doubt only for a pull request's one review.
 			isOnlyApproval := r.approves && len(v.reviews) == 1
 			all = append(all, condition{
@@ -258,8 +258,8 @@ func (v pullView) mergeConditions() (all []condition) {
 	}
 	all = append(all, condition{fact: fact{kind: event.ConflictResolved}})
 
-	// "Green, mergeable and allowed by the forge, with no draft mark or change request.
-	// Where there are no checks, an approval stands in for them."
+	// It is ready if its checks pass, it has no change request, it is not a draft, and the forge allows
+	// the merge. If there are no checks, an approval takes their place.
 	approved := v.hasVerdict(true)
 	allowed := !v.draft && !v.hasVerdict(false) && (approved || !v.protected)
 	approvalStandsIn := approved && len(v.head.checks) == 0 && !v.protected

@@ -42,7 +42,7 @@ func (h *pullHistory) noteTaken(a *agent, e event.Event) {
 		h.wrong(falseNotice, "%s did not ask for %+v", a.id, e)
 	}
 
-	// "A crash can repeat an id", and the reader then ignores the event.
+	// A crash can repeat an id, and the reader then ignores the event.
 	id := takenID{agent: a, id: e.ID}
 	if h.takenIDs[id] {
 		return
@@ -83,14 +83,14 @@ func (h *pullHistory) checkNotice(f *follower, e event.Event) {
 func (h *pullHistory) checkUpToDate(f *follower, e event.Event) {
 	isAboutCommit := strings.HasPrefix(string(e.Type), "pr.ci.") || e.Type == event.Ready || e.Type == event.Blocked
 	if isAboutCommit && e.SHA != f.pull.head.sha {
-		// "A notice about a commit that was replaced before delivery is flagged stale."
+		// A notice about a commit that was replaced before delivery is flagged stale.
 		h.tally[staleNotices]++
 		if !e.Has(event.FlagStale) {
 			h.wrong(falseNotice, "%s was told of a replaced commit with no flag by %+v", f.agent.id, e)
 		}
 	}
 
-	// Before delivery, "the event gets the new text" or "is dropped". One that an unfinished
+	// Before delivery, the event gets the new text or is dropped. One that an unfinished
 	// delivery may have shown stays as it is, since a reader ignores an id that it has seen.
 	if e.Type == event.NewComment && !f.agent.hadUnfinishedDelivery {
 		text := textPattern.FindString(e.Body)
@@ -146,7 +146,7 @@ func (h *pullHistory) reportedFacts(e event.Event) (lists [][]fact) {
 	return lists
 }
 
-// failedChecks returns the failures in a notice, which lists "those that failed, then those that were cancelled".
+// failedChecks returns the failures in a notice, which lists failed checks before cancelled ones.
 func failedChecks(e event.Event) (facts []fact) {
 	checks := e.Details.Checks
 	if failedAlone := len(checks) - e.Details.Cancelled; failedAlone > 0 {

@@ -156,7 +156,7 @@ func (h *pullHistory) activeFollowers(agents ...*agent) []*follower {
 	return filter(h.followers, func(f *follower) bool { return f.watching && slices.Contains(agents, f.agent) })
 }
 
-// conditionsFor lists what a read would show a follower now. "The agent's own replies do not wake it."
+// conditionsFor lists what a read would show a follower now. The agent's own replies are left out.
 func (h *pullHistory) conditionsFor(f *follower) []condition {
 	return filter(h.view(f.pull).conditions(), func(c condition) bool {
 		return c.comment == nil || c.comment.agent != f.agent

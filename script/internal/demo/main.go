@@ -1,4 +1,4 @@
-// Command demo owns what script/demo plays: the built program, run against a
+// Command demo is what script/demo plays. It runs the built program against a
 // forge on loopback, in a home that is removed afterwards.
 package main
 
@@ -100,7 +100,7 @@ func (d *demo) conversation() {
 	d.run(`builder,reviewer`, "init", "--as", "reviewer")
 	d.say("The builder asks for a review.")
 	url := d.run(`http\S+`, "send", fmt.Sprint(d.pull), "--as", "builder", "--to", "reviewer", "--body", "Please review the session handling.")
-	d.say("The reviewer is told once.")
+	d.say("The reviewer gets the request once.")
 	id := d.run(`^(\w+) message.request`, "cycle", "--as", "reviewer")
 	d.run(nothing, "cycle", "--as", "reviewer")
 	comment := forge.Ref{Number: d.pull, Kind: forge.Conversation}
@@ -145,7 +145,7 @@ func (d *demo) pullRequest() {
 	d.run(nothing, "config", "set", "settle", "0")
 	d.world.SetCheck(d.pull, "lint", forge.CheckPending)
 	d.run(`^w\w+`, "subscribe", fmt.Sprint(d.pull), "--as", "builder")
-	d.say("A check fails, and the builder is told once.")
+	d.say("A check fails, which is reported to the builder once.")
 	d.world.SetCheck(d.pull, "lint", forge.CheckFailed)
 	id := d.run(`^(\w+) pr.ci.failed`, "cycle", "--as", "builder")
 	d.run(nothing, "cycle", "--as", "builder")

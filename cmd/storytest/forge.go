@@ -9,7 +9,7 @@ import (
 	"gh-monitor/cycle/forge/forgetest"
 )
 
-// stage is the command forge. What it makes or finds goes to stdout.
+// onForge runs the command `forge VERB`. What it makes or finds goes to stdout.
 //
 //	pull BRANCH, issue TITLE               open an item; they are numbered from 1
 //	fork-pull USER BRANCH                  open a pull request from the user's fork
@@ -28,7 +28,7 @@ import (
 //	sibling NAME, sibling-comment TEXT     another repository with a pull request, and a comment on that
 //	sibling-thread, delete-repo            look at that pull request; delete the first repository
 //	thread ITEM, labels ITEM, eyes URL     look
-func (c call) stage() {
+func (c call) onForge() {
 	verb := c.args[0]
 	c.args = c.args[1:]
 	w := c.world
@@ -76,7 +76,7 @@ func (c call) stage() {
 	case "recover":
 		c.lift()
 	default:
-		c.stageOnOneForge(verb)
+		c.onSpecificForge(verb)
 	}
 }
 

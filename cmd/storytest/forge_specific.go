@@ -9,23 +9,23 @@ import (
 	"gh-monitor/teaext/teatest"
 )
 
-// stageOnOneForge has the verbs that each World spells in its own way.
-func (c call) stageOnOneForge(verb string) {
+// onSpecificForge runs the verbs that differ from forge to forge.
+func (c call) onSpecificForge(verb string) {
 	var known bool
 	switch w := c.world.(type) {
 	case *ghtest.World:
-		known = c.stageOnGitHub(w, verb)
+		known = c.onGitHub(w, verb)
 	case *teatest.World:
-		known = c.stageOnGitea(w, verb)
+		known = c.onGitea(w, verb)
 	case *bbtest.World:
-		known = stageOnBitbucket(w, verb)
+		known = onBitbucket(w, verb)
 	}
 	if !known {
-		c.ts.Fatalf("this forge cannot stage %q", verb)
+		c.ts.Fatalf("this forge has no verb %q", verb)
 	}
 }
 
-func (c call) stageOnGitHub(hub *ghtest.World, verb string) bool {
+func (c call) onGitHub(hub *ghtest.World, verb string) bool {
 	switch verb {
 	case "fail":
 		c.lift = c.github.Fail(ghtest.Fault{Path: c.args[0], Status: http.StatusBadGateway})
@@ -55,7 +55,7 @@ func (c call) stageOnGitHub(hub *ghtest.World, verb string) bool {
 	return true
 }
 
-func (c call) stageOnGitea(gitea *teatest.World, verb string) bool {
+func (c call) onGitea(gitea *teatest.World, verb string) bool {
 	switch verb {
 	case "fail":
 		c.lift = gitea.Inject(teatest.Fault{Path: c.args[0], Status: http.StatusBadGateway})
@@ -76,7 +76,7 @@ func (c call) stageOnGitea(gitea *teatest.World, verb string) bool {
 	return true
 }
 
-func stageOnBitbucket(bucket *bbtest.World, verb string) bool {
+func onBitbucket(bucket *bbtest.World, verb string) bool {
 	switch verb {
 	case "start-run":
 		bucket.FinishPipeline(bucket.StartPipeline(bbtest.Pipeline{}), bbtest.Failed, "test")
