@@ -1,6 +1,7 @@
 package ghext
 
 import (
+	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
@@ -20,6 +21,9 @@ const (
 // longestWait bounds the wait for a rate limit. It is GitHub's hourly window, with room to spare.
 const longestWait = 65 * time.Minute
 
+// errGraphQLThrottled marks GraphQL's secondary rate limit, which passes in a minute or so.
+var errGraphQLThrottled = fmt.Errorf("%w for a short while", forge.ErrPartialAPI)
+
 // rateLimiter tracks one quota of one credential, in the cache that all processes share. A failed cache
 // write only costs a request, so it is ignored.
 type rateLimiter struct {
@@ -38,6 +42,8 @@ type rateLimitState struct {
 	// BlockedUntil ends a wait, on the local clock. Rejections counts the recent rate limit errors.
 	BlockedUntil time.Time `json:"until,omitzero"`
 	Rejections   int       `json:"strikes,omitempty"`
+	// Throttled is set if the wait is for the secondary rate limit.
+	Throttled bool `json:"throttled,omitempty"`
 }
 
 // rateLimiter returns the limiter for one of a credential's quotas.
@@ -52,9 +58,9 @@ func (a *adapter) rateLimiter(cred credential, resource string) rateLimiter {
 
 // check returns a RateLimited error while a wait lasts. It makes no request.
 func (l rateLimiter) check() error {
-	until := forge.LoadMemo[rateLimitState](l.env.Memo, l.key).BlockedUntil
-	if forge.InFuture(until, l.env.Clock.Now(), longestWait) {
-		return l.limitError(until)
+	state := forge.LoadMemo[rateLimitState](l.env.Memo, l.key)
+	if forge.InFuture(state.BlockedUntil, l.env.Clock.Now(), longestWait) {
+		return l.limitError(state.BlockedUntil, state.Throttled)
 	}
 	return nil
 }
@@ -76,8 +82,9 @@ func (l rateLimiter) record(r response) error {
 		state.Rejections++
 		until = now.Add(r.retryDelay(state.Rejections))
 		state.BlockedUntil = until
+		state.Throttled = r.throttled()
 	})
-	return l.limitError(until)
+	return l.limitError(until, r.throttled())
 }
 
 // recordQuota caches the quota in a response's headers, unless it has not changed.
@@ -104,12 +111,15 @@ func (l rateLimiter) recordQuota(r response, now time.Time) {
 }
 
 // limitError returns the error for a spent quota. That of GraphQL wraps ErrPartialAPI, since REST still works.
-func (l rateLimiter) limitError(until time.Time) error {
+func (l rateLimiter) limitError(until time.Time, throttled bool) error {
 	if l.resource != graphQLResource {
 		return rateLimitError(until, "the REST rate limit of "+l.host+" is used up")
 	}
 	err := rateLimitError(until, "the GraphQL rate limit of "+l.host+" is used up")
 	err.Err = forge.ErrPartialAPI
+	if throttled {
+		err.Err = errGraphQLThrottled
+	}
 	return err
 }
 
@@ -141,6 +151,12 @@ func (r response) rateLimited() bool {
 		}
 	}
 	return false
+}
+
+// throttled reports whether a rate-limited request hit the secondary limit, with quota still left.
+func (r response) throttled() bool {
+	saysSecondary := r.header.Get("Retry-After") != "" || strings.Contains(string(r.body), "secondary rate limit")
+	return saysSecondary && r.intHeader("X-RateLimit-Remaining") != 0
 }
 
 func mentionsRateLimit(message string) bool {

@@ -71,6 +71,33 @@ func TestBothLimitsAreWaitedOut(t *testing.T) {
 	}
 }
 
+// REST cannot name editors, so falling back to it would let a collaborator's rewrite through.
+func TestTheCheckOfEditorsWaitsForAThrottleToPass(t *testing.T) {
+	for name, switches := range map[string]ghtest.Switches{
+		"403":            {},
+		"200":            {GraphQLThrottleIs200: true},
+		"no Retry-After": {NoRetryAfter: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newFixture(t, switches)
+			comment := s.Comment(writer, s.OpenIssue(owner, "Work"), "Harmless.")
+			s.Edit(owner, comment, "Rewritten.")
+			rows := s.comments()
+
+			s.Server.Throttle(writer, time.Minute)
+			for range 2 { // the second call meets the cached wait
+				_, err := s.Bus.Verify(s.ctx, s.repo, rows)
+				s.assertError(err, forge.RateLimited, "")
+			}
+
+			s.clock.Advance(time.Minute)
+			verified, err := s.Bus.Verify(s.ctx, s.repo, rows)
+			s.must(err)
+			assertEqual(t, "editors", verified[comment.Key()].Editors, []string{string(owner)})
+		})
+	}
+}
+
 func TestALimitWithoutRetryAfterBacksOff(t *testing.T) {
 	s := newFixture(t, ghtest.Switches{NoRetryAfter: true})
 	s.Server.Throttle(writer, 5*time.Minute)

@@ -2,6 +2,7 @@ package ghext
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -61,7 +62,8 @@ func (a *adapter) Verify(
 	ctx context.Context, repo forge.Repo, comments []forge.Comment,
 ) (map[string]forge.Authorship, error) {
 	nodes, err := commentNodes[authorshipNode](ctx, a, repo, "check who edited comments", authorshipFields, comments)
-	if graphQLUnavailable(err) {
+	// REST cannot name editors, so a short throttle is waited out.
+	if graphQLUnavailable(err) && !errors.Is(err, errGraphQLThrottled) {
 		return a.verifyByREST(ctx, repo, comments)
 	}
 	if err != nil {
