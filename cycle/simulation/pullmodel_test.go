@@ -62,6 +62,12 @@ type condition struct {
 
 // mustRenew reports whether a fact, once it has held for its wait, makes an earlier one news when that holds again.
 func (f fact) mustRenew(earlier fact) bool {
+	// What was reported about a commit is news again if a push brings it back.
+	aboutCommit := []event.Type{event.CIFailed, event.CIPassed, event.CIFailing, event.CIStuck, event.Ready, event.Pushed}
+	if slices.Contains(aboutCommit, earlier.kind) && f.kind == event.Pushed && f.head != earlier.head {
+		return true
+	}
+
 	switch earlier.kind {
 	case event.CIFailed:
 		// A failure after a pass is always reported, and the same failure after a re-run is not.
@@ -74,8 +80,6 @@ func (f fact) mustRenew(earlier fact) bool {
 		return f.kind == event.ConflictResolved
 	case event.ConflictResolved:
 		return f.kind == event.Conflict
-	case event.Pushed:
-		return f.kind == event.Pushed && f.head != earlier.head
 	case event.Closed:
 		return f.kind == isOpen
 	case event.Threads:
@@ -86,12 +90,10 @@ func (f fact) mustRenew(earlier fact) bool {
 	return false
 }
 
-// mayRenew is mustRenew with the cases that the manual leaves open.
+// mayRenew is mustRenew with the case that the manual leaves open.
 func (f fact) mayRenew(earlier fact) bool {
-	isResult := earlier.kind == event.CIFailed || earlier.kind == event.CIPassed || earlier.kind == event.Ready
-	headWasReplaced := f.kind == event.Pushed && f.head != earlier.head
 	wasBlocked := f.kind == event.Blocked && earlier.kind == event.Ready
-	return f.mustRenew(earlier) || isResult && headWasReplaced || wasBlocked
+	return f.mustRenew(earlier) || wasBlocked
 }
 
 // isEndOfSomething reports whether a fact is news only after a read has shown what it ends.

@@ -34,7 +34,7 @@ func (s *pullStep) failingFact(set checkSet) fact {
 		summary += fmt.Sprintf(", with %d still running", len(set.pending))
 	}
 
-	f := newFact(event.CIFailing, "failing "+s.pull.Head, summary)
+	f := newFact(event.CIFailing, "failing "+s.headKey(), summary)
 	f.Failed = set.failed
 	f.Event.Details = event.Details{Result: "failure", Skipped: set.skipped, Cancelled: set.cancelled}
 	f.Event.Details.Checks = s.listWithRequired(&f.Event, set.failed)

@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -167,19 +166,6 @@ func (s *pullStep) awaitsRerun(running bool) bool {
 		wantsResult := slices.Contains(w.On, lastResult) || slices.Contains(w.On, event.CICompleted)
 		return (stillWaiting || madeDuringRerun) && wantsResult
 	})
-}
-
-// failedCommitKey returns the key that records that some failure of a commit has been reported.
-func failedCommitKey(head string) string { return "failed " + head }
-
-// recordVerdict records the present result on the head, and returns its fact key. A failure that
-// follows a success gets a new key. One that follows a re-run of a failure does not.
-func (s *pullStep) recordVerdict(result forge.CheckState) string {
-	if s.tracker.Verdict != "" && s.tracker.Verdict != result {
-		s.tracker.Flips++
-	}
-	s.tracker.Verdict = result
-	return fmt.Sprintf("%s %s/%d", result, s.pull.Head, s.tracker.Flips)
 }
 
 // settleTime returns how long a set of checks must stay unchanged before it is reported.

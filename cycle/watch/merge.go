@@ -121,7 +121,7 @@ func (s *pullStep) readyFact(checks checkSet) fact {
 	}
 
 	// With two keys, it is reported again once the warnings have gone, but not when one appears.
-	cleanKey := s.tracker.occurrenceKey(readyCondition) + " " + p.Head
+	cleanKey := s.tracker.occurrenceKey(readyCondition) + " " + s.headKey()
 	warnedKey := cleanKey + " with warnings"
 	f := newFact(event.Ready, cleanKey, s.readySummary(len(warnings)))
 	f.covers = []string{warnedKey}

@@ -117,7 +117,8 @@ const pushPrefix = "pushed "
 func (s *pullStep) recordNewHead() []fact {
 	t := s.tracker
 	t.Verdict = ""
-	t.Flips = unusedResultNumber(t.Told, s.pull.Head)
+	t.Flips = 0
+	t.countReturn(s.pull.Head)
 	if t.Head != "" {
 		t.LastPush = s.now
 	}

@@ -23,7 +23,7 @@ func (s *pullStep) stuckFacts(set checkSet) []fact {
 	hasFailure := len(set.failed) > 0
 	overdue := set.unchangedFor >= s.rules.StuckAfter
 
-	f := newFact(event.CIStuck, "stuck "+p.Head, "")
+	f := newFact(event.CIStuck, "stuck "+s.headKey(), "")
 	f.implied = append([]event.Type{event.Ready}, ciTypes...)
 	e := &f.Event
 
@@ -39,7 +39,7 @@ func (s *pullStep) stuckFacts(set checkSet) []fact {
 		return nil // the failure is the result
 
 	case len(set.held) > 0 && !hasFailure && set.unchangedFor >= s.settleTime(set):
-		e.Summary = "checks on " + s.commitLabel() + " are waiting for someone to approve or start them"
+		e.Summary = "checks on " + s.commitLabel() + " are waiting for someone to act"
 		e.Reason = set.held[0].Reason
 		e.Details.Checks = s.listWithRequired(e, set.held)
 
@@ -57,7 +57,7 @@ func (s *pullStep) stuckFacts(set checkSet) []fact {
 	case s.onlyOptionalPending(set) && set.unchangedFor >= max(optionalHungAfter, s.rules.StuckAfter):
 		// This has its own key, so that it is reported even after a report that the runs waited for a maintainer.
 		f.covers = f.keys
-		f.keys = []string{"stuck on optional " + p.Head}
+		f.keys = []string{"stuck on optional " + s.headKey()}
 		e.Summary = "only optional checks are pending on " + s.commitLabel() +
 			", and have been for an hour or more"
 		e.Reason = "still pending"
