@@ -110,15 +110,24 @@ func (l rateLimiter) recordQuota(r response, now time.Time) {
 	})
 }
 
-// limitError returns the error for a spent quota. That of GraphQL wraps ErrPartialAPI, since REST still works.
+// limitError returns the error for a spent quota, or for the secondary rate limit. That of GraphQL wraps
+// ErrPartialAPI, since REST still works.
 func (l rateLimiter) limitError(until time.Time, throttled bool) error {
-	if l.resource != graphQLResource {
-		return rateLimitError(until, "the REST rate limit of "+l.host+" is used up")
+	api := "REST"
+	if l.resource == graphQLResource {
+		api = "GraphQL"
 	}
-	err := rateLimitError(until, "the GraphQL rate limit of "+l.host+" is used up")
-	err.Err = forge.ErrPartialAPI
+	cause := "the " + api + " rate limit of " + l.host + " is used up"
 	if throttled {
+		cause = l.host + " is slowing down " + api + " requests (its secondary rate limit)"
+	}
+
+	err := rateLimitError(until, cause)
+	switch {
+	case l.resource == graphQLResource && throttled:
 		err.Err = errGraphQLThrottled
+	case l.resource == graphQLResource:
+		err.Err = forge.ErrPartialAPI
 	}
 	return err
 }
@@ -155,13 +164,18 @@ func (r response) rateLimited() bool {
 
 // throttled reports whether a rate-limited request hit the secondary limit, with quota still left.
 func (r response) throttled() bool {
-	saysSecondary := r.header.Get("Retry-After") != "" || strings.Contains(string(r.body), "secondary rate limit")
+	saysSecondary := r.header.Get("Retry-After") != "" || mentionsSecondaryLimit(string(r.body))
 	return saysSecondary && r.intHeader("X-RateLimit-Remaining") != 0
 }
 
 func mentionsRateLimit(message string) bool {
+	return strings.Contains(strings.ToLower(message), "rate limit") || mentionsSecondaryLimit(message)
+}
+
+// mentionsSecondaryLimit also knows the limit's older name, abuse detection.
+func mentionsSecondaryLimit(message string) bool {
 	message = strings.ToLower(message)
-	return strings.Contains(message, "rate limit") || strings.Contains(message, "abuse detection")
+	return strings.Contains(message, "secondary rate limit") || strings.Contains(message, "abuse detection")
 }
 
 // retryDelay returns how long GitHub's guidance says to wait after that many rate limit errors in a row.

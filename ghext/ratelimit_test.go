@@ -77,6 +77,7 @@ func TestTheCheckOfEditorsWaitsForAThrottleToPass(t *testing.T) {
 		"403":            {},
 		"200":            {GraphQLThrottleIs200: true},
 		"no Retry-After": {NoRetryAfter: true},
+		"older wording":  {NoRetryAfter: true, AbuseWording: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newFixture(t, switches)
@@ -87,7 +88,7 @@ func TestTheCheckOfEditorsWaitsForAThrottleToPass(t *testing.T) {
 			s.Server.Throttle(writer, time.Minute)
 			for range 2 { // the second call meets the cached wait
 				_, err := s.Bus.Verify(s.ctx, s.repo, rows)
-				s.assertError(err, forge.RateLimited, "")
+				s.assertError(err, forge.RateLimited, "is slowing down GraphQL requests")
 			}
 
 			s.clock.Advance(time.Minute)

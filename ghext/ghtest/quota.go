@@ -152,6 +152,9 @@ func (c *call) secondaryLimitMessage(weight requestWeight) string {
 	if !c.server.switches.NoRetryAfter {
 		c.replyHeader.Set("Retry-After", strconv.Itoa(int(a.throttledUntil.Sub(now).Seconds())))
 	}
+	if c.server.switches.AbuseWording {
+		return "You have triggered an abuse detection mechanism. Please wait a few minutes before you try again."
+	}
 	return "You have exceeded a secondary rate limit. Please wait a few minutes before you try again."
 }
 

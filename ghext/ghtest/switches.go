@@ -41,6 +41,8 @@ type Switches struct {
 	LimitsAre429 bool
 	// NoRetryAfter leaves Retry-After off a secondary limit.
 	NoRetryAfter bool
+	// AbuseWording calls a secondary limit by its older name, abuse detection.
+	AbuseWording bool
 	// ShortLimitType names GraphQL's limit RATE_LIMIT rather than RATE_LIMITED.
 	ShortLimitType bool
 	// GraphQLThrottleIs200 reports GraphQL's secondary limit in the errors of a 200.
