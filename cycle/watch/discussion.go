@@ -37,9 +37,12 @@ func (s *pullStep) discussionFacts() []fact {
 	// While the stamp is not saved, the next read fetches the discussion again.
 	// An edit that has yet to settle needs that, even if nothing more changes.
 	mayChangeUnnoticed := s.pull.Talk.Provisional || slices.ContainsFunc(s.pull.Talk.Comments, s.editedThisSecond)
-	if s.tracker.EditsPending() {
+	switch {
+	case s.tracker.EditsPending():
 		s.raisePace(Settling)
-	} else if !mayChangeUnnoticed {
+	case mayChangeUnnoticed:
+		s.raisePace(Recent)
+	default:
 		s.tracker.Stamp = s.pull.Talk.Stamp
 	}
 
