@@ -23,6 +23,8 @@ type command struct {
 	// short is its line in the list of commands, and long the text of its own help page.
 	short, long string
 	examples    string
+	// appendix, if set, returns a last part of long. It is built only when the help is shown.
+	appendix func() string
 
 	// define declares the command's flags, and returns the function that runs it once they are parsed.
 	define func(a *app, flags *pflag.FlagSet) runFunc

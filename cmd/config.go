@@ -23,9 +23,8 @@ var configCommand = command{
 	long: `Read and change settings. A change applies to the repository, unless --agent or
 --global is given. An agent's own value wins over the repository's, and that wins
 over the global one. Without either flag, get and list show the values that apply
-to the agent.
-
-SETTINGS` + settingsHelp(),
+to the agent.`,
+	appendix: settingsHelp,
 	examples: `$ gh monitor config set feedback true
 $ gh monitor config set interval 30s --agent
 $ gh monitor config get overlap
@@ -40,9 +39,10 @@ $ gh monitor config list`,
 }
 
 // settingsHelp lists every setting with its default and its meaning.
-func settingsHelp() (help string) {
+func settingsHelp() string {
 	const margin = "      "
 	style := render.Style{Width: helpWidth}
+	help := "SETTINGS"
 	for _, setting := range settings.Table {
 		// Spaces after its commas let a long list wrap.
 		defaultValue := cmp.Or(strings.ReplaceAll(setting.Default, ",", ", "), "none")

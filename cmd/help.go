@@ -35,7 +35,7 @@ $ gh monitor cycle --as builder --wait`
 const exitCodesHelp = `0  Success
 1  Failure, or part of the forge could not be read
 2  Cancelled
-3  Another agent won the claim, or no answer will come
+3  The claim was lost, or no answer will come
 4  A login is needed
 8  Nothing has happened yet`
 
@@ -77,6 +77,9 @@ func (c command) help(own, shared *pflag.FlagSet, style render.Style) string {
 		if !isPreformatted(paragraph) {
 			paragraphs[i] = fill(withBackticks(paragraph), "", style)
 		}
+	}
+	if c.appendix != nil {
+		paragraphs = append(paragraphs, c.appendix())
 	}
 
 	page := strings.Join(paragraphs, "\n\n") + "\n" + section("usage", c.usage())

@@ -75,14 +75,14 @@ func commandSection(c command) string {
 	}
 	text += "\n"
 	for paragraph := range strings.SplitSeq(c.long, "\n\n") {
-		switch {
-		case strings.HasPrefix(paragraph, "SETTINGS"):
-			text += "\n[Settings](#settings) lists them.\n"
-		case isPreformatted(paragraph):
+		if isPreformatted(paragraph) {
 			text += "\n```\n" + paragraph + "\n```\n"
-		default:
+		} else {
 			text += "\n" + codeSpans(withBackticks(paragraph)) + "\n"
 		}
+	}
+	if c.name == configCommand.name {
+		text += "\n[Settings](#settings) lists them.\n"
 	}
 	text += flagTable(own)
 	if f := own.Lookup("json"); f != nil {

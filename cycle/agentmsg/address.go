@@ -140,7 +140,7 @@ func readNames(line string, isAgent func(string) bool) (names []addressedName, r
 		joined := separator != ""
 		bothAgents := len(names) > 0 && isAgent(next.id) && isAgent(names[len(names)-1].id)
 		switch {
-		case !idPattern.MatchString(next.id), len(names) == 0 && joined:
+		case !isValidID(next.id), len(names) == 0 && joined:
 			return names, rest
 		case len(names) > 0 && !joined && !next.mentioned && !bothAgents:
 			return names, rest

@@ -8,7 +8,11 @@ import (
 	"strings"
 )
 
-var idPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
+const maxIDLength = 64
+
+var idPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
+
+func isValidID(id string) bool { return len(id) <= maxIDLength && idPattern.MatchString(id) }
 
 // ParseID parses the id of one agent. Unlike ParseRecipient, it rejects Any.
 func ParseID(text string) (string, error) {
@@ -22,7 +26,7 @@ func ParseID(text string) (string, error) {
 // ParseRecipient parses an agent id, or Any, as a person types it. It returns the id in lower case, without an @.
 func ParseRecipient(text string) (string, error) {
 	id := strings.TrimPrefix(strings.TrimSpace(text), "@")
-	if !idPattern.MatchString(id) {
+	if !isValidID(id) {
 		return "", fmt.Errorf("%q is not an agent id; "+
 			"use up to 64 letters, digits, dots, dashes and underscores, starting with a letter or digit", text)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"gh-monitor/cmd/harness"
 	"gh-monitor/cmd/render"
@@ -31,8 +32,10 @@ const (
 )
 
 var (
-	// createCommand matches a command that opens a pull request.
-	createCommand = regexp.MustCompile(commandStart + `(?:` + ghCreate + `|` + teaCreate + `)\b`)
+	// createCommand matches a command that opens a pull request. It is slow to compile, so that waits for its first use.
+	createCommand = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(commandStart + `(?:` + ghCreate + `|` + teaCreate + `)\b`)
+	})
 	// pullLine matches a pull request's URL on a line of its own, with which both programs end their output.
 	pullLine = regexp.MustCompile(`^(?:Output: )?(https?://\S+/pulls?/\d+)$`)
 
@@ -44,7 +47,7 @@ const alreadyExists = "already exists:"
 
 // createdPulls lists the pull requests that a shell command has opened.
 func createdPulls(command, output string) (pulls []ref.Ref) {
-	creates := len(createCommand.FindAllStringIndex(command, watch.MaxLinks))
+	creates := len(createCommand().FindAllStringIndex(command, watch.MaxLinks))
 	if creates == 0 {
 		return nil
 	}

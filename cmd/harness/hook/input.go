@@ -80,8 +80,14 @@ type input struct {
 // isCompaction reports whether the session starts again only because its context was compacted.
 func (in input) isCompaction() bool { return in.cause == "compact" }
 
-// validSessionID matches the ids that cannot become a flag or a path when the session is resumed.
-var validSessionID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,127}$`)
+const maxSessionIDLength = 128
+
+var sessionIDPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]*$`)
+
+// isValidSessionID reports whether an id cannot become a flag or a path when the session is resumed.
+func isValidSessionID(id string) bool {
+	return len(id) <= maxSessionIDLength && sessionIDPattern.MatchString(id)
+}
 
 // readInput reads one JSON object, and returns the rest of the stream.
 func readInput(r io.Reader, name harness.Name) (input, *bufio.Reader, error) {
@@ -129,7 +135,7 @@ func parseInput(doc gjson.Result, name harness.Name) (input, error) {
 		return input{}, errors.New("the hook's input has no hook_event_name; " + setupAdvice)
 	}
 	needsSession := in.phase != unknownPhase && in.phase != processStart
-	if needsSession && !validSessionID.MatchString(in.session) {
+	if needsSession && !isValidSessionID(in.session) {
 		return input{}, errors.New("the hook's input has no usable session_id; " + setupAdvice)
 	}
 
