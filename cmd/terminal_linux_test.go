@@ -125,7 +125,7 @@ func TestOutputFitsATerminal(t *testing.T) {
 	check("status", "active Never polled")
 	check("log --type nonsense", "not a type of event")
 	check("thread 99", "not found on")
-	check("config set settle 0", "")
+	shell.Run("config", "set", "settle", "0")
 	check("config list", "quiet_authors")
 	check("subscribe 1", "Subscribed to")
 	check("watch 1 --keep", "Watching")

@@ -96,6 +96,18 @@ func TestRequiredPatterns(t *testing.T) {
 	}
 }
 
+func TestAFailedTeaIsReportedByItsCause(t *testing.T) {
+	for stderr, want := range map[string]string{
+		`Error: request failed: Get "https://git.example/api/v1/user": connection refused`: "connection refused",
+		"NOTE: something\nError: no login found\n":                                         "tea exited with status 1: Error: no login found",
+	} {
+		_, err := parseReply(teaOutput{stderr: []byte(stderr), exit: 1})
+		if err == nil || err.Error() != want {
+			t.Errorf("for %q: got %v, want %q", stderr, err, want)
+		}
+	}
+}
+
 func FuzzParseReply(f *testing.F) {
 	f.Add("NOTE: x\nHTTP/1.1 200 OK\nX-Total-Count: 1\n\n", `[{"id":1}]`, 0)
 	f.Add("HTTP/2.0 404 Not Found\r\n\r\n", `{"message":"","url":""}`, 0)

@@ -191,8 +191,9 @@ func isMessage(e event.Event) bool {
 func (w *world) checkEvent(a *agent, e event.Event) {
 	w.tracef("%s is handed %s %s %v %s", a.id, e.ID, e.Type, e.Flags, e.URL)
 	w.countCheck(recordedOnce)
-	w.countCheck(attributed)
-	w.countCheck(dataStaysData)
+	if strings.Contains(e.Body, hostile) {
+		w.countCheck(dataStaysData)
+	}
 
 	switch {
 	case a.held[e.ID]:
@@ -217,6 +218,7 @@ func (w *world) checkEvent(a *agent, e event.Event) {
 }
 
 func (w *world) checkMessage(a *agent, e event.Event) {
+	w.countCheck(attributed)
 	isOriginal := func(m *message) bool { return strings.HasPrefix(e.Body, m.token) && m.to == e.To && m.url != e.URL }
 	if slices.ContainsFunc(w.messages, isOriginal) {
 		w.broke(sentOnce, "%s is a second copy of %q", e.URL, e.Body)

@@ -326,12 +326,12 @@ func (w *world) fault() {
 		name = "outages of GraphQL"
 		f = ghtest.Fault{Path: "graphql", Skip: w.roll(2), Times: 4 + w.roll(8), Status: http.StatusServiceUnavailable}
 	default:
-		w.tally["faults: rate limits"]++
+		w.tally["faults set: rate limits"]++
 		w.tracef("a rate limit begins")
 		w.Server.Throttle(w.anyAgent().login, rateLimit)
 		return
 	}
-	w.tally["faults: "+name]++
+	w.tally["faults set: "+name]++
 	w.tracef("fault: %s", name)
 	w.lifts = append(w.lifts, w.Server.Fail(f))
 }

@@ -29,8 +29,8 @@ const (
 func busyRepository(b *bench) {
 	const commentsPerPage = 100
 
-	clock := &pastClock{}
-	clock.setBack(busyDays * ref.Day)
+	clock := &forgetest.PastClock{}
+	clock.SetBack(busyDays * ref.Day)
 	w := ghtest.New(b, clock)
 	w.Server.Set(func(s *ghtest.Switches) { s.Unlimited = true })
 	sent := writeBusyHistory(w, clock)
@@ -58,7 +58,7 @@ func busyRepository(b *bench) {
 // writeBusyHistory fills a repository at an even pace up to the present, and returns
 // the URLs of the requests to the agent. The first and the last comment are among
 // them, so that a read which misses either end is noticed.
-func writeBusyHistory(w *ghtest.World, clock *pastClock) (requests []string) {
+func writeBusyHistory(w *ghtest.World, clock *forgetest.PastClock) (requests []string) {
 	const pause = busyDays * ref.Day / busyComments
 
 	// The requests have an issue that stays open, since closing it would settle them.
@@ -66,7 +66,7 @@ func writeBusyHistory(w *ghtest.World, clock *pastClock) (requests []string) {
 
 	var open []int
 	for i := range busyComments {
-		clock.setBack(time.Duration(busyComments-i) * pause)
+		clock.SetBack(time.Duration(busyComments-i) * pause)
 		if i%(busyComments/busyItems) == 0 {
 			open = append(open, openIssueOrPull(w, i/(busyComments/busyItems)))
 		}
@@ -86,7 +86,7 @@ func writeBusyHistory(w *ghtest.World, clock *pastClock) (requests []string) {
 			w.Comment(forgetest.Reviewer, number, prose(i))
 		}
 	}
-	clock.setBack(0)
+	clock.SetBack(0)
 	return requests
 }
 

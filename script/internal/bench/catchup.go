@@ -48,7 +48,7 @@ func (t *catchUpTimes) measure(b *bench) {
 func userWithBacklog(b *bench, comments int) user {
 	w, clock := quietGitHub(b, 48*time.Hour)
 	for i := range comments {
-		clock.setBack(time.Hour + time.Duration(comments-i)*5*time.Second)
+		clock.SetBack(time.Hour + time.Duration(comments-i)*5*time.Second)
 		kind := "status"
 		if i/20%10 == 0 {
 			kind = "request"
@@ -56,6 +56,6 @@ func userWithBacklog(b *bench, comments int) user {
 		w.Comment(peerLogin, 1+i%20, message(agentID, kind, i))
 	}
 
-	clock.setBack(0)
+	clock.SetBack(0)
 	return newUser(b, w)
 }

@@ -1,12 +1,10 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"gh-monitor/cmd/cmdtest"
@@ -29,25 +27,6 @@ func message(to, kind string, n int) string {
 	return header + fmt.Sprintf("Part %d of the session handling is ready; see src/auth/session.go.", n)
 }
 
-// pastClock runs behind the real one, so that a forge can be given a past.
-type pastClock struct {
-	forge.SystemClock
-	behind atomic.Int64
-}
-
-func (c *pastClock) Now() time.Time { return c.SystemClock.Now().Add(-time.Duration(c.behind.Load())) }
-
-func (c *pastClock) setBack(d time.Duration) { c.behind.Store(int64(d)) }
-
-// Sleep moves the clock towards the real time. It waits only if the clock is less than d behind.
-func (c *pastClock) Sleep(ctx context.Context, d time.Duration) error {
-	if c.behind.Load() < int64(d) {
-		return c.SystemClock.Sleep(ctx, d)
-	}
-	c.behind.Add(-int64(d))
-	return nil
-}
-
 // openPulls opens pull requests that each have a comment.
 func openPulls(w forgetest.World, count int) (numbers []int) {
 	for i := range count {
@@ -58,12 +37,12 @@ func openPulls(w forgetest.World, count int) (numbers []int) {
 }
 
 // quietGitHub returns a repository with 20 open pull requests, on which nothing has happened for the given time.
-func quietGitHub(b *bench, age time.Duration) (*ghtest.World, *pastClock) {
-	clock := &pastClock{}
-	clock.setBack(age)
+func quietGitHub(b *bench, age time.Duration) (*ghtest.World, *forgetest.PastClock) {
+	clock := &forgetest.PastClock{}
+	clock.SetBack(age)
 	w := ghtest.New(b, clock)
 	openPulls(w, 20)
-	clock.setBack(0)
+	clock.SetBack(0)
 	return w, clock
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"gh-monitor/cycle/cycletest"
 	"gh-monitor/cycle/event"
+	"gh-monitor/cycle/forge/forgetest"
 	"gh-monitor/ghext/ghtest"
 )
 
@@ -37,10 +38,10 @@ func longHistory(b *bench) {
 }
 
 // receiveMessages has the real engine, in this process, receive messages into a user's state directory.
-func receiveMessages(b *bench, w *ghtest.World, clock *pastClock, u user, count int) {
+func receiveMessages(b *bench, w *ghtest.World, clock *forgetest.PastClock, u user, count int) {
 	const batch = 500
 
-	clock.setBack(48 * time.Hour)
+	clock.SetBack(48 * time.Hour)
 	w.Server.Set(func(s *ghtest.Switches) { s.Unlimited = true })
 	m := cycletest.New(b, clock, w)
 	m.StateDir, m.CacheDir = u.root("state"), u.root("cache")
@@ -70,5 +71,5 @@ func receiveMessages(b *bench, w *ghtest.World, clock *pastClock, u user, count 
 		nextCycle()
 	}
 	w.Server.Set(func(s *ghtest.Switches) { s.Unlimited = false })
-	clock.setBack(0)
+	clock.SetBack(0)
 }

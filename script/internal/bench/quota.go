@@ -10,7 +10,7 @@ import (
 // oneMessage counts the quota that one new request costs, up to the time when the cycle is free again.
 func oneMessage(b *bench) {
 	w, clock := quietGitHub(b, 2*time.Hour)
-	clock.setBack(time.Hour)
+	clock.SetBack(time.Hour)
 	u := newUser(b, w).caughtUp()
 
 	before := w.Server.Charged()
@@ -24,7 +24,7 @@ func oneMessage(b *bench) {
 
 	idleCycle := b.idleRun(u.Shell, u.cycle)
 	for minutes := 59; minutes > 50; minutes-- {
-		clock.setBack(time.Duration(minutes) * time.Minute)
+		clock.SetBack(time.Duration(minutes) * time.Minute)
 		idleCycle()
 	}
 	b.report("With the idle cycles of the next minutes", "%d charged", w.Server.Charged()-before)

@@ -14,6 +14,7 @@ import (
 	"gh-monitor/cmd/cmdtest"
 	"gh-monitor/cycle/event"
 	"gh-monitor/cycle/forge"
+	"gh-monitor/cycle/forge/forgetest"
 	"gh-monitor/ghext/ghtest"
 )
 
@@ -25,12 +26,12 @@ const (
 
 // noticeSize measures all that a hook prints for a failed check that has no log.
 func noticeSize(b *bench) {
-	clock := &pastClock{}
-	clock.setBack(time.Hour) // so that the result of the checks is not too fresh to report
+	clock := &forgetest.PastClock{}
+	clock.SetBack(time.Hour) // so that the result of the checks is not too fresh to report
 	w := ghtest.New(b, clock)
 	number := w.OpenPull(agentLogin, "Fix the session handling", "sessions")
 	w.SetCheck(number, "test", forge.CheckFailed)
-	clock.setBack(0)
+	clock.SetBack(0)
 
 	u := newUser(b, w)
 	// Off PATH, a command would name the program by the path of a temporary directory.

@@ -10,12 +10,12 @@ import (
 func neverAcks(b *bench) {
 	const comments = 1000
 	w, clock := quietGitHub(b, 4*time.Hour)
-	clock.setBack(3 * time.Hour)
+	clock.SetBack(3 * time.Hour)
 	neverAcking, acking := newUser(b, w).caughtUp(), newUser(b, w).caughtUp()
 	neverAcking.Run("subscribe", "1")
 	acking.Run("subscribe", "1")
 
-	clock.setBack(2 * time.Hour)
+	clock.SetBack(2 * time.Hour)
 	for i := range comments {
 		w.Comment(peerLogin, 1, fmt.Sprint(i, strings.Repeat(" A remark.", 100)))
 	}
@@ -25,7 +25,7 @@ func neverAcks(b *bench) {
 		b.Fatalf("%d and %d of %d comments arrived", delivered, len(ids), comments)
 	}
 	acking.Run(append([]string{"ack"}, ids...)...)
-	clock.setBack(0)
+	clock.SetBack(0)
 
 	requests := func(u user) int {
 		u.caughtUp()

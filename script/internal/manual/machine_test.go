@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -81,10 +82,13 @@ func (m *machine) run(command string) string {
 	return m.shell.Must(m.shell.Program("sh", "-c", command))
 }
 
+// assignment matches a line that only sets a variable.
+var assignment = regexp.MustCompile(`^\w+=(?:\S*|"[^"]*"|\$\(.*\))$`)
+
 // typeIn runs a shell command as if on a terminal of 80 columns, and returns all that it prints there.
 func (m *machine) typeIn(command string) string {
 	m.t.Helper()
-	if firstWord, _, _ := strings.Cut(command, " "); strings.Contains(firstWord, "=") {
+	if assignment.MatchString(command) {
 		m.assignments += command + "\n"
 		return ""
 	}

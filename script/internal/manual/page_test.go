@@ -14,9 +14,9 @@ var root = filepath.Join("..", "..", "..")
 var (
 	consoleBlock = regexp.MustCompile("(?s)```console\n(.*?)```")
 
-	// variable matches what differs from run to run: the ids of events, comments, watches and derived agents,
+	// variable matches what differs from run to run: the ids of events, comments and derived agents,
 	// commit hashes, and ages.
-	variable = regexp.MustCompile(`\b[0-9a-f]{12}\b|\b[0-9a-f]{7}\b|issuecomment-\d+|\bw[a-z0-9]*\d[a-z0-9]*\b|-[0-9a-f]{4}\b|\b\d+s\b`)
+	variable = regexp.MustCompile(`\b[0-9a-f]{12}\b|\b[0-9a-f]{7}\b|issuecomment-\d+|-[0-9a-f]{4}\b|\b\d+s\b`)
 	padding  = regexp.MustCompile(`(\S) {2,}`)
 )
 

@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -32,29 +31,19 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
-// forgeClock can run behind the real clock, so that the forge has a past.
-type forgeClock struct {
-	forge.SystemClock
-	behind atomic.Int64
-}
-
-func (c *forgeClock) Now() time.Time { return time.Now().Add(-time.Duration(c.behind.Load())) }
-
-func (c *forgeClock) setBack(d time.Duration) { c.behind.Store(int64(d)) }
-
 // home is one user's machine, on which gh-monitor is installed as an extension of gh.
 type home struct {
 	*testing.T
 	shell   cmdtest.Shell
 	world   *ghtest.World
-	clock   *forgeClock
+	clock   *forgetest.PastClock
 	program string
 	// asked counts the peer's requests, to give each a text of its own.
 	asked int
 }
 
 func newHome(t *testing.T, binary string) *home {
-	h := &home{T: t, shell: cmdtest.NewShell(t), clock: &forgeClock{}}
+	h := &home{T: t, shell: cmdtest.NewShell(t), clock: &forgetest.PastClock{}}
 	h.world = ghtest.New(t, h.clock)
 
 	dir, err := filepath.EvalSymlinks(h.shell.Home)

@@ -105,7 +105,7 @@ func TestUpgrade(t *testing.T) {
 }
 
 func (t *team) setUp() {
-	t.clock.setBack(time.Hour)
+	t.clock.SetBack(time.Hour)
 	t.builder = t.newAgent("builder", forgetest.Writer)
 	t.reviewer = t.newAgent("reviewer", forgetest.Reviewer, "--parent", "builder")
 	t.tester = t.newAgent("tester", forgetest.Writer, "--until", "done:"+peerID)
@@ -137,7 +137,7 @@ func (t *team) exchangeMessages() {
 	}
 	t.builder.cycle()
 
-	t.clock.setBack(0)
+	t.clock.SetBack(0)
 	answered := t.post(issue, "builder", "request", "Add the index.").URL
 	declined := t.post(issue, "builder", "request", "Deploy it.").URL
 	t.owed = t.post(issue, "builder", "request", "Write the migration.").URL
@@ -423,6 +423,9 @@ func (t *team) checkWatches() {
 }
 
 func (t *team) checkServe() {
+	// With no poll due, only the webhook can bring the request.
+	t.builder.run("config", "set", "--global", "interval", "1h")
+	defer t.builder.run("config", "set", "--global", "interval", "1s")
 	stop := t.startServe()
 	defer stop()
 
