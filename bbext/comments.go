@@ -144,7 +144,7 @@ func (a *adapter) readDiscussion(ctx context.Context, repo forge.Repo, number in
 			return buildDiscussion(repo, number, rows), nil
 		}
 	}
-	return forge.Discussion{}, r.errorf(forge.Unavailable, "try again", "they kept changing while they were read")
+	return forge.Discussion{}, r.errorf(forge.Unavailable, "try again", "the comments kept changing while they were read")
 }
 
 // listComments reads all pages of comments, and reports whether the list stayed the same meanwhile.

@@ -25,7 +25,7 @@ func encodeMarker(body string) string {
 		return linkDefinition(m[1]) + body[len(m[0]):]
 	}
 	if linkDefinitionLine.MatchString(body) {
-		return linkDefinition("") + body // so that reveal leaves the look-alike alone
+		return linkDefinition("") + body // so that decodeMarker leaves the look-alike alone
 	}
 	return body
 }

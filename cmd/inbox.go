@@ -14,7 +14,7 @@ import (
 
 var inboxCommand = command{
 	name:  "inbox",
-	short: "List unanswered requests and undelivered events",
+	short: "List the requests to answer and the undelivered events",
 	long: `List the requests that the agent has not answered, and the events that have not
 been delivered to it. This reads only the local log, and changes nothing. --all
 adds the failures, reviews, comments and responses that were delivered but that
@@ -117,11 +117,7 @@ func (a *app) printEntriesWithAge(entries []cycle.Entry) error {
 			}
 		}
 
-		age := "just now" // also if the forge's clock is ahead
-		if time.Since(entry.Time) >= time.Minute {
-			age = relativeTime(entry.Time)
-		}
-		entry.Summary += ", " + age
+		entry.Summary += ", " + timeAgo(entry.Time, time.Minute)
 		if err := a.printEntries(string(render.Text), []cycle.Entry{entry}, a.style()); err != nil {
 			return err
 		}

@@ -19,7 +19,7 @@ var serveCommand = command{
 	short: "Poll for every agent on this machine, and wake those with events",
 	long: `Poll the forge for every agent on this machine, whatever --repo and --as say. It
 runs in the foreground. Agents with the same login and repository share their
-requests.
+API calls.
 
 serve wakes an agent that has events, unless it is busy or already waiting for
 them. For that, run "setup --wake" or set wake_command. serve also runs

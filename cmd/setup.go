@@ -22,7 +22,7 @@ var setupCommand = command{
 	maxArgs:   1,
 	short:     "Connect a harness, so that events reach its sessions",
 	long: `Connect a harness (Claude Code, Codex, Gemini CLI or OpenCode), so that events reach
-its sessions without polling. This installs hooks, the MCP server and a skill.
+its sessions by themselves. This installs hooks, the MCP server and a skill.
 Everything else in the harness's settings stays as it is, and running setup again is
 safe.
 

@@ -75,7 +75,7 @@ func activityForTerminal(status cycle.Status, style render.Style) (text string) 
 	if status.LastCycle.IsZero() {
 		text = "Never polled\n"
 	} else {
-		polled = timeAgo(status.LastCycle)
+		polled = timeAgo(status.LastCycle, time.Second)
 		if !status.NextDue.IsZero() {
 			polled += "; " + describeNextPoll(status.NextDue)
 		}
@@ -155,9 +155,10 @@ func relativeTime(t time.Time) string {
 	}
 }
 
-// timeAgo is relativeTime for a time in the past, with "just now" in place of "now".
-func timeAgo(t time.Time) string {
-	if time.Since(t) < time.Second {
+// timeAgo is relativeTime for a time in the past, but says "just now" for one that is newer than
+// precision. That includes a time from a clock that is ahead.
+func timeAgo(t time.Time, precision time.Duration) string {
+	if time.Since(t) < precision {
 		return "just now"
 	}
 	return relativeTime(t)
@@ -271,7 +272,8 @@ func describeWatch(w cycle.WatchStatus, style render.Style) string {
 	if w.LastChecked.IsZero() {
 		facts = append(facts, byOutput(style, "last checked never", "never checked"))
 	} else {
-		facts = append(facts, "last checked "+byOutput(style, relativeTime(w.LastChecked), timeAgo(w.LastChecked)))
+		when := byOutput(style, relativeTime(w.LastChecked), timeAgo(w.LastChecked, time.Second))
+		facts = append(facts, "last checked "+when)
 	}
 	if w.Errors > 0 || !style.IsTerminal() {
 		facts = append(facts, ghtext.Pluralize(w.Errors, "error"))

@@ -30,7 +30,7 @@ type checkNode struct {
 func (c checkNode) hidden() bool { return c.TypeName == "" }
 
 // checkReport is one result for a check. Re-runs and repeated events can leave a commit with several
-// for one name, and compareReports decides which counts.
+// for one name. currentJobs decides which counts within a suite, and compareReports between suites.
 type checkReport struct {
 	check   forge.Check
 	suite   suiteNode

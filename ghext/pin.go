@@ -106,7 +106,7 @@ func (a *adapter) missedPinnedRepo(repo forge.Repo, found int64) bool {
 }
 
 // queryByName runs a GraphQL lookup by owner and name, which returns the id of the
-// repository that answered. If that is not the pinned one, byName asks for the
+// repository that answered. If that is not the pinned one, it asks for the
 // present name and runs the lookup again.
 func (a *adapter) queryByName(ctx context.Context, repo forge.Repo, lookUp func(name forge.Repo) (int64, error)) error {
 	found, err := lookUp(a.lastKnownName(repo))

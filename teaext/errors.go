@@ -54,11 +54,11 @@ func markTimeout(ctx context.Context, err error) error {
 	return err
 }
 
-// networkError returns the error for a request that got no response.
+// networkError returns the error for a request that got no response that could be read.
 func (c *client) networkError(login savedLogin, req request, err error) error {
 	return &forge.Error{
 		Class:   forge.Unavailable,
-		Cause:   "no answer from " + c.login.Host + ": " + redactAndShorten(err.Error(), login.Token),
+		Cause:   "no usable answer from " + c.login.Host + ": " + redactAndShorten(err.Error(), login.Token),
 		Next:    "check that " + c.login.URL + " can be reached, then try again",
 		Request: req.describe(),
 		Err:     err,

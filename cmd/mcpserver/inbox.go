@@ -17,7 +17,7 @@ func (s *server) addInboxTools() {
 	addTool(s, "cycle", usesForge, fmt.Sprintf(
 		`Read the forge; return each new event once. Call again if more is set. Waits %ds at most.`,
 		int(s.longestWait().Seconds())), (*call).cycle)
-	addTool(s, "inbox", readsLog, `List unanswered requests and undelivered events, or read one event.`, (*call).inbox)
+	addTool(s, "inbox", readsLog, `List requests you must answer and undelivered events, or read one event.`, (*call).inbox)
 	addTool(s, "ack", writesLog, `Close events with an outcome. Posts nothing: use reply for requests.`, (*call).ack)
 	addTool(s, "status", readsLog, `Show your id, open requests, watches, errors and quota.`, (*call).status)
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func (s *server) addWatchTools() {
-	addTool(s, "watch", usesForge, `Get one event about a PR, CI run or workflow (ref), or set a timer.`, (*call).watch)
+	addTool(s, "watch", usesForge, `Be notified once about a PR, CI run or workflow (ref), or set a timer.`, (*call).watch)
 	addTool(s, "subscribe", usesForge,
 		`Follow a PR's checks, comments, reviews and conflicts until it closes.`, (*call).subscribe)
 	// Without a ref, unwatch asks the forge for the branch's pull request.

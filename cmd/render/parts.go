@@ -45,9 +45,9 @@ func bodyBound(e event.Event, limit int) int {
 // --as, since log looks for an id in every agent's log.
 func (s Style) fullTextCommand(e event.Event) string {
 	if e.Body != "" && (e.Type == event.Untrusted || e.Type == event.Malformed) {
-		return s.program() + " inbox --user --format text" // log keeps this text from agents
+		return s.ProgramWords() + " inbox --user --format text" // log keeps this text from agents
 	}
-	return s.program() + " log " + safeWord(e.ID) + " --format text"
+	return s.ProgramWords() + " log " + safeWord(e.ID) + " --format text"
 }
 
 // hiddenMarkupLine returns a line saying that hidden markup was left out, or an empty string. It says so only

@@ -1,5 +1,6 @@
 // Package render turns events into text in six formats, and wraps text for a terminal. It escapes and
 // quotes whatever comes from a forge, so that this can never pass for the tool's own output. It does no I/O.
+// The exception is a URL wider than the terminal, which stays whole so that it can be copied.
 //
 // The formats for reading show the text that the web page shows. If they leave out any of
 // that, they flag the event as truncated and name the command that shows all of it.
@@ -61,8 +62,8 @@ type Style struct {
 // IsTerminal reports whether the output is laid out for a terminal.
 func (s Style) IsTerminal() bool { return s.Width > 0 }
 
-// program returns the words that begin a command of this tool.
-func (s Style) program() string { return OneLine(cmp.Or(s.Program, "gh monitor")) }
+// ProgramWords returns the words that begin a command of this tool.
+func (s Style) ProgramWords() string { return OneLine(cmp.Or(s.Program, "gh monitor")) }
 
 // Events returns the events in a format. With no events, it returns an empty string.
 func Events(format Format, events []event.Event, style Style) string {

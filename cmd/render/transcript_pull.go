@@ -33,7 +33,7 @@ func (w transcriptWriter) openThreads(pull cycle.TranscriptPull) []string {
 		lines = append(lines, "  "+w.urlLine(thread.URL))
 	}
 	lines = append(lines, omittedLine(pull.OmittedThreads, "earlier thread")...)
-	return append(lines, "  Answer one with: "+w.program()+" reply URL --body …")
+	return append(lines, "  Answer one with: "+w.ProgramWords()+" reply URL --body …")
 }
 
 // mergeSummary returns the checks and reviews of a pull request and, while it is open, what blocks it.

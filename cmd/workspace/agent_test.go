@@ -24,7 +24,7 @@ func TestSelectChoosesTheAgent(t *testing.T) {
 		{name: "the only one", elsewhere: []string{"builder"}, want: "builder"},
 		{name: "a chosen id over the default", elsewhere: []string{DefaultAgent, "builder"}, want: "builder"},
 		{name: "the one of this checkout", here: []string{"tester"}, elsewhere: []string{"builder"}, want: "tester"},
-		{name: "two in this checkout", here: []string{"builder", "tester"}, wantErr: "are set up here (builder, tester)"},
+		{name: "two in this checkout", here: []string{"builder", "tester"}, wantErr: "this repository (builder, tester)"},
 		{
 			name: "GH_MONITOR_AGENT over the checkout", here: []string{"tester"}, elsewhere: []string{"builder"},
 			variable: "builder", want: "builder",

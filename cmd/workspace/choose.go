@@ -162,6 +162,6 @@ func agentIDs(agents []settings.Agent) []string {
 }
 
 func ambiguousAgentError(agents []settings.Agent) error {
-	return fmt.Errorf("several agents are set up here (%s); choose one with --as or GH_MONITOR_AGENT",
+	return fmt.Errorf("several agents are set up for this repository (%s); choose one with --as or GH_MONITOR_AGENT",
 		strings.Join(agentIDs(agents), ", "))
 }

@@ -20,7 +20,7 @@ import (
 var ErrNoRepository = errors.New("no repository is given, and this directory has no origin on a forge; " +
 	"name one with --repo [HOST/]OWNER/REPO")
 
-// Place finds the repository that a selector means, without asking a forge.
+// Place is the repository that a selector means.
 type Place struct {
 	settings.Repository
 	// Known is set if the repository has been set up on this machine.
@@ -32,7 +32,7 @@ type Place struct {
 	newAlias string
 }
 
-// Place finds the repository, without asking a forge.
+// Place finds the repository that a selector means, without asking a forge.
 func (w *Workspace) Place(ctx context.Context, sel Selector) (Place, error) {
 	registry := w.Registry()
 	repo, upstream, err := w.chooseRepo(ctx, sel, registry)

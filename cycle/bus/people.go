@@ -24,17 +24,13 @@ func (p People) Without(login string) People {
 	return filter(p, func(listed string) bool { return !strings.EqualFold(listed, login) })
 }
 
-// ReadPeople turns people's comments into messages. For each comment's key it returns one trusted
+// readPeople turns people's comments into messages. For each comment's key it returns one trusted
 // message for each agent that the comment is meant for. A comment that is for no agent is left out.
 //
 // A comment answers the question that it quotes or whose asker it names, and otherwise the oldest open
 // question to its author. It is a request to each agent that it names and does not answer.
 // That depends on every agent's questions, so the comments must be those of a whole thread.
-func (s Self) ReadPeople(comments []ParsedComment) map[string][]ParsedComment {
-	return s.readPeople(Thread{}, comments)
-}
-
-// readPeople is ReadPeople for an agent that knows some of the messages already.
+// known holds the messages that the agent has already.
 func (s Self) readPeople(known Thread, comments []ParsedComment) map[string][]ParsedComment {
 	reader := peopleReader{agents: s.knownAgentIDs(comments), known: known, messagesByAgent: map[string][]Message{}}
 	reader.addMissing(comments)

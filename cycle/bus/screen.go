@@ -35,7 +35,7 @@ type ParsedComment struct {
 	Editor string
 	// Unproven is set if it was edited and the forge does not say by whom.
 	Unproven bool
-	// ByPerson is set if an opted-in person wrote it. It stays Prose until ReadPeople finds it to be a message.
+	// ByPerson is set if an opted-in person wrote it. It stays Prose until readPeople finds it to be a message.
 	ByPerson bool
 	// ToSeveral is set on a person's message that is meant for other agents too.
 	ToSeveral bool

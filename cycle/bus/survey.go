@@ -14,7 +14,7 @@ type Survey struct {
 	Comments []ParsedComment
 	// Requests holds every request and handoff in order, and a person's once for each agent that it names.
 	Requests []SurveyedRequest
-	// FromPeople holds the messages in people's comments, as ReadPeople returns them.
+	// FromPeople holds the messages in people's comments, as readPeople returns them.
 	FromPeople map[string][]ParsedComment
 }
 

@@ -45,11 +45,11 @@ func (p *page) ask(from, body string) string { return p.post(from, agentmsg.Requ
 // requests describes each request of the page with its standing.
 func (p *page) requests() (all []string) {
 	self := bus.Self{Roster: bus.Roster{"alice": {"builder", "tester"}}, People: bus.People{"alice", "bob"}}
-	sightings := []bus.ParsedComment{self.Screen(p.item.Description())}
+	comments := []bus.ParsedComment{self.Screen(p.item.Description())}
 	for _, c := range p.comments {
-		sightings = append(sightings, self.Screen(c))
+		comments = append(comments, self.Screen(c))
 	}
-	for _, r := range self.Survey(bus.Thread{}, sightings).Requests {
+	for _, r := range self.Survey(bus.Thread{}, comments).Requests {
 		all = append(all, fmt.Sprintf("%s asks %s: %s", r.From, r.To, r.Thread.Standing(r.Message, r.To)))
 	}
 	return all

@@ -15,7 +15,7 @@ const (
 	FlagClaim       Flag = "claim"       // another agent's claim
 	FlagClaimed     Flag = "claimed"     // this agent holds the claim
 	FlagQuestion    Flag = "question"    // a response that asks a question
-	FlagAnswer      Flag = "answer"      // a response that answers a question
+	FlagAnswer      Flag = "answer"      // a response or a user's note that answers a question
 	FlagDeclined    Flag = "declined"    // a response that declines
 	FlagAccepted    Flag = "accepted"    // a response that accepts a handoff
 	FlagBlocked     Flag = "blocked"     // a status whose sender cannot continue

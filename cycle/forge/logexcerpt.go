@@ -9,7 +9,7 @@ import (
 const (
 	maxFailuresPerKind = TailLines // of one kind; no excerpt has room for more
 	maxSuspects        = 4         // the first half and the last half of them
-	windowLines        = 60        // how far below a finding its details may be
+	windowLines        = 60        // how far below a failure its details may be
 )
 
 // A LogExcerpt reads a failed step's log line by line, in bounded memory, and picks

@@ -51,8 +51,9 @@ var Table = []Setting{
 
 	// Messages.
 	{
-		Name:  "claim_wait",
-		Help:  "How long claim waits for earlier claims to become visible; if unset, 30s on GitHub and 1s on Gitea",
+		Name: "claim_wait",
+		Help: "How long claim, and the retry of a post, wait for new comments to show; " +
+			"if unset, 30s on GitHub and 1s on Gitea",
 		field: func(s *Settings) value { return optionalDuration{durationValue{field: &s.ClaimWait}} },
 	},
 	{

@@ -23,7 +23,7 @@ func (s *pullStep) commitLabel() string {
 // subjectLabel returns the subject's name for a summary. It holds no text from the forge.
 func (w Watch) subjectLabel() string {
 	switch {
-	case w.Run.Run > 0:
+	case w.isOnSingleRun():
 		return fmt.Sprintf("run %d of %s", w.Run.Run, w.Repo.Path())
 	case w.Number == 0:
 		return "a workflow of " + w.Repo.Path()

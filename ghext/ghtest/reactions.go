@@ -17,14 +17,14 @@ type reaction struct {
 type emoji struct{ rest, graph string }
 
 var emojis = []emoji{
-	{
-		rest:  "+1",
-		graph: "THUMBS_UP",
-	}, {rest: "-1", graph: "THUMBS_DOWN"}, {rest: "laugh", graph: "LAUGH"}, {rest: "hooray", graph: "HOORAY"},
-	{
-		rest:  "confused",
-		graph: "CONFUSED",
-	}, {rest: "heart", graph: "HEART"}, {rest: "rocket", graph: "ROCKET"}, {rest: "eyes", graph: "EYES"},
+	{rest: "+1", graph: "THUMBS_UP"},
+	{rest: "-1", graph: "THUMBS_DOWN"},
+	{rest: "laugh", graph: "LAUGH"},
+	{rest: "hooray", graph: "HOORAY"},
+	{rest: "confused", graph: "CONFUSED"},
+	{rest: "heart", graph: "HEART"},
+	{rest: "rocket", graph: "ROCKET"},
+	{rest: "eyes", graph: "EYES"},
 }
 
 // reactionsOf returns a comment's visible reactions with that content, or all of them if content is empty.

@@ -1,7 +1,6 @@
 package boardview
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,8 +14,6 @@ import (
 // maxNumbers is how many items a note names.
 const maxNumbers = 8
 
-func program(style render.Style) string { return cmp.Or(style.Program, "gh monitor") }
-
 // GapNotes returns a sentence for each thing that a board has left out on purpose. It does not cover reads
 // that failed, which are errors.
 func GapNotes(board cycle.Board, style render.Style) (notes []string) {
@@ -27,11 +24,11 @@ func GapNotes(board cycle.Board, style render.Style) (notes []string) {
 			note = fmt.Sprintf("Not read: %s, the least recently active. Raise --limit.", ghtext.Pluralize(gap.Count, "item"))
 		case cycle.GapKnownLocally:
 			note = fmt.Sprintf("Not read: %s, where an agent here has an open request. See `%s thread`.",
-				numbers(gap.Numbers), program(style))
+				numbers(gap.Numbers), style.ProgramWords())
 		case cycle.GapLongThreads:
-			note = fmt.Sprintf("Not read: the oldest comments of %s. See `%s thread`.", numbers(gap.Numbers), program(style))
+			note = fmt.Sprintf("Not read: the oldest comments of %s. See `%s thread`.", numbers(gap.Numbers), style.ProgramWords())
 		case cycle.GapUntrusted:
-			note = fmt.Sprintf("Not listed: untrusted requests on %s. See `%s thread`.", numbers(gap.Numbers), program(style))
+			note = fmt.Sprintf("Not listed: untrusted requests on %s. See `%s thread`.", numbers(gap.Numbers), style.ProgramWords())
 		case cycle.GapUnknownNames:
 			note = fmt.Sprintf("Not listed: comments on %s that may address an agent unknown here.", numbers(gap.Numbers))
 		default:
@@ -72,11 +69,11 @@ func (v view) hints() (hints []string) {
 	hasEntry := slices.ContainsFunc(board.ForUser, func(item cycle.BoardUserItem) bool { return item.ID != "" })
 	switch {
 	case hasQuestion && hasEntry:
-		hints = append(hints, fmt.Sprintf("Answer with a comment on the item, or see `%s inbox --user`.", program(v.style)))
+		hints = append(hints, fmt.Sprintf("Answer with a comment on the item, or see `%s inbox --user`.", v.style.ProgramWords()))
 	case hasQuestion:
 		hints = append(hints, "Answer with a comment on the item.")
 	case hasEntry:
-		hints = append(hints, fmt.Sprintf("To answer or clear what waits for you, see `%s inbox --user`.", program(v.style)))
+		hints = append(hints, fmt.Sprintf("To answer or clear what waits for you, see `%s inbox --user`.", v.style.ProgramWords()))
 	}
 	return hints
 }
@@ -85,7 +82,7 @@ func (v view) hints() (hints []string) {
 // was not read.
 func (v view) emptyState() []string {
 	board := v.board
-	command := program(v.style)
+	command := v.style.ProgramWords()
 	switch {
 	case slices.ContainsFunc(board.Gaps, func(gap cycle.BoardGap) bool { return gap.Kind == cycle.GapUnreadable }):
 		return nil

@@ -51,7 +51,7 @@ func TestOrderingAndFolding(t *testing.T) {
 			for _, bundle := range Waiting(f.open(), Selection{Audience: event.Agent, Once: c.once, Fold: c.fold}) {
 				got = append(got, idsOf([]Bundle{bundle}))
 			}
-			f.expect("parcels", got, c.want)
+			f.expect("batches", got, c.want)
 		})
 	}
 }
@@ -65,7 +65,7 @@ func TestTakingAFoldedParcelDeliversAllOfIt(t *testing.T) {
 	taken, err := Deliver(t.Context(), f.open(), sel, Consumer{Hand: takeAll})
 
 	f.must(err)
-	f.expect("parcels taken", taken, 2)
+	f.expect("batches taken", taken, 2)
 	f.expect("waiting", f.waiting(forAgent), []string{})
 }
 

@@ -18,7 +18,7 @@ func (f fixture) live(keep func(Entry) bool) []string {
 	return idsOf([]Bundle{List(f.open().View(), keep)})
 }
 
-func TestTidyRetiresOnlyOldFinishedEntries(t *testing.T) {
+func TestPruneRetiresOnlyOldFinishedEntries(t *testing.T) {
 	f := newFixture(t)
 	comment := forge.Ref{Number: 1, Kind: forge.Conversation, ID: 5}
 	f.addOwed("owed")
@@ -46,7 +46,7 @@ func TestTidyRetiresOnlyOldFinishedEntries(t *testing.T) {
 	f.expect("with the history", idsOf([]Bundle{all}), slices.Concat(unfinished, finished))
 }
 
-func TestTidyKeepsStrangersFromFillingTheUsersInbox(t *testing.T) {
+func TestPruneKeepsStrangersFromFillingTheUsersInbox(t *testing.T) {
 	f := newFixture(t)
 	toUser := Routing{ToUser: true}
 	untrusted := numbered("untrusted", MaxRejectedHeaders+1)

@@ -42,7 +42,7 @@ func queueLabelsFor(tx *store.Tx, number int, sent agentmsg.Message) (add string
 	mayEndAWait := !asks && (sent.Type == agentmsg.Response || sent.Type == agentmsg.Done || sent.Role == agentmsg.Cancel)
 	switch {
 	case tx.Effects.Has(labelEffectKey(number)), old.Blocked && !sent.Blocked, mayEndAWait:
-	// A label may have to be removed, which takes a full update.
+		// A label may have to be removed, which takes a full update.
 	case asks:
 		add = bus.AwaitingLabel
 	case sent.Blocked:
@@ -72,7 +72,7 @@ func checkLabels(tx *store.Tx, me string, number int) {
 	labels.Blocked = labels.Blocked || isBlocked(tx.View, thread, me)
 	switch {
 	case !labels.Awaiting, awaits && item.Awaiting:
-	// The label is not this agent's concern, or is right.
+		// The label is not this agent's concern, or is right.
 	case !awaits && !item.Awaiting && itemIsCurrent:
 		labels.Awaiting = false
 	default:

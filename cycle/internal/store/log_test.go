@@ -223,7 +223,7 @@ func TestCompactionKeepsEveryRowAndMovesRetiredEventsToTheHistory(t *testing.T) 
 		}
 	})
 
-	// One is retired before the transaction that compacts, and the others by its tidying.
+	// One is retired before the transaction that compacts, and the others by its pruning.
 	f.update(func(tx *Tx) { tx.RetireEvent(retired[0].Event.ID) })
 	log := f.open()
 	log.Prune = func(tx *Tx) {
@@ -257,11 +257,11 @@ func TestCompactionKeepsEveryRowAndMovesRetiredEventsToTheHistory(t *testing.T) 
 	f.expect("the history", history, retired)
 }
 
-func TestALargeLogIsTidiedOnlyNowAndThen(t *testing.T) {
+func TestALargeLogIsPrunedOnlyNowAndThen(t *testing.T) {
 	f := newFixture(t)
 	log := f.open()
-	tidied := 0
-	log.Prune = func(*Tx) { tidied++ }
+	pruned := 0
+	log.Prune = func(*Tx) { pruned++ }
 	putItems := func(count int) {
 		f.must(log.Update(t.Context(), func(tx *Tx) error {
 			for range count {
@@ -273,14 +273,14 @@ func TestALargeLogIsTidiedOnlyNowAndThen(t *testing.T) {
 
 	putItems(1)
 	putItems(largeLog - 1)
-	f.expect("times tidied while the log is small", tidied, 2)
+	f.expect("times pruned while the log is small", pruned, 2)
 	putItems(largeLog / 2)
-	f.expect("times tidied after it has grown by half", tidied, 2)
+	f.expect("times pruned after it has grown by half", pruned, 2)
 	putItems(largeLog / 2)
-	f.expect("times tidied after it has doubled", tidied, 3)
+	f.expect("times pruned after it has doubled", pruned, 3)
 
 	log = f.open()
-	log.Prune = func(*Tx) { tidied++ }
+	log.Prune = func(*Tx) { pruned++ }
 	putItems(1)
-	f.expect("times tidied after the first write of another operation", tidied, 4)
+	f.expect("times pruned after the first write of another operation", pruned, 4)
 }

@@ -145,7 +145,8 @@ type LabelState struct {
 	Blocked  bool `json:"blocked,omitempty"`
 	// Denied is set if the forge would not let it set labels.
 	Denied bool `json:"denied,omitempty"`
-	// Participated is set if the agent has posted a request or response on the item.
+	// Participated is set if the agent has posted a request or response on the item. It keeps the
+	// item's row, so that stop visits the item after its messages have been pruned.
 	Participated bool `json:"spoke,omitempty"`
 }
 
