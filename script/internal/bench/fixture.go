@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"gh-monitor/cmd/cmdtest"
-	"gh-monitor/cycle/forge"
 	"gh-monitor/cycle/forge/forgetest"
 	"gh-monitor/cycle/ref"
 	"gh-monitor/cycle/settings"

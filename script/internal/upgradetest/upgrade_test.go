@@ -423,12 +423,17 @@ func (t *team) checkWatches() {
 }
 
 func (t *team) checkServe() {
-	// With no poll due, only the webhook can bring the request.
 	t.builder.run("config", "set", "--global", "interval", "1h")
 	defer t.builder.run("config", "set", "--global", "interval", "1s")
 	stop := t.startServe()
 	defer stop()
 
+	// The read that serve starts with may find the first request. With no poll due, the second needs the webhook.
+	t.askAndAwaitWake()
+	t.askAndAwaitWake()
+}
+
+func (t *team) askAndAwaitWake() {
 	text := t.writer.ask()
 	deliveries := t.world.Server.Deliveries()
 	if last := deliveries[len(deliveries)-1]; last.Status/100 != 2 {
