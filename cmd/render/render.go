@@ -1,6 +1,6 @@
 // Package render turns events into text in six formats, and wraps text for a terminal. It escapes and
-// quotes whatever comes from a forge, so that this can never pass for the tool's own output. It does no I/O.
-// The exception is a URL wider than the terminal, which stays whole so that it can be copied.
+// quotes whatever comes from a forge, so that this can never pass for the tool's own output. The exception
+// is a URL wider than the terminal, which stays whole so that it can be copied. The package does no I/O.
 //
 // The formats for reading show the text that the web page shows. If they leave out any of
 // that, they flag the event as truncated and name the command that shows all of it.
