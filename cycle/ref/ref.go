@@ -117,11 +117,12 @@ func matchShortForm(text string) (r Ref, repo string, ok bool) {
 
 // parseURL parses the web URL of an item, a comment, a run or a workflow. The scheme may be left out.
 func parseURL(text string) (Ref, bool) {
-	if !strings.Contains(text, "://") {
+	hasScheme := strings.Contains(text, "://")
+	if !hasScheme {
 		text = "https://" + text
 	}
 	u, err := url.Parse(text)
-	if err != nil {
+	if err != nil || hasScheme && webHost(u) == "" { // with no host, it would be taken for the default one
 		return Ref{}, false
 	}
 

@@ -38,7 +38,11 @@ func TestParse(t *testing.T) {
 			t.Errorf("Parse(%q) = %s, %v; want %s", text, got, err, want)
 		}
 	}
-	for _, text := range []string{"", "0", "-1", "o/r", "o#1", "../..#1", "o/r:run/x", "https://github.com/o/r", "https://github.com/o/r/actions/workflows/ci.yml@main", "99999999999"} {
+	for _, text := range []string{
+		"", "0", "-1", "o/r", "o#1", "../..#1", "o/r:run/x", "99999999999",
+		"https://github.com/o/r", "https://github.com/o/r/actions/workflows/ci.yml@main",
+		"https:///o/r/pull/1", "https://git.example@/o/r/pull/1", "https://:443/o/r/pull/1",
+	} {
 		if got, err := Parse(text); err == nil {
 			t.Errorf("Parse(%q) = %s; want an error", text, got)
 		}
