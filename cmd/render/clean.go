@@ -60,7 +60,8 @@ func JSON[T any](value T) (string, error) {
 }
 
 // formatToken matches the start of a marker with which one of the formats begins an event or a notice.
-var formatToken = regexp.MustCompile(`(?i)\[(pr-monitor:|agent-fleet:|gh-monitor|advisories\])`)
+// It leaves out a marker's colon, which a format may put after any text.
+var formatToken = regexp.MustCompile(`(?i)\[(pr-monitor|agent-fleet|gh-monitor|advisories\])`)
 
 // escapeTokens cleans text from a forge, and puts a backslash into anything that looks like a format's own marker.
 func escapeTokens(text string) string {
