@@ -152,11 +152,12 @@ func (k *killTrial) collect(server serverState, together ...*process) (kills int
 	for _, p := range together {
 		code := p.wait()
 		killed := code == exitKilled
-		metOutage := server == serverRestarting && code == 1
 		switch {
 		case killed:
 			kills++
-		case code != 0 && !metOutage:
+		case server == serverRestarting && code == 1:
+			k.outages++
+		case code != 0:
 			k.t.Fatalf("exit %d: %s", code, &p.stderr)
 		}
 
@@ -231,14 +232,13 @@ func (k *killTrial) restartServer() {
 	k.collect(serverRestarting, running...)
 
 	for len(restarted) == 0 {
-		p := k.startCycle()
-		k.collect(serverRestarting, p)
-		if !p.ProcessState.Success() {
-			k.outages++
-		}
+		k.collect(serverRestarting, k.startCycle())
 	}
 	if err := <-restarted; err != nil {
 		k.t.Fatal(err)
+	}
+	if k.outages == 0 {
+		k.t.Error("no cycle failed while the server was down")
 	}
 }
 
